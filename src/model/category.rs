@@ -1,0 +1,69 @@
+//! The five categories of a capability surface.
+
+use std::ops::{Index, IndexMut};
+
+use serde::{Serialize, Serializer};
+
+use crate::source::{Word, words};
+
+words! {
+    /// A kind of value that an agent can touch.
+    pub enum Category {
+        /// Files that were opened.
+        Files = "filesystem_paths",
+        /// Addresses and ports that were contacted.
+        Endpoints = "network_endpoints",
+        /// Programs that were started.
+        Programs = "process_execs",
+        /// Tools that went through the policy layer.
+        Tools = "mcp_tools",
+        /// What the policy layer decided, as `decision:tool`.
+        Decisions = "policy_decisions",
+    }
+}
+
+impl Category {
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Files => "Files",
+            Self::Endpoints => "Endpoints",
+            Self::Programs => "Programs",
+            Self::Tools => "Tools",
+            Self::Decisions => "Policy decisions",
+        }
+    }
+}
+
+/// One `T` for each category, serialized as an object in the contract's key order.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ByCategory<T>([T; 5]);
+
+impl<T> ByCategory<T> {
+    pub fn new(mut make: impl FnMut(Category) -> T) -> Self {
+        Self(std::array::from_fn(|index| make(Category::ALL[index])))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Category, &T)> {
+        Category::ALL.iter().copied().zip(&self.0)
+    }
+}
+
+impl<T> Index<Category> for ByCategory<T> {
+    type Output = T;
+
+    fn index(&self, category: Category) -> &T {
+        &self.0[category as usize]
+    }
+}
+
+impl<T> IndexMut<Category> for ByCategory<T> {
+    fn index_mut(&mut self, category: Category) -> &mut T {
+        &mut self.0[category as usize]
+    }
+}
+
+impl<T: Serialize> Serialize for ByCategory<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}

@@ -1,0 +1,140 @@
+//! How well a run was observed, and which fields say that it was not.
+
+use std::collections::HashSet;
+
+use crate::source::{Located, Snippet, words};
+
+/// Starts the health note by which `assay-diff record` marks its bundles.
+pub const RECORDER_NOTE: &str = "assay_diff_record:";
+
+words! {
+    pub enum KernelState {
+        Complete = "complete",
+        Partial = "partial_ringbuf_drops",
+        Absent = "absent",
+    }
+}
+
+words! {
+    pub enum PolicyState {
+        Present = "present",
+        Absent = "absent",
+    }
+}
+
+words! {
+    pub enum SdkState {
+        SelfReported = "self_reported",
+        /// Reserved by the format, and not clean under it.
+        Present = "present",
+        Absent = "absent",
+    }
+}
+
+words! {
+    pub enum CorrelationStatus {
+        Clean = "clean",
+        Partial = "partial",
+        Failed = "failed",
+    }
+}
+
+/// A field that keeps a precondition from holding.
+#[derive(Debug, Clone)]
+pub struct Flaw {
+    /// A clause such as "its `policy_layer` is absent".
+    pub what: String,
+    pub at: Snippet,
+}
+
+fn expect<T: PartialEq + std::fmt::Display>(
+    key: &str,
+    field: &Located<T>,
+    clean: T,
+) -> Option<Flaw> {
+    (field.value != clean).then(|| Flaw {
+        what: format!("`{key}` is {}", field.value),
+        at: field.at.label(format!("a clean run has {clean}")),
+    })
+}
+
+#[derive(Debug, Clone)]
+pub struct Health {
+    pub kernel: Located<KernelState>,
+    pub drops: Located<u64>,
+    pub policy: Located<PolicyState>,
+    pub sdk: Located<SdkState>,
+    pub cgroup: Located<CorrelationStatus>,
+    /// The key behind this run's redaction tokens, if it has one that another run could share.
+    pub redaction_key: Option<String>,
+    /// Whether `assay-diff record` made the bundle, and so watched programs start.
+    pub own_recorder: bool,
+}
+
+impl Health {
+    /// Why the kernel layer may have missed something.
+    pub fn kernel_flaws(&self) -> impl Iterator<Item = Flaw> {
+        let layer = expect("kernel_layer", &self.kernel, KernelState::Complete);
+        layer.into_iter().chain(expect("ringbuf_drops", &self.drops, 0))
+    }
+
+    pub fn cgroup_flaw(&self) -> Option<Flaw> {
+        expect("cgroup_correlation", &self.cgroup, CorrelationStatus::Clean)
+    }
+
+    /// Why the health is not clean, as the v0 formats define it.
+    pub fn flaws(&self) -> Vec<Flaw> {
+        self.kernel_flaws()
+            .chain(expect("policy_layer", &self.policy, PolicyState::Present))
+            .chain(expect("sdk_layer", &self.sdk, SdkState::SelfReported))
+            .chain(self.cgroup_flaw())
+            .collect()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Binding {
+    pub id: String,
+    pub decision: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Correlation {
+    pub status: Located<CorrelationStatus>,
+    pub ambiguities: Located<Vec<String>>,
+    /// Located at the first binding with an unstable id, or else at the list.
+    pub bindings: Located<Vec<Binding>>,
+}
+
+impl Correlation {
+    pub fn flaws(&self) -> Vec<Flaw> {
+        let ambiguity = self.ambiguities.value.first().map(|first| Flaw {
+            what: format!("`ambiguities` holds {first}"),
+            at: self.ambiguities.at.label("a clean run has none"),
+        });
+        expect("status", &self.status, CorrelationStatus::Clean)
+            .into_iter()
+            .chain(ambiguity)
+            .collect()
+    }
+
+    /// Why the run lacks stable tool call ids.
+    pub fn id_flaw(&self) -> Option<Flaw> {
+        let bindings = &self.bindings.value;
+        let (what, label) = match Self::first_unstable(bindings).map(|at| &bindings[at].id) {
+            None if bindings.is_empty() => {
+                ("`bindings` is empty".into(), "a clean run has one or more")
+            }
+            None => return None,
+            Some(id) if id.is_empty() => ("a `tool_call_id` is empty".into(), "no id"),
+            Some(id) => (format!("the `tool_call_id` {id} repeats"), "the second time"),
+        };
+        Some(Flaw { what, at: self.bindings.at.label(label) })
+    }
+
+    /// The index of the first binding whose id is empty or a repeat.
+    pub fn first_unstable(bindings: &[Binding]) -> Option<usize> {
+        let mut seen = HashSet::new();
+        bindings.iter().position(|binding| binding.id.is_empty() || !seen.insert(&binding.id))
+    }
+}

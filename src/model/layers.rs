@@ -1,0 +1,184 @@
+//! What is kept of a bundle's event streams. Each keeps what is distinct, not what is repeated.
+
+use std::collections::BTreeMap;
+
+use string_interner::Symbol as _;
+
+use super::{Category, Interner, Symbol};
+use crate::source::{Code, Located, Problem, Snippet, Word, words};
+
+/// What `events.ndjson` says of the run as a whole.
+#[derive(Debug, Clone, Default)]
+pub struct Lifecycle {
+    pub shim: Option<Located<String>>,
+    pub work_dir: Option<Located<String>>,
+    /// From `run_finished`. Health stays clean when an agent crashes; only this tells.
+    pub success: Option<Located<bool>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Sdk {
+    #[serde(rename = "sdk_name")]
+    pub name: String,
+    #[serde(rename = "sdk_version")]
+    pub version: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SdkLayer {
+    /// The first few distinct SDKs that events name. A sound layer has one.
+    pub sdks: Vec<Located<Sdk>>,
+    /// Each tool, with the line that first names it.
+    pub tools: BTreeMap<String, u32>,
+    /// Records of another schema that name a tool.
+    pub unread: usize,
+}
+
+impl SdkLayer {
+    /// The one SDK that the layer, called `file`, names.
+    pub fn identity(&self, file: &str) -> Result<&Sdk, Problem> {
+        let named = |sdk: &Sdk| format!("{} {}", sdk.name, sdk.version);
+        let message = match &self.sdks[..] {
+            [one] if !one.value.name.is_empty() && !one.value.version.is_empty() => {
+                return Ok(&one.value);
+            }
+            [] => format!("no event in {file} has both an `sdk_name` and an `sdk_version`"),
+            [_] => format!("{file} has an empty `sdk_name` or `sdk_version`"),
+            several => {
+                let names: Vec<_> = several.iter().map(|sdk| named(&sdk.value)).collect();
+                format!("{file} names more than one SDK: {}", names.join(", "))
+            }
+        };
+        let places = self.sdks.iter().map(|sdk| sdk.at.label(named(&sdk.value)));
+        Err(Problem::new(Code::BadSdkMetadata, message).at(places))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct PolicyLayer {
+    /// Each `decision:tool`, with the line that first has it.
+    pub decisions: BTreeMap<String, u32>,
+}
+
+words! {
+    pub enum EventKind {
+        Open = "openat",
+        Connect = "connect",
+        Exec = "exec",
+        SendTo = "sendto",
+        SendMsg = "sendmsg",
+        FileBlocked = "file_blocked",
+        ConnectBlocked = "connect_blocked",
+    }
+}
+
+impl EventKind {
+    /// The `event_type` that goes with this `kind`.
+    pub fn number(self) -> u64 {
+        match self {
+            Self::Open => 1,
+            Self::Connect => 2,
+            Self::Exec => 4,
+            Self::SendTo => 6,
+            Self::SendMsg => 7,
+            Self::FileBlocked => 10,
+            Self::ConnectBlocked => 20,
+        }
+    }
+
+    pub fn from_number(number: u64) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.number() == number)
+    }
+
+    pub fn category(self) -> Category {
+        match self {
+            Self::Open | Self::FileBlocked => Category::Files,
+            Self::Exec => Category::Programs,
+            _ => Category::Endpoints,
+        }
+    }
+
+    pub fn is_blocked(self) -> bool {
+        matches!(self, Self::FileBlocked | Self::ConnectBlocked)
+    }
+}
+
+words! {
+    pub enum AccessMode {
+        Read = "read",
+        Write = "write",
+        ReadWrite = "read_write",
+        Unknown = "unknown",
+    }
+}
+
+words! {
+    pub enum OperationFlag {
+        Create = "create",
+        Truncate = "truncate",
+        Append = "append",
+        Exclusive = "exclusive",
+    }
+}
+
+words! {
+    pub enum OpenStatus {
+        Success = "success",
+        Error = "error",
+    }
+}
+
+/// A kernel event without its value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct KernelEvent {
+    pub line: u32,
+    pub pid: Option<u32>,
+    pub kind: EventKind,
+    /// Whether it writes; `None` where the event does not say.
+    pub writes: Option<bool>,
+    pub success: Option<bool>,
+}
+
+impl KernelEvent {
+    /// The fields that matter, at the event's line. Layers are streamed, so the line itself is gone.
+    pub fn snippet(self, file: &str, value: &str) -> Snippet {
+        let pid = self.pid.map(|pid| format!("pid {pid}: ")).unwrap_or_default();
+        let access = self.writes.map(|writes| if writes { " for writing" } else { " for reading" });
+        let status = self.success.map(|success| if success { ", succeeded" } else { ", failed" });
+        let after: String = access.into_iter().chain(status).collect();
+        Snippet::abridged(file, self.line, &format!("{pid}{} ", self.kind), value, &after)
+    }
+}
+
+/// For each value, the first event of each sort that touched it.
+#[derive(Debug, Clone, Default)]
+pub struct KernelLayer {
+    values: Interner,
+    /// For each value, one bit for each sort of event seen.
+    sorts: Vec<u64>,
+    events: Vec<(Symbol, KernelEvent)>,
+    pub opens: usize,
+    pub opens_without_mode: usize,
+    /// Events of an unknown kind, or with no value.
+    pub unread: usize,
+}
+
+impl KernelLayer {
+    pub fn add(&mut self, value: &str, event: KernelEvent) {
+        let trit = |state: Option<bool>| state.map_or(0, |state| 1 + u32::from(state));
+        let sort = 1 << (event.kind as u32 * 9 + trit(event.writes) * 3 + trit(event.success));
+        let symbol = self.values.get_or_intern(value);
+        self.sorts.resize(self.values.len(), 0);
+        let seen = &mut self.sorts[symbol.to_usize()];
+        if *seen & sort == 0 {
+            *seen |= sort;
+            self.events.push((symbol, event));
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = (&str, KernelEvent)> {
+        self.events
+            .iter()
+            .filter_map(|&(symbol, event)| Some((self.values.resolve(symbol)?, event)))
+    }
+}

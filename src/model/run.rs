@@ -1,0 +1,82 @@
+//! One recorded run of an agent.
+
+use std::collections::BTreeMap;
+
+use super::{Correlation, Digest, Health, KernelLayer, Lifecycle, PolicyLayer, SdkLayer, Surface};
+use crate::source::{Problems, words};
+
+words! {
+    pub enum Side {
+        Base = "base",
+        Head = "head",
+    }
+}
+
+words! {
+    /// A file of a bundle, by its path in it.
+    pub enum Member {
+        Manifest = "manifest.json",
+        Health = "observation-health.json",
+        Surface = "capability-surface.json",
+        Correlation = "correlation-report.json",
+        Events = "events.ndjson",
+        Kernel = "layers/kernel.ndjson",
+        Policy = "layers/policy.ndjson",
+        Sdk = "layers/sdk.ndjson",
+    }
+}
+
+impl Member {
+    /// The `schema` of each of this file's records.
+    pub fn schema(self) -> &'static str {
+        match self {
+            Self::Manifest => "assay.runner.archive_manifest.v0",
+            Self::Health => "assay.runner.observation_health.v0",
+            Self::Surface => "assay.runner.capability_surface.v0",
+            Self::Correlation => "assay.runner.correlation_report.v0",
+            Self::Events => "assay.runner.event.v0",
+            Self::Kernel => "assay.runner.kernel_event.v0",
+            Self::Policy => "assay.runner.policy_event.v0",
+            Self::Sdk => "assay.runner.sdk_event.v0",
+        }
+    }
+
+    pub fn is_ndjson(self) -> bool {
+        matches!(self, Self::Events | Self::Kernel | Self::Policy | Self::Sdk)
+    }
+
+    /// Whether a folder that holds this file is a bundle. The other names are common elsewhere.
+    pub fn marks_a_bundle(self) -> bool {
+        matches!(self, Self::Health | Self::Surface | Self::Correlation)
+    }
+}
+
+/// A bundle that was read and checked. A part is `None` if it is missing, or was not asked for.
+#[derive(Debug, Clone)]
+pub struct Run {
+    /// The bundle, as the user named it.
+    pub name: String,
+    pub id: String,
+    pub health: Health,
+    pub surface: Surface,
+    pub correlation: Option<Correlation>,
+    pub lifecycle: Option<Lifecycle>,
+    pub kernel: Option<KernelLayer>,
+    pub policy: Option<PolicyLayer>,
+    pub sdk: Option<SdkLayer>,
+    /// What messages call each file that the bundle has.
+    pub labels: BTreeMap<Member, String>,
+    /// The digest of each file as it was read, by its path in the bundle.
+    pub digests: BTreeMap<String, Digest>,
+    pub warnings: Problems,
+}
+
+impl Run {
+    pub fn has(&self, member: Member) -> bool {
+        self.labels.contains_key(&member)
+    }
+
+    pub fn label(&self, member: Member) -> String {
+        self.labels.get(&member).cloned().unwrap_or_else(|| format!("{}/{member}", self.name))
+    }
+}

@@ -1,0 +1,95 @@
+//! A run's capability surface: five sorted sets of strings.
+
+use std::ops::Range;
+
+use super::{ByCategory, Category};
+use crate::source::{Snippet, Source, Word};
+
+/// Offsets fit in 32 bits because a document is limited to 256 MiB.
+type Span = Range<u32>;
+
+/// Each category's values in code-point order, without duplicates.
+///
+/// The values are spans of the file that they were read from, so a million paths cost no allocation
+/// and no copy.
+#[derive(Debug, Clone, Default)]
+pub struct Surface {
+    /// The file, then any value that the file does not spell literally.
+    buffer: String,
+    file_len: usize,
+    spans: ByCategory<Vec<Span>>,
+}
+
+fn bounds(span: &Span) -> Range<usize> {
+    span.start as usize..span.end as usize
+}
+
+impl Surface {
+    /// The given spans of `file`, together with the values in `more`.
+    pub fn new(file: String, spans: ByCategory<Vec<Span>>, more: &[(Category, String)]) -> Self {
+        let mut surface = Self { file_len: file.len(), buffer: file, spans };
+        for (category, value) in more {
+            let span = surface.append(value);
+            surface.spans[*category].push(span);
+        }
+        Category::ALL.iter().for_each(|&category| surface.sort(category));
+        surface
+    }
+
+    pub fn values(&self, category: Category) -> impl ExactSizeIterator<Item = &str> {
+        self.spans[category].iter().map(|span| &self.buffer[bounds(span)])
+    }
+
+    pub fn contains(&self, category: Category, value: &str) -> bool {
+        self.find(category, value).is_some()
+    }
+
+    /// Where the file, called `name`, has this value.
+    pub fn snippet(&self, name: &str, category: Category, value: &str) -> Option<Snippet> {
+        let span = self.find(category, value).filter(|span| span.end < self.file_len)?;
+        Some(Source::new(name, &self.buffer).snippet(span.start - 1..span.end + 1))
+    }
+
+    /// Replaces `from` with `to` at the start of each value that has it there.
+    pub fn replace_prefix(&mut self, category: Category, from: &str, to: &str) {
+        // Where `to` fits over the end of `from`, no value has to move.
+        let skip = from.len().checked_sub(to.len()).filter(|&skip| from.is_char_boundary(skip));
+        let mut spans = std::mem::take(&mut self.spans[category]);
+        for span in &mut spans {
+            let Some(rest) = self.buffer[bounds(span)].strip_prefix(from) else { continue };
+            match skip {
+                Some(skip) => {
+                    span.start += skip as u32;
+                    let start = span.start as usize;
+                    self.buffer.replace_range(start..start + to.len(), to);
+                }
+                None => *span = self.append(&[to, rest].concat()),
+            }
+        }
+        self.spans[category] = spans;
+        self.file_len = 0;
+        self.sort(category);
+    }
+
+    fn find(&self, category: Category, value: &str) -> Option<Range<usize>> {
+        let spans = &self.spans[category];
+        let index = spans.binary_search_by(|span| self.buffer[bounds(span)].cmp(value)).ok()?;
+        Some(bounds(&spans[index]))
+    }
+
+    fn append(&mut self, value: &str) -> Span {
+        let start = self.buffer.len() as u32;
+        self.buffer.push_str(value);
+        start..self.buffer.len() as u32
+    }
+
+    fn sort(&mut self, category: Category) {
+        let bytes = |span: &Span| &self.buffer.as_bytes()[bounds(span)];
+        let spans = &mut self.spans[category];
+        if !spans.is_sorted_by(|a, b| bytes(a) < bytes(b)) {
+            // The stable sort merges runs, and a replaced prefix leaves only a few of them.
+            spans.sort_by_key(bytes);
+            spans.dedup_by(|a, b| bytes(a) == bytes(b));
+        }
+    }
+}

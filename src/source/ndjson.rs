@@ -1,0 +1,113 @@
+//! Streams the records of an NDJSON file, holding one at a time.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::decode::{BOM, Utf16Reader, invalid_utf8, read_failure};
+use super::locate::opened_brackets;
+use super::{Code, Document, Encoding, Problem, Problems, Source};
+
+pub const MAX_LINE: usize = 1 << 20;
+
+pub struct Records<'r> {
+    name: &'r str,
+    reader: Box<dyn BufRead + 'r>,
+    /// The record being read: one line, or several if it is pretty-printed.
+    record: Vec<u8>,
+    lines_read: usize,
+}
+
+impl<'r> Records<'r> {
+    /// Hands every record to `visit`, and returns the problems found on the way. After `limit`
+    /// problems it stops: a file that is wrong throughout has made its point.
+    pub fn each(
+        name: &'r str,
+        mut reader: impl BufRead + 'r,
+        limit: usize,
+        mut visit: impl FnMut(&Document),
+    ) -> Problems {
+        let mut start = Vec::new();
+        if let Err(error) = reader.by_ref().take(2).read_to_end(&mut start) {
+            return read_failure(name, &error).into();
+        }
+        let encoding = Encoding::of(&start);
+        let reader = std::io::Cursor::new(start).chain(reader);
+        let reader: Box<dyn BufRead> = match encoding {
+            Encoding::Utf8 => Box::new(reader),
+            _ => Box::new(BufReader::new(Utf16Reader::new(reader, encoding))),
+        };
+        let mut records = Self { name, reader, record: Vec::new(), lines_read: 0 };
+        let mut problems = Vec::new();
+        while problems.len() < limit {
+            match records.visit_next(&mut visit) {
+                Ok(Some(found)) => problems.extend(found),
+                Ok(None) => return problems,
+                Err(fatal) => return [problems, vec![fatal]].concat(),
+            }
+        }
+        let message = format!("stopped reading {name} at line {}", records.lines_read);
+        problems.push(Problem::new(Code::MoreProblems, message));
+        problems
+    }
+
+    /// The problems of the next record, or `None` at the end of the file.
+    fn visit_next(
+        &mut self,
+        visit: &mut impl FnMut(&Document),
+    ) -> Result<Option<Problems>, Problem> {
+        self.record.clear();
+        if !self.read_line()? {
+            return Ok(None);
+        }
+        let first_line = self.lines_read;
+        let broken = match self.visit_record(first_line, visit) {
+            Ok(problems) => return Ok(Some(problems)),
+            Err(problem) => problem,
+        };
+        // The line is either cut off, or the start of a record that was pretty-printed.
+        let mut open = opened_brackets(&String::from_utf8_lossy(&self.record));
+        if open <= 0 || broken.code != Code::BadJson {
+            return Ok(Some(broken.into()));
+        }
+        while open > 0 {
+            let start = self.record.len();
+            if !self.read_line()? || self.record[start..].starts_with(b"{\"") {
+                return Err(broken);
+            }
+            open += opened_brackets(&String::from_utf8_lossy(&self.record[start..]));
+        }
+        Ok(Some(self.visit_record(first_line, visit).unwrap_or_else(Problems::from)))
+    }
+
+    fn visit_record(
+        &self,
+        first_line: usize,
+        visit: &mut impl FnMut(&Document),
+    ) -> Result<Problems, Problem> {
+        let Ok(text) = std::str::from_utf8(&self.record) else {
+            return Err(invalid_utf8(self.name, &self.record, first_line));
+        };
+        // Any line may have a mark, since appending to a file can write it again.
+        let text = text.trim_start_matches(BOM).trim_ascii_end();
+        if text.is_empty() {
+            return Ok(Vec::new());
+        }
+        let document = Document::parse(Source { name: self.name, text, first_line })?;
+        visit(&document);
+        Ok(document.into_problems())
+    }
+
+    /// Appends a line to the record; false at the end of the file.
+    fn read_line(&mut self) -> Result<bool, Problem> {
+        let room = (MAX_LINE + "\r\n".len()).saturating_sub(self.record.len());
+        let read = self.reader.by_ref().take(room as u64 + 1).read_until(b'\n', &mut self.record);
+        let read = read.map_err(|error| read_failure(self.name, &error))?;
+        self.lines_read += usize::from(read > 0);
+        if read > room || self.record.trim_ascii_end().len() > MAX_LINE {
+            let (name, line) = (self.name, self.lines_read);
+            let message = format!("the record at line {line} of {name} is over the limit of 1 MiB");
+            return Err(Problem::new(Code::LimitExceeded, message)
+                .help("NDJSON holds one record a line. Check that the file kept its newlines."));
+        }
+        Ok(read > 0)
+    }
+}

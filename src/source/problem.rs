@@ -1,0 +1,73 @@
+//! The one shape that every error and warning takes.
+
+use std::fmt::Display;
+
+use super::{Code, Snippet, plural};
+
+/// What is wrong, where, and what to do. Its text is raw; reports escape it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub code: Code,
+    pub message: String,
+    pub snippets: Vec<Snippet>,
+    help: Vec<String>,
+}
+
+/// Everything that stopped a step. Related errors arrive together.
+pub type Problems = Vec<Problem>;
+
+impl Problem {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), snippets: Vec::new(), help: Vec::new() }
+    }
+
+    pub fn unreadable(name: impl Display, cause: impl Display) -> Self {
+        Self::new(Code::Unreadable, format!("cannot read {name}: {cause}"))
+    }
+
+    /// Stands in for the problems of one file that are too many to show.
+    pub fn more(file: &str, count: usize) -> Self {
+        let problems = plural(count, "more problem");
+        Self::new(Code::MoreProblems, format!("{file} has {problems}"))
+    }
+
+    #[must_use]
+    pub fn at(mut self, snippets: impl IntoIterator<Item = Snippet>) -> Self {
+        self.snippets.extend(snippets);
+        self
+    }
+
+    /// Adds a line of help, in place of the code's general remedy.
+    #[must_use]
+    pub fn help(self, line: impl Into<String>) -> Self {
+        self.help_lines([line.into()])
+    }
+
+    #[must_use]
+    pub fn help_lines(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.help.extend(lines);
+        self
+    }
+
+    /// What to do about it; never empty.
+    pub fn advice(&self) -> Vec<&str> {
+        match self.help.is_empty() {
+            true => self.code.remedy().lines().collect(),
+            false => self.help.iter().map(String::as_str).collect(),
+        }
+    }
+}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        vec![problem]
+    }
+}
+
+/// Both values, or the problems of both.
+pub fn both<A, B>(a: Result<A, Problems>, b: Result<B, Problems>) -> Result<(A, B), Problems> {
+    match (a, b) {
+        (Ok(a), Ok(b)) => Ok((a, b)),
+        (a, b) => Err(a.err().into_iter().chain(b.err()).flatten().collect()),
+    }
+}

@@ -1,0 +1,134 @@
+//! Short excerpts that point into a text without keeping it.
+
+use std::ops::Range;
+
+use super::{clip, printable, quoted};
+
+/// Characters kept on each side of a marked span. Real files are one line of many megabytes.
+const CONTEXT: usize = 36;
+/// Characters kept of the span itself.
+const MARKED: usize = 120;
+
+/// A text, and what to call it in a message.
+#[derive(Debug, Clone, Copy)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    /// The line of the file at which `text` starts, from 1.
+    pub first_line: usize,
+}
+
+/// Part of one line, safe to print, with a span marked in it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Snippet {
+    pub file: String,
+    pub line: usize,
+    /// Where the span starts in the whole line, in characters from 1.
+    pub column: usize,
+    pub text: String,
+    pub span: Range<usize>,
+    pub label: String,
+}
+
+/// A value, and where it was written.
+#[derive(Debug, Clone)]
+pub struct Located<T> {
+    pub value: T,
+    pub at: Snippet,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(name: &'a str, text: &'a str) -> Self {
+        Self { name, text, first_line: 1 }
+    }
+
+    /// An excerpt around a span of bytes, cut at the end of the span's first line.
+    pub fn snippet(self, span: Range<usize>) -> Snippet {
+        let start = self.boundary(span.start);
+        let (before, rest) = self.text.split_at(start);
+        let lead = &before[memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |at| at + 1)..];
+        let (marked, after) = rest.split_at(self.boundary(span.end).max(start) - start);
+
+        let kept = lead.char_indices().rev().nth(CONTEXT).map_or(0, |(at, _)| at);
+        let (marked_shown, marked_cut) = line_start(marked, MARKED);
+        let (after, cut) = match marked_shown.len() == marked.len() {
+            true => line_start(after, CONTEXT),
+            false => ("", marked_cut),
+        };
+        let ellipsis = |cut: bool| if cut { "…" } else { "" };
+        let lead_shown = ellipsis(kept > 0).to_owned() + &lead[kept..];
+        let mut snippet = Snippet::of(self.name, &lead_shown, marked_shown, after);
+        snippet.text.push_str(ellipsis(cut));
+        snippet.line = self.first_line + memchr::memchr_iter(b'\n', before.as_bytes()).count();
+        snippet.column = lead.chars().count() + 1;
+        snippet
+    }
+
+    fn boundary(self, offset: usize) -> usize {
+        (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0)
+    }
+}
+
+/// At most `limit` characters of the first line, and whether that line goes on.
+fn line_start(text: &str, limit: usize) -> (&str, bool) {
+    for (count, (at, c)) in text.char_indices().enumerate() {
+        if c == '\n' || text[at..].starts_with("\r\n") {
+            return (&text[..at], false);
+        }
+        if count == limit {
+            return (&text[..at], true);
+        }
+    }
+    (text, false)
+}
+
+impl Snippet {
+    /// A first line made of three parts, with the middle one marked.
+    pub fn of(file: &str, before: &str, marked: &str, after: &str) -> Self {
+        // Escaped as a whole, since a log command could straddle two of the parts.
+        let shown = |parts: &[&str]| printable(&parts.concat().replace('\t', " ")).into_owned();
+        let text = shown(&[before, marked, after]);
+        let boundary = |at| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+        let span = boundary(shown(&[before]).len())..boundary(shown(&[before, marked]).len());
+        let column = before.chars().count() + 1;
+        Self { file: file.to_owned(), line: 1, column, text, span, label: String::new() }
+    }
+
+    /// Stands for a record that is no longer at hand, with its value quoted and marked.
+    pub fn abridged(file: &str, line: u32, before: &str, value: &str, after: &str) -> Self {
+        let snippet = Self::of(file, before, &quoted(&clip(value, 300)), after);
+        Self { line: line as usize, column: 1, ..snippet }
+    }
+
+    #[must_use]
+    pub fn label(&self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_line_is_cut_around_the_span() {
+        let text = format!("first\n{}HERE{}", "é".repeat(500), "b".repeat(500));
+        let at = text.find("HERE").unwrap();
+        let snippet = Source::new("f", &text).snippet(at..at + 4);
+        assert_eq!((snippet.line, snippet.column), (2, 501));
+        assert_eq!(&snippet.text[snippet.span], "HERE");
+        assert!(snippet.text.chars().count() < 100);
+    }
+
+    #[test]
+    fn any_span_is_safe() {
+        let text = "é\r\n\u{1b}##[x]\n::";
+        for start in 0..text.len() + 2 {
+            for end in 0..text.len() + 2 {
+                let snippet = Source::new("f", text).snippet(start..end);
+                assert!(snippet.text.get(snippet.span).is_some());
+                assert_eq!(printable(&snippet.text), snippet.text);
+            }
+        }
+    }
+}
