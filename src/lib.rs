@@ -1,4 +1,5 @@
 //! Shows and gates what an AI agent now touches that it did not before.
 
+mod bundle;
 mod model;
 mod source;

@@ -1,0 +1,227 @@
+//! Finds the one bundle in an archive, whatever its format, order and wrapping.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufReader, Read};
+
+use camino::Utf8Path;
+
+use super::file::{Contents, File};
+use super::limits::{Budget, MAX_NESTING};
+use super::sniff::{Format, not_a_bundle, peek};
+use super::{Reader, gzip, tar, zip};
+use crate::model::Member;
+use crate::source::{Code, Problem, Word};
+
+/// A zip can only be read from its end. One that arrives as a stream is kept in memory up to this
+/// size, and in a nameless temporary file beyond it.
+const SPOOL_IN_MEMORY: usize = 16 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    /// A link, or anything else that has no content of its own.
+    Link,
+}
+
+pub fn open(reader: Reader, path: &Utf8Path) -> Result<Contents, Problem> {
+    let unreadable = |error| Problem::unreadable(path, error);
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    let (start, mut stream) = peek(&file).map_err(unreadable)?;
+    if Format::of(&start) == Some(Format::Zip) && path.is_file() {
+        return Walk::run(reader, path.as_str(), 1, |walk| zip::walk(walk, &file));
+    }
+    read(reader, path.as_str(), &mut stream, 1)
+}
+
+/// Reads an archive that stands `depth` archives deep, counting itself.
+pub fn read(
+    reader: Reader,
+    name: &str,
+    stream: &mut dyn Read,
+    depth: usize,
+) -> Result<Contents, Problem> {
+    if depth > MAX_NESTING {
+        let message = format!("{name} is over the limit of archives nested {MAX_NESTING} deep");
+        return Err(
+            Problem::new(Code::LimitExceeded, message).help("Unpack the outer archive first.")
+        );
+    }
+    let fail = |error| damaged(name, &error);
+    let (start, stream) = peek(stream).map_err(fail)?;
+    match Format::of(&start).ok_or_else(|| not_a_bundle(name, &start))? {
+        Format::Tar => {
+            Walk::run(reader, name, depth, |walk| tar::walk(walk, BufReader::new(stream)))
+        }
+        Format::Zip => {
+            let mut spool = tempfile::spooled_tempfile(SPOOL_IN_MEMORY);
+            let size = io::copy(&mut stream.take(reader.max_size.0.saturating_add(1)), &mut spool);
+            Budget::new(reader.max_size).charge_bytes(name, size.map_err(fail)?)?;
+            Walk::run(reader, name, depth, |walk| zip::walk(walk, spool))
+        }
+        Format::Gzip => {
+            let (start, mut inflated) = peek(gzip::Members::new(stream)).map_err(fail)?;
+            match Format::of(&start)
+                .ok_or_else(|| not_a_bundle(&format!("{name}, once inflated,"), &start))?
+            {
+                Format::Tar => read(reader, name, &mut inflated, depth),
+                _ => read(reader, name, &mut inflated, depth + 1),
+            }
+        }
+    }
+}
+
+pub fn damaged(name: &str, error: &io::Error) -> Problem {
+    let cause = error.to_string();
+    // The tar crate and flate2 report some early ends in words alone.
+    let cut_off = ["unexpected EOF", "failed to read entire block", "incomplete deflate stream"];
+    let message = match error.kind() == io::ErrorKind::UnexpectedEof
+        || cut_off.iter().any(|words| cause.contains(words))
+    {
+        true => format!("{name} is cut off"),
+        false => format!("{name} is damaged: {cause}"),
+    };
+    Problem::new(Code::ArchiveDamaged, message)
+}
+
+/// The entries of one archive, gathered as its format's walker meets them.
+pub struct Walk<'a> {
+    pub name: &'a str,
+    reader: Reader<'a>,
+    depth: usize,
+    budget: Budget,
+    files: BTreeMap<String, File>,
+    links: BTreeSet<String>,
+    archives: Vec<String>,
+    /// What the first archive inside holds. It matters only if it turns out to be the only one.
+    nested: Option<Result<Contents, Problem>>,
+}
+
+impl<'a> Walk<'a> {
+    fn run(
+        reader: Reader<'a>,
+        name: &'a str,
+        depth: usize,
+        walker: impl FnOnce(&mut Self) -> Result<(), Problem>,
+    ) -> Result<Contents, Problem> {
+        let budget = Budget::new(reader.max_size);
+        let (files, links, archives) = Default::default();
+        let mut walk = Self { name, reader, depth, budget, files, links, archives, nested: None };
+        walker(&mut walk)?;
+        walk.into_bundle()
+    }
+
+    pub fn charge(&mut self, path: &str, size: u64) -> Result<(), Problem> {
+        self.budget.charge_entry(self.name)?;
+        self.budget.charge_bytes(&format!("{}/{}", self.name, tidy(path)), size)
+    }
+
+    pub fn entry(
+        &mut self,
+        path: &str,
+        kind: EntryKind,
+        size: u64,
+        data: &mut dyn Read,
+    ) -> Result<(), Problem> {
+        let path = tidy(path);
+        let label = format!("{}/{path}", self.name);
+        let ignored = kind == EntryKind::Directory || path.split('/').any(is_litter);
+        if !ignored && (self.files.contains_key(&path) || self.links.contains(&path)) {
+            return Err(Problem::new(
+                Code::DuplicateEntry,
+                format!("{} holds {path} twice", self.name),
+            ));
+        }
+        let fail = |error| damaged(&label, &error);
+        let (start, data) = peek(data.take(size.saturating_add(1))).map_err(fail)?;
+        let member = split_member(&path).map(|(_, member)| member);
+        let file = match member {
+            _ if ignored || kind == EntryKind::Link => File::read_with(&label, data, |_| ()),
+            None if Format::of(&start).is_some() => File::read_with(&label, data, |data| {
+                self.archives.push(path.clone());
+                self.nested.get_or_insert_with(|| read(self.reader, &label, data, self.depth + 1));
+            }),
+            _ => {
+                File::check_size(&label, member, size)?;
+                File::read(&label, member, size, data, self.reader.purpose)
+            }
+        };
+        let file = file.map_err(fail)?;
+        if file.fingerprint.actual.bytes != size {
+            return Err(fail(io::ErrorKind::UnexpectedEof.into()));
+        }
+        match kind {
+            _ if ignored => {}
+            EntryKind::Link => drop(self.links.insert(path)),
+            _ => drop(self.files.insert(path, file)),
+        }
+        Ok(())
+    }
+
+    fn into_bundle(mut self) -> Result<Contents, Problem> {
+        let members = self.files.keys().chain(&self.links).filter_map(|path| split_member(path));
+        let roots =
+            members.filter(|(_, member)| member.marks_a_bundle()).map(|(root, _)| root.to_owned());
+        let roots: BTreeSet<String> = roots.collect();
+        // Whatever lies inside a bundle's folder is a stray file of that bundle.
+        let inside =
+            |path: &String| roots.iter().any(|root| path != root && path.starts_with(root));
+        let found: Vec<_> =
+            roots.iter().chain(&self.archives).filter(|path| !inside(path)).collect();
+        let root = only(self.name, found)?;
+        if let Some(nested) = self.nested.take().filter(|_| !roots.contains(root)) {
+            return nested;
+        }
+
+        let in_place = |path: &&str| *path == "layers" || Member::parse(path).is_some();
+        if let Some(link) =
+            self.links.iter().filter_map(|path| path.strip_prefix(root)).find(in_place)
+        {
+            let message = format!("{}/{root}{link} is a link, not a file", self.name);
+            return Err(Problem::new(Code::LinkInArchive, message));
+        }
+        let mut contents = Contents::new(format!("{}/{root}", self.name).trim_end_matches('/'));
+        let files = self.files.into_iter();
+        contents.files.extend(
+            files.filter_map(|(path, file)| Some((path.strip_prefix(root)?.to_owned(), file))),
+        );
+        Ok(contents)
+    }
+}
+
+/// The one bundle or archive that a container holds.
+pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<T, Problem> {
+    const LISTED: usize = 20;
+    if found.len() > 1 {
+        let message = format!("{container} holds {} bundles or archives", found.len());
+        return Err(Problem::new(Code::SeveralBundles, message)
+            .help("Give just one of them, unpacking first if they are in an archive:")
+            .help_lines(found.iter().take(LISTED).map(|path| format!("- {path}")))
+            .help_lines(
+                (found.len() > LISTED).then(|| format!("and {} more", found.len() - LISTED)),
+            ));
+    }
+    found.pop().ok_or_else(|| {
+        let message =
+            format!("{container} is not a bundle: it holds no {} and no archive", Member::Surface);
+        Problem::new(Code::NotABundle, message)
+    })
+}
+
+/// Whether a name is one that macOS leaves in whatever it packs.
+pub fn is_litter(name: &str) -> bool {
+    name.starts_with("._") || name == "__MACOSX" || name == ".DS_Store"
+}
+
+/// An entry's path as unpacking would resolve it.
+pub fn tidy(path: &str) -> String {
+    crate::model::resolve(&format!("/{path}"))[1..].to_owned()
+}
+
+/// The bundle file that a path ends in, and the folder before it: empty, or ending in `/`.
+fn split_member(path: &str) -> Option<(&str, Member)> {
+    Member::ALL.iter().find_map(|&member| {
+        let root = path.strip_suffix(member.as_str())?;
+        (root.is_empty() || root.ends_with('/')).then_some((root, member))
+    })
+}

@@ -1,0 +1,253 @@
+//! One file of a bundle, hashed and parsed in a single pass.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufReader, Read};
+
+use super::fingerprint::{Fingerprint, Fingerprinter};
+use super::limits::{MAX_DOCUMENT, check_document_size};
+use super::manifest::Manifest;
+use super::{Purpose, documents, layers};
+use crate::model::{
+    Correlation, Digest, Health, KernelLayer, Lifecycle, Member, PolicyLayer, SdkLayer, Surface,
+};
+use crate::source::{
+    Code, Document, Located, Node, Problem, Problems, Records, Source, Word, decode,
+};
+
+/// The files of one bundle, by their path in it.
+pub struct Contents {
+    pub name: String,
+    pub files: BTreeMap<String, File>,
+}
+
+impl Contents {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), files: BTreeMap::new() }
+    }
+
+    pub fn get(&self, member: Member) -> Option<&File> {
+        self.files.get(member.as_str())
+    }
+
+    pub fn replace(&mut self, member: Member, file: File) {
+        self.files.insert(member.to_string(), File { loose: true, ..file });
+    }
+
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.get(Member::Manifest)?.parts.manifest.as_ref()
+    }
+
+    /// The files that the manifest lists, if there is one.
+    pub fn listed(&self) -> &[String] {
+        self.manifest().map_or(&[], |manifest| &manifest.listed)
+    }
+
+    /// The digest of each file that belongs to the bundle; strays do not.
+    pub fn digests(&self) -> BTreeMap<String, Digest> {
+        let names = Member::spellings().map(str::to_owned).chain(self.listed().iter().cloned());
+        names
+            .filter_map(|name| {
+                Some((name.clone(), self.files.get(&name)?.fingerprint.actual.digest))
+            })
+            .collect()
+    }
+}
+
+pub struct File {
+    /// What messages call it.
+    pub label: String,
+    pub fingerprint: Fingerprint,
+    /// Named by a flag of its own, so no manifest speaks for it.
+    pub loose: bool,
+    pub parts: Box<Parts>,
+}
+
+/// What parsing gave. A file fills in the one part that it is.
+#[derive(Default)]
+pub struct Parts {
+    pub problems: Problems,
+    /// The first run id, and the first that differs from it.
+    pub run_ids: Vec<Located<String>>,
+    pub manifest: Option<Manifest>,
+    pub health: Option<Health>,
+    pub surface: Option<Surface>,
+    pub correlation: Option<Correlation>,
+    pub lifecycle: Option<Lifecycle>,
+    pub kernel: Option<KernelLayer>,
+    pub policy: Option<PolicyLayer>,
+    pub sdk: Option<SdkLayer>,
+}
+
+impl File {
+    pub fn check_size(label: &str, member: Option<Member>, size: u64) -> Result<(), Problem> {
+        match member {
+            Some(member) if !member.is_ndjson() => check_document_size(label, size),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails only if `data` does; what is wrong with the content is kept in the result.
+    pub fn read(
+        label: &str,
+        member: Option<Member>,
+        size: u64,
+        data: impl Read,
+        purpose: Purpose,
+    ) -> io::Result<Self> {
+        let mut parts = Box::<Parts>::default();
+        let file = Self::read_with(label, data, |data| {
+            if let Some(member) = member.filter(|&member| purpose.parses(member)) {
+                parts.parse(label, member, size, data, purpose);
+            }
+        })?;
+        Ok(Self { parts, ..file })
+    }
+
+    /// Hashes all of `data`, however much of it `consume` reads.
+    pub fn read_with(
+        label: &str,
+        data: impl Read,
+        consume: impl FnOnce(&mut dyn Read),
+    ) -> io::Result<Self> {
+        let mut data = Fingerprinter::new(data);
+        consume(&mut data);
+        Ok(Self {
+            label: label.to_owned(),
+            fingerprint: data.finish()?,
+            loose: false,
+            parts: Box::default(),
+        })
+    }
+}
+
+/// What is wrong with one bundle file that stands alone.
+pub fn check_artifact(
+    label: &str,
+    member: Member,
+    data: &mut dyn Read,
+    purpose: Purpose,
+) -> Problems {
+    let mut parts = Parts::default();
+    parts.parse(label, member, 0, data, purpose);
+    if let [first, other] = &parts.run_ids[..] {
+        parts.problems.push(super::assemble::run_id_mismatch(first, other));
+    }
+    parts.problems
+}
+
+impl Parts {
+    fn parse(
+        &mut self,
+        label: &str,
+        member: Member,
+        size: u64,
+        data: &mut dyn Read,
+        purpose: Purpose,
+    ) {
+        self.problems = match member.is_ndjson() {
+            true => self.parse_layer(label, member, data, purpose),
+            false => self
+                .parse_document(label, member, size, data, purpose)
+                .unwrap_or_else(Problems::from),
+        };
+    }
+
+    fn parse_document(
+        &mut self,
+        label: &str,
+        member: Member,
+        size: u64,
+        data: &mut dyn Read,
+        purpose: Purpose,
+    ) -> Result<Problems, Problem> {
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        let read = data.take(MAX_DOCUMENT.0 + 1).read_to_end(&mut bytes);
+        check_document_size(
+            label,
+            read.map_err(|error| Problem::unreadable(label, error))? as u64,
+        )?;
+        let text = decode(label, bytes)?;
+        let document = Document::parse(Source::new(label, &text))?;
+        let (mut listed, mut values) = (None, None);
+        if let Some(root) = self.envelope(member, &document, purpose) {
+            match member {
+                Member::Manifest => listed = Manifest::listed(root),
+                Member::Health => self.health = documents::health(root),
+                Member::Surface => values = documents::surface(root, &text),
+                _ => self.correlation = documents::correlation(root),
+            }
+        }
+        let problems = document.into_problems();
+        // These two keep the text, which the document had borrowed until now.
+        match (listed, values) {
+            (Some(listed), _) => self.manifest = Some(Manifest { text, listed }),
+            (_, Some((spans, escaped))) => self.surface = Some(Surface::new(text, spans, &escaped)),
+            _ => {}
+        }
+        Ok(problems)
+    }
+
+    fn parse_layer(
+        &mut self,
+        label: &str,
+        member: Member,
+        data: &mut dyn Read,
+        purpose: Purpose,
+    ) -> Problems {
+        // An empty layer is still a layer.
+        match member {
+            Member::Events => self.lifecycle = Some(Lifecycle::default()),
+            Member::Kernel => self.kernel = Some(KernelLayer::default()),
+            Member::Policy => self.policy = Some(PolicyLayer::default()),
+            _ => self.sdk = Some(SdkLayer::default()),
+        }
+        let limit = if matches!(purpose, Purpose::Inspect(_)) { 1000 } else { 10 };
+        Records::each(label, BufReader::with_capacity(1 << 17, data), limit, |record| {
+            if self.sdk.as_mut().is_some_and(|sdk| layers::skip_foreign(sdk, record.root())) {
+                return;
+            }
+            let Some(root) = self.envelope(member, record, purpose) else { return };
+            let line = u32::try_from(record.source.first_line).unwrap_or(u32::MAX);
+            match self {
+                Self { kernel: Some(layer), .. } => layers::kernel(layer, root, line),
+                Self { sdk: Some(layer), .. } => layers::sdk(layer, root, line),
+                Self { policy: Some(layer), .. } => layers::policy(layer, root, line),
+                Self { lifecycle: Some(layer), .. } => layers::lifecycle(layer, root),
+                _ => None,
+            };
+        })
+    }
+
+    /// Checks the two fields that every record has. `None` if it is not the record it should be.
+    fn envelope<'d>(
+        &mut self,
+        member: Member,
+        record: &'d Document,
+        purpose: Purpose,
+    ) -> Option<Node<'d>> {
+        let root = record.root();
+        let schema = root.required("schema")?;
+        let (found, expected) = (schema.string()?, member.schema());
+        if found != expected {
+            schema.report_labelled(&format!("expected {expected}"), |_, file| {
+                Problem::new(Code::UnknownSchema, format!("{file} has the schema {found}"))
+            });
+            return None;
+        }
+        let run_id =
+            if member.is_ndjson() { root.optional("run_id") } else { root.required("run_id") };
+        if let Some((node, id)) = run_id.and_then(|node| Some((node, node.string()?))) {
+            if id.is_empty() {
+                node.wrong_type::<()>("a name, not an empty string");
+            } else if self.run_ids.len() < 2
+                && self.run_ids.first().is_none_or(|first| first.value != id)
+            {
+                self.run_ids.push(Located { value: id.to_owned(), at: node.snippet() });
+            }
+        }
+        if let Purpose::Inspect(inspect) = purpose {
+            inspect(member, record);
+        }
+        Some(root)
+    }
+}

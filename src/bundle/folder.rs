@@ -1,0 +1,110 @@
+//! Finds and reads the one bundle in a directory.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::archive::{self, is_litter, only};
+use super::file::{Contents, File};
+use super::limits::Budget;
+use super::{Reader, is_archive, peek};
+use crate::model::Member;
+use crate::source::{Code, Problem, Word};
+
+pub fn read(reader: Reader, directory: &Utf8Path) -> Result<Contents, Problem> {
+    if directory.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Problem::new(Code::NotABundle, format!("{directory} is an empty directory"))
+            .help(
+                "Check that the step that records or downloads the bundle ran, and wrote here.",
+            ));
+    }
+    let mut found = Vec::new();
+    search(directory, directory, &mut Budget::new(reader.max_size), &mut found)?;
+    found.sort();
+    match only(directory.as_str(), found)? {
+        root if root.is_dir() => read_bundle(reader, &root),
+        file => archive::open(reader, &file),
+    }
+}
+
+/// Collects the bundles and archives under `directory`, without looking inside either.
+fn search(
+    top: &Utf8Path,
+    directory: &Utf8Path,
+    budget: &mut Budget,
+    found: &mut Vec<Utf8PathBuf>,
+) -> Result<(), Problem> {
+    if Member::ALL
+        .iter()
+        .any(|member| member.marks_a_bundle() && is_there(&directory.join(member.as_str())))
+    {
+        found.push(directory.to_owned());
+        return Ok(());
+    }
+    let unreadable = |error| Problem::unreadable(directory, error);
+    for entry in directory.read_dir().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        budget.charge_entry(top.as_str())?;
+        let Ok(path) = Utf8PathBuf::try_from(entry.path()) else { continue };
+        if path.file_name().is_some_and(|name| is_litter(name) || name == ".git") {
+            continue;
+        }
+        if entry.file_type().map_err(unreadable)?.is_dir() {
+            search(top, &path, budget, found)?;
+        } else if path.is_file() && looks_like_an_archive(&path) {
+            found.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// A file named like an archive counts even if it is none, so that the error can say what it is.
+fn looks_like_an_archive(path: &Utf8Path) -> bool {
+    matches!(path.extension(), Some("gz" | "tgz" | "tar" | "zip"))
+        || std::fs::File::open(path).and_then(peek).is_ok_and(|(start, _)| is_archive(&start))
+}
+
+/// A broken link or a closed folder is there, and reading it will say what is wrong with it.
+fn is_there(path: &Utf8Path) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    !path.symlink_metadata().is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory))
+}
+
+fn read_bundle(reader: Reader, root: &Utf8Path) -> Result<Contents, Problem> {
+    let mut contents = Contents::new(root.as_str().trim_end_matches('/'));
+    let mut budget = Budget::new(reader.max_size);
+    let mut add = |contents: &mut Contents, name: &str| {
+        let path = root.join(name);
+        if is_there(&path) && !contents.files.contains_key(name) {
+            budget.charge_entry(root.as_str())?;
+            if path.exists() && !path.is_file() {
+                return Err(Problem::unreadable(path, "it is not a regular file"));
+            }
+            contents.files.insert(
+                name.to_owned(),
+                read_file(reader, &path, Member::parse(name), &mut budget)?,
+            );
+        }
+        Ok(())
+    };
+    for name in Member::spellings() {
+        add(&mut contents, name)?;
+    }
+    for name in contents.listed().to_vec() {
+        add(&mut contents, &name)?;
+    }
+    Ok(contents)
+}
+
+pub fn read_file(
+    reader: Reader,
+    path: &Utf8Path,
+    member: Option<Member>,
+    budget: &mut Budget,
+) -> Result<File, Problem> {
+    let unreadable = |error| Problem::unreadable(path, error);
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    budget.charge_bytes(path.as_str(), size)?;
+    File::check_size(path.as_str(), member, size)?;
+    let (_, data) = peek(file).map_err(unreadable)?;
+    File::read(path.as_str(), member, size, data, reader.purpose).map_err(unreadable)
+}

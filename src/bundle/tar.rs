@@ -1,0 +1,62 @@
+//! Walks a tar stream to its very end.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::archive::{EntryKind, Walk, damaged};
+use crate::source::Problem;
+
+const BLOCK: u64 = 512;
+/// The most that may stand between two entries. The tar crate reads long names and pax headers
+/// into memory whatever size they claim.
+const MAX_BETWEEN: u64 = 16 << 20;
+
+/// Counts the bytes read, and fails past a mark.
+struct Meter<'a, R> {
+    inner: R,
+    position: &'a Cell<u64>,
+    stop_at: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Meter<'_, R> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        if self.position.get() > self.stop_at.get() {
+            return Err(io::Error::other("its headers or padding are over the limit of 16 MiB"));
+        }
+        let count = self.inner.read(buf)?;
+        self.position.set(self.position.get() + count as u64);
+        Ok(count)
+    }
+}
+
+pub fn walk(walk: &mut Walk, stream: impl Read) -> Result<(), Problem> {
+    let (position, stop_at) = (Cell::new(0), Cell::new(MAX_BETWEEN));
+    let mut archive =
+        tar::Archive::new(Meter { inner: stream, position: &position, stop_at: &stop_at });
+    // Reading on past the end marker reaches the gzip checksum, and any archive appended to this one.
+    archive.set_ignore_zeros(true);
+    let name = walk.name;
+    let mut data_end = 0;
+    for entry in archive.entries().map_err(|error| damaged(name, &error))? {
+        let mut entry = entry.map_err(|error| damaged(name, &error))?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let kind = match entry.header().entry_type() {
+            kind if kind.is_dir() || kind.is_pax_global_extensions() => EntryKind::Directory,
+            kind if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() => {
+                EntryKind::File
+            }
+            _ => EntryKind::Link,
+        };
+        let size = entry.size();
+        walk.charge(&path, size.saturating_add(position.get() - data_end))?;
+        stop_at.set(u64::MAX);
+        walk.entry(&path, kind, size, &mut entry)?;
+        data_end = position.get();
+        stop_at.set(data_end + MAX_BETWEEN);
+    }
+    // Without its end marker, an archive cut between two entries would look whole.
+    if position.get() < data_end.next_multiple_of(BLOCK) + BLOCK {
+        return Err(damaged(name, &io::ErrorKind::UnexpectedEof.into()));
+    }
+    Ok(())
+}
