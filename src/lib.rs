@@ -1,5 +1,6 @@
 //! Shows and gates what an AI agent now touches that it did not before.
 
 mod bundle;
+mod config;
 mod model;
 mod source;

@@ -1,0 +1,61 @@
+//! Settles a side's runtime and roots from what was given, the config and the bundle.
+
+use super::{Config, RUN_ID};
+use crate::model::{Declaration, Provenance, Roots, Run, Runtime, Setting, WORK};
+use crate::source::Located;
+
+impl Config {
+    /// Fills in what flags and the environment left open: from the config, then from the bundle.
+    pub fn declare(&self, given: &Declaration, run: &Run) -> Declaration {
+        let started = run.lifecycle.as_ref();
+        let setting = |from, value: &str, at: &Located<String>| Setting {
+            value: value.to_owned(),
+            from,
+            at: at.at.clone(),
+        };
+        let runtime = given.runtime.clone().or_else(|| {
+            let shim = started?.shim.as_ref()?;
+            Some(setting(Provenance::Bundle, Runtime::id_for(&shim.value), shim))
+        });
+        let configured = self.roots_of(runtime.as_ref()).filter(|(name, _)| *name == WORK).last();
+        let prefix = given.prefix.clone();
+        let prefix = prefix.or(configured
+            .map(|(_, it)| setting(Provenance::Config, &it.value.replace(RUN_ID, &run.id), it)));
+        let prefix = prefix.or_else(|| {
+            started?.work_dir.as_ref().map(|it| setting(Provenance::Bundle, &it.value, it))
+        });
+        Declaration { runtime, prefix }
+    }
+
+    /// All of a declared side's roots.
+    pub fn roots(&self, declared: &Declaration, run_id: &str) -> Roots {
+        let configured = self.roots_of(declared.runtime.as_ref());
+        let mut roots: std::collections::BTreeMap<_, _> = configured
+            .map(|(name, prefix)| (name.clone(), prefix.value.replace(RUN_ID, run_id)))
+            .collect();
+        roots.extend(declared.prefix.iter().map(|prefix| (WORK.to_owned(), prefix.value.clone())));
+        Roots::new(roots)
+    }
+
+    /// Whether any runtime has this root.
+    pub fn declares(&self, root: &str) -> bool {
+        self.root_names().any(|name| name == root)
+    }
+
+    pub fn root_names(&self) -> impl Iterator<Item = &str> {
+        self.runtime_roots
+            .values()
+            .chain([&self.roots])
+            .flat_map(|table| table.keys().map(String::as_str))
+    }
+
+    /// The shared roots, then the runtime's own, which win.
+    fn roots_of(
+        &self,
+        runtime: Option<&Setting>,
+    ) -> impl Iterator<Item = (&String, &Located<String>)> + use<'_> {
+        let own =
+            runtime.and_then(|runtime| self.runtime_roots.get(Runtime::id_for(&runtime.value)));
+        self.roots.iter().chain(own.into_iter().flatten())
+    }
+}

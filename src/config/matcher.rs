@@ -1,0 +1,122 @@
+//! Finds the rules that match a capability, in one pass however many rules there are.
+
+use globset::{GlobSet, GlobSetBuilder};
+use ipnet::IpNet;
+use jiff::civil::Date;
+
+use super::pattern::Shape;
+use super::{Access, Config, Effect, Pattern, Rule};
+use crate::model::{ByCategory, Category, EquivalentPorts, Kind, Roots, parse_endpoint};
+use crate::source::Word;
+
+/// A pattern that matched, by its rule's index and its own in that rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hit {
+    pub rule: usize,
+    pub pattern: usize,
+}
+
+/// Every pattern of one effect.
+#[derive(Debug, Default)]
+pub(super) struct Matcher {
+    globs: ByCategory<(GlobSet, Vec<Hit>)>,
+    networks: Vec<(IpNet, Vec<u16>, Hit)>,
+}
+
+impl Matcher {
+    pub fn new(rules: &[Rule], effect: Effect) -> Result<Self, globset::Error> {
+        let mut matcher = Self::default();
+        let mut builders = ByCategory::new(|_| GlobSetBuilder::new());
+        for (rule, patterns) in rules.iter().enumerate().filter(|(_, rule)| rule.effect == effect) {
+            for (pattern, Pattern { category, shape, .. }) in patterns.patterns.iter().enumerate() {
+                let hit = Hit { rule, pattern };
+                match shape {
+                    Shape::Network(range, ports) => {
+                        matcher.networks.push((*range, ports.clone(), hit))
+                    }
+                    Shape::Globs(globs) => {
+                        for glob in globs {
+                            builders[*category].add(glob.clone());
+                            matcher.globs[*category].1.push(hit);
+                        }
+                    }
+                }
+            }
+        }
+        for &category in Category::ALL {
+            matcher.globs[category].0 = builders[category].build()?;
+        }
+        Ok(matcher)
+    }
+
+    pub fn hits(&self, category: Category, value: &str, equivalent: &EquivalentPorts) -> Vec<Hit> {
+        if category != Category::Endpoints {
+            let (globs, hits) = &self.globs[category];
+            return match globs.is_empty() {
+                true => Vec::new(),
+                false => globs.matches(value).into_iter().map(|index| hits[index]).collect(),
+            };
+        }
+        let Some(endpoint) = parse_endpoint(value) else { return Vec::new() };
+        let matching = self.networks.iter().filter(|(range, ports, _)| {
+            range.contains(&endpoint.ip())
+                && (ports.is_empty()
+                    || ports.iter().any(|&port| equivalent.same(port, endpoint.port())))
+        });
+        matching.map(|(.., hit)| *hit).collect()
+    }
+
+    /// The patterns that match everything in a range, on the given ports.
+    pub fn containing(&self, inner: &IpNet, inner_ports: &[u16]) -> Vec<Hit> {
+        let containing = self.networks.iter().filter(|(range, ports, _)| {
+            let every_port =
+                !inner_ports.is_empty() && inner_ports.iter().all(|port| ports.contains(port));
+            range.contains(inner) && (ports.is_empty() || every_port)
+        });
+        containing.map(|(.., hit)| *hit).collect()
+    }
+}
+
+fn one_for_each_rule(mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_unstable();
+    hits.dedup_by_key(|hit| hit.rule);
+    hits
+}
+
+impl Config {
+    /// The `allow` rules that match a value in its rooted spelling, whatever their access and date.
+    pub fn allowing(&self, category: Category, value: &str) -> Vec<Hit> {
+        one_for_each_rule(self.allow.hits(category, value, &self.ports))
+    }
+
+    /// Whether a rule that has not expired allows a capability.
+    pub fn allows(&self, kind: Kind, value: &str, today: Date) -> bool {
+        let mut rules =
+            self.allowing(kind.category(), value).into_iter().map(|hit| &self.rules[hit.rule]);
+        rules.any(|rule| rule.covers(kind) && !rule.is_expired(today))
+    }
+
+    /// The `never` rules that a capability breaks. They see its rooted and its absolute spelling.
+    pub fn forbidding(&self, kind: Kind, value: &str, roots: &Roots) -> Vec<Hit> {
+        let hits =
+            |value: &str| self.never.hits(kind.category(), value, &EquivalentPorts::default());
+        let mut found = hits(value);
+        if kind.is_path() && !self.never.globs[kind.category()].0.is_empty() {
+            found.extend(roots.unroot(value).iter().flat_map(|absolute| hits(absolute)));
+        }
+        found.retain(|hit| kind != Kind::Read || self.rules[hit.rule].access == Access::Read);
+        one_for_each_rule(found)
+    }
+
+    pub fn pattern(&self, hit: Hit) -> &Pattern {
+        &self.rules[hit.rule].patterns[hit.pattern]
+    }
+
+    /// Every pattern of every rule with this effect.
+    pub fn patterns(&self, effect: Effect) -> impl Iterator<Item = (Hit, &Pattern)> {
+        let rules = self.rules.iter().enumerate().filter(move |(_, rule)| rule.effect == effect);
+        rules.flat_map(|(rule, it)| {
+            it.patterns.iter().enumerate().map(move |(pattern, it)| (Hit { rule, pattern }, it))
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! `assay-diff.toml` and `assay-diff.lock`.
+//!
+//! The config is first parsed for shape (`parse`), then validated for meaning (`validate`) into a
+//! [`Config`]. Both steps go on after an error, so that all of them arrive together.
+
+mod blind;
+mod declare;
+pub mod lock;
+mod matcher;
+mod parse;
+mod pattern;
+mod validate;
+pub mod waiver;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use jiff::civil::Date;
+
+pub use self::blind::Recorder;
+pub use self::matcher::Hit;
+use self::matcher::Matcher;
+pub use self::pattern::{Pattern, escape_glob};
+use crate::model::{Category, EquivalentPorts, Kind};
+use crate::source::{Located, Problems, Snippet, Source, words};
+
+pub const CONFIG_FILE: &str = "assay-diff.toml";
+pub const LOCK_FILE: &str = "assay-diff.lock";
+/// Stands for the run id in a root.
+pub const RUN_ID: &str = "{run_id}";
+const VERSION: i64 = 1;
+
+/// A config or lock as it was read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct NamedText {
+    pub name: String,
+    pub text: String,
+}
+
+impl NamedText {
+    pub fn source(&self) -> Source<'_> {
+        Source::new(&self.name, &self.text)
+    }
+}
+
+words! {
+    pub enum Effect {
+        Allow = "allow",
+        Never = "never",
+    }
+}
+
+words! {
+    pub enum Access {
+        Read = "read",
+        Write = "write",
+    }
+}
+
+words! {
+    /// Evidence that `[evidence] require` can ask of every run.
+    pub enum Requirement {
+        Policy = "policy",
+        Sdk = "sdk",
+        Manifest = "manifest",
+        Clean = "clean",
+    }
+}
+
+/// The key under which a rule lists values of a category.
+pub fn rule_key(category: Category) -> &'static str {
+    match category {
+        Category::Files => "files",
+        Category::Endpoints => "endpoints",
+        Category::Programs => "execs",
+        Category::Tools => "tools",
+        Category::Decisions => "decisions",
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub effect: Effect,
+    /// The rule's header.
+    pub at: Snippet,
+    pub reason: String,
+    /// On an `allow`, writes are allowed too. On a `never`, only writes are forbidden.
+    pub access: Access,
+    pub expires: Option<Located<Date>>,
+    pub patterns: Vec<Pattern>,
+}
+
+impl Rule {
+    /// Whether an `allow` that matches a value permits this use of it.
+    pub fn covers(&self, kind: Kind) -> bool {
+        kind != Kind::Write || self.access == Access::Write
+    }
+
+    pub fn is_expired(&self, today: Date) -> bool {
+        self.expires.as_ref().is_some_and(|last_day| last_day.value < today)
+    }
+}
+
+type RootTable = BTreeMap<String, Located<String>>;
+
+/// A valid config. The default is what having none means.
+#[derive(Debug, Default)]
+pub struct Config {
+    pub file: Option<NamedText>,
+    pub ports: EquivalentPorts,
+    pub require: Vec<Located<Requirement>>,
+    pub rules: Vec<Rule>,
+    roots: RootTable,
+    runtime_roots: BTreeMap<String, RootTable>,
+    allow: Matcher,
+    never: Matcher,
+}
+
+impl Config {
+    pub fn read(file: Option<NamedText>) -> Result<Self, Problems> {
+        let Some(file) = file else { return Ok(Self::default()) };
+        let mut problems = Vec::new();
+        let parsed = parse::parse(file.source(), &mut problems)?;
+        let config = validate::validate(file.source(), parsed, &mut problems);
+        problems.sort_by_key(|problem| problem.snippets.first().map(|at| (at.line, at.column)));
+        if problems.is_empty() { Ok(Self { file: Some(file), ..config }) } else { Err(problems) }
+    }
+
+    pub fn snippet(&self, span: &Range<usize>) -> Snippet {
+        self.file
+            .as_ref()
+            .map_or(Source::new(CONFIG_FILE, ""), NamedText::source)
+            .snippet(span.clone())
+    }
+}

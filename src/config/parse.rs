@@ -1,0 +1,239 @@
+//! The shape of the config: its keys and the types of their values.
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+use toml_edit::{Item, TableLike};
+
+use super::{Access, Effect, Requirement, VERSION, rule_key};
+use crate::model::Category;
+use crate::source::{Code, Problem, Problems, Source, Word, did_you_mean};
+
+#[derive(Debug, Clone)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Range<usize>,
+}
+
+pub type RawRoots = Vec<(Spanned<String>, Spanned<String>)>;
+
+#[derive(Default)]
+pub struct RawConfig {
+    pub roots: RawRoots,
+    pub runtimes: Vec<(Spanned<String>, RawRoots)>,
+    pub equivalent_ports: Vec<u16>,
+    pub require: Vec<Spanned<Requirement>>,
+    pub rules: Vec<RawRule>,
+}
+
+pub struct RawRule {
+    pub effect: Effect,
+    pub header: Range<usize>,
+    pub patterns: Vec<(Category, Spanned<String>)>,
+    pub ports: Option<Spanned<Vec<u16>>>,
+    pub access: Option<Spanned<Access>>,
+    pub reason: Option<Spanned<String>>,
+    pub expires: Option<Spanned<Date>>,
+    /// A key or value was already refused, so what seems to be missing may only be misspelt.
+    pub flawed: bool,
+}
+
+/// Fails only when nothing more can be learned from the file. Other errors go to `problems`.
+pub fn parse(source: Source, problems: &mut Problems) -> Result<RawConfig, Problem> {
+    let document = toml_edit::Document::parse(source.text).map_err(|error| {
+        let at = error.span().map(|span| source.snippet(span).label(error.message().trim()));
+        Problem::new(Code::BadToml, format!("{} is not valid TOML", source.name)).at(at)
+    })?;
+    let mut parser = Parser { source, problems };
+    let top = document.as_table();
+    if let Some(version) = top.get("version") {
+        match version.as_integer() {
+            Some(VERSION) => {}
+            Some(newer @ VERSION..) => {
+                let message =
+                    format!("{} is version {newer}, and this release reads {VERSION}", source.name);
+                return Err(Problem::new(Code::NewerVersion, message)
+                    .at([source.snippet(span(version)).label("newer")]));
+            }
+            _ => drop(parser.wrong_type::<()>(version, "`version` must be the number 1")),
+        }
+    }
+    Ok(parser.config(top))
+}
+
+fn span(item: &Item) -> Range<usize> {
+    item.span().unwrap_or(0..0)
+}
+
+fn spanned<T>(item: &Item, value: T) -> Spanned<T> {
+    Spanned { value, span: span(item) }
+}
+
+fn key_of(table: &dyn TableLike, key: &str) -> Spanned<String> {
+    let span = table.key(key).and_then(toml_edit::Key::span).unwrap_or(0..0);
+    Spanned { value: key.to_owned(), span }
+}
+
+struct Parser<'a> {
+    source: Source<'a>,
+    problems: &'a mut Problems,
+}
+
+impl Parser<'_> {
+    fn config(&mut self, top: &dyn TableLike) -> RawConfig {
+        self.known_keys(
+            top,
+            &["version", "roots", "runtime", "network", "evidence", "allow", "never"],
+        );
+        let mut config = RawConfig { roots: self.roots(top), ..RawConfig::default() };
+        if let Some(runtimes) = self.table(top, "runtime") {
+            for (name, _) in runtimes.iter() {
+                let Some(runtime) = self.table(runtimes, name) else { continue };
+                self.known_keys(runtime, &["roots"]);
+                config.runtimes.push((key_of(runtimes, name), self.roots(runtime)));
+            }
+        }
+        if let Some(network) = self.table(top, "network") {
+            self.known_keys(network, &["equivalent_ports"]);
+            config.equivalent_ports = self.list(network, "equivalent_ports", Self::port);
+        }
+        if let Some(evidence) = self.table(top, "evidence") {
+            self.known_keys(evidence, &["require"]);
+            config.require =
+                self.list(evidence, "require", |parser, item| parser.word(item, "require"));
+        }
+        for &effect in Effect::ALL {
+            let Some(item) = top.get(effect.as_str()) else { continue };
+            let tables: Option<Vec<(&dyn TableLike, _)>> = match item {
+                Item::ArrayOfTables(tables) => {
+                    Some(tables.iter().map(|it| (it as _, it.span())).collect())
+                }
+                _ => item.as_array().and_then(|list| {
+                    list.iter().map(|it| Some((it.as_inline_table()? as _, it.span()))).collect()
+                }),
+            };
+            let expected = format!("each rule must start with `[[{effect}]]`, in double brackets");
+            for (table, header) in
+                tables.or_else(|| self.wrong_type(item, &expected)).unwrap_or_default()
+            {
+                config.rules.push(self.rule(effect, table, header.unwrap_or(0..0)));
+            }
+        }
+        config
+    }
+
+    fn roots(&mut self, parent: &dyn TableLike) -> RawRoots {
+        let Some(table) = self.table(parent, "roots") else { return Vec::new() };
+        let roots = table.iter().filter(|(name, _)| !name.starts_with("x-"));
+        roots
+            .filter_map(|(name, item)| Some((key_of(table, name), self.string(item, name)?)))
+            .collect()
+    }
+
+    fn rule(&mut self, effect: Effect, table: &dyn TableLike, header: Range<usize>) -> RawRule {
+        let before = self.problems.len();
+        let mut keys: Vec<_> = Category::ALL.iter().map(|&category| rule_key(category)).collect();
+        keys.extend(["ports", "access", "reason"]);
+        keys.extend((effect == Effect::Allow).then_some("expires"));
+        self.known_keys(table, &keys);
+        let mut patterns = Vec::new();
+        for &category in Category::ALL {
+            let key = rule_key(category);
+            let listed = self.list(table, key, |parser, item| parser.string(item, key));
+            patterns.extend(listed.into_iter().map(|pattern| (category, pattern)));
+        }
+        RawRule {
+            effect,
+            header,
+            patterns,
+            ports: table
+                .get("ports")
+                .map(|item| spanned(item, self.list(table, "ports", Self::port))),
+            access: table.get("access").and_then(|item| self.word(item, "access")),
+            reason: table.get("reason").and_then(|item| self.string(item, "reason")),
+            expires: table.get("expires").and_then(|item| self.date(item)),
+            flawed: self.problems.len() > before,
+        }
+    }
+
+    fn known_keys(&mut self, table: &dyn TableLike, known: &[&str]) {
+        for (key, _) in
+            table.iter().filter(|(key, _)| !known.contains(key) && !key.starts_with("x-"))
+        {
+            let problem = Problem::new(
+                Code::UnknownKey,
+                format!("unknown key `{key}` in {}", self.source.name),
+            )
+            .at([self.source.snippet(key_of(table, key).span).label("not known here")])
+            .help_lines(did_you_mean(key, known.iter().copied()))
+            .help(format!(
+                "The keys here are {}, and any that starts with `x-`.",
+                known.join(", ")
+            ));
+            self.problems.push(problem);
+        }
+    }
+
+    fn table<'t>(&mut self, parent: &'t dyn TableLike, key: &str) -> Option<&'t dyn TableLike> {
+        let item = parent.get(key).filter(|item| item.is_table_like() || !key.starts_with("x-"))?;
+        item.as_table_like().or_else(|| self.wrong_type(item, &format!("`{key}` must be a table")))
+    }
+
+    fn list<T>(
+        &mut self,
+        table: &dyn TableLike,
+        key: &str,
+        mut read: impl FnMut(&mut Self, &Item) -> Option<T>,
+    ) -> Vec<T> {
+        let Some(item) = table.get(key) else { return Vec::new() };
+        let list = item
+            .as_array()
+            .or_else(|| self.wrong_type(item, &format!("`{key}` must be a list, in `[ ]`")));
+        list.into_iter()
+            .flatten()
+            .filter_map(|value| read(self, &Item::Value(value.clone())))
+            .collect()
+    }
+
+    fn string(&mut self, item: &Item, key: &str) -> Option<Spanned<String>> {
+        let text = item
+            .as_str()
+            .or_else(|| self.wrong_type(item, &format!("`{key}` takes text, in quotes")));
+        Some(spanned(item, text?.to_owned()))
+    }
+
+    fn word<W: Word>(&mut self, item: &Item, key: &str) -> Option<Spanned<W>> {
+        let text = self.string(item, key)?.value;
+        let word = W::parse(&text);
+        if word.is_none() {
+            let problem = Problem::new(Code::UnknownValue, format!("`{key}` cannot be `{text}`"))
+                .at([self.source.snippet(span(item)).label("here")])
+                .help_lines(did_you_mean(&text, W::spellings()))
+                .help(format!("It is one of: {}.", W::listed()));
+            self.problems.push(problem);
+        }
+        Some(spanned(item, word?))
+    }
+
+    fn port(&mut self, item: &Item) -> Option<u16> {
+        let port = item.as_integer().and_then(|port| port.try_into().ok());
+        port.or_else(|| self.wrong_type(item, "a port must be a number from 0 to 65535"))
+    }
+
+    fn date(&mut self, item: &Item) -> Option<Spanned<Date>> {
+        let text = item.as_datetime().map(ToString::to_string).or(item.as_str().map(str::to_owned));
+        let date =
+            text.filter(|text| text.len() == "2027-03-31".len()).and_then(|text| text.parse().ok());
+        let date =
+            date.or_else(|| self.wrong_type(item, "`expires` must be a date, such as 2027-03-31"));
+        Some(spanned(item, date?))
+    }
+
+    fn wrong_type<T>(&mut self, item: &Item, expected: &str) -> Option<T> {
+        let at = self.source.snippet(span(item)).label(format!("this {}", item.type_name()));
+        self.problems.push(Problem::new(Code::WrongType, expected).at([at]).help(
+            "Correct the value. `assay-diff schema config` lets an editor check the file as you type.",
+        ));
+        None
+    }
+}

@@ -1,0 +1,173 @@
+//! One entry of a rule's `files`, `endpoints`, `execs`, `tools` or `decisions`.
+
+use std::net::IpAddr;
+use std::ops::Range;
+
+use globset::{Glob, GlobBuilder};
+use ipnet::{IpNet, Ipv4Net};
+
+use super::RUN_ID;
+use crate::model::{Category, Kind, Roots, parse_endpoint, split_root};
+use crate::source::{Code, Problem};
+
+#[derive(Debug, Clone)]
+pub struct Pattern {
+    pub category: Category,
+    /// Spelled as the values that it is matched against are.
+    pub text: String,
+    pub span: Range<usize>,
+    pub(super) shape: Shape,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Shape {
+    Globs(Vec<Glob>),
+    /// No ports means any port.
+    Network(IpNet, Vec<u16>),
+}
+
+const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+
+/// A glob that matches exactly `value`.
+pub fn escape_glob(value: &str) -> String {
+    value
+        .chars()
+        .flat_map(|c| SPECIAL.contains(&c).then_some('\\').into_iter().chain([c]))
+        .collect()
+}
+
+impl Pattern {
+    /// The problem has no snippet yet. `ports` apply to an endpoint that names none of its own.
+    pub(super) fn new(
+        category: Category,
+        text: &str,
+        span: Range<usize>,
+        ports: &[u16],
+    ) -> Result<Self, Problem> {
+        let text = if Kind::of(category).is_path() { path_pattern(text)? } else { text.to_owned() };
+        let shape = match category {
+            Category::Endpoints => network(&text, ports)?,
+            _ => Shape::Globs(globs(&text)?),
+        };
+        Ok(Self { category, text, span, shape })
+    }
+
+    pub fn root(&self) -> Option<&str> {
+        split_root(&self.text).map(|(name, _)| name).filter(|_| Kind::of(self.category).is_path())
+    }
+
+    /// Values that this glob matches, as unlike each other as it allows. A glob that matches them
+    /// all matches whatever this one does.
+    pub(super) fn samples(&self) -> [String; 2] {
+        [("", ""), ("\u{1}\u{1}\u{1}/\u{1}\u{1}\u{1}/", "\u{1}\u{1}\u{1}")].map(
+            |(folders, name)| {
+                let text =
+                    self.text.replace("**/", folders).replace("**", &format!("{folders}\u{1}"));
+                let mut chars = text.chars();
+                let mut sample = String::new();
+                while let Some(c) = chars.next() {
+                    match c {
+                        '\\' => sample.extend(chars.next()),
+                        '*' => sample.push_str(if name.is_empty() { "\u{1}" } else { name }),
+                        '?' => sample.push('\u{1}'),
+                        _ => sample.push(c),
+                    }
+                }
+                sample
+            },
+        )
+    }
+}
+
+fn bad_glob(text: &str, why: &str) -> Problem {
+    Problem::new(Code::BadGlob, format!("the pattern `{text}` {why}"))
+}
+
+fn path_pattern(text: &str) -> Result<String, Problem> {
+    if text.contains(RUN_ID) {
+        return Err(bad_glob(text, "holds `{run_id}`, which only a root may")
+            .help("Declare a root for that folder and write `<name>/...`, or use `*`."));
+    }
+    if text.starts_with("~/") {
+        return Err(bad_glob(text, "starts with `~`, which bundles never hold")
+            .help(format!("Write the home directory out, or use `**{}`.", &text[1..])));
+    }
+    if text.len() > 1 && text.ends_with('/') {
+        return Err(bad_glob(text, "ends in `/`, which no path does")
+            .help(format!("For the folder and everything in it, write `{text}**`.")));
+    }
+    let rooted = split_root(text).is_some();
+    if text.starts_with('<') && !rooted {
+        return Err(bad_glob(text, "starts with `<`, but not with a root")
+            .help("Write it as `<name>/...`."));
+    }
+    let leading = text.len() - text.trim_start_matches("../").len();
+    if text[leading..].split('/').any(|name| name == "..") && text != ".." {
+        return Err(bad_glob(text, "holds `..`, which is resolved before rules apply")
+            .help("Write the path that it leads to."));
+    }
+    let spelled = Roots::default().spell(text, &mut String::new()).to_owned();
+    Ok(if rooted { spelled["./".len()..].to_owned() } else { spelled })
+}
+
+fn globs(text: &str) -> Result<Vec<Glob>, Problem> {
+    if text.is_empty() {
+        return Err(bad_glob(text, "is empty"));
+    }
+    // `out/**` covers `out` itself too, or creating and listing it would need a rule of their own.
+    let is_named = |folder: &&str| {
+        folder.rsplit('/').next().is_some_and(|it| !it.is_empty() && !it.contains(SPECIAL))
+    };
+    let folder = text.strip_suffix("/**").filter(is_named);
+    let build =
+        |glob| GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build();
+    let globs: Result<_, _> = [text].into_iter().chain(folder).map(build).collect();
+    globs.map_err(|error| bad_glob(text, &format!("is not a glob: {}", error.kind())))
+}
+
+fn network(text: &str, ports: &[u16]) -> Result<Shape, Problem> {
+    if let Some(endpoint) = parse_endpoint(text) {
+        return match ports {
+            [] => Ok(Shape::Network(endpoint.ip().into(), vec![endpoint.port()])),
+            _ if ports.contains(&endpoint.port()) => network(text, &[]),
+            _ => Err(Problem::new(
+                Code::BadEndpoint,
+                format!("`{text}` has a port that the rule's `ports` lacks"),
+            )
+            .help("Give the port in one place only.")),
+        };
+    }
+    let bare = text.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(text);
+    let range = bare.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse::<IpNet>());
+    let range = range.map_err(|_| not_an_address(text))?;
+    if range != range.trunc() {
+        let message = format!("the range `{text}` has bits set beyond its prefix length");
+        let help = format!(
+            "Write `{}` for the range, or `{}` for the one address.",
+            range.trunc(),
+            range.addr()
+        );
+        return Err(Problem::new(Code::BadEndpoint, message).help(help));
+    }
+    let as_ipv4 = match (range.addr().to_canonical(), range.prefix_len().checked_sub(96)) {
+        (IpAddr::V4(address), Some(length)) => Ipv4Net::new(address, length).ok(),
+        _ => None,
+    };
+    Ok(Shape::Network(as_ipv4.map_or(range, IpNet::V4), ports.to_vec()))
+}
+
+fn not_an_address(text: &str) -> Problem {
+    let host =
+        text.rsplit("://").next().and_then(|rest| rest.split([':', '/']).next()).unwrap_or(text);
+    let is_word = host.contains(|c: char| c.is_alphabetic());
+    let is_ipv6_group = text.matches(':').count() > 1 && !text.contains("://");
+    match is_word && !is_ipv6_group {
+        true => Problem::new(
+            Code::HostName,
+            format!("`{text}` is a host name, and bundles hold only addresses"),
+        ),
+        false => {
+            Problem::new(Code::BadEndpoint, format!("`{text}` is not an address or a CIDR range"))
+        }
+    }
+}

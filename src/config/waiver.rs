@@ -1,0 +1,77 @@
+//! Writes `allow` rules, and adds them to a config without disturbing the rest of it.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use toml_edit::DocumentMut;
+
+use super::{escape_glob, rule_key};
+use crate::model::{Kind, parse_endpoint};
+use crate::source::quoted;
+
+/// An `allow` rule to be written.
+pub struct Waiver {
+    pub kind: Kind,
+    pub patterns: Vec<String>,
+}
+
+impl Waiver {
+    /// The rules that allow exactly these capabilities, one for each kind.
+    pub fn exactly<'a>(capabilities: impl IntoIterator<Item = (Kind, &'a str)>) -> Vec<Self> {
+        let mut patterns = BTreeMap::<_, Vec<_>>::new();
+        for (kind, value) in capabilities {
+            let pattern = match kind {
+                Kind::Endpoint => parse_endpoint(value).map(|endpoint| endpoint.to_string()),
+                _ => (!value.is_empty()).then(|| escape_glob(value)),
+            };
+            // What no pattern can name stays a finding, which only the baseline can accept.
+            if let Some(pattern) = pattern {
+                patterns.entry(kind).or_default().push(pattern);
+            }
+        }
+        patterns.into_iter().map(|(kind, patterns)| Self { kind, patterns }).collect()
+    }
+
+    /// The rule as lines of TOML.
+    pub fn lines(&self, reason: &str, expires: Option<Date>) -> Vec<String> {
+        let key = rule_key(self.kind.category());
+        let mut lines = vec!["[[allow]]".to_owned()];
+        match &self.patterns[..] {
+            [one] => lines.push(format!("{key} = [{}]", quoted(one))),
+            several => {
+                lines.push(format!("{key} = ["));
+                lines.extend(several.iter().map(|pattern| format!("  {},", quoted(pattern))));
+                lines.push("]".to_owned());
+            }
+        }
+        lines.extend((self.kind == Kind::Write).then(|| "access = \"write\"".to_owned()));
+        lines.push(format!("reason = {}", quoted(reason)));
+        lines.extend(expires.map(|date| format!("expires = {date}")));
+        lines
+    }
+}
+
+/// A valid config's text with rules added after its own.
+pub fn append(text: &str, waivers: &[Waiver], reason: &str, expires: Option<Date>) -> String {
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let rules = waivers
+        .iter()
+        .map(|waiver| [newline, &waiver.lines(reason, expires).join(newline), newline].concat());
+    let rules: String = rules.collect();
+    append_inline(text, &rules)
+        .unwrap_or_else(|| [text, if text.ends_with('\n') { "" } else { newline }, &rules].concat())
+}
+
+/// TOML cannot add `[[allow]]` to an `allow = [...]`, so there the rules go inside the brackets.
+fn append_inline(text: &str, rules: &str) -> Option<String> {
+    let document = toml_edit::Document::parse(text).ok()?;
+    let list = document.get("allow")?.as_array()?;
+    let (at, separator) = match list.iter().last() {
+        Some(last) => (last.span()?.end, ", "),
+        None => (list.span()?.start + 1, ""),
+    };
+    let rules = rules.parse::<DocumentMut>().ok()?.remove("allow")?.into_array_of_tables().ok()?;
+    let tables: Vec<_> =
+        rules.into_iter().map(|rule| rule.into_inline_table().to_string()).collect();
+    Some([&text[..at], separator, &tables.join(", "), &text[at..]].concat())
+}
