@@ -2,5 +2,6 @@
 
 mod bundle;
 mod config;
+mod diff;
 mod model;
 mod source;

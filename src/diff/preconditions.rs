@@ -1,0 +1,103 @@
+//! The v0 preconditions, and the status that follows from them.
+
+use serde::Serialize;
+
+use crate::model::{Flaw, Run, Side};
+use crate::source::{Code, Problem, Problems, words};
+
+words! {
+    /// Whether the evidence behind a diff is whole. It says nothing of what differs.
+    pub enum Status {
+        /// Every precondition holds.
+        Clean = "clean",
+        /// A run lacks a layer, or lost events.
+        PartialHealth = "partial:health",
+        /// A run's tool calls are not cleanly tied to policy decisions.
+        PartialCorrelation = "partial:correlation",
+    }
+}
+
+/// Which of the preconditions one side meets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Soundness {
+    pub health_clean: bool,
+    pub correlation_clean: bool,
+    pub stable_tool_call_ids_present: bool,
+}
+
+impl Soundness {
+    pub const FULL: Self =
+        Self { health_clean: true, correlation_clean: true, stable_tool_call_ids_present: true };
+
+    pub fn of(run: &Run) -> Self {
+        let correlation = run.correlation.as_ref();
+        Self {
+            health_clean: run.health.flaws().is_empty(),
+            correlation_clean: correlation.is_some_and(|it| it.flaws().is_empty()),
+            stable_tool_call_ids_present: correlation.is_some_and(|it| it.id_flaw().is_none()),
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            health_clean: self.health_clean && other.health_clean,
+            correlation_clean: self.correlation_clean && other.correlation_clean,
+            stable_tool_call_ids_present: self.stable_tool_call_ids_present
+                && other.stable_tool_call_ids_present,
+        }
+    }
+}
+
+/// In the contract's names and order.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Preconditions {
+    pub base_health_clean: bool,
+    pub head_health_clean: bool,
+    pub base_correlation_clean: bool,
+    pub head_correlation_clean: bool,
+    pub stable_tool_call_ids_required: bool,
+    pub stable_tool_call_ids_present: bool,
+}
+
+impl Preconditions {
+    pub fn new(base: Soundness, head: Soundness) -> Self {
+        Self {
+            base_health_clean: base.health_clean,
+            head_health_clean: head.health_clean,
+            base_correlation_clean: base.correlation_clean,
+            head_correlation_clean: head.correlation_clean,
+            stable_tool_call_ids_required: true,
+            stable_tool_call_ids_present: base.and(head).stable_tool_call_ids_present,
+        }
+    }
+
+    pub fn status(self) -> Status {
+        if !(self.base_health_clean && self.head_health_clean) {
+            Status::PartialHealth
+        } else if !(self.base_correlation_clean
+            && self.head_correlation_clean
+            && self.stable_tool_call_ids_present)
+        {
+            Status::PartialCorrelation
+        } else {
+            Status::Clean
+        }
+    }
+}
+
+/// One problem for a side's health and one for its correlation, each showing every field at fault.
+pub fn flaws(side: Side, run: &Run) -> Problems {
+    let problem = |code, subject: &str, flaws: Vec<Flaw>| {
+        let reasons: Vec<_> = flaws.iter().map(|flaw| flaw.what.as_str()).collect();
+        let message = format!("the {side}'s {subject} is not clean: {}", reasons.join(", "));
+        (!flaws.is_empty())
+            .then(|| Problem::new(code, message).at(flaws.into_iter().map(|flaw| flaw.at)))
+    };
+    let correlation =
+        run.correlation.iter().flat_map(|it| it.flaws().into_iter().chain(it.id_flaw()));
+    let health = problem(Code::PartialHealth, "health", run.health.flaws());
+    health
+        .into_iter()
+        .chain(problem(Code::PartialCorrelation, "correlation", correlation.collect()))
+        .collect()
+}
