@@ -3,5 +3,6 @@
 mod bundle;
 mod config;
 mod diff;
+mod gate;
 mod model;
 mod source;

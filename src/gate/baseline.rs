@@ -1,0 +1,40 @@
+//! What goes into a lock, and which runs must not.
+
+use jiff::civil::Date;
+
+use super::{Finding, Profile, evidence};
+use crate::config::Config;
+use crate::model::{Baseline, Kind, mask_redactions};
+use crate::source::Code;
+
+/// Why a run cannot stand as a baseline: its `never` findings, then its damage.
+pub fn refusals(profile: &Profile, config: &Config) -> Vec<Finding> {
+    let capabilities = profile.seen.capabilities.iter().map(|(kind, value, _)| (kind, value));
+    let denied = profile.denied.iter().map(|tool| (Kind::Tool, tool.as_str()));
+    let forbidden = capabilities.chain(denied).filter_map(|(kind, value)| {
+        let rules = config.forbidding(kind, value, &profile.roots);
+        (!rules.is_empty()).then(|| Finding { rules, ..Finding::of(Code::Never, kind, value) })
+    });
+    let mut findings: Vec<_> = forbidden.collect();
+    findings.sort_by(|a, b| (a.kind, &a.value).cmp(&(b.kind, &b.value)));
+    profile.attach_events(findings.iter_mut());
+    findings.extend(evidence::damage("run", profile, config));
+    findings.extend(evidence::crash("run", profile));
+    findings
+}
+
+/// The part of `seen` that a lock keeps: no more than the gate needs, in one spelling.
+pub fn baseline_of(seen: &Baseline, config: &Config, today: Date) -> Baseline {
+    let mut kept = Baseline { observed: seen.observed.clone(), ..Baseline::default() };
+    for (kind, value, reach) in seen.capabilities.iter() {
+        // A rule that names one token says nothing of the next run's, so the lock must.
+        let mut spellings = [value.to_owned()].into_iter().chain(mask_redactions(value));
+        if spellings.all(|spelling| config.allows(kind, &spelling, today)) {
+            continue;
+        }
+        let highest_port = config.ports.spellings(value).last().filter(|_| kind == Kind::Endpoint);
+        kept.capabilities.add(kind, highest_port.as_deref().unwrap_or(value), reach);
+        kept.redacted.extend(seen.redacted.get(value).map(|keys| (value.to_owned(), keys.clone())));
+    }
+    kept
+}

@@ -1,0 +1,116 @@
+//! Proposes the narrowest config under which runs of an unchanged agent agree.
+
+mod globs;
+mod roots;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::globs::VaryingName;
+pub use self::roots::{ProposedRoot, propose_roots, template};
+use super::{Capability, Profile};
+use crate::model::{EquivalentPorts, Kind, parse_endpoint, split_root};
+
+/// The capabilities of one run, with a write standing for its read.
+type Seen = BTreeSet<Capability>;
+
+/// What is stable across the runs, what varies, and what absorbs it.
+#[derive(Debug, Default)]
+pub struct NoiseFloor {
+    /// How many capabilities of each kind every run has.
+    pub stable: BTreeMap<Kind, usize>,
+    /// How many distinct paths lie under each root.
+    pub rooted: BTreeMap<String, usize>,
+    pub ports: EquivalentPorts,
+    /// Endpoints that vary only in which of `ports` they were seen on.
+    pub varying_ports: usize,
+    pub names: Vec<VaryingName>,
+    /// What no rule absorbs, with the number of runs that have it.
+    pub unexplained: Vec<(Capability, usize)>,
+}
+
+/// Measures runs that were profiled under the proposed roots.
+pub fn noise_floor(profiles: &[Profile]) -> NoiseFloor {
+    let capabilities = |profile: &Profile| -> Seen {
+        profile
+            .seen
+            .capabilities
+            .iter()
+            .map(|(kind, value, _)| Capability { kind, value: value.to_owned() })
+            .collect()
+    };
+    let mut runs: Vec<Seen> = profiles.iter().map(capabilities).collect();
+    let mut floor = NoiseFloor::default();
+    let paths: BTreeSet<_> =
+        runs.iter().flatten().filter(|it| it.kind.is_path()).map(|it| &it.value).collect();
+    for (root, _) in paths.into_iter().filter_map(|path| split_root(path)) {
+        *floor.rooted.entry(root.to_owned()).or_default() += 1;
+    }
+
+    let varied_before = varying(&runs);
+    floor.ports = lookup_ports(&runs, &varied_before);
+    let fold = |it: &Capability| match floor.ports.spellings(&it.value).last() {
+        Some(value) if it.kind == Kind::Endpoint => Capability { value, ..*it },
+        _ => it.clone(),
+    };
+    runs = runs.iter().map(|run| run.iter().map(fold).collect()).collect();
+    let varied_after = varying(&runs);
+    floor.varying_ports =
+        varied_before.keys().filter(|it| !varied_after.contains_key(&fold(it))).count();
+
+    // Two runtimes differ by design, so only runs of one runtime show that a name is generated.
+    let mut by_runtime = BTreeMap::<_, Vec<_>>::new();
+    for (profile, run) in profiles.iter().zip(&runs) {
+        let runtime = profile.declared.runtime.as_ref().map(|it| it.value.as_str());
+        by_runtime.entry(runtime).or_default().push((profile.run.id.as_str(), run));
+    }
+    floor.names = globs::varying_names(by_runtime.values());
+    let absorbed: BTreeSet<_> = floor.names.iter().flat_map(|name| &name.examples).collect();
+    let is_absorbed = |it: &Capability| {
+        it.kind.category() == Kind::Read.category() && absorbed.contains(&it.value)
+    };
+    for capability in runs
+        .iter()
+        .take(1)
+        .flatten()
+        .filter(|it| !varied_after.contains_key(it) && !is_absorbed(it))
+    {
+        *floor.stable.entry(capability.kind).or_default() += 1;
+    }
+    floor.unexplained = varied_after.into_iter().filter(|(it, _)| !is_absorbed(it)).collect();
+    floor
+}
+
+/// What some of the runs have and others lack, with how many have it.
+fn varying(runs: &[Seen]) -> BTreeMap<Capability, usize> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for capability in runs.iter().flatten() {
+        *counts.entry(capability).or_default() += 1;
+    }
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count < runs.len())
+        .map(|(it, count)| (it.clone(), count))
+        .collect()
+}
+
+/// Port 0 with the port that looked-up addresses are mostly used on, and any other such port on
+/// which the runs disagree.
+fn lookup_ports(runs: &[Seen], varying: &BTreeMap<Capability, usize>) -> EquivalentPorts {
+    let endpoints = runs.iter().flatten().filter(|it| it.kind == Kind::Endpoint);
+    let endpoints: BTreeMap<_, _> =
+        endpoints.filter_map(|it| Some((parse_endpoint(&it.value)?, it))).collect();
+    let used = endpoints
+        .iter()
+        .filter(|(it, _)| it.port() != 0 && endpoints.contains_key(&(it.ip(), 0).into()));
+    let mut addresses = BTreeMap::<u16, usize>::new();
+    let mut ports = BTreeSet::new();
+    for (endpoint, capability) in used {
+        *addresses.entry(endpoint.port()).or_default() += 1;
+        ports.extend(varying.contains_key(capability).then_some(endpoint.port()));
+    }
+    if let Some((&usual, _)) = addresses.iter().max_by_key(|(port, count)| (**count, **port == 443))
+    {
+        ports.extend([0, usual]);
+    }
+    EquivalentPorts(ports)
+}
