@@ -2,6 +2,7 @@
 
 mod bundle;
 mod config;
+mod contract;
 mod diff;
 mod gate;
 mod model;

@@ -1,0 +1,131 @@
+//! Checks serialized bytes, ours or anyone's, against a schema and the rules beside it.
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::json::{JsonText, JsonTextNode};
+use jsonschema::{ValidationError, Validator};
+
+use super::{Schema, rules};
+use crate::source::Code;
+
+/// From this size on, a second thread pays for itself.
+const LARGE: usize = 1 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Violation {
+    pub code: Code,
+    /// The keys and indices that lead to the value.
+    pub path: Vec<String>,
+    pub message: String,
+    /// Says which part of the schema was broken, if one was.
+    pub rule: Option<String>,
+}
+
+impl Violation {
+    pub(super) fn new(code: Code, path: &[&str], message: impl Into<String>) -> Self {
+        Self {
+            code,
+            path: path.iter().map(|&step| step.to_owned()).collect(),
+            message: message.into(),
+            rule: None,
+        }
+    }
+}
+
+pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
+    let document = match JsonText::parse(bytes) {
+        Ok(document) => document,
+        Err(error) => return vec![Violation::new(Code::BadJson, &[], error.to_string())],
+    };
+    let by_schema = || violations(&schema.validator(), document.root());
+    let by_rules = || rules::check(schema, document.root());
+    if bytes.len() < LARGE {
+        return [by_schema(), by_rules()].concat();
+    }
+    std::thread::scope(|scope| {
+        let other = scope.spawn(by_schema);
+        let own = by_rules();
+        [other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), own].concat()
+    })
+}
+
+/// How JSON text breaks any schema.
+pub fn schema_violations(validator: &Validator<JsonText>, text: &str) -> Vec<Violation> {
+    match JsonText::parse(text.as_bytes()) {
+        Ok(document) => violations(validator, document.root()),
+        Err(error) => vec![Violation::new(Code::BadJson, &[], error.to_string())],
+    }
+}
+
+fn violations(validator: &Validator<JsonText>, root: JsonTextNode) -> Vec<Violation> {
+    if validator.is_valid(root) {
+        return Vec::new();
+    }
+    validator.iter_errors(root).flat_map(|error| Violation::from_error(&error)).collect()
+}
+
+impl Violation {
+    /// One violation for each value at fault. A failed `oneOf` or `anyOf` gives way to what is
+    /// wrong under its closest branch.
+    pub fn from_error(error: &ValidationError) -> Vec<Self> {
+        let path: Vec<String> =
+            error.instance_path().segments().map(|step| step.to_string()).collect();
+        let rule = Some(format!("The schema asks for this at #{}.", error.schema_path()));
+        let violation =
+            |path, message| Self { code: Code::SchemaViolation, path, message, rule: rule.clone() };
+        match error.kind() {
+            Kind::AnyOf { context } | Kind::OneOfNotValid { context } if !context.is_empty() => {
+                let closest = context
+                    .iter()
+                    .enumerate()
+                    .min_by_key(|(_, errors)| distance(errors, path.len()));
+                let (index, errors) = closest.expect("the guard saw a branch");
+                let (keyword, count) = (error.kind().keyword(), context.len());
+                let note = format!(
+                    "No branch of `{keyword}` fits; the closest is number {} of {count}.",
+                    index + 1
+                );
+                let inner = errors.iter().flat_map(Self::from_error);
+                inner
+                    .map(|it| Self {
+                        rule: Some(format!("{note} {}", it.rule.as_deref().unwrap_or(""))),
+                        ..it
+                    })
+                    .collect()
+            }
+            Kind::AdditionalProperties { unexpected }
+            | Kind::UnevaluatedProperties { unexpected } => {
+                let each = unexpected
+                    .iter()
+                    .map(|key| ([&path[..], std::slice::from_ref(key)].concat(), key));
+                each.map(|(path, key)| violation(path, format!("the field `{key}` is not allowed")))
+                    .collect()
+            }
+            Kind::Not { .. } => vec![violation(
+                path,
+                "the value matches what the schema's `not` rules out".to_owned(),
+            )],
+            _ => vec![violation(path, error.masked_with("the value").to_string())],
+        }
+    }
+}
+
+/// How far a value at `depth` is from a branch. A wrong type or a wrong tag means that another
+/// branch was meant, however few the errors.
+fn distance(errors: &[ValidationError], depth: usize) -> (bool, usize, usize) {
+    let below =
+        |error: &ValidationError| error.instance_path().segments().count().saturating_sub(depth);
+    let wrong_type = errors
+        .iter()
+        .any(|it| below(it) == 0 && matches!(it.kind(), Kind::Type { .. } | Kind::FalseSchema));
+    let is_tag = |error: &ValidationError| match error.kind() {
+        Kind::Constant { .. } => true,
+        Kind::Enum { options } => options.as_array().is_some_and(|options| options.len() == 1),
+        _ => false,
+    };
+    let weight = |error| if below(error) == 0 { 2 } else { 1 };
+    (
+        wrong_type,
+        errors.iter().filter(|it| below(it) <= 1 && is_tag(it)).count(),
+        errors.iter().map(weight).sum(),
+    )
+}

@@ -1,0 +1,72 @@
+//! The versioned JSON documents, and the checks that each passes before a byte of it is written.
+
+mod check;
+mod diff;
+pub mod receipt;
+mod rules;
+mod schema;
+mod verdict;
+mod write;
+
+pub use self::check::{Violation, check, schema_violations};
+pub use self::diff::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME, diff};
+pub use self::schema::Schema;
+pub use self::verdict::{VERDICT, verdict};
+pub use self::write::to_json;
+use crate::source::{Code, Problem, Problems};
+
+/// A document's bytes, if they hold to its schema and its rules.
+fn checked(schema: Schema, document: &impl serde::Serialize) -> Result<Vec<u8>, Problems> {
+    let bytes = to_json(document);
+    let failed = |violation: Violation| {
+        let at = violation.path.join("/");
+        Problem::new(
+            Code::SelfCheckFailed,
+            format!("the {schema} document is wrong at /{at}: {}", violation.message),
+        )
+    };
+    let problems: Problems = check(schema, &bytes).into_iter().take(10).map(failed).collect();
+    if problems.is_empty() { Ok(bytes) } else { Err(problems) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn demo() -> Value {
+        serde_json::from_str(include_str!("../../testdata/demo/expected.json")).unwrap()
+    }
+
+    fn refusal(schema: Schema, document: &Value) -> String {
+        let problems = checked(schema, document).unwrap_err();
+        assert!(problems.iter().all(|problem| problem.code == Code::SelfCheckFailed));
+        problems[0].message.clone()
+    }
+
+    #[test]
+    fn a_sound_document_is_let_through() {
+        assert!(checked(Schema::Clean, &demo()).is_ok());
+    }
+
+    #[test]
+    fn a_wrong_document_of_each_kind_is_refused() {
+        for schema in [Schema::Partial, Schema::SameRuntime, Schema::Verdict, Schema::Receipt] {
+            assert!(refusal(schema, &demo()).contains(&format!("the {schema} document is wrong")));
+        }
+        let breaks = [
+            ("/status", json!("partial:health"), "/status"),
+            ("/surface/mcp_tools/added", json!(["b", "a"]), "out of order"),
+            ("/surface/mcp_tools/added", json!(["a", "a"]), "twice"),
+            ("/surface/mcp_tools/added", json!(["read_file"]), "also in"),
+            ("/surface/mcp_tools/added", json!(["google-genai"]), "SDK"),
+        ];
+        for (pointer, value, expected) in breaks {
+            let mut document = demo();
+            *document.pointer_mut(pointer).unwrap() = value;
+            let message = refusal(Schema::Clean, &document);
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+}

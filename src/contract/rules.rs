@@ -1,0 +1,276 @@
+//! The rules of our documents that JSON Schema cannot hold.
+//!
+//! They read the serialized bytes, not the values that were serialized. Whatever is missing or of
+//! the wrong type is the schema's to report, and is passed over here.
+
+use std::borrow::Cow;
+
+use jsonschema::json::{Array, JsonTextNode, Node, Object};
+
+use super::{Schema, Violation};
+use crate::diff::{Preconditions, Status};
+use crate::gate::{Outcome, fingerprint};
+use crate::model::{Category, Digest};
+use crate::source::{Code, Word};
+
+type Json<'a> = JsonTextNode<'a>;
+const LISTS: [&str; 3] = ["added", "removed", "unchanged"];
+
+pub fn check(schema: Schema, root: Json) -> Vec<Violation> {
+    let mut rules = Rules { root, found: Vec::new() };
+    match schema {
+        Schema::Clean | Schema::Partial => rules.diff(),
+        Schema::SameRuntime => {
+            rules.diff();
+            rules.same_runtime();
+        }
+        Schema::Verdict => rules.verdict(),
+        Schema::Receipt => rules.receipt(),
+        Schema::Config | Schema::Bundle => {}
+    }
+    rules.found
+}
+
+fn at<'a>(node: Json<'a>, path: &[&str]) -> Option<Json<'a>> {
+    path.iter().try_fold(node, |node, key| {
+        node.as_object()?.members().find(|(name, _)| name == key).map(|(_, it)| it)
+    })
+}
+
+fn text<'a>(node: Json<'a>, path: &[&str]) -> Option<Cow<'a, str>> {
+    at(node, path)?.as_string()
+}
+
+fn items<'a>(node: Json<'a>, path: &[&str]) -> impl Iterator<Item = Json<'a>> + use<'a> {
+    at(node, path).and_then(|list| list.as_array()).into_iter().flat_map(|list| list.elements())
+}
+
+fn length(node: Json, path: &[&str]) -> usize {
+    at(node, path).and_then(|list| list.as_array()).map_or(0, |list| list.len())
+}
+
+struct Rules<'a> {
+    root: Json<'a>,
+    found: Vec<Violation>,
+}
+
+impl<'a> Rules<'a> {
+    fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) {
+        self.found.push(Violation::new(code, path, message));
+    }
+
+    fn report_item(&mut self, code: Code, list: &[&str], index: usize, message: String) {
+        self.report(code, &[list, &[&index.to_string()]].concat(), message);
+    }
+
+    fn diff(&mut self) {
+        let sdk = |side| {
+            ["sdk_name", "sdk_version"].map(|key| text(self.root, &["sdk_metadata", side, key]))
+        };
+        let sdk_strings: Vec<_> = sdk("base").into_iter().chain(sdk("head")).flatten().collect();
+        for category in Category::spellings() {
+            self.changes(&["surface", category], &sdk_strings);
+        }
+        let stated = text(self.root, &["status"]).and_then(|status| Status::parse(&status));
+        if let Some((stated, due)) =
+            stated.zip(self.due_status()).filter(|(stated, due)| stated != due)
+        {
+            self.report(
+                Code::Contradiction,
+                &["status"],
+                format!("the status is {stated}, but the preconditions make it {due}"),
+            );
+        }
+    }
+
+    fn due_status(&self) -> Option<Status> {
+        let flag = |key| at(self.root, &["preconditions", key])?.as_boolean();
+        let preconditions = Preconditions {
+            base_health_clean: flag("base_health_clean")?,
+            head_health_clean: flag("head_health_clean")?,
+            base_correlation_clean: flag("base_correlation_clean")?,
+            head_correlation_clean: flag("head_correlation_clean")?,
+            stable_tool_call_ids_required: true,
+            stable_tool_call_ids_present: flag("stable_tool_call_ids_present")?,
+        };
+        Some(preconditions.status())
+    }
+
+    /// Order, leaks and overlaps of one `added`/`removed`/`unchanged` triple.
+    fn changes(&mut self, parent: &[&str], sdk_strings: &[Cow<str>]) {
+        let paths = LISTS.map(|list| [parent, &[list]].concat());
+        let lists = paths.each_ref().map(|path| {
+            let values = items(self.root, path)
+                .enumerate()
+                .filter_map(|(n, item)| Some((item.as_string()?, n)));
+            self.in_order(path, values.collect())
+        });
+        for (path, list) in paths.iter().zip(&lists) {
+            for index in sdk_strings.iter().filter_map(|string| position(list, string)) {
+                self.report_item(
+                    Code::SdkLeak,
+                    path,
+                    index,
+                    "this surface value is an SDK's name or version".to_owned(),
+                );
+            }
+        }
+        for (one, other) in [(0, 1), (0, 2), (1, 2)] {
+            let mut others = lists[other].iter().map(|(value, _)| value).peekable();
+            for (value, index) in &lists[one] {
+                while others.next_if(|next| *next < value).is_some() {}
+                if others.peek() == Some(&value) {
+                    self.report_item(
+                        Code::Overlap,
+                        &paths[one],
+                        *index,
+                        format!("`{value}` is also in `{}`", LISTS[other]),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Reports each value that is out of order, and returns them all in order, with their indices.
+    fn in_order(
+        &mut self,
+        path: &[&str],
+        mut values: Vec<(Cow<'a, str>, usize)>,
+    ) -> Vec<(Cow<'a, str>, usize)> {
+        let before = self.found.len();
+        for pair in values.windows(2).filter(|pair| pair[0].0 > pair[1].0) {
+            let message =
+                format!("`{}` is out of order: it belongs before `{}`", pair[1].0, pair[0].0);
+            self.report_item(Code::Unsorted, path, pair[1].1, message);
+        }
+        if self.found.len() > before {
+            values.sort();
+        }
+        values
+    }
+
+    fn same_runtime(&mut self) {
+        let root = self.root;
+        self.changes(&["binding_ids"], &[]);
+        let path = ["policy_outcomes", "changed"];
+        let ids = items(root, &path)
+            .enumerate()
+            .filter_map(|(n, it)| Some((text(it, &["tool_call_id"])?, n)));
+        let shared: Vec<_> =
+            items(root, &["binding_ids", "unchanged"]).filter_map(|id| id.as_string()).collect();
+        let shared = std::collections::HashSet::<_>::from_iter(shared);
+        for (id, index) in
+            self.in_order(&path, ids.collect()).into_iter().filter(|(id, _)| !shared.contains(id))
+        {
+            self.report_item(
+                Code::Contradiction,
+                &path,
+                index,
+                format!("`{id}` is not a binding of both runs"),
+            );
+        }
+        for (index, _) in items(root, &path)
+            .enumerate()
+            .filter(|(_, it)| text(*it, &["base"]) == text(*it, &["head"]))
+        {
+            self.report_item(
+                Code::Contradiction,
+                &path,
+                index,
+                "this outcome did not change".to_owned(),
+            );
+        }
+
+        let differs = |parent: &[&str]| {
+            LISTS[..2].iter().any(|list| length(root, &[parent, &[list]].concat()) > 0)
+        };
+        let calls_differ = differs(&["binding_ids"]) || length(root, &path) > 0;
+        if !calls_differ && differs(&["surface", Category::Decisions.as_str()]) {
+            self.report(
+                Code::InconsistentOutcomes,
+                &path,
+                "`policy_decisions` changed, but no binding or outcome did",
+            );
+        }
+        let identical =
+            !calls_differ && !Category::spellings().any(|category| differs(&["surface", category]));
+        let clean = text(root, &["status"]).is_some_and(|status| status == Status::Clean.as_str());
+        if (length(root, &["notes"]) > 0) != (identical && clean) {
+            self.report(
+                Code::Contradiction,
+                &["notes"],
+                "the note belongs exactly in a clean diff in which nothing differs",
+            );
+        }
+    }
+
+    fn verdict(&mut self) {
+        let root = self.root;
+        let due = Outcome::of(length(root, &["findings"]), length(root, &["gaps"]));
+        if let Some(stated) =
+            text(root, &["verdict"]).and_then(|it| Outcome::parse(&it)).filter(|it| *it != due)
+        {
+            self.report(
+                Code::Contradiction,
+                &["verdict"],
+                format!("the verdict is {stated}, but its findings and gaps make it {due}"),
+            );
+        }
+        for list in ["findings", "gaps", "notices", "removed"] {
+            let count = at(root, &["counts", list]).and_then(|it| it.as_number()?.as_u64());
+            if count.is_some_and(|count| count != length(root, &[list]) as u64) {
+                self.report(
+                    Code::Contradiction,
+                    &["counts", list],
+                    format!("`{list}` has {} entries", length(root, &[list])),
+                );
+            }
+            for (index, finding) in items(root, &[list]).enumerate() {
+                let [code, kind, value, stated] =
+                    ["code", "kind", "value", "fingerprint"].map(|key| text(finding, &[key]));
+                let (Some(code), Some(value), Some(stated)) = (code, value, stated) else {
+                    continue;
+                };
+                if stated != fingerprint(&code, &kind.unwrap_or_default(), &value) {
+                    let path = [list, &index.to_string(), "fingerprint"];
+                    self.report(
+                        Code::Contradiction,
+                        &path,
+                        "this is not the fingerprint of this code, kind and value",
+                    );
+                }
+            }
+        }
+    }
+
+    fn receipt(&mut self) {
+        for file in ["config", "lock"] {
+            let stated =
+                text(self.root, &[file, "sha256"]).and_then(|digest| Digest::parse(&digest));
+            let actual = text(self.root, &[file, "text"]).map(|text| Digest::of(text.as_bytes()));
+            if stated.zip(actual).is_some_and(|(stated, actual)| stated != actual) {
+                self.report(
+                    Code::Contradiction,
+                    &[file, "sha256"],
+                    format!("this is not the digest of the {file} in the receipt"),
+                );
+            }
+        }
+        let (bases, has_lock) =
+            (length(self.root, &["bases"]), text(self.root, &["lock", "text"]).is_some());
+        match text(self.root, &["job"]).as_deref() {
+            Some("gate") if (bases == 0) != has_lock => {
+                self.report(Code::Contradiction, &["bases"], "a gate has either bases or a lock")
+            }
+            Some(job) if job != "gate" && bases != 1 => {
+                self.report(Code::Contradiction, &["bases"], "a diff has exactly one base")
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The original index of `value` in a sorted list.
+fn position(list: &[(Cow<str>, usize)], value: &str) -> Option<usize> {
+    list.binary_search_by(|(other, _)| other.as_ref().cmp(value)).ok().map(|found| list[found].1)
+}
