@@ -5,5 +5,7 @@ mod config;
 mod contract;
 mod diff;
 mod gate;
+mod job;
 mod model;
 mod source;
+mod validate;

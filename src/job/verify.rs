@@ -1,0 +1,155 @@
+//! Repeats the job in a receipt, and compares.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Input;
+use super::receipt::{Performed, resolved};
+use crate::bundle::{Origin, Reader, Size};
+use crate::config::{Config, NamedText};
+use crate::contract::{
+    self,
+    receipt::{self, Job, Receipt},
+};
+use crate::model::{Declarable, Declaration, Digest, Provenance, Side};
+use crate::source::{Code, Problem, Problems, decode};
+
+/// What does not match; nothing if the receipt holds. An error means that it could not be checked.
+pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems> {
+    let sides = receipt.bases.iter().map(|_| Side::Base).chain([Side::Head]);
+    let inputs: Vec<_> =
+        sides.zip(receipt.inputs()).map(|(side, stored)| input(side, stored, folder)).collect();
+    let mut mismatches = Vec::new();
+    for (input, stored) in inputs.iter().zip(receipt.inputs()) {
+        mismatches.extend(changed_files(&input.origin, stored, Size(receipt.max_size))?);
+    }
+    if !mismatches.is_empty() {
+        return Ok(mismatches);
+    }
+    let mut mismatches = repeat(receipt, &inputs).unwrap_or_else(|problems| {
+        let stopped = Problem::new(
+            Code::ResultDiffers,
+            "the result differs: repeating the job gives an error",
+        );
+        [stopped].into_iter().chain(problems).collect()
+    });
+    if let Some(path) =
+        receipt.result.path.as_ref().map(|path| folder.join(path)).filter(|path| path.is_file())
+    {
+        mismatches.extend((!holds_result(&path, receipt.result.sha256)?).then(|| {
+            Problem::new(
+                Code::ResultDiffers,
+                format!("the stored result differs: {path} is not the one in the receipt"),
+            )
+        }));
+    }
+    Ok(mismatches)
+}
+
+/// Our JSON is ASCII with LF, so whatever an editor or Git did to it can be undone.
+fn holds_result(path: &Utf8Path, digest: Digest) -> Result<bool, Problem> {
+    let bytes = std::fs::read(path).map_err(|error| Problem::unreadable(path, error))?;
+    let text = decode(path.as_str(), bytes).unwrap_or_default().replace("\r\n", "\n");
+    Ok(Digest::of(format!("{}\n", text.trim_end()).as_bytes()) == digest)
+}
+
+fn input(side: Side, stored: &receipt::Input, folder: &Utf8Path) -> Input {
+    // Settings from the config or the bundle are worked out again, not taken on trust.
+    let given = |what: Declarable, setting: &Option<receipt::Setting>| {
+        let setting = setting
+            .as_ref()
+            .filter(|it| matches!(it.from, Provenance::Flag | Provenance::Environment))?;
+        Some(what.given(side, &setting.value, setting.from))
+    };
+    let runtime = given(Declarable::Runtime, &stored.resolved.runtime);
+    let prefix = given(Declarable::Prefix, &stored.resolved.work_dir_prefix);
+    let path = stored.path.as_ref().map(|path| repacked(folder.join(path)));
+    let loose = stored.loose.iter().map(|(member, path)| (*member, folder.join(path))).collect();
+    Input { origin: Origin { path, loose }, given: Declaration { runtime, prefix } }
+}
+
+/// The bundle at `path`, or beside it under the name that packing or unpacking gave it.
+fn repacked(path: Utf8PathBuf) -> Utf8PathBuf {
+    const ENDINGS: [&str; 5] = [".tar.gz", ".tgz", ".tar", ".zip", ""];
+    let stem =
+        ENDINGS.iter().find_map(|ending| path.as_str().strip_suffix(ending)).unwrap_or_default();
+    let others = ENDINGS.iter().map(|ending| Utf8PathBuf::from(format!("{stem}{ending}")));
+    [path.clone()].into_iter().chain(others).find(|path| path.exists()).unwrap_or(path)
+}
+
+fn changed_files(
+    origin: &Origin,
+    stored: &receipt::Input,
+    max_size: Size,
+) -> Result<Problems, Problems> {
+    let bundle = origin.path.as_ref().map_or("the loose files", |path| path.as_str());
+    let changed = |message| Problem::new(Code::InputChanged, message);
+    let found = match Reader::digests(origin, max_size) {
+        Ok(found) => found,
+        Err(problems) if problems.iter().any(|it| it.code == Code::Unreadable) => {
+            let help =
+                "Bundles are found relative to the receipt. Keep them where they were beside it.";
+            return Err(problems.into_iter().map(|problem| problem.help(help)).collect());
+        }
+        Err(problems) => {
+            return Ok(problems
+                .into_iter()
+                .map(|it| changed(format!("{bundle} has changed: {}", it.message)))
+                .collect());
+        }
+    };
+    let names: BTreeSet<_> = stored.files.keys().chain(found.keys()).collect();
+    let each = names.into_iter().filter_map(|name| {
+        let loose = origin.loose.iter().find(|(member, _)| member.to_string() == *name);
+        let file = loose.map_or_else(|| format!("{bundle}/{name}"), |(_, path)| path.to_string());
+        match (stored.files.get(name), found.get(name)) {
+            (before, now) if before == now => None,
+            (None, _) => Some(changed(format!("{file} was added since the receipt was made"))),
+            (_, None) => Some(changed(format!("{file} was removed since the receipt was made"))),
+            _ => Some(changed(format!("{file} has changed since the receipt was made"))),
+        }
+    });
+    Ok(each.collect())
+}
+
+fn repeat(receipt: &Receipt, inputs: &[Input]) -> Result<Problems, Problems> {
+    let config = Config::read(receipt.config.as_ref().map(Into::into))?;
+    let max_size = Size(receipt.max_size);
+    if let (false, Ok(pair)) = (receipt.job == Job::Gate, inputs.try_into()) {
+        let diffed = super::diff(pair, receipt.job == Job::SameRuntimeDiff, &config, max_size)?;
+        return Ok(compare(
+            receipt,
+            &Performed::diff(&diffed, &config),
+            &contract::diff(&diffed.projection)?,
+        ));
+    }
+    let lock = receipt.lock.as_ref().map(NamedText::from);
+    let judgement = super::gate(inputs, lock.as_ref(), config, receipt.date, max_size)?.judgement;
+    Ok(compare(receipt, &Performed::gate(&judgement, None), &contract::verdict(&judgement)?))
+}
+
+fn compare(receipt: &Receipt, performed: &Performed, result: &[u8]) -> Problems {
+    let stated = &receipt.result;
+    let mut runs = performed.runs.iter().zip(receipt.inputs());
+    let how =
+        match runs.find(|((run, declared), stored)| resolved(run, declared) != stored.resolved) {
+            _ if performed.answer != stated.outcome => {
+                format!("it has {}, and the receipt says {}", performed.answer, stated.outcome)
+            }
+            _ if Digest::of(result) != stated.sha256 => {
+                format!("it has {}, but not the digest in the receipt", performed.answer)
+            }
+            Some(((run, _), _)) => {
+                format!("{} has another run id, runtime or prefix than the receipt says", run.name)
+            }
+            None => return Vec::new(),
+        };
+    let (then, now) = (&receipt.tool_version, env!("CARGO_PKG_VERSION"));
+    let versions = (then != now).then(|| {
+        format!("The receipt is from assay-diff {then}, and this is {now}. Try that version.")
+    });
+    Problem::new(Code::ResultDiffers, format!("the result differs: {how}"))
+        .help_lines(versions)
+        .into()
+}

@@ -1,0 +1,230 @@
+//! Tells by its content what a file is, and checks all that can be checked of it.
+
+mod custom;
+mod input;
+mod layers;
+
+use std::io::Read;
+use std::sync::LazyLock;
+
+use camino::Utf8Path;
+
+pub use self::custom::CustomSchema;
+use self::input::Content;
+use crate::bundle::{self, Origin, Purpose, Reader, Size};
+use crate::config::{Config, NamedText, Recorder, lock};
+use crate::contract::{self, Schema, Violation, receipt::RECEIPT};
+use crate::model::{Member, Roots};
+use crate::source::{Class, Code, Document, Problem, Problems, Word, words};
+
+words! {
+    /// What an input turned out to be.
+    pub enum Kind {
+        Bundle = "bundle",
+        Artifact = "artifact",
+        CrossRuntimeDiff = "cross-runtime-diff",
+        SameRuntimeDiff = "same-runtime-diff",
+        Verdict = "verdict",
+        Receipt = "receipt",
+        Config = "config",
+        Lock = "lock",
+        Json = "json",
+        Ndjson = "ndjson",
+    }
+}
+
+#[derive(Debug)]
+pub struct Checked {
+    pub name: String,
+    /// `None` if it is too broken to tell.
+    pub kind: Option<Kind>,
+    /// Errors and warnings.
+    pub problems: Problems,
+}
+
+impl Checked {
+    pub fn is_valid(&self) -> bool {
+        self.problems.iter().all(|problem| problem.code.class() != Class::Error)
+    }
+
+    /// Whether it could not be checked at all, which is not the same as being invalid.
+    pub fn is_unusable(&self) -> bool {
+        use Code::{
+            LimitExceeded, NewerVersion, NotABundle, SeveralBundles, UnknownDocument, Unreadable,
+        };
+        let stops = |code| {
+            matches!(
+                code,
+                Unreadable
+                    | UnknownDocument
+                    | NotABundle
+                    | SeveralBundles
+                    | LimitExceeded
+                    | NewerVersion
+            )
+        };
+        self.problems.iter().any(|problem| stops(problem.code))
+    }
+}
+
+pub fn validate(path: &Utf8Path, max_size: Size) -> Checked {
+    let name = input::name(path);
+    let (kind, problems) = match Content::of(path) {
+        Ok(Content::Bundle) => (Some(Kind::Bundle), check_bundle(path, max_size)),
+        Ok(Content::Text(file)) => check_text(file),
+        Ok(Content::Stream { start, mut all }) => {
+            match named_member(&start).filter(|it| it.is_ndjson()) {
+                Some(member) => (Some(Kind::Artifact), check_artifact(name, member, &mut all)),
+                None => (
+                    None,
+                    unknown(name, "it is too large for one document, and is no layer of a bundle")
+                        .into(),
+                ),
+            }
+        }
+        Err(problem) => (None, problem.into()),
+    };
+    Checked { name: name.to_owned(), kind, problems }
+}
+
+fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
+    match (Reader { purpose: Purpose::Inspect(&inspect), max_size }).read(&Origin::at(path)) {
+        Ok(run) => [layers::disagreements(&run), run.warnings].concat(),
+        Err(problems) => problems,
+    }
+}
+
+fn check_artifact(name: &str, member: Member, data: &mut dyn Read) -> Problems {
+    bundle::check_artifact(name, member, data, Purpose::Inspect(&inspect))
+}
+
+/// Checks the fields of a record that the diff and the gate have no use for.
+fn inspect(member: Member, record: &Document) {
+    static RECORDS: LazyLock<jsonschema::Validator<jsonschema::json::JsonText>> =
+        LazyLock::new(|| Schema::Bundle.validator());
+    report(record, contract::schema_violations(&RECORDS, record.source.text));
+    layers::check_record(member, record.root());
+}
+
+fn check_text(file: NamedText) -> (Option<Kind>, Problems) {
+    let (name, text) = (&file.name, file.text.trim_start());
+    let artifact =
+        |member| (Some(Kind::Artifact), check_artifact(name, member, &mut file.text.as_bytes()));
+    if text.is_empty() && name.ends_with(".ndjson") {
+        return (Some(Kind::Artifact), Vec::new());
+    }
+    if !text.starts_with('{') {
+        return check_settings(file);
+    }
+    let document = match (Document::parse(file.source()), named_member(text)) {
+        (Ok(document), _) => document,
+        (Err(_), Some(member)) => return artifact(member),
+        (Err(problem), None) => return (None, problem.into()),
+    };
+    let field = |key| document.root().get(key).and_then(|it| it.as_str());
+    let is_partial = field("status").is_some_and(|status| status.starts_with("partial"));
+    let (kind, schema) = match field("schema") {
+        Some(contract::CROSS_RUNTIME) => {
+            (Kind::CrossRuntimeDiff, if is_partial { Schema::Partial } else { Schema::Clean })
+        }
+        Some(contract::SAME_RUNTIME) => (Kind::SameRuntimeDiff, Schema::SameRuntime),
+        Some(contract::VERDICT) => (Kind::Verdict, Schema::Verdict),
+        Some(RECEIPT) => (Kind::Receipt, Schema::Receipt),
+        Some(other) => match Member::ALL.iter().find(|member| member.schema() == other) {
+            Some(&member) => return artifact(member),
+            None => return (None, unknown(name, &format!("its `schema` is {other}")).into()),
+        },
+        None => return (None, unknown(name, "it is JSON without a `schema` field").into()),
+    };
+    report(&document, contract::check(schema, file.text.as_bytes()));
+    (Some(kind), document.into_problems())
+}
+
+/// What keeps a file from being a receipt that can be verified.
+pub fn check_receipt(file: &NamedText) -> Problems {
+    match check_text(file.clone()) {
+        (Some(Kind::Receipt), problems) => problems,
+        (None, problems) if problems.iter().all(|it| it.code != Code::UnknownDocument) => problems,
+        _ if file.text.contains("\"assay_diff.receipt.") => Problem::new(
+            Code::NewerVersion,
+            format!("{} is not a receipt of the version {RECEIPT}", file.name),
+        )
+        .into(),
+        _ => Problem::new(Code::UnknownSchema, format!("{} is not a receipt", file.name))
+            .help("Give the file that `--receipt` wrote.")
+            .into(),
+    }
+}
+
+/// A lock or a config, the two files that are not JSON.
+fn check_settings(file: NamedText) -> (Option<Kind>, Problems) {
+    let has_line = |starts: &[&str]| {
+        file.text.lines().any(|line| starts.iter().any(|it| line.trim_start().starts_with(it)))
+    };
+    if has_line(&[lock::HEADER, "observed = "]) {
+        let unsorted = |at| {
+            Problem::new(Code::Unsorted, format!("the lines of {} are out of order", file.name))
+                .at([at])
+        };
+        let problems = lock::read(&file).map(|lock| {
+            Vec::from_iter(lock.unsorted.map(|at| unsorted(at.label("belongs earlier"))))
+        });
+        return (Some(Kind::Lock), problems.unwrap_or_else(|problems| problems));
+    }
+    if has_line(&[
+        "version =",
+        "version=",
+        "[roots",
+        "[runtime",
+        "[network",
+        "[evidence",
+        "[[allow",
+        "[[never",
+    ]) || file.name.ends_with(".toml")
+    {
+        // Which recorder will be used is not known, so warn for the one that sees least.
+        let blind = |config: Config| {
+            config.blind_spots(Recorder::Runner { programs: false }, &Roots::default())
+        };
+        let warnings = Config::read(Some(file))
+            .map(|config| blind(config).into_iter().map(|(_, it)| it).collect());
+        return (Some(Kind::Config), warnings.unwrap_or_else(|problems| problems));
+    }
+    (
+        None,
+        bundle::what_instead(file.text.as_bytes())
+            .map_or_else(
+                || unknown(&file.name, "it is no bundle, JSON object, config or lock"),
+                |(what, help)| {
+                    Problem::new(
+                        Code::UnknownDocument,
+                        format!("cannot check {}: {what}", file.name),
+                    )
+                    .help(help)
+                },
+            )
+            .into(),
+    )
+}
+
+/// The bundle file whose schema a text names first.
+fn named_member(text: &str) -> Option<Member> {
+    let places = Member::ALL
+        .iter()
+        .filter_map(|&member| Some((text.find(&format!("\"{}\"", member.schema()))?, member)));
+    places.min().map(|(_, member)| member)
+}
+
+fn unknown(name: &str, why: &str) -> Problem {
+    Problem::new(Code::UnknownDocument, format!("cannot tell what {name} is: {why}"))
+}
+
+/// Notes each violation on the document, at the span of its value.
+fn report(document: &Document, violations: Vec<Violation>) {
+    for Violation { code, path, message, rule } in violations {
+        let node = path.iter().fold(document.root(), |node, step| node.step(step).unwrap_or(node));
+        node.report(|value, file| {
+            Problem::new(code, format!("{value} in {file}: {message}")).help_lines(rule)
+        });
+    }
+}
