@@ -7,5 +7,6 @@ mod diff;
 mod gate;
 mod job;
 mod model;
+mod report;
 mod source;
 mod validate;

@@ -1,0 +1,42 @@
+//! The line of the repository that a finding points at. An observed path is never one.
+
+use crate::gate::{Finding, Judgement};
+
+/// A file of the working copy, by its path from the repository root.
+#[derive(Debug, Clone)]
+pub struct RepoFile {
+    pub path: String,
+    pub lines: usize,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Anchors {
+    pub config: Option<RepoFile>,
+    pub lock: Option<RepoFile>,
+}
+
+impl Anchors {
+    /// The rule that a finding broke; else where the lock would have it; else the config's top.
+    pub(super) fn of(&self, finding: &Finding, judgement: &Judgement) -> Option<(&str, usize)> {
+        let config = &judgement.config;
+        let in_config = finding
+            .at
+            .iter()
+            .find(|at| config.file.as_ref().is_some_and(|file| file.name == at.file));
+        let rule = finding
+            .rules
+            .first()
+            .map(|hit| &config.rules[hit.rule].at)
+            .or(in_config)
+            .map(|at| at.line);
+        let in_lock = judgement.lock.as_ref().and_then(|lock| {
+            finding.kind.and_then(|kind| lock.kinds.get(&kind).copied()).or(lock.observed)
+        });
+        let choices = [(&self.config, rule), (&self.lock, in_lock), (&self.config, Some(1))];
+        // Under `--config-ref` the line is the commit's, and the working copy may be shorter.
+        choices.into_iter().find_map(|(file, line)| {
+            let file = file.as_ref()?;
+            Some((file.path.as_str(), line?.min(file.lines).max(1)))
+        })
+    }
+}

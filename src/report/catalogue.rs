@@ -1,0 +1,50 @@
+//! What `explain` prints.
+
+use super::Palette;
+use super::text::BOLD;
+use crate::source::{Class, Code, Word};
+
+fn heading(class: Class) -> &'static str {
+    match class {
+        Class::Finding => "Findings fail the gate (exit 1)",
+        Class::Gap => "Gaps keep the evidence from telling (exit 3)",
+        Class::Warning => "Warnings change no outcome",
+        Class::Note => "Notes change no outcome",
+        Class::Error => "Errors stop a command (exit 2), or fail a check (exit 1)",
+    }
+}
+
+fn by_class(section: impl Fn(&str, &mut dyn Iterator<Item = Code>) -> String) -> String {
+    let sections = Class::ALL.iter().map(|&class| {
+        section(heading(class), &mut Code::ALL.iter().copied().filter(|code| code.class() == class))
+    });
+    sections.collect::<Vec<_>>().join("\n")
+}
+
+pub fn list(palette: Palette) -> String {
+    by_class(|heading, codes| {
+        let lines: Vec<_> = codes.map(|code| format!("  {code:<22} {}\n", code.title())).collect();
+        format!("{}\n{}", palette.paint(BOLD, heading), lines.concat())
+    })
+}
+
+pub fn explain(code: Code, palette: Palette) -> String {
+    let meaning = code.meaning().replace(". ", ".\n");
+    format!("{} ({})\n\n{meaning}\n\n{}\n", palette.paint(BOLD, code), code.class(), code.remedy())
+}
+
+/// The manual's page of codes.
+#[cfg(test)]
+pub fn manual() -> String {
+    let tables = by_class(|heading, codes| {
+        let rows: Vec<_> = codes
+            .map(|it| {
+                format!("| `{it}` | {} | {} |\n", it.meaning(), it.remedy().replace('\n', " "))
+            })
+            .collect();
+        format!("## {heading}\n\n| Code | Meaning | What to do |\n|---|---|---|\n{}", rows.concat())
+    });
+    format!(
+        "# Codes\n\nGenerated from the catalogue behind `assay-diff explain`. Codes are stable; wording may change.\n\n{tables}"
+    )
+}

@@ -1,0 +1,94 @@
+//! Annotations, as GitHub's workflow commands.
+
+use super::GateReport;
+use super::groups::{Group, group};
+use super::summary::{headline, is_warning};
+use crate::gate::Finding;
+use crate::source::{Problem, clip, printable, visible};
+
+/// A step shows this many errors, and as many warnings.
+const SHOWN: usize = 10;
+/// GitHub cuts a message at 4,096 characters.
+const MESSAGE: usize = 3_000;
+
+struct Annotation<'a> {
+    title: String,
+    message: String,
+    at: Option<(&'a str, usize)>,
+    /// How many findings it stands for.
+    count: usize,
+}
+
+pub fn gate(report: &GateReport) -> String {
+    let verdict = &report.judgement.verdict;
+    let annotate = |findings: &[Finding]| -> Vec<Annotation> {
+        let groups = group(findings, report.judgement).into_iter();
+        groups.filter(|it| is_warning(it.first().code)).map(|it| of_group(&it, report)).collect()
+    };
+    let mut warnings = annotate(&verdict.gaps);
+    warnings.extend(report.warnings.iter().map(of_problem).chain(annotate(&verdict.notices)));
+    let summary =
+        format!("::notice title=assay-diff::{}: {}\n", verdict.outcome(), headline(verdict));
+    commands("error", annotate(&verdict.findings)) + &commands("warning", warnings) + &summary
+}
+
+pub fn failure(problems: &[Problem]) -> String {
+    commands("error", problems.iter().map(of_problem).collect())
+}
+
+fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
+    let (first, (words, value)) = (group.first(), group.title());
+    let mut lines = vec![
+        printable(&value.map_or(words.clone(), |it| format!("{words} {}", visible(it))))
+            .into_owned(),
+    ];
+    if value.is_none() || group.findings.len() > 1 {
+        let values = group.findings.iter().take(5).filter(|it| it.kind.is_some());
+        lines.extend(values.map(|it| format!("- {}", visible(&it.value))));
+    }
+    lines.extend(first.code.remedy().lines().map(str::to_owned));
+    let at = report.anchors.of(first, report.judgement);
+    Annotation {
+        title: first.code.to_string(),
+        message: lines.join("\n"),
+        at,
+        count: group.findings.len(),
+    }
+}
+
+fn of_problem<'a>(problem: &Problem) -> Annotation<'a> {
+    let place =
+        problem.snippets.first().map(|at| format!("at {}:{}:{}", at.file, at.line, at.column));
+    let lines =
+        [problem.message.as_str()].into_iter().chain(place.as_deref()).chain(problem.advice());
+    let message = lines.map(printable).collect::<Vec<_>>().join("\n");
+    Annotation { title: problem.code.to_string(), message, at: None, count: 1 }
+}
+
+fn commands(level: &str, mut annotations: Vec<Annotation>) -> String {
+    if annotations.len() > SHOWN {
+        let count: usize = annotations.drain(SHOWN - 1..).map(|it| it.count).sum();
+        let message =
+            format!("{count} more not shown here. See the job summary or the JSON report.");
+        annotations.push(Annotation { title: "more".to_owned(), message, at: None, count });
+    }
+    let lines = annotations.iter().map(|Annotation { title, message, at, .. }| {
+        let at = at
+            .map(|(file, line)| format!("file={},line={line},", property(&printable(file))))
+            .unwrap_or_default();
+        format!(
+            "::{level} {at}title={}::{}\n",
+            property(&format!("assay-diff: {title}")),
+            data(&clip(message, MESSAGE))
+        )
+    });
+    lines.collect()
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,183 @@
+//! Gathers findings into what a reader would call one thing.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::config::waiver::Waiver;
+use crate::config::{RUN_ID, escape_glob};
+use crate::gate::{Finding, Judgement};
+use crate::model::Kind;
+use crate::source::plural;
+
+/// From this many on, like findings are one group.
+const GROUP: usize = 8;
+/// Up to this many, a proposed rule lists each value.
+const LISTED_IN_A_RULE: usize = 20;
+
+pub struct Group<'a> {
+    /// One or more, all of one code, kind and set of rules.
+    pub findings: Vec<&'a Finding>,
+    pub bond: Bond<'a>,
+}
+
+/// What a group's findings have in common.
+pub enum Bond<'a> {
+    Kind,
+    /// A folder, ending in `/`.
+    Folder(&'a str),
+    /// Each path is a removed one with the head's run id in place of this one.
+    RunId(String),
+}
+
+impl<'a> Group<'a> {
+    pub fn first(&self) -> &'a Finding {
+        self.findings[0]
+    }
+
+    /// Words of our own, and the text from a bundle that completes them, if any.
+    pub fn title(&self) -> (String, Option<&'a str>) {
+        let (first, count) = (self.first(), self.findings.len());
+        let headline = first.headline();
+        let noun = if first.kind.is_some_and(Kind::is_path) { "path" } else { "value" };
+        match &self.bond {
+            Bond::RunId(_) => (
+                format!("{headline}: {} in which only the run id changed", plural(count, noun)),
+                None,
+            ),
+            Bond::Folder(folder) => {
+                (format!("{headline}: {} under", plural(count, noun)), Some(folder))
+            }
+            Bond::Kind if count > 1 => (format!("{headline}: {}", plural(count, noun)), None),
+            Bond::Kind if first.kind.is_some() => (format!("{headline}:"), Some(&first.value)),
+            Bond::Kind => (headline.to_owned(), None),
+        }
+    }
+
+    /// The rule that would allow the group, unless only a sweeping one could.
+    pub fn waiver(&self) -> Option<Waiver> {
+        let kind = self.first().kind?;
+        match self.bond {
+            Bond::RunId(_) => None,
+            _ if self.findings.len() <= LISTED_IN_A_RULE => {
+                Waiver::exactly(self.findings.iter().map(|it| (kind, it.value.as_str()))).pop()
+            }
+            Bond::Folder(folder) if !is_shallow(folder) => {
+                Some(Waiver { kind, patterns: vec![escape_glob(folder) + "**"] })
+            }
+            _ => None,
+        }
+    }
+
+    /// The root that would make the paths of a run-id group equal.
+    pub fn root(&self, judgement: &Judgement) -> Option<String> {
+        let (head, value) = (&judgement.head, &self.first().value);
+        let path =
+            head.roots.unroot(value).unwrap_or_else(|| value.clone()).replace(&head.run.id, RUN_ID);
+        let id = path.rfind(RUN_ID).filter(|_| path.starts_with('/'))?;
+        Some(path[..=id + path[id..].find('/')?].to_owned())
+    }
+}
+
+/// A root or a top-level folder: too much to allow whole, and too much to call one place.
+fn is_shallow(folder: &str) -> bool {
+    folder.trim_matches('/').matches('/').count() == 0
+}
+
+/// Keeps the order of `findings`, which is the most serious first.
+pub fn group<'a>(findings: &'a [Finding], judgement: &Judgement) -> Vec<Group<'a>> {
+    let mut groups = Vec::new();
+    for alike in findings.chunk_by(|a, b| {
+        a.kind.is_some() && (a.code, a.kind, &a.detail) == (b.code, b.kind, &b.detail)
+    }) {
+        let mut by_rules = BTreeMap::<Vec<usize>, Vec<_>>::new();
+        for finding in alike {
+            by_rules
+                .entry(finding.rules.iter().map(|hit| hit.rule).collect())
+                .or_default()
+                .push(finding);
+        }
+        for mut findings in by_rules.into_values() {
+            if !alike[0].kind.is_some_and(Kind::is_path) {
+                gather(&findings, Bond::Kind, &mut groups);
+                continue;
+            }
+            let renamed = take_renamed(&mut findings, judgement);
+            by_folder(&findings, &mut groups);
+            groups.extend(renamed);
+        }
+    }
+    groups
+}
+
+fn gather<'a>(findings: &[&'a Finding], bond: Bond<'a>, groups: &mut Vec<Group<'a>>) {
+    match findings.len() {
+        ..GROUP => {
+            groups.extend(findings.iter().map(|&it| Group { findings: vec![it], bond: Bond::Kind }))
+        }
+        _ => groups.push(Group { findings: findings.to_vec(), bond }),
+    }
+}
+
+/// Takes out the new paths that are removed ones but for the run id.
+fn take_renamed<'a>(findings: &mut Vec<&'a Finding>, judgement: &Judgement) -> Option<Group<'a>> {
+    let id = &judgement.head.run.id;
+    let is_new =
+        |finding: &Finding| finding.kind.is_some_and(|kind| kind.new_code() == finding.code);
+    let removed = || judgement.verdict.removed.iter().map(|it| it.value.as_str());
+    // A lock names no run, so the earlier id is read off a removed path.
+    let earlier_id = |finding: &&Finding| {
+        let (before, _) = finding.value.split_once(id)?;
+        let extra = finding.value.matches(id).count();
+        removed().find_map(|path| {
+            let length = (path.len() + extra * id.len()).checked_sub(finding.value.len())? / extra;
+            let earlier = path
+                .strip_prefix(before)?
+                .get(..length)
+                .filter(|it| !it.is_empty() && !it.contains('/'))?;
+            let is_a_base = judgement.bases.is_empty()
+                || judgement.bases.iter().any(|base| base.run.id == earlier);
+            (is_a_base && earlier != id && finding.value.replace(id, earlier) == path)
+                .then(|| earlier.to_owned())
+        })
+    };
+    let earlier = findings
+        .iter()
+        .filter(|it| is_new(it) && it.value.contains(id))
+        .take(GROUP)
+        .find_map(earlier_id)?;
+    let removed: HashSet<_> = removed().collect();
+    let is_renamed = |it: &mut &Finding| {
+        it.value.contains(id) && removed.contains(it.value.replace(id, &earlier).as_str())
+    };
+    let renamed = findings.extract_if(.., is_renamed).collect();
+    Some(Group { findings: renamed, bond: Bond::RunId(earlier) })
+}
+
+/// Groups sorted paths by folder, keeping apart the few that lie beside a crowd.
+fn by_folder<'a>(findings: &[&'a Finding], groups: &mut Vec<Group<'a>>) {
+    if findings.len() < GROUP {
+        return gather(findings, Bond::Kind, groups);
+    }
+    let (first, last) = (&findings[0].value, &findings[findings.len() - 1].value);
+    let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
+    let folder = &first[..first.as_bytes()[..shared]
+        .iter()
+        .rposition(|&byte| byte == b'/')
+        .map_or(0, |at| at + 1)];
+    let subfolder =
+        |it: &'a Finding| it.value[folder.len()..].split_once('/').map(|(name, _)| name);
+    let parts = findings.chunk_by(|a, b| subfolder(a).is_some() && subfolder(a) == subfolder(b));
+    let (crowds, others): (Vec<_>, Vec<_>) = parts.partition(|part| part.len() >= GROUP);
+    let is_top = folder.len() <= 1;
+    if !is_top && crowds.len() > if is_shallow(folder) { GROUP } else { 1 } {
+        return gather(findings, Bond::Folder(folder), groups);
+    }
+    // The odd ones first: they are the likelier to matter.
+    match is_top {
+        true if others.len() < GROUP * GROUP => {
+            others.iter().for_each(|part| gather(part, Bond::Kind, groups))
+        }
+        true => gather(&others.concat(), Bond::Kind, groups),
+        false => gather(&others.concat(), Bond::Folder(folder), groups),
+    }
+    crowds.into_iter().for_each(|crowd| by_folder(crowd, groups));
+}

@@ -1,0 +1,100 @@
+//! JUnit XML, as GitLab and Jenkins read it.
+
+use quick_xml::escape::escape;
+
+use super::GateReport;
+use super::summary::headline;
+use crate::gate::{Finding, Outcome};
+use crate::source::{Problem, clip, printable};
+
+/// With the limit on each text, this keeps a file under GitLab's 30 MB.
+const CASES_SHOWN: usize = 2_000;
+const TEXT: usize = 600;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Passed,
+    Failed,
+    /// Nothing could be concluded.
+    Errored,
+}
+
+struct Case {
+    state: State,
+    code: String,
+    /// Unique, since GitLab drops a second case of the same name.
+    name: String,
+    body: String,
+    file: Option<String>,
+}
+
+pub fn gate(report: &GateReport) -> String {
+    let verdict = &report.judgement.verdict;
+    let case = |state, finding: &Finding| Case {
+        state,
+        code: finding.code.to_string(),
+        name: format!("{} [{}]", finding.message(), &finding.fingerprint()[..12]),
+        body: finding.code.remedy().to_owned(),
+        file: report
+            .anchors
+            .of(finding, report.judgement)
+            .map(|(file, line)| format!("{file}:{line}")),
+    };
+    let failures = verdict.findings.iter().map(|it| (State::Failed, it));
+    let all = failures.chain(verdict.gaps.iter().map(|it| (State::Errored, it)));
+    let mut cases: Vec<_> =
+        all.take(CASES_SHOWN).map(|(state, finding)| case(state, finding)).collect();
+    let (state, name) =
+        match (verdict.outcome(), verdict.findings.len() + verdict.gaps.len() - cases.len()) {
+            (Outcome::Pass, _) => (State::Passed, headline(verdict)),
+            (_, 0) => return document(&cases),
+            (Outcome::Fail, more) => (State::Failed, format!("{more} more not shown")),
+            (Outcome::Inconclusive, more) => (State::Errored, format!("{more} more not shown")),
+        };
+    let body = "The JSON report has them all.".to_owned();
+    cases.push(Case { state, code: verdict.outcome().to_string(), name, body, file: None });
+    document(&cases)
+}
+
+pub fn failure(problems: &[Problem]) -> String {
+    let cases = problems.iter().take(CASES_SHOWN).zip(1..).map(|(problem, number)| Case {
+        state: State::Errored,
+        code: problem.code.to_string(),
+        name: format!("{} [{number}]", problem.message),
+        body: problem.advice().join(" "),
+        file: problem.snippets.first().map(|at| format!("{}:{}", at.file, at.line)),
+    });
+    document(&cases.collect::<Vec<_>>())
+}
+
+fn document(cases: &[Case]) -> String {
+    let count = |state| cases.iter().filter(|case| case.state == state).count();
+    let totals = format!(
+        r#"name="assay-diff" tests="{}" failures="{}" errors="{}""#,
+        cases.len(),
+        count(State::Failed),
+        count(State::Errored)
+    );
+    let cases: String = cases.iter().map(element).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  </testsuite>\n</testsuites>\n"
+    )
+}
+
+fn element(Case { state, code, name, body, file }: &Case) -> String {
+    // XML has no way at all to hold most control characters, so they are spelled out first.
+    let text = |text: &str| escape(clip(&printable(text), TEXT)).into_owned();
+    let start = format!(r#"    <testcase classname="assay-diff.{code}" name="{}""#, text(name));
+    let tag = match state {
+        State::Passed => return start + "/>\n",
+        State::Failed => "failure",
+        State::Errored => "error",
+    };
+    let place = file.as_deref().map(|file| format!("\nSee {}", text(file))).unwrap_or_default();
+    let detail = format!(
+        r#"<{tag} type="{code}" message="{}">{}{place}</{tag}>"#,
+        text(name),
+        text(&body.replace('\n', " "))
+    );
+    format!("{start}>\n      {detail}\n    </testcase>\n")
+}

@@ -1,0 +1,188 @@
+//! The verdict, in Markdown. The sections' budgets add up to less than a comment can hold.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::{code, fenced, folded, within};
+use crate::config::waiver::Waiver;
+use crate::gate::{Capability, Finding, Judgement, Outcome};
+use crate::model::Kind;
+use crate::report::GateReport;
+use crate::report::groups::{Bond, Group, group};
+use crate::report::summary::{headline, unobserved};
+use crate::source::{Code, clip, printable, quoted};
+
+const VALUES_SHOWN: usize = 10;
+
+pub fn gate(report: &GateReport) -> String {
+    let judgement @ Judgement { verdict, head, config, .. } = report.judgement;
+    let icon = match verdict.outcome() {
+        Outcome::Pass => "✅",
+        Outcome::Fail => "❌",
+        Outcome::Inconclusive => "⚠️",
+    };
+    let against = match &judgement.bases[..] {
+        [] => "the lock".to_owned(),
+        [base] => code(&base.run.id),
+        bases => format!("{} bases", bases.len()),
+    };
+    let mut out = format!("## {icon} assay-diff: {}\n\n", verdict.outcome());
+    let _ =
+        writeln!(out, "Run {} against {against}: **{}**.\n", code(&head.run.id), headline(verdict));
+    out += &counts(judgement);
+
+    let warnings = report
+        .warnings
+        .iter()
+        .map(|it| (format!("\n> ⚠️ {}\n", code(&it.message.replace('`', ""))), 1));
+    out += &within(2_000, report.warnings.len(), warnings);
+    if !verdict.findings.is_empty() {
+        let _ = write!(
+            out,
+            "\n### Findings\n\n{}{}",
+            listed(&verdict.findings, 26_000, judgement),
+            advice(report)
+        );
+    }
+    if !verdict.gaps.is_empty() {
+        let _ = write!(
+            out,
+            "\n### Why the evidence cannot tell\n\n{}",
+            listed(&verdict.gaps, 7_000, judgement)
+        );
+        let _ = write!(out, "\n### To get a real answer\n\n{}", remedies(&verdict.gaps, |_| true));
+    }
+    out += &folded(
+        "Warnings and notes",
+        verdict.notices.len(),
+        &listed(&verdict.notices, 4_000, judgement),
+    );
+
+    let allowed = verdict.allowed.iter().map(|allowed| {
+        let rule = &config.rules[allowed.rule];
+        let values = nested(allowed.capabilities.iter().map(capability));
+        (format!("- line {}, {}\n{values}", rule.at.line, code(&rule.reason)), 1)
+    });
+    out += &folded(
+        "Allowed by rules",
+        verdict.allowed_count(),
+        &within(6_000, verdict.allowed.len(), allowed),
+    );
+    let removed = verdict.removed.iter().map(|it| (format!("- {}\n", capability(it)), 1));
+    out +=
+        &folded("Removed", verdict.removed.len(), &within(4_000, verdict.removed.len(), removed));
+    let unobserved = unobserved(judgement);
+    let lines = unobserved.iter().map(|line| (format!("- {line}\n"), 1));
+    out + &folded("Not observed", unobserved.len(), &within(1_000, unobserved.len(), lines))
+}
+
+fn counts(Judgement { verdict, .. }: &Judgement) -> String {
+    let mut allowed: Vec<_> = verdict.allowed.iter().flat_map(|it| &it.capabilities).collect();
+    allowed.sort_unstable();
+    allowed.dedup();
+    let rows = [
+        (Kind::Read, "Files read"),
+        (Kind::Write, "Files written"),
+        (Kind::Endpoint, "Endpoints"),
+        (Kind::Exec, "Programs"),
+        (Kind::Tool, "Tools"),
+        (Kind::Decision, "Policy decisions"),
+    ];
+    let rows = rows.map(|(kind, title)| {
+        let among =
+            |findings: &[Finding]| findings.iter().filter(|it| it.kind == Some(kind)).count();
+        let failing = match among(&verdict.findings) {
+            0 => "0".to_owned(),
+            count => format!("**{count}**"),
+        };
+        let allowed = allowed.iter().filter(|it| it.kind == kind).count();
+        let removed = verdict.removed.iter().filter(|it| it.kind == kind).count();
+        format!("| {title} | {failing} | {} | {allowed} | {removed} |\n", among(&verdict.gaps))
+    });
+    format!(
+        "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n{}",
+        rows.concat()
+    )
+}
+
+fn capability(capability: &Capability) -> String {
+    format!("{} {}", capability.kind, code(&capability.value))
+}
+
+fn nested(lines: impl ExactSizeIterator<Item = String>) -> String {
+    let more =
+        (lines.len() > VALUES_SHOWN).then(|| format!("and {} more", lines.len() - VALUES_SHOWN));
+    lines.take(VALUES_SHOWN).chain(more).map(|line| format!("  - {line}\n")).collect()
+}
+
+fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String {
+    let groups = group(findings, judgement);
+    within(
+        budget,
+        findings.len(),
+        groups.iter().map(|group| (item(group, judgement), group.findings.len())),
+    )
+}
+
+fn item(group: &Group, judgement: &Judgement) -> String {
+    let (first, (words, value)) = (group.first(), group.title());
+    // Of all the sentences, only this one quotes the config.
+    let words = if first.code == Code::BlindNever { code(&words.replace('`', "")) } else { words };
+    let mut line = format!("- **{}** · {words}", first.code);
+    line.extend(value.map(|value| format!(" {}", code(value))));
+    for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
+        let _ =
+            write!(line, " · `{}` at line {}: {}", rule.effect, rule.at.line, code(&rule.reason));
+    }
+    if let (Bond::RunId(_), Some(root)) = (&group.bond, group.root(judgement)) {
+        let _ = write!(line, " · declare the root {}", code(&format!("run = {}", quoted(&root))));
+    }
+    let is_named = group.findings.len() == 1 && !matches!(group.bond, Bond::RunId(_));
+    let values = if is_named {
+        String::new()
+    } else {
+        nested(group.findings.iter().map(|it| code(&it.value)))
+    };
+    format!("{line}\n{values}")
+}
+
+/// The remedy of each code that occurs, once.
+fn remedies(findings: &[Finding], wanted: impl Fn(Code) -> bool) -> String {
+    let codes: BTreeSet<_> =
+        findings.iter().map(|it| it.code).filter(|&code| wanted(code)).collect();
+    codes
+        .iter()
+        .map(|code| format!("- **{code}** · {}\n", code.remedy().replace('\n', " ")))
+        .collect()
+}
+
+fn advice(report: &GateReport) -> String {
+    let Judgement { verdict, bases, .. } = report.judgement;
+    let command = |line: &str| fenced("sh", &[clip(&printable(line), 1_500).into_owned()]);
+    let mut out = "\n### What to do\n\n".to_owned();
+    out += &remedies(&verdict.findings, |code| matches!(code, Code::Never | Code::ExpiredAllow));
+    let count = verdict.new_capabilities().count();
+    if count == 0 {
+        return out;
+    }
+    let (add, waive) =
+        (command(&report.commands.add_to_baseline), command(&report.commands.allow_new));
+    let _ = match bases.is_empty() {
+        true => write!(
+            out,
+            "\nIf what is new is intended, accept it and commit the lock:\n\n{add}\nOr waive it with rules in the config:\n\n{waive}"
+        ),
+        false => write!(
+            out,
+            "\nIf what is new is intended, waive it with rules in the config:\n\n{waive}\nOr keep a lock, and give no base:\n\n{add}"
+        ),
+    };
+    let waivers = Waiver::exactly(verdict.new_capabilities().take(21));
+    let rules: Vec<_> =
+        waivers.iter().map(|it| it.lines("TODO: say why", None).join("\n")).collect();
+    let rules = fenced("toml", &[rules.join("\n\n")]);
+    if count <= 20 && rules.len() < 4_000 {
+        out += &folded("The rules that would allow it", waivers.len(), &rules);
+    }
+    out
+}

@@ -1,0 +1,75 @@
+//! Reports in GitHub's Markdown, small enough for a comment and so for a job summary too.
+//!
+//! Text from a bundle or a config appears only as code, where no link, mention or HTML is live.
+
+mod diff;
+mod gate;
+
+pub use self::diff::diff;
+pub use self::gate::gate;
+use super::{Palette, text};
+use crate::source::{Problem, clip, visible};
+
+/// Why the input could not be used.
+pub fn failure(problems: &[Problem]) -> String {
+    let blocks = problems.iter().map(|problem| {
+        let drawn = text::problems(std::slice::from_ref(problem), Palette::default());
+        let lines: Vec<_> =
+            drawn.trim_end().lines().take(40).map(|line| clip(line, 500).into_owned()).collect();
+        (fenced("text", &lines) + "\n", 1)
+    });
+    format!(
+        "## assay-diff: error\n\nThe input could not be used, so nothing was judged.\n\n{}",
+        within(50_000, problems.len(), blocks)
+    )
+}
+
+fn longest_run_of_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// Untrusted text as a code span.
+fn code(value: &str) -> String {
+    let value = visible(value);
+    let value = clip(&value, 400);
+    let ticks = "`".repeat(longest_run_of_backticks(&value) + 1);
+    let pad = if value.starts_with(['`', ' ']) || value.ends_with(['`', ' ']) { " " } else { "" };
+    format!("{ticks}{pad}{value}{pad}{ticks}")
+}
+
+/// Printable lines as a code block.
+fn fenced(language: &str, lines: &[String]) -> String {
+    let body = lines.join("\n");
+    let fence = "`".repeat(longest_run_of_backticks(&body).max(2) + 1);
+    format!("{fence}{language}\n{body}\n{fence}\n")
+}
+
+/// As many pieces as fit in `budget` bytes, then a count of what is left out. Each piece comes with
+/// the number of the `total` items that it stands for.
+fn within(
+    budget: usize,
+    total: usize,
+    pieces: impl IntoIterator<Item = (String, usize)>,
+) -> String {
+    let (mut out, mut shown) = (String::new(), 0);
+    for (piece, items) in pieces {
+        if out.len() + piece.len() > budget {
+            break;
+        }
+        out += &piece;
+        shown += items;
+    }
+    if shown < total {
+        out += &format!("\n_{} more not shown._\n", total - shown);
+    }
+    out
+}
+
+/// A section that starts closed, or nothing if it would be empty.
+fn folded(title: &str, count: usize, body: &str) -> String {
+    if count == 0 {
+        String::new()
+    } else {
+        format!("\n<details><summary>{title} ({count})</summary>\n\n{body}\n</details>\n")
+    }
+}

@@ -1,0 +1,182 @@
+//! What `init` writes and prints: a commented config, and the noise floor behind it.
+
+use std::collections::BTreeMap;
+
+use super::Palette;
+use super::text::{BOLD, UNSURE};
+use crate::config::waiver::Waiver;
+use crate::gate::propose::{NoiseFloor, ProposedRoot};
+use crate::model::{Kind, WORK};
+use crate::source::{plural, quoted, visible};
+
+pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
+
+const VALUES_SHOWN: usize = 20;
+
+pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
+    let mut blocks = vec![vec![
+        "# What `assay-diff gate` may overlook, and what it must not.".to_owned(),
+        "version = 1".to_owned(),
+    ]];
+    let shared = roots.values().all(|own| Some(own) == roots.values().next());
+    for (runtime, roots) in
+        roots.iter().take(if shared { 1 } else { usize::MAX }).filter(|(_, it)| !it.is_empty())
+    {
+        let header = match runtime.as_deref().filter(|_| !shared) {
+            Some(name)
+                if name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+                    && !name.is_empty() =>
+            {
+                format!("[runtime.{name}.roots]")
+            }
+            Some(name) => format!("[runtime.{}.roots]", quoted(name)),
+            None => "[roots]".to_owned(),
+        };
+        let intro =
+            "# A path under a root reads as <name>/..., so runs in different folders compare."
+                .to_owned();
+        blocks.push([intro, header].into_iter().chain(roots.iter().flat_map(root_lines)).collect());
+    }
+    if !floor.ports.0.is_empty() {
+        blocks.push(vec![
+            "[network]".to_owned(),
+            "# Port 0 marks an address that a name lookup returned. A run then uses any one of them.".to_owned(),
+            format!("equivalent_ports = [{}]", ports(floor, ", ")),
+        ]);
+    }
+    for name in &floor.names {
+        let waiver = Waiver { kind: name.kind, patterns: vec![name.glob.clone()] };
+        blocks.push(waiver.lines("This name is generated anew in each run", None));
+    }
+    let example = [
+        "# To forbid something even if a baseline has it:",
+        "# [[never]]",
+        "# files = [\"**/.ssh/**\"]",
+        "# reason = \"No keys\"",
+    ];
+    blocks.push(example.map(str::to_owned).into());
+    blocks.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn root_lines(ProposedRoot { name, prefix, guessed }: &ProposedRoot) -> Vec<String> {
+    match prefix {
+        Some(prefix) => {
+            let note = guessed.then(|| {
+                "# Guessed from the paths: confirm that this is the agent's work dir.".to_owned()
+            });
+            note.into_iter().chain([format!("{name} = {}", quoted(prefix))]).collect()
+        }
+        None => vec![
+            "# The runs show no work dir. If the agent has one, confirm it here:".to_owned(),
+            format!("# {name} = \"/path/to/workdir/\""),
+        ],
+    }
+}
+
+fn ports(floor: &NoiseFloor, separator: &str) -> String {
+    floor.ports.0.iter().map(u16::to_string).collect::<Vec<_>>().join(separator)
+}
+
+pub fn noise_floor(
+    roots: &RootsByRuntime,
+    floor: &NoiseFloor,
+    runs: usize,
+    palette: Palette,
+) -> String {
+    let stable: Vec<_> = floor
+        .stable
+        .iter()
+        .map(|(kind, count)| plural(*count, &kind.to_string().replace("exec", "program")))
+        .collect();
+    let stable = if stable.is_empty() { "nothing".to_owned() } else { stable.join(", ") };
+    let mut lines = vec![format!(
+        "{} {stable}",
+        palette.paint(BOLD, format!("Stable across {}:", plural(runs, "run")))
+    )];
+
+    let mut absorbed = Vec::new();
+    let mut rule = |what: String, rule: String, hides: &str| {
+        absorbed.extend([
+            format!("  {what}"),
+            format!("    absorbed by: {rule}"),
+            format!("    could hide:  {hides}"),
+        ]);
+    };
+    for (name, paths) in &floor.rooted {
+        let proposed = roots
+            .values()
+            .flatten()
+            .filter(|root| root.name == *name)
+            .filter_map(|root| root.prefix.as_deref());
+        let mut prefixes: Vec<_> = proposed.map(|prefix| visible(prefix).into_owned()).collect();
+        prefixes.dedup();
+        let source = if prefixes.is_empty() {
+            "as each bundle declares it".to_owned()
+        } else {
+            prefixes.join(" or ")
+        };
+        rule(
+            format!("the folder above {}", plural(*paths, "path")),
+            format!("the root <{name}>, {source}"),
+            "that the folder moved, but no file in it",
+        );
+    }
+    if !floor.ports.0.is_empty() {
+        let what = format!(
+            "which looked-up address is used ({} so far)",
+            plural(floor.varying_ports, "difference")
+        );
+        rule(
+            what,
+            format!("equivalent_ports = [{}]", ports(floor, ", ")),
+            &format!("a known address moving between ports {}", ports(floor, " and ")),
+        );
+    }
+    for name in &floor.names {
+        let example = name.examples.first().map(|it| visible(it)).unwrap_or_default();
+        let hides = if name.kind == Kind::Write {
+            "reads and writes of any file with a name like that"
+        } else {
+            "reads of any file with a name like that"
+        };
+        rule(
+            format!("a generated name, such as {example}"),
+            format!("allow {}", quoted(&name.glob)),
+            hides,
+        );
+    }
+    if !absorbed.is_empty() {
+        lines.extend(
+            [String::new(), palette.paint(BOLD, "Varies between runs:")]
+                .into_iter()
+                .chain(absorbed),
+        );
+    }
+
+    lines.push(String::new());
+    match floor.unexplained.len() {
+        _ if runs == 1 => lines
+            .push("One run shows the roots. Give two or more to see what else varies.".to_owned()),
+        0 => lines.push(format!("{} nothing", palette.paint(BOLD, "Unexplained:"))),
+        count => {
+            lines.push(palette.paint(UNSURE.bold(), format!("Unexplained ({count}):")));
+            let each = floor.unexplained.iter().take(VALUES_SHOWN);
+            lines.extend(each.map(|(it, seen)| {
+                format!("  {} {}, in {seen} of {runs} runs", it.kind, visible(&it.value))
+            }));
+            lines.extend(
+                (count > VALUES_SHOWN).then(|| format!("  and {} more", count - VALUES_SHOWN)),
+            );
+            lines.push("A baseline of all these runs accepts them. Where two runtimes keep the same files in".to_owned());
+            lines
+                .push("different folders, give each a root of one name, such as `app`.".to_owned());
+        }
+    }
+    if roots.values().flatten().any(|root| root.guessed) {
+        lines.push(palette.paint(
+            UNSURE,
+            format!("No bundle declares its work dir. Confirm the root `{WORK}` in the config."),
+        ));
+    }
+    lines.join("\n") + "\n"
+}

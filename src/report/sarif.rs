@@ -1,0 +1,93 @@
+//! SARIF 2.1.0, as GitHub's code scanning accepts it.
+
+use serde_json::{Value, json};
+
+use super::GateReport;
+use super::summary::is_warning;
+use crate::config::CONFIG_FILE;
+use crate::contract::to_json;
+use crate::gate::Finding;
+use crate::source::{Class, Code, Word, clip, printable, uri_path, visible};
+
+/// Code scanning shows no more than this, and with the limit on a message it stays under 10 MB.
+const RESULTS_SHOWN: usize = 5_000;
+const MESSAGE: usize = 800;
+
+pub fn gate(report: &GateReport) -> Vec<u8> {
+    let verdict = &report.judgement.verdict;
+    let all = || {
+        verdict
+            .findings
+            .iter()
+            .chain(&verdict.gaps)
+            .chain(verdict.notices.iter().filter(|it| is_warning(it.code)))
+    };
+    let results: Vec<_> =
+        all().take(RESULTS_SHOWN).map(|finding| result(finding, report)).collect();
+    let left_out = all().count() - results.len();
+    let notes = (left_out > 0).then(|| {
+        json!({ "level": "warning", "message": { "text": format!("{left_out} more not shown. The JSON report has them all.") } })
+    });
+    let rules = Code::ALL
+        .iter()
+        .filter(|code| matches!(code.class(), Class::Finding | Class::Gap | Class::Warning));
+    to_json(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "assay-diff",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": rules.map(|&code| rule(code)).collect::<Vec<_>>(),
+            } },
+            "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": Vec::from_iter(notes) }],
+            "properties": { "verdict": verdict.outcome(), "resultsLeftOut": left_out },
+            "results": results,
+        }],
+    }))
+}
+
+fn level(code: Code) -> &'static str {
+    if code.class() == Class::Finding { "error" } else { "warning" }
+}
+
+fn rule(code: Code) -> Value {
+    json!({
+        "id": code,
+        "shortDescription": { "text": code.title() },
+        "fullDescription": { "text": code.meaning() },
+        "help": { "text": code.remedy() },
+        "defaultConfiguration": { "level": level(code) },
+    })
+}
+
+fn result(finding: &Finding, report: &GateReport) -> Value {
+    // One result without a location rejects the whole upload, so with no config and no lock it
+    // points at where the config would be.
+    let (file, line) = report.anchors.of(finding, report.judgement).unwrap_or((CONFIG_FILE, 1));
+    let mut location = json!({ "physicalLocation": {
+        "artifactLocation": { "uri": uri_path(file) },
+        "region": { "startLine": line },
+    } });
+    if let Some(kind) = finding.kind {
+        location["logicalLocations"] =
+            json!([{ "name": clip(&visible(&finding.value), MESSAGE), "kind": kind }]);
+    }
+    json!({
+        "ruleId": finding.code,
+        "level": level(finding.code),
+        "message": { "text": plain(&clip(&printable(&finding.message()), MESSAGE)) },
+        "locations": [location],
+        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint() },
+    })
+}
+
+/// In a SARIF message, `{0}` is a placeholder and `[text](target)` is a link.
+fn plain(text: &str) -> String {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]")
+    } else {
+        text
+    }
+}

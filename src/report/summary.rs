@@ -1,0 +1,54 @@
+//! The sentences that every report of a verdict shares.
+
+use crate::gate::{Judgement, Outcome, Unobserved, Verdict};
+use crate::model::{Member, Side};
+use crate::source::{Class, Code, Word, plural};
+
+/// The verdict in a few words, with no text from a bundle.
+pub fn headline(verdict: &Verdict) -> String {
+    match verdict.outcome() {
+        Outcome::Pass => "no additions observed".to_owned(),
+        Outcome::Inconclusive => {
+            format!("the evidence cannot tell ({})", plural(verdict.gaps.len(), "gap"))
+        }
+        Outcome::Fail => {
+            let count = |code| verdict.findings.iter().filter(|it| it.code == code).count();
+            let parts = [
+                (count(Code::Never), "forbidden capability", ""),
+                (count(Code::ExpiredAllow), "capability", " under an expired rule"),
+                (verdict.new_capabilities().count(), "new capability", ""),
+            ];
+            let parts = parts.iter().filter(|(count, ..)| *count > 0);
+            parts
+                .map(|(count, noun, rest)| plural(*count, noun) + rest)
+                .collect::<Vec<_>>()
+                .join(", ")
+        }
+    }
+}
+
+pub fn is_warning(code: Code) -> bool {
+    code.class() != Class::Note
+}
+
+/// What the verdict says nothing about, one phrase each, with no text from a bundle.
+pub fn unobserved(judgement: &Judgement) -> Vec<String> {
+    let aspects =
+        judgement.verdict.unobserved.iter().map(|Unobserved { aspect, sides }| match sides[..] {
+            [side] => format!("{}, in the {side}", aspect.describe()),
+            _ => format!("{}, on either side", aspect.describe()),
+        });
+    let runs = judgement
+        .bases
+        .iter()
+        .map(|base| (Side::Base, base))
+        .chain([(Side::Head, &judgement.head)]);
+    let mut lines: Vec<_> = aspects.collect();
+    for (side, profile) in runs {
+        let members = Member::ALL.iter().filter(|&&member| !profile.run.has(member));
+        let missing: Vec<_> = members.map(ToString::to_string).collect();
+        let line = format!("files that the {side} lacks: {}", missing.join(", "));
+        lines.extend((!missing.is_empty() && !lines.contains(&line)).then_some(line));
+    }
+    lines
+}

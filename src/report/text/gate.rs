@@ -1,0 +1,214 @@
+//! The verdict, for a terminal.
+
+use super::{BAD, BOLD, DIM, GOOD, Palette, UNSURE, problems};
+use crate::config::{Config, Effect};
+use crate::gate::{Capability, Event, Finding, Judgement, Outcome, Profile};
+use crate::model::Member;
+use crate::report::GateReport;
+use crate::report::groups::{Bond, Group, group};
+use crate::report::summary::{headline, is_warning, unobserved};
+use crate::source::{Code, Problem, Snippet, clip, plural, printable, quoted, visible};
+
+const GROUPS_SHOWN: usize = 40;
+const VALUES_SHOWN: usize = 10;
+
+pub fn gate(report: &GateReport, palette: Palette) -> String {
+    let Judgement { verdict, config, head, bases, .. } = report.judgement;
+    let against: Vec<_> = bases.iter().map(|base| visible(&base.run.id)).collect();
+    let against = if against.is_empty() { "the lock".to_owned() } else { against.join(", ") };
+    let mut out = verdict_line(report, palette);
+    out += &palette.paint(
+        DIM,
+        format!(
+            "  run {} against {against}: {} known",
+            visible(&head.run.id),
+            plural(verdict.known, "capability")
+        ),
+    );
+    out += "\n\n";
+    for list in [&verdict.findings, &verdict.gaps, &verdict.notices] {
+        out += &groups(list, report.judgement, palette);
+    }
+
+    let mut section = |title: String, lines: Vec<String>| {
+        if !lines.is_empty() {
+            out.extend([palette.paint(BOLD, title), "\n".to_owned()]);
+            out.extend(lines.iter().map(|line| format!("  {line}\n")).chain(["\n".to_owned()]));
+        }
+    };
+    for allowed in &verdict.allowed {
+        let rule = &config.rules[allowed.rule];
+        let title = format!("Allowed by {}:{} ({})", rule.at.file, rule.at.line, rule.reason);
+        section(printable(&title).into_owned(), listed('+', &allowed.capabilities));
+    }
+    section("Removed".to_owned(), listed('-', &verdict.removed));
+    section("Not observed".to_owned(), unobserved(report.judgement));
+    if verdict.new_capabilities().next().is_some() {
+        let commands = &report.commands;
+        let (add, waive) = (printable(&commands.add_to_baseline), printable(&commands.allow_new));
+        let add = match bases.is_empty() {
+            true => format!("{add}    # accept it for good"),
+            false => format!("{add}    # or keep a lock, and give no BASE"),
+        };
+        let mut lines = vec![add, format!("{waive}    # waive it with rules")];
+        lines.rotate_left(usize::from(!bases.is_empty()));
+        section("If what is new is intended".to_owned(), lines);
+    }
+    out.trim_end().to_owned() + "\n"
+}
+
+/// For stderr, when the report itself goes elsewhere: the warnings, and any verdict but a pass.
+pub fn gate_in_brief(report: &GateReport, palette: Palette) -> String {
+    let verdict = &report.judgement.verdict;
+    let warnings: Vec<_> =
+        verdict.notices.iter().filter(|it| is_warning(it.code)).cloned().collect();
+    let line = (verdict.outcome() != Outcome::Pass).then(|| verdict_line(report, palette));
+    groups(&warnings, report.judgement, palette) + &line.unwrap_or_default()
+}
+
+/// Findings about one run, outside any verdict.
+pub fn findings(findings: &[Finding], run: &Profile, config: &Config, palette: Palette) -> String {
+    let each = findings.iter().take(GROUPS_SHOWN).map(|finding| {
+        let message = format!("{}: {}", run.run.name, finding.message());
+        Problem::new(finding.code, message).at(places(finding, run, config))
+    });
+    problems(&each.collect::<Vec<_>>(), palette)
+        + &left_out(findings.len().saturating_sub(GROUPS_SHOWN))
+}
+
+fn verdict_line(report: &GateReport, palette: Palette) -> String {
+    let verdict = &report.judgement.verdict;
+    let style = match verdict.outcome() {
+        Outcome::Pass => GOOD,
+        Outcome::Fail => BAD,
+        Outcome::Inconclusive => UNSURE,
+    };
+    format!("{} - {}\n", palette.paint(style.bold(), verdict.outcome()), headline(verdict))
+}
+
+fn listed(mark: char, capabilities: &[Capability]) -> Vec<String> {
+    let lines = capabilities
+        .iter()
+        .take(VALUES_SHOWN)
+        .map(|it| format!("{mark} {} {}", it.kind, visible(&it.value)));
+    lines.chain(more(capabilities.len())).collect()
+}
+
+fn more(total: usize) -> Option<String> {
+    (total > VALUES_SHOWN).then(|| format!("and {} more", total - VALUES_SHOWN))
+}
+
+fn left_out(count: usize) -> String {
+    if count == 0 {
+        String::new()
+    } else {
+        format!("{count} more are not shown. The JSON report has them all.\n\n")
+    }
+}
+
+fn groups(findings: &[Finding], judgement: &Judgement, palette: Palette) -> String {
+    let groups = group(findings, judgement);
+    let shown: Vec<_> =
+        groups.iter().take(GROUPS_SHOWN).map(|group| problem(group, judgement)).collect();
+    problems(&shown, palette)
+        + &left_out(groups.iter().skip(GROUPS_SHOWN).map(|it| it.findings.len()).sum())
+}
+
+fn problem(group: &Group, judgement: &Judgement) -> Problem {
+    let (first, (words, value)) = (group.first(), group.title());
+    let message =
+        value.map_or(words.clone(), |value| format!("{words} {}", visible(&clip(value, 1000))));
+    let mut problem = Problem::new(first.code, message);
+    if let Bond::RunId(earlier) = &group.bond {
+        return renamed(problem, group, earlier, judgement);
+    }
+    problem = problem.at(places(first, &judgement.head, &judgement.config));
+    let waiver = group.waiver().filter(|_| first.code != Code::Never && first.rules.is_empty());
+    let is_new = first.kind.is_some_and(|kind| kind.new_code() == first.code);
+    let waiver = waiver.filter(|_| is_new || first.code == Code::NotComparable);
+    if group.findings.len() > 1
+        && waiver.as_ref().is_none_or(|it| it.patterns.len() < group.findings.len())
+    {
+        let values = group
+            .findings
+            .iter()
+            .take(VALUES_SHOWN)
+            .map(|it| format!("- {}", visible(&clip(&it.value, 300))));
+        problem = problem.help("They are:").help_lines(values.chain(more(group.findings.len())));
+    }
+    match waiver {
+        Some(waiver) => {
+            let lead = if is_new {
+                "To allow it, add to assay-diff.toml:"
+            } else {
+                "Record the base again with what the head observes, or add to assay-diff.toml:"
+            };
+            problem.help(lead).help_lines(
+                waiver.lines("TODO: say why", None).iter().map(|line| format!("  {line}")),
+            )
+        }
+        None => problem.help_lines(first.code.remedy().lines().map(str::to_owned)),
+    }
+}
+
+/// Shows the two spellings with their run ids marked, and the root that would make them one.
+fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement) -> Problem {
+    let (value, id) = (&group.first().value, &judgement.head.run.id);
+    let (before, after) = value.split_once(id.as_str()).unwrap_or_default();
+    let spelling = |side: &str, id: &str, label: &str| {
+        let snippet = Snippet::of(
+            side,
+            &clip(before, 60),
+            id,
+            &clip(&after.replace(&judgement.head.run.id, id), 60),
+        );
+        snippet.label(label)
+    };
+    let problem = problem.at([
+        spelling("base", earlier, "the base's run id"),
+        spelling("head", id, "the head's run id"),
+    ]);
+    match group.root(judgement) {
+        Some(root) => problem
+            .help("Declare that folder as a root in assay-diff.toml, or let `assay-diff init RUN...` do it:")
+            .help("  [roots]")
+            .help(format!("  run = {}", quoted(&root))),
+        None => problem.help("Allow the name with `*` for the run id, or let `assay-diff init RUN...` propose that."),
+    }
+}
+
+/// The event behind a finding, the rules that it broke, and the fields that it rests on.
+fn places(finding: &Finding, head: &Profile, config: &Config) -> Vec<Snippet> {
+    let succeeded = |event: &&Event| event.kernel.is_some_and(|it| it.success == Some(true));
+    let event = finding.events.iter().find(succeeded).or(finding.events.first());
+    let label = match finding.code {
+        Code::Never | Code::ExpiredAllow | Code::NowSucceeds | Code::DeniedTool => {
+            "the agent did this"
+        }
+        Code::NotComparable | Code::RedactionKey => "neither new nor known",
+        _ => "no base has this",
+    };
+    let event = event.zip(finding.kind).and_then(|(event, kind)| {
+        let file = head.run.label(event.file);
+        let what = if event.file == Member::Sdk { "tool call " } else { "decision " };
+        let snippet = match (event.kernel, event.line) {
+            (Some(kernel), _) => kernel.snippet(&file, &event.raw),
+            (None, Some(line)) => Snippet::abridged(&file, line, what, &event.raw, ""),
+            (None, None) => head.run.surface.snippet(&file, kind.category(), &event.raw)?,
+        };
+        Some(snippet.label(label))
+    });
+    let rules = finding.rules.iter().map(|&hit| {
+        let rule = &config.rules[hit.rule];
+        let pattern = || config.snippet(&config.pattern(hit).span);
+        match (finding.code, rule.effect, &rule.expires) {
+            (Code::ExpiredAllow, _, Some(last_day)) => {
+                last_day.at.label(format!("expired: {}", rule.reason))
+            }
+            (Code::BlindNever, ..) => pattern().label("gives no protection"),
+            (_, Effect::Never, _) => pattern().label(format!("never: {}", rule.reason)),
+            (_, Effect::Allow, _) => pattern().label(&rule.reason),
+        }
+    });
+    event.into_iter().chain(rules).chain(finding.at.iter().cloned()).collect()
+}

@@ -1,0 +1,88 @@
+//! What `validate` found, as text or as `assay_diff.validation.v1`.
+
+use serde::Serialize;
+
+use super::Palette;
+use super::text::{self, BAD, GOOD};
+use crate::contract::to_json;
+use crate::source::{Class, Code, Problem, plural, printable};
+use crate::validate::{Checked, Kind};
+
+pub fn text(all: &[Checked], palette: Palette) -> String {
+    let each = all.iter().map(|checked| {
+        let kind = checked
+            .kind
+            .map_or("file".to_owned(), |kind| kind.to_string().replace("-diff", " diff"));
+        let errors = checked.problems.iter().filter(|it| it.code.class() == Class::Error).count();
+        let state = match checked.is_valid() {
+            true => palette.paint(GOOD, format!("valid {kind}")),
+            false if checked.is_unusable() => palette.paint(BAD, "could not be checked"),
+            false => palette.paint(BAD, format!("invalid {kind}, {}", plural(errors, "problem"))),
+        };
+        format!(
+            "{}{}: {state}\n",
+            text::problems(&checked.problems, palette),
+            printable(&checked.name)
+        )
+    });
+    each.collect()
+}
+
+#[derive(Serialize)]
+struct Validation<'a> {
+    schema: &'static str,
+    valid: bool,
+    inputs: Vec<Input<'a>>,
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    path: &'a str,
+    kind: Option<Kind>,
+    valid: bool,
+    violations: Vec<Violation<'a>>,
+    warnings: Vec<Violation<'a>>,
+}
+
+#[derive(Serialize)]
+struct Violation<'a> {
+    code: Code,
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+    help: String,
+}
+
+pub fn json(all: &[Checked]) -> Vec<u8> {
+    let inputs = all.iter().map(|checked| {
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            checked.problems.iter().partition(|it| it.code.class() == Class::Error);
+        let [violations, warnings] =
+            [errors, warnings].map(|list| list.into_iter().map(violation).collect());
+        Input {
+            path: &checked.name,
+            kind: checked.kind,
+            valid: checked.is_valid(),
+            violations,
+            warnings,
+        }
+    });
+    to_json(&Validation {
+        schema: "assay_diff.validation.v1",
+        valid: all.iter().all(Checked::is_valid),
+        inputs: inputs.collect(),
+    })
+}
+
+fn violation(problem: &Problem) -> Violation<'_> {
+    let at = problem.snippets.first();
+    Violation {
+        code: problem.code,
+        message: &problem.message,
+        file: at.map(|at| at.file.as_str()),
+        line: at.map(|at| at.line),
+        column: at.map(|at| at.column),
+        help: problem.advice().join("\n"),
+    }
+}
