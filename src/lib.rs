@@ -1,6 +1,30 @@
 //! Shows and gates what an AI agent now touches that it did not before.
+//!
+//! This is the library under the `assay-diff` command. It offers the command's two jobs, [`diff()`]
+//! and [`Gate`], and returns the same self-validated JSON documents. Unlike the command, it reads no
+//! environment variable and no clock, and searches for no config.
+//!
+//! ```
+//! use assay_diff::{Bundle, Gate, Outcome, Status};
+//!
+//! let base = Bundle::at("testdata/demo/base");
+//! let head = Bundle::at("testdata/demo/head");
+//!
+//! let diff = assay_diff::diff(&base, &head)?;
+//! assert_eq!(diff.status, Status::Clean);
+//! assert!(diff.json.contains("<work>/out/summary.md"));
+//!
+//! let verdict = Gate::on("2027-01-15")?.base(base).judge(&head)?;
+//! assert_eq!(verdict.outcome, Outcome::Fail);
+//! # Ok::<(), assay_diff::Error>(())
+//! ```
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod api;
 mod bundle;
+mod cli;
 mod config;
 mod contract;
 mod diff;
@@ -10,3 +34,13 @@ mod model;
 mod report;
 mod source;
 mod validate;
+
+pub use api::{Bundle, Diff, Error, Gate, Verdict, diff, diff_same_runtime};
+pub use diff::Status;
+pub use gate::Outcome;
+
+/// The whole of the binary's `main`. It is not part of the library's interface.
+#[doc(hidden)]
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::main()
+}

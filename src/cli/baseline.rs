@@ -1,0 +1,114 @@
+//! `assay-diff baseline RUN...`
+
+use camino::Utf8PathBuf;
+
+use super::args::{Clock, Limits, Runs};
+use super::output::{self, Target};
+use super::workspace::Workspace;
+use super::{Exit, Ran, console, progress};
+use crate::config::{Config, lock};
+use crate::gate::{Profile, baseline_of, refusals};
+use crate::job;
+use crate::model::Baseline;
+use crate::report::text;
+use crate::source::{Code, Problem, Problems, plural, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  assay-diff baseline run1/ run2/     Write the lock from these runs alone
+  assay-diff baseline --add head/     Accept what a run adds, and keep the rest
+  assay-diff baseline --check run1/   Exit 1 if the lock is not what this run gives";
+
+/// Write assay-diff.lock, so that the gate needs only one bundle
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    runs: Runs,
+    /// Keep what the lock already has
+    #[arg(long)]
+    add: bool,
+    /// Write nothing, and exit 1 if the lock would change
+    #[arg(long)]
+    check: bool,
+    /// The config; the lock sits beside it [default: the nearest assay-diff.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    clock: Clock,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub fn run(args: &Args) -> Ran {
+    let workspace = Workspace::find(args.config.as_deref());
+    let (config, earlier) = (Config::read(workspace.read_config()?)?, workspace.read_lock()?);
+    // Writing anew is the way out of a broken lock, but not a way to lose a newer one.
+    let kept = match earlier.as_ref().map(lock::read) {
+        Some(Err(problems)) if args.add || args.check || problems[0].code == Code::NewerVersion => {
+            return Err(problems);
+        }
+        read => read.and_then(Result::ok).filter(|_| args.add),
+    };
+    let runs = progress::while_showing("reading runs", || {
+        job::profiles(&args.runs.inputs(), &config, args.limits.max_size)
+    })?;
+    runs.iter().try_for_each(|run| job::check_roots(&config, kept.as_ref(), run))?;
+    console::warn(&runs.iter().flat_map(|it| it.run.warnings.clone()).collect::<Problems>());
+    let name = printable(workspace.lock.as_str());
+    if let Some(exit) = refuse(&runs, &config) {
+        console::say(&format!(
+            "{name} was not written: a baseline takes only sound runs that break no `never` rule.\n"
+        ));
+        return Ok(exit);
+    }
+
+    let mut baseline = kept.map(|lock| lock.baseline).unwrap_or_default();
+    for run in &runs {
+        let own = baseline_of(&run.seen, &config, args.clock.today());
+        console::warn(run_id_warning(&own, run).as_slice());
+        baseline.absorb(own);
+    }
+    let after = lock::write(&baseline);
+    let before = earlier.map(|file| file.text.replace("\r\n", "\n"));
+    if before.as_ref().is_some_and(|before| before.trim_end() == after.trim_end()) {
+        return output::print(format!("{name} is up to date.\n")).map(|()| Exit::Success);
+    }
+    let shown = before.as_deref().or(args.check.then_some(""));
+    let diff = shown
+        .map(|before| text::unified_diff([&name, &name], before, &after, console::stdout_palette()))
+        .unwrap_or_default();
+    if args.check {
+        output::print(diff)?;
+        console::warn(&[Problem::new(Code::LockOutdated, format!("{name} would change"))]);
+        return Ok(Exit::Failure);
+    }
+    let count = plural(baseline.capabilities.iter().count(), "capability");
+    output::write_all(&[
+        (Target::new(&workspace.lock), after),
+        (Target::Stdout, format!("{diff}Wrote {name}, with {count}. Commit it.\n")),
+    ])?;
+    Ok(Exit::Success)
+}
+
+/// Shows why any run cannot stand as a baseline, and gives the exit that the gate would.
+fn refuse(runs: &[Profile], config: &Config) -> Option<Exit> {
+    let exits = runs.iter().flat_map(|run| {
+        let refusals = refusals(run, config);
+        console::say(&text::findings(&refusals, run, config, console::stderr_palette()));
+        refusals
+            .into_iter()
+            .map(|it| if it.code == Code::Never { Exit::Failure } else { Exit::CannotTell })
+    });
+    exits.min()
+}
+
+fn run_id_warning(baseline: &Baseline, run: &Profile) -> Option<Problem> {
+    let holds_id = |value: &str| crate::gate::propose::template(value, &run.run.id) != value;
+    let (_, path, _) =
+        baseline.capabilities.iter().find(|(kind, value, _)| kind.is_path() && holds_id(value))?;
+    Some(Problem::new(
+        Code::RunIdInLock,
+        format!("a path of {} holds its run id: {path}", run.run.name),
+    ))
+}

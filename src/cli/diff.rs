@@ -1,0 +1,225 @@
+//! `assay-diff BASE HEAD`
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::args::{self, Format, Limits, Outputs, Sides, with_formats};
+use super::results::{Finished, Plan};
+use super::workspace::{Workspace, read_text};
+use super::{Exit, Ran, console};
+use crate::bundle::Origin;
+use crate::config::Config;
+use crate::contract;
+use crate::diff::Status;
+use crate::job::receipt::Performed;
+use crate::job::{self, Input};
+use crate::model::{Member, Side};
+use crate::report::{markdown, text};
+use crate::source::{Code, Document, Problem, Problems, both};
+
+const FORMATS: &[Format] = &[Format::Auto, Format::Text, Format::Json, Format::Markdown];
+
+#[derive(clap::Args)]
+#[command(mut_args = |arg| with_formats(arg, FORMATS))]
+pub struct Args {
+    /// The earlier run: a directory, tar, tar.gz or zip, or - for stdin
+    base: Option<Utf8PathBuf>,
+    /// The later run
+    head: Option<Utf8PathBuf>,
+    /// Compare two runs of one runtime; paths stay as recorded
+    #[arg(long)]
+    same_runtime: bool,
+    /// Exit 0, not 3, when the diff is partial
+    #[arg(long)]
+    allow_partial: bool,
+    /// The config, for its root `work` [default: the nearest assay-diff.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    sides: Sides,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// List unchanged values too, not only their count
+    #[arg(long)]
+    unchanged: bool,
+    /// Write what `assay-diff verify` needs to repeat this run
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    upstream: Upstream,
+}
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "For scripts written for Assay's Python projector (the input flags imply JSON and --allow-partial)"
+)]
+struct Upstream {
+    /// In place of BASE
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
+    base_dir: Option<Utf8PathBuf>,
+    /// The base's observation-health.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    base_health: Option<Utf8PathBuf>,
+    /// The base's capability-surface.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    base_surface: Option<Utf8PathBuf>,
+    /// The base's correlation-report.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    base_correlation: Option<Utf8PathBuf>,
+    /// The base's layers/sdk.ndjson
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    base_sdk_layer: Option<Utf8PathBuf>,
+    /// In place of HEAD
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
+    head_dir: Option<Utf8PathBuf>,
+    /// The head's observation-health.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    head_health: Option<Utf8PathBuf>,
+    /// The head's capability-surface.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    head_surface: Option<Utf8PathBuf>,
+    /// The head's correlation-report.json
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    head_correlation: Option<Utf8PathBuf>,
+    /// The head's layers/sdk.ndjson
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    head_sdk_layer: Option<Utf8PathBuf>,
+    /// Exit 1, with a unified diff, unless the result equals this JSON
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    expected: Option<Utf8PathBuf>,
+}
+
+impl Upstream {
+    fn origins(&self) -> [Origin; 2] {
+        let origin = |path: &Option<Utf8PathBuf>, files: [&Option<Utf8PathBuf>; 4]| {
+            let members = [Member::Health, Member::Surface, Member::Correlation, Member::Sdk];
+            let loose = members
+                .into_iter()
+                .zip(files)
+                .filter_map(|(member, file)| Some((member, file.clone()?)));
+            Origin { path: path.clone(), loose: loose.collect() }
+        };
+        [
+            origin(
+                &self.base_dir,
+                [
+                    &self.base_health,
+                    &self.base_surface,
+                    &self.base_correlation,
+                    &self.base_sdk_layer,
+                ],
+            ),
+            origin(
+                &self.head_dir,
+                [
+                    &self.head_health,
+                    &self.head_surface,
+                    &self.head_correlation,
+                    &self.head_sdk_layer,
+                ],
+            ),
+        ]
+    }
+
+    fn names_inputs(&self) -> bool {
+        self.origins().iter().any(|origin| origin.path.is_some() || !origin.loose.is_empty())
+    }
+}
+
+impl Args {
+    fn inputs(&self) -> Result<[Input; 2], Problem> {
+        let mut positional = self.base.iter().chain(&self.head).cloned();
+        let [base, head] = self
+            .upstream
+            .origins()
+            .map(|origin| Origin { path: origin.path.or_else(|| positional.next()), ..origin });
+        let is_given = |origin: &Origin| origin.path.is_some() || !origin.loose.is_empty();
+        if is_given(&base) && is_given(&head) && positional.next().is_none() {
+            return Ok([self.sides.input(Side::Base, base), self.sides.input(Side::Head, head)]);
+        }
+        let hint = self
+            .base
+            .as_ref()
+            .and_then(|word| super::reference::did_you_mean_command(word.as_str()));
+        Err(Problem::new(Code::Usage, "a diff takes two bundles, BASE and HEAD")
+            .help_lines(hint)
+            .help("Run `assay-diff BASE HEAD`, or see `assay-diff --help`."))
+    }
+}
+
+pub fn run(args: &Args) -> Ran {
+    let (inputs, workspace) = (args.inputs()?, Workspace::find(args.config.as_deref()));
+    let plan = Plan {
+        formats: args.outputs.plan(args.upstream.names_inputs()),
+        receipt: args.receipt.as_deref(),
+        inputs: &inputs,
+        today: args::today(),
+        max_size: args.limits.max_size,
+    };
+    let also_read = workspace.files().into_iter().chain(args.upstream.expected.clone()).collect();
+    plan.carry_out(also_read, || project(args, &inputs, &workspace, &plan))
+}
+
+fn project(
+    args: &Args,
+    inputs: &[Input; 2],
+    workspace: &Workspace,
+    plan: &Plan,
+) -> Result<Finished, Problems> {
+    // A config that has nothing to say here cannot get in the way either.
+    let needs_config =
+        !args.same_runtime && inputs.iter().any(|input| input.given.prefix.is_none());
+    let config = Config::read(if needs_config || args.config.is_some() {
+        workspace.read_config()?
+    } else {
+        None
+    })?;
+    let expected = args.upstream.expected.as_deref().map(read_expected).transpose();
+    let (diffed, expected) =
+        both(job::diff(inputs, args.same_runtime, &config, args.limits.max_size), expected)?;
+    let projection = &diffed.projection;
+    let json = contract::diff(projection)?;
+
+    let palette = console::stderr_palette();
+    let mut problems =
+        [&projection.base.warnings[..], &projection.head.warnings, &projection.flaws()].concat();
+    let partial_is_fine = args.allow_partial || args.upstream.names_inputs();
+    let mut exit = if projection.status() == Status::Clean || partial_is_fine {
+        Exit::Success
+    } else {
+        Exit::CannotTell
+    };
+    let mut mismatch = String::new();
+    if let Some((path, expected)) = args.upstream.expected.as_ref().zip(expected) {
+        let actual = with_sorted_keys(&json).unwrap_or_default();
+        if actual != expected {
+            problems.push(Problem::new(
+                Code::UnexpectedResult,
+                format!("the diff is not the one in {path}"),
+            ));
+            mismatch = text::unified_diff([path.as_str(), "actual"], &expected, &actual, palette);
+            exit = Exit::Failure;
+        }
+    }
+
+    let outputs =
+        plan.render(&Performed::diff(&diffed, &config), json, |format, palette| match format {
+            Format::Markdown => markdown::diff(projection, args.unchanged).into(),
+            _ => text::diff(projection, args.unchanged, palette).into(),
+        })?;
+    Ok(Finished { outputs, notes: text::problems(&problems, palette) + &mismatch, exit })
+}
+
+fn read_expected(path: &Utf8Path) -> Result<String, Problems> {
+    let file = read_text(path)?;
+    Document::parse(file.source())?;
+    with_sorted_keys(file.text.as_bytes())
+        .map_err(|error| Problem::new(Code::BadJson, format!("{path}: {error}")).into())
+}
+
+/// JSON in one layout, so that only its meaning is compared.
+fn with_sorted_keys(json: &[u8]) -> serde_json::Result<String> {
+    let value: serde_json::Value = serde_json::from_slice(json)?;
+    Ok(String::from_utf8_lossy(&contract::to_json(&value)).into_owned())
+}

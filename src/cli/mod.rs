@@ -1,0 +1,100 @@
+//! The command line: the only reader of arguments, the environment and the clock.
+
+mod args;
+mod baseline;
+mod console;
+mod diff;
+mod gate;
+mod git;
+mod init;
+mod output;
+mod progress;
+mod reference;
+mod results;
+mod settings;
+mod validate;
+mod verify;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::source::Problems;
+
+const EXAMPLES: &str = "\
+Examples:
+  assay-diff base/ head/                    What does the head touch that the base did not?
+  assay-diff a.zip b.zip --same-runtime     The same, for two runs of one runtime
+  assay-diff init run1/ run2/               Propose a config from runs of an unchanged agent,
+  assay-diff baseline run1/ run2/           keep what they touch in a lock,
+  assay-diff gate head/                     and judge each new run against it
+
+Exit status:
+  0  a clean diff (whatever differs), a pass, valid, verified
+  1  the gate failed, invalid, or a mismatch
+  2  wrong usage, or input or output that cannot be used
+  3  the evidence cannot tell: a partial diff, an inconclusive gate";
+
+/// Shows and gates what an AI agent now touches that it did not before
+#[derive(Parser)]
+#[command(
+    name = "assay-diff",
+    bin_name = "assay-diff",
+    version,
+    max_term_width = 100,
+    after_help = EXAMPLES,
+    override_usage = "assay-diff [OPTIONS] <BASE> <HEAD>\n       assay-diff <COMMAND>",
+    args_conflicts_with_subcommands = true,
+    arg_required_else_help = true,
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    diff: diff::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Gate(gate::Args),
+    Init(init::Args),
+    Baseline(baseline::Args),
+    Validate(validate::Args),
+    Verify(verify::Args),
+    Explain(reference::Explain),
+    Schema(reference::PrintSchema),
+    Completions(reference::Completions),
+    Man(reference::Man),
+}
+
+/// The same for every command and format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    Unusable = 2,
+    CannotTell = 3,
+}
+
+type Ran = Result<Exit, Problems>;
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return ExitCode::from(console::usage(&error) as u8),
+    };
+    let ran = match cli.command {
+        None => diff::run(&cli.diff),
+        Some(Command::Gate(args)) => gate::run(&args),
+        Some(Command::Init(args)) => init::run(&args),
+        Some(Command::Baseline(args)) => baseline::run(&args),
+        Some(Command::Validate(args)) => validate::run(&args),
+        Some(Command::Verify(args)) => verify::run(&args),
+        Some(Command::Explain(args)) => args.run(),
+        Some(Command::Schema(args)) => args.run(),
+        Some(Command::Completions(args)) => args.run(),
+        Some(Command::Man(args)) => args.run(),
+    };
+    ExitCode::from(ran.unwrap_or_else(|problems| console::fail(&problems)) as u8)
+}

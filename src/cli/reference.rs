@@ -1,0 +1,157 @@
+//! The commands that print what is built in: `explain`, `schema`, `completions` and `man`.
+
+use clap::CommandFactory;
+
+use super::args::one_of;
+use super::{Cli, Exit, Ran, console, output};
+use crate::contract::Schema;
+use crate::report::catalogue;
+use crate::source::{Code, Problem, Word, did_you_mean};
+
+fn print(text: impl Into<Vec<u8>>) -> Ran {
+    output::print(text).map(|()| Exit::Success)
+}
+
+pub fn did_you_mean_command(word: &str) -> Option<String> {
+    did_you_mean(word, Cli::command().get_subcommands().map(clap::Command::get_name))
+}
+
+/// Explain a finding or error code, or list them all
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  assay-diff explain new-write")]
+pub struct Explain {
+    /// A code, as reports and errors print it
+    code: Option<String>,
+}
+
+impl Explain {
+    pub fn run(&self) -> Ran {
+        let Some(name) = &self.code else {
+            return print(catalogue::list(console::stdout_palette()));
+        };
+        let code = Code::parse(&name.to_lowercase().replace('_', "-")).ok_or_else(|| {
+            Problem::new(Code::Usage, format!("`{name}` is not a code"))
+                .help_lines(did_you_mean(name, Code::spellings()))
+                .help("`assay-diff explain` lists them all.")
+        })?;
+        print(catalogue::explain(code, console::stdout_palette()))
+    }
+}
+
+/// Print a built-in JSON Schema, or list them all
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  assay-diff schema config > assay-diff.schema.json")]
+pub struct PrintSchema {
+    /// The document that the schema describes
+    #[arg(value_parser = one_of(Schema::ALL))]
+    name: Option<Schema>,
+}
+
+impl PrintSchema {
+    pub fn run(&self) -> Ran {
+        let line = |schema: &Schema| {
+            format!("{schema:<13} {}\n", schema.json()["title"].as_str().unwrap_or_default())
+        };
+        print(self.name.map_or_else(
+            || Schema::ALL.iter().map(line).collect(),
+            |schema| schema.text().to_owned(),
+        ))
+    }
+}
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  source <(assay-diff completions bash)")]
+pub struct Completions {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn run(&self) -> Ran {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "assay-diff", &mut script);
+        print(script)
+    }
+}
+
+/// Print the man page, with every command in it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  assay-diff man | man -l -")]
+pub struct Man {}
+
+impl Man {
+    pub fn run(&self) -> Ran {
+        print(man_page().map_err(|error| output::unwritable("the man page", &error))?)
+    }
+}
+
+/// clap_mangen makes a page for each command, which one file cannot install. So each command's
+/// help follows the main page as a section.
+fn man_page() -> std::io::Result<Vec<u8>> {
+    use clap_mangen::roff::{Roff, roman};
+
+    let (man, mut page) = (clap_mangen::Man::new(Cli::command()), Vec::new());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    let mut roff = Roff::new();
+    for (name, help) in helps() {
+        roff.control("SH", [name.to_uppercase().as_str()]).control("nf", []);
+        roff.text([roman(help)]).control("fi", []);
+    }
+    page.extend(roff.to_roff().bytes());
+    Ok(page)
+}
+
+/// Each command's name and long help.
+fn helps() -> Vec<(String, String)> {
+    let mut root = Cli::command().term_width(78).disable_help_subcommand(true);
+    root.build();
+    let commands = [root.clone()].into_iter().chain(root.get_subcommands().cloned());
+    let help = |mut command: clap::Command| {
+        let lines: Vec<_> = command
+            .render_long_help()
+            .to_string()
+            .lines()
+            .map(|it| it.trim_end().to_owned())
+            .collect();
+        (command.get_bin_name().unwrap_or_default().to_owned(), lines.join("\n"))
+    };
+    commands.map(help).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With `UPDATE_DOCS=1`, writes the page instead of comparing.
+    fn assert_generated(page: &str, expected: &str) {
+        let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(&path, expected).unwrap();
+        }
+        let actual = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+        assert!(
+            actual == expected,
+            "docs/{page} is out of date; run `UPDATE_DOCS=1 cargo test --lib`"
+        );
+    }
+
+    #[test]
+    fn the_command_reference_is_current() {
+        Cli::command().debug_assert();
+        let sections: Vec<_> = helps()
+            .iter()
+            .map(|(name, help)| format!("\n## {name}\n\n```text\n{help}\n```\n"))
+            .collect();
+        assert_generated(
+            "commands.md",
+            &format!("# Commands\n\nGenerated from `--help`.\n{}", sections.concat()),
+        );
+    }
+
+    #[test]
+    fn the_code_reference_is_current() {
+        assert_generated("codes.md", &catalogue::manual());
+    }
+}
