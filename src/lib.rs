@@ -31,6 +31,8 @@ mod diff;
 mod gate;
 mod job;
 mod model;
+#[cfg(target_os = "linux")]
+mod record;
 mod report;
 mod source;
 mod validate;

@@ -1,8 +1,8 @@
 //! The fields of each kind of NDJSON record. A wrong field is noted on the record's document.
 
 use crate::model::{
-    AccessMode, EventKind, KernelEvent, KernelLayer, Lifecycle, Member, OpenStatus, OperationFlag,
-    PolicyLayer, Sdk, SdkLayer,
+    AccessMode, Category, EventKind, KernelEvent, KernelLayer, Lifecycle, Member, OpenStatus,
+    OperationFlag, PolicyLayer, Sdk, SdkLayer,
 };
 use crate::source::{Located, Node, Word};
 
@@ -71,12 +71,11 @@ pub fn kernel(layer: &mut KernelLayer, record: Node, line: u32) -> Option<()> {
     let status = record.optional("status").and_then(Node::word);
     let mut event = KernelEvent { line, pid, kind, writes: None, success: None };
     event.success = status.map(|status: OpenStatus| status == OpenStatus::Success);
-    if kind.category() == crate::model::Category::Files {
+    if kind.category() == Category::Files {
         let mode: Option<AccessMode> = record.optional("access_mode").and_then(Node::word);
         let flags = record.optional("operation_flags").and_then(Node::items).into_iter().flatten();
         let mut flags = flags.filter_map(|flag| OperationFlag::parse(flag.string()?));
-        let changes =
-            flags.any(|flag| matches!(flag, OperationFlag::Create | OperationFlag::Truncate));
+        let changes = flags.any(OperationFlag::changes_the_file);
         event.writes = if changes { Some(true) } else { mode.map(|mode| mode != AccessMode::Read) };
         if kind == EventKind::Open {
             layer.opens += 1;

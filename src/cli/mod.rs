@@ -9,6 +9,7 @@ mod git;
 mod init;
 mod output;
 mod progress;
+mod record;
 mod reference;
 mod results;
 mod settings;
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   assay-diff base/ head/                    What does the head touch that the base did not?
   assay-diff a.zip b.zip --same-runtime     The same, for two runs of one runtime
+  assay-diff record -o run1.tgz -- ./agent  Record a run
   assay-diff init run1/ run2/               Propose a config from runs of an unchanged agent,
   assay-diff baseline run1/ run2/           keep what they touch in a lock,
   assay-diff gate head/                     and judge each new run against it
@@ -60,6 +62,7 @@ enum Command {
     Gate(gate::Args),
     Init(init::Args),
     Baseline(baseline::Args),
+    Record(record::Args),
     Validate(validate::Args),
     Verify(verify::Args),
     Explain(reference::Explain),
@@ -89,6 +92,10 @@ pub fn main() -> ExitCode {
         Some(Command::Gate(args)) => gate::run(&args),
         Some(Command::Init(args)) => init::run(&args),
         Some(Command::Baseline(args)) => baseline::run(&args),
+        Some(Command::Record(args)) => match record::run(&args) {
+            Ok(status) => return ExitCode::from(status),
+            Err(problems) => Err(problems),
+        },
         Some(Command::Validate(args)) => validate::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Explain(args)) => args.run(),

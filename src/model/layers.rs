@@ -121,6 +121,13 @@ words! {
     }
 }
 
+impl OperationFlag {
+    /// Whether an open with this flag is a write, whatever its mode.
+    pub fn changes_the_file(self) -> bool {
+        matches!(self, Self::Create | Self::Truncate)
+    }
+}
+
 words! {
     pub enum OpenStatus {
         Success = "success",

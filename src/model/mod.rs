@@ -21,7 +21,8 @@ pub use declaration::{Declarable, Declaration, Provenance, Setting, check_prefix
 pub use digest::Digest;
 pub use endpoint::{EquivalentPorts, parse_endpoint};
 pub use health::{
-    Binding, Correlation, Flaw, Health, KernelState, PolicyState, RECORDER_NOTE, SdkState,
+    Binding, Correlation, CorrelationStatus, Flaw, Health, KernelState, PolicyState, RECORDER_NOTE,
+    SdkState,
 };
 pub use layers::{
     AccessMode, EventKind, KernelEvent, KernelLayer, Lifecycle, OpenStatus, OperationFlag,

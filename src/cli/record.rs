@@ -1,0 +1,146 @@
+//! `assay-diff record -o FILE -- CMD`
+
+use std::ffi::OsString;
+
+use camino::Utf8PathBuf;
+
+use crate::source::{Code, Problem, Problems};
+
+const EXAMPLES: &str = "\
+Examples:
+  assay-diff record -o run.tar.gz -- python agent.py
+  assay-diff record -o run.tar.gz --runtime openai-agents \\
+      --policy-decision-log decisions.ndjson -- python agent.py
+
+The exit status is the command's own, or 128 plus the signal that ended it.
+It is 2 if the command could not be started, or the bundle not written.";
+
+/// Run a command and record a bundle of it (Linux, with strace, without root)
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Where to write the bundle, a .tar.gz
+    #[arg(short, long, value_name = "FILE")]
+    output: Utf8PathBuf,
+    /// The agent's runtime, such as openai-agents or gemini-google-genai
+    #[arg(long, value_name = "NAME")]
+    runtime: Option<String>,
+    /// The work dir to declare; the command still starts here [default: the current directory]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<Utf8PathBuf>,
+    /// A log of policy decisions, read once the command has ended
+    #[arg(long, value_name = "FILE")]
+    policy_decision_log: Option<Utf8PathBuf>,
+    /// Also keep reads of libraries, locales and installed packages
+    #[arg(long)]
+    keep_all: bool,
+    /// The program and its arguments
+    #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn run(_: &Args) -> Result<u8, Problems> {
+    Err(Problem::new(Code::CannotRecord, format!("`record` needs Linux, and this is {}", std::env::consts::OS))
+        .help("Record in a Linux container, VM or CI job. Every other command works here. Nothing was run.")
+        .into())
+}
+
+#[cfg(target_os = "linux")]
+pub use linux::run;
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::ffi::OsStr;
+    use std::hash::BuildHasher;
+    use std::os::unix::fs::PermissionsExt;
+    use std::path::Path;
+
+    use super::super::console;
+    use super::super::output::{Staged, Target, unwritable};
+    use super::{Args, Code, Problem, Problems};
+    use crate::model::Runtime;
+    use crate::record::{self, Request};
+    use crate::source::Word;
+
+    /// The command's own exit status.
+    pub fn run(args: &Args) -> Result<u8, Problems> {
+        let target = Target::new(&args.output);
+        let open_stream = |path| {
+            std::fs::File::options()
+                .append(true)
+                .open(path)
+                .map_err(|error| unwritable(path, &error))
+        };
+        // All that can fail is tried before the command runs. The trial file is gone again by then,
+        // so the command never sees it.
+        let stream = match &target {
+            Target::Stdout => {
+                return Err(Problem::new(Code::Usage, "stdout belongs to the command")
+                    .help("Give `-o` a file.")
+                    .into());
+            }
+            Target::Stream(path) => Some(open_stream(path)?),
+            Target::File(path) => Staged::beside(path).map(|_| None)?,
+        };
+        let request = request(args)?;
+        let own_path = std::env::current_exe()
+            .map_err(|error| Problem::unreadable("the assay-diff binary", error))?;
+        record::probe(&[own_path.as_os_str(), OsStr::new("--version")])?;
+        check_program(&args.command[0])?;
+
+        let recording =
+            record::record(request, |note| console::say(&format!("assay-diff: {note}\n")))?;
+        let (status, warnings) = (recording.ending.status(), recording.warnings());
+        let fail = |error| unwritable(&args.output, &error);
+        if let Some(stream) = stream {
+            recording.write(stream).map_err(fail)?;
+        } else {
+            let mut file = Staged::beside(&args.output)?;
+            recording.write(&mut file.temporary).map_err(fail)?;
+            file.commit()?;
+        }
+        console::warn(&warnings);
+        Ok(status)
+    }
+
+    fn request(args: &Args) -> Result<Request, Problem> {
+        let current_dir = std::env::current_dir()
+            .map_err(|error| Problem::unreadable("the current directory", error))?;
+        // The agent may be the one to create it.
+        let work_dir = current_dir.join(args.work_dir.as_deref().unwrap_or(".".into()));
+        let work_dir = work_dir.canonicalize().unwrap_or_else(|_| work_dir.components().collect());
+        let now = jiff::Timestamp::now();
+        let random = std::hash::RandomState::new().hash_one(now) as u32;
+        Ok(Request {
+            run_id: format!("run_{}_{random:08x}", now.strftime("%Y%m%dT%H%M%SZ")),
+            command: args.command.clone(),
+            current_dir,
+            shim: args
+                .runtime
+                .as_deref()
+                .map(|name| Runtime::parse(name).map_or(name, |it| it.shim()).to_owned()),
+            work_dir,
+            policy_log: args.policy_decision_log.clone(),
+            keep_all: args.keep_all,
+        })
+    }
+
+    /// strace would exit 1 for a missing program, which could pass for the program's own status.
+    fn check_program(program: &OsStr) -> Result<(), Problem> {
+        let is_program = |path: &Path| {
+            path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+        };
+        let search = std::env::var_os("PATH").unwrap_or_default();
+        let found = match program.as_encoded_bytes().contains(&b'/') {
+            true => is_program(Path::new(program)),
+            false => std::env::split_paths(&search).any(|folder| is_program(&folder.join(program))),
+        };
+        let message =
+            format!("the command `{}` is not found, or is not executable", program.display());
+        found.then_some(()).ok_or_else(|| {
+            Problem::new(Code::CannotRecord, message)
+                .help("Check its name, and PATH. Nothing was run.")
+        })
+    }
+}

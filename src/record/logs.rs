@@ -1,0 +1,116 @@
+//! Takes in the two logs that the agent's side writes. Only the format's own fields are kept, so
+//! that a tool's arguments never reach the bundle.
+
+use std::io::BufReader;
+use std::path::Path;
+
+use camino::Utf8Path;
+use serde::Serialize;
+
+use crate::model::Member;
+use crate::source::{Node, Problem, Problems, Records, words};
+
+pub const DECISION_TYPE: &str = "assay.tool.decision";
+
+words! {
+    pub enum SdkEventType {
+        ToolCallStarted = "tool_call_started",
+        ToolCallCompleted = "tool_call_completed",
+        RunFinished = "run_finished",
+        RunFailed = "run_failed",
+    }
+}
+
+#[derive(Serialize)]
+pub struct SdkEvent {
+    pub event_type: SdkEventType,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    sdk_name: Option<String>,
+    sdk_version: Option<String>,
+    pub tool_call_id: Option<String>,
+    tool: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Decision {
+    source_event_type: &'static str,
+    source: Option<String>,
+    pub tool_call_id: Option<String>,
+    pub tool: String,
+    pub decision: String,
+}
+
+pub struct Log<T> {
+    /// `None` if the file could not be opened.
+    pub records: Option<Vec<T>>,
+    pub problems: Problems,
+}
+
+impl<T> Log<T> {
+    pub fn records(&self) -> &[T] {
+        self.records.as_deref().unwrap_or_default()
+    }
+
+    /// Lines that may have named a tool or a decision, and were not understood.
+    pub fn drops(&self) -> usize {
+        if self.records.is_some() { self.problems.len() } else { 0 }
+    }
+}
+
+fn read<T>(name: &str, path: &Path, mut record: impl FnMut(Node) -> Option<T>) -> Log<T> {
+    let file = match std::fs::File::open(path) {
+        Ok(file) => file,
+        Err(error) => {
+            return Log { records: None, problems: Problem::unreadable(name, error).into() };
+        }
+    };
+    let mut records = Vec::new();
+    let problems = Records::each(name, BufReader::new(file), 1000, |line| {
+        records.extend(line.root().object().and_then(&mut record))
+    });
+    Log { records: Some(records), problems }
+}
+
+fn text(record: Node, key: &str) -> Option<String> {
+    Some(record.optional(key)?.string()?.to_owned())
+}
+
+pub fn sdk(path: &Path, run_id: &str) -> Log<SdkEvent> {
+    read("the SDK event log", path, |record| {
+        // Another schema's records may share the log, but one that names a tool must not vanish.
+        let schema = record.get("schema");
+        if schema.and_then(Node::as_str) != Some(Member::Sdk.schema()) {
+            record.optional("tool")?;
+            return schema.map_or_else(
+                || record.missing("schema"),
+                |it| it.wrong_type(Member::Sdk.schema()),
+            );
+        }
+        if let Some(other) = record.optional("run_id").filter(|id| id.as_str() != Some(run_id)) {
+            return other.wrong_type("the id in ASSAY_RUNNER_RUN_ID");
+        }
+        Some(SdkEvent {
+            event_type: record.required("event_type")?.word()?,
+            source: text(record, "source"),
+            sdk_name: text(record, "sdk_name"),
+            sdk_version: text(record, "sdk_version"),
+            tool_call_id: text(record, "tool_call_id"),
+            tool: text(record, "tool"),
+        })
+    })
+}
+
+pub fn policy(path: &Utf8Path) -> Log<Decision> {
+    read(path.as_str(), path.as_std_path(), |record| {
+        let data = (record.required("type")?.string()? == DECISION_TYPE)
+            .then(|| record.required("data"))??;
+        Some(Decision {
+            source_event_type: DECISION_TYPE,
+            source: text(record, "source"),
+            tool_call_id: text(data, "tool_call_id"),
+            tool: data.required("tool")?.string()?.to_owned(),
+            decision: data.required("decision")?.string()?.to_owned(),
+        })
+    })
+}
