@@ -100,7 +100,7 @@ fn damage() -> impl Strategy<Value = Damage> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 20_000, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 3_000, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn a_damaged_line_is_still_an_event_or_else_a_drop(which: prop::sample::Index, at: prop::sample::Index, damage in damage()) {

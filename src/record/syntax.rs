@@ -24,10 +24,12 @@ pub enum Line<'a> {
 pub fn line(text: &str) -> Option<(u32, Line<'_>)> {
     let (pid, rest) = text.split_once(' ')?;
     let rest = rest.trim_start();
-    // A marker inside would mean that a newline was lost.
-    let between = |start, end| {
-        rest.strip_prefix(start)?.strip_suffix(end).filter(|it: &&str| !it.contains(end))
-    };
+    // Every line has one ending. A second means that a newline was lost, and with it a line.
+    let count = |marker: &str| rest.matches(marker).count();
+    if count(" = ") + count(" ...>") - count(" ...>)") + count(" +++") + count(" ---") != 1 {
+        return None;
+    }
+    let between = |start, end| rest.strip_prefix(start)?.strip_suffix(end);
     let line =
         if between("+++ exited with ", " +++").or(between("+++ killed by ", " +++")).is_some() {
             Line::Ended
@@ -75,10 +77,7 @@ pub fn call(text: &str) -> Option<Call<'_>> {
         ("-1", Some("(errno")) => Returned::Unknown,
         (value, _) => Returned::Value(value.parse().ok().filter(|value| *value >= 0)?),
     };
-    // A second call in one line means that a newline was lost.
-    let arguments =
-        Some(arguments.trim_end_matches(" <unfinished ...>")).filter(|it| !it.contains(" = "))?;
-    Some(Call { name, arguments, returned })
+    Some(Call { name, arguments: arguments.trim_end_matches(" <unfinished ...>"), returned })
 }
 
 /// The text of `\x61\x62`.
