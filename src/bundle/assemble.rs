@@ -79,7 +79,9 @@ fn missing(bundle: &str, member: Member) -> Problem {
 
 /// The run id that most files have, and a problem for each file that has another.
 fn run_id(contents: &Contents) -> (Option<String>, Problems) {
-    let files = Member::ALL.iter().filter_map(|&member| contents.get(member));
+    // The manifest comes last, so that a mismatch is shown against a file that is read for itself.
+    let files =
+        Member::ALL[1..].iter().chain(&[Member::Manifest]).filter_map(|&it| contents.get(it));
     let ids: Vec<_> = files.flat_map(|file| &file.parts.run_ids).collect();
     let votes = |id: &&&Located<String>| ids.iter().filter(|other| other.value == id.value).count();
     let Some(usual) = ids.iter().rev().max_by_key(votes) else { return (None, Vec::new()) };

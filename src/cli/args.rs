@@ -152,14 +152,14 @@ impl Runs {
 #[derive(clap::Args)]
 pub struct Limits {
     /// The most that one bundle may hold once inflated
-    #[arg(long, value_name = "SIZE", default_value = "2GiB", help_heading = "Options")]
+    #[arg(long, value_name = "SIZE", default_value = "2GiB")]
     pub max_size: Size,
 }
 
 #[derive(clap::Args)]
 pub struct Clock {
     /// The date on which `expires` is judged [default: today, in UTC]
-    #[arg(long, value_name = "DATE", value_parser = date, help_heading = "Options")]
+    #[arg(long, value_name = "DATE", value_parser = date)]
     today: Option<Date>,
 }
 

@@ -122,10 +122,7 @@ pub fn noise_floor(
         );
     }
     if !floor.ports.0.is_empty() {
-        let what = format!(
-            "which looked-up address is used ({} so far)",
-            plural(floor.varying_ports, "difference")
-        );
+        let what = "which of a host's addresses is used".to_owned();
         rule(
             what,
             format!("equivalent_ports = [{}]", ports(floor, ", ")),

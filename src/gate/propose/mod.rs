@@ -21,8 +21,6 @@ pub struct NoiseFloor {
     /// How many distinct paths lie under each root.
     pub rooted: BTreeMap<String, usize>,
     pub ports: EquivalentPorts,
-    /// Endpoints that vary only in which of `ports` they were seen on.
-    pub varying_ports: usize,
     pub names: Vec<VaryingName>,
     /// What no rule absorbs, with the number of runs that have it.
     pub unexplained: Vec<(Capability, usize)>,
@@ -46,16 +44,13 @@ pub fn noise_floor(profiles: &[Profile]) -> NoiseFloor {
         *floor.rooted.entry(root.to_owned()).or_default() += 1;
     }
 
-    let varied_before = varying(&runs);
-    floor.ports = lookup_ports(&runs, &varied_before);
+    floor.ports = lookup_ports(&runs, &varying(&runs));
     let fold = |it: &Capability| match floor.ports.spellings(&it.value).last() {
         Some(value) if it.kind == Kind::Endpoint => Capability { value, ..*it },
         _ => it.clone(),
     };
     runs = runs.iter().map(|run| run.iter().map(fold).collect()).collect();
-    let varied_after = varying(&runs);
-    floor.varying_ports =
-        varied_before.keys().filter(|it| !varied_after.contains_key(&fold(it))).count();
+    let varied = varying(&runs);
 
     // Two runtimes differ by design, so only runs of one runtime show that a name is generated.
     let mut by_runtime = BTreeMap::<_, Vec<_>>::new();
@@ -68,15 +63,12 @@ pub fn noise_floor(profiles: &[Profile]) -> NoiseFloor {
     let is_absorbed = |it: &Capability| {
         it.kind.category() == Kind::Read.category() && absorbed.contains(&it.value)
     };
-    for capability in runs
-        .iter()
-        .take(1)
-        .flatten()
-        .filter(|it| !varied_after.contains_key(it) && !is_absorbed(it))
+    for capability in
+        runs.iter().take(1).flatten().filter(|it| !varied.contains_key(it) && !is_absorbed(it))
     {
         *floor.stable.entry(capability.kind).or_default() += 1;
     }
-    floor.unexplained = varied_after.into_iter().filter(|(it, _)| !is_absorbed(it)).collect();
+    floor.unexplained = varied.into_iter().filter(|(it, _)| !is_absorbed(it)).collect();
     floor
 }
 

@@ -159,8 +159,10 @@ fn remedies(findings: &[Finding], wanted: impl Fn(Code) -> bool) -> String {
 fn advice(report: &GateReport) -> String {
     let Judgement { verdict, bases, .. } = report.judgement;
     let command = |line: &str| fenced("sh", &[clip(&printable(line), 1_500).into_owned()]);
-    let mut out = "\n### What to do\n\n".to_owned();
-    out += &remedies(&verdict.findings, |code| matches!(code, Code::Never | Code::ExpiredAllow));
+    let mut out = "\n### What to do\n".to_owned();
+    let broken =
+        remedies(&verdict.findings, |code| matches!(code, Code::Never | Code::ExpiredAllow));
+    out.extend((!broken.is_empty()).then(|| format!("\n{broken}")));
     let count = verdict.new_capabilities().count();
     if count == 0 {
         return out;
