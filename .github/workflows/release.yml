@@ -1,0 +1,69 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*.*.*"]
+
+permissions: {}
+
+env:
+  GH_REPO: ${{ github.repository }}
+
+jobs:
+  draft:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write # creates the release
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+      - name: The tag is the crate's version
+        run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
+
+  binary:
+    needs: draft
+    strategy:
+      matrix:
+        # action/binary.sh looks for these names.
+        include:
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl, suffix: "" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, suffix: "" }
+          - { os: macos-latest, target: x86_64-apple-darwin, suffix: "" }
+          - { os: macos-latest, target: aarch64-apple-darwin, suffix: "" }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+    runs-on: ${{ matrix.os }}
+    permissions:
+      contents: write # uploads to the release
+    defaults:
+      run:
+        shell: bash
+    env:
+      TARGET: ${{ matrix.target }}
+      SUFFIX: ${{ matrix.suffix }}
+      ASSET: assay-diff-${{ matrix.target }}${{ matrix.suffix }}
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+      - run: |
+          rustup target add "$TARGET"
+          cargo build --release --locked --target "$TARGET"
+          cp "target/$TARGET/release/assay-diff$SUFFIX" "$ASSET"
+          if command -v sha256sum; then sha256sum "$ASSET" > "$ASSET.sha256"; else shasum -a 256 "$ASSET" > "$ASSET.sha256"; fi
+      - run: gh release upload "$GITHUB_REF_NAME" "$ASSET" "$ASSET.sha256"
+        env:
+          GH_TOKEN: ${{ github.token }}
+
+  publish:
+    needs: binary
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write # publishes the release
+    steps:
+      - run: gh release edit "$GITHUB_REF_NAME" --draft=false
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,137 @@
+name: assay-diff
+description: Fails a change that lets an AI agent touch a new file, endpoint, program or tool.
+branding:
+  icon: git-pull-request
+  color: gray-dark
+
+inputs:
+  head:
+    description: The bundle to judge; a directory, tar, tar.gz or zip.
+    required: true
+  base:
+    description: The bundle to compare with, or several, one a line. Leave it out to use assay-diff.lock.
+    default: ""
+  config:
+    description: The config. By default, the nearest assay-diff.toml.
+    default: ""
+  config-from:
+    description: >-
+      Which commit's config and lock judge the run. `base`, the default on a pull request, keeps a
+      change from loosening its own gate. `head` uses the working copy.
+    default: ""
+  base-runtime:
+    description: The base's runtime, if its bundle does not name it.
+    default: ""
+  head-runtime:
+    description: The head's runtime, if its bundle does not name it.
+    default: ""
+  base-work-dir-prefix:
+    description: The base's work dir, ending in a slash.
+    default: ""
+  head-work-dir-prefix:
+    description: The head's work dir, ending in a slash.
+    default: ""
+  diff-file:
+    description: Also write the v0 diff here. It needs exactly one base.
+    default: ""
+  sarif-file:
+    description: Also write a SARIF report here.
+    default: ""
+  junit-file:
+    description: Also write a JUnit report here.
+    default: ""
+  comment:
+    description: Keep one pull request comment up to date. It needs `pull-requests` write permission.
+    default: "false"
+  fail:
+    description: Fail the step on a fail or inconclusive verdict. Unusable input always fails it.
+    default: "true"
+  binary:
+    description: An assay-diff binary to use, instead of downloading or building one.
+    default: ""
+
+outputs:
+  verdict:
+    description: pass, fail or inconclusive; or error, if nothing could be judged.
+    value: ${{ steps.gate.outputs.verdict }}
+  findings:
+    description: How many findings fail the gate.
+    value: ${{ steps.gate.outputs.findings }}
+  gaps:
+    description: How many reasons keep the evidence from telling.
+    value: ${{ steps.gate.outputs.gaps }}
+  notices:
+    description: How many warnings and notes there are.
+    value: ${{ steps.gate.outputs.notices }}
+  allowed:
+    description: How many new capabilities a rule allowed.
+    value: ${{ steps.gate.outputs.allowed }}
+  removed:
+    description: How many capabilities the head no longer has.
+    value: ${{ steps.gate.outputs.removed }}
+  verdict-file:
+    description: The JSON verdict. Like each path here, it is empty if the file was not written.
+    value: ${{ steps.gate.outputs.verdict-file }}
+  markdown-file:
+    description: The Markdown report.
+    value: ${{ steps.gate.outputs.markdown-file }}
+  diff-file:
+    description: The v0 diff.
+    value: ${{ steps.gate.outputs.diff-file }}
+  sarif-file:
+    description: The SARIF report.
+    value: ${{ steps.gate.outputs.sarif-file }}
+  junit-file:
+    description: The JUnit report.
+    value: ${{ steps.gate.outputs.junit-file }}
+
+runs:
+  using: composite
+  steps:
+    - id: find
+      shell: bash
+      run: bash "$ACTION_PATH/action/binary.sh" find
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        GH_TOKEN: ${{ github.token }}
+        INPUT_BINARY: ${{ inputs.binary }}
+
+    - if: steps.find.outputs.cache-key != ''
+      uses: actions/cache@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      with:
+        path: ${{ steps.find.outputs.binary }}
+        key: ${{ steps.find.outputs.cache-key }}
+
+    - if: steps.find.outputs.cache-key != ''
+      shell: bash
+      run: bash "$ACTION_PATH/action/binary.sh" build
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        BINARY: ${{ steps.find.outputs.binary }}
+
+    - id: gate
+      shell: bash
+      run: bash "$ACTION_PATH/action/gate.sh"
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        BINARY: ${{ steps.find.outputs.binary }}
+        BINARY_ERROR: ${{ steps.find.outputs.error }}
+        GH_TOKEN: ${{ github.token }}
+        PR_NUMBER: ${{ github.event.pull_request.number }}
+        PR_BASE_SHA: ${{ github.event.pull_request.base.sha }}
+        PR_HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        INPUT_HEAD: ${{ inputs.head }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CONFIG_FROM: ${{ inputs.config-from }}
+        INPUT_BASE_RUNTIME: ${{ inputs.base-runtime }}
+        INPUT_HEAD_RUNTIME: ${{ inputs.head-runtime }}
+        INPUT_BASE_WORK_DIR_PREFIX: ${{ inputs.base-work-dir-prefix }}
+        INPUT_HEAD_WORK_DIR_PREFIX: ${{ inputs.head-work-dir-prefix }}
+        INPUT_DIFF_FILE: ${{ inputs.diff-file }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_JUNIT_FILE: ${{ inputs.junit-file }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_FAIL: ${{ inputs.fail }}
