@@ -1,0 +1,83 @@
+//! The manual's commands are run, and their output compared.
+//!
+//! In a `console` block, each `$ ` line is a command, and the lines after it must appear in its
+//! output in that order. `...` marks lines left out. A command that ends in `# exit N` must exit so.
+
+use crate::support::*;
+
+fn pages() -> Vec<std::path::PathBuf> {
+    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    docs.chain([repository().join("README.md")]).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+#[test]
+fn every_console_block_gives_what_it_shows() {
+    let mut commands = 0;
+    for path in pages() {
+        let page = std::fs::read_to_string(&path).unwrap();
+        let sandbox = Sandbox::new();
+        Ran::of(
+            sandbox
+                .command("cp")
+                .arg("-R")
+                .args([repository().join("testdata"), repository().join("examples")])
+                .arg("."),
+        )
+        .exits(0);
+        for step in blocks(&page, "console")
+            .flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ "))
+        {
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.parse().unwrap());
+            // The manual shows a terminal, and `script` provides one.
+            let command = command.replace("cargo run -q --", "assay-diff");
+            let mut terminal = sandbox.command("script");
+            let ran = Ran::of(
+                terminal
+                    .args(["-qec", &command, "/dev/null"])
+                    .envs([("NO_COLOR", "1"), ("TERM", "dumb")]),
+            )
+            .exits(code);
+            let mut output = ran.stdout.lines().map(str::trim_end);
+            for line in shown.lines().filter(|line| !["", "..."].contains(&line.trim())) {
+                assert!(
+                    output.any(|it| it == line),
+                    "{}: `{command}` lacks {line:?} in:\n{}",
+                    path.display(),
+                    ran.stdout
+                );
+            }
+            commands += 1;
+        }
+    }
+    assert!(commands > 15);
+}
+
+#[test]
+fn every_config_is_valid_and_every_link_leads_somewhere() {
+    for path in pages() {
+        let page = std::fs::read_to_string(&path).unwrap();
+        for config in blocks(&page, "toml") {
+            Sandbox::new().config(config).run("validate assay-diff.toml").exits(0);
+        }
+        for link in page
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+            .filter(|it| !it.contains("://"))
+        {
+            assert!(
+                path.parent().unwrap().join(link).exists(),
+                "{} links to {link}",
+                path.display()
+            );
+        }
+    }
+}

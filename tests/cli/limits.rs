@@ -1,0 +1,87 @@
+//! Each limit is refused before memory grows.
+
+use serde_json::json;
+use tar::{EntryType, Header};
+
+use crate::support::*;
+
+/// A gzipped tar of one entry of `mebibytes` MiB of newlines. Every member after the first is the same.
+fn bomb(name: &str, kind: EntryType, mebibytes: usize) -> Vec<u8> {
+    let header = tar_header(Header::new_gnu(), name, kind, (mebibytes as u64) << 20);
+    [gzip(&header), gzip(&vec![b'\n'; 1 << 20]).repeat(mebibytes), gzip(&[0; 1024])].concat()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ten_gibibytes_are_refused_under_a_memory_cap() {
+    let sandbox = Sandbox::with(&base(), &head());
+    let capped = || sandbox.shell("ulimit -v 262144; assay-diff gate base x");
+    sandbox.write("x", bomb(KERNEL, EntryType::Regular, 10 << 10));
+    capped().refuses("limit-exceeded", &["x/layers/kernel.ndjson", "2 GiB", "--max-size"]);
+    sandbox.write("x", bomb("long-name", EntryType::GNULongName, 10 << 10));
+    capped().refuses("archive-damaged", &["16 MiB"]);
+    sandbox.write("x", bomb(SURFACE, EntryType::Regular, 257));
+    capped().refuses("limit-exceeded", &[SURFACE, "256 MiB"]);
+}
+
+#[test]
+fn max_size_moves_the_limit_in_every_container() {
+    let big = head().set(HEALTH, "padding", "x".repeat(100_000)).files();
+    let sandbox = Sandbox::with(&base(), &head());
+    sandbox.files("dir", &big).write("tgz", tar_gz(&big)).write("zip", zip(&under("", &big)));
+    sandbox.write("nested", zip(&entry("run", tar_gz(&big))));
+    for bundle in ["dir", "tgz", "zip", "nested"] {
+        sandbox
+            .run(&format!("base {bundle} --max-size 64KiB"))
+            .refuses("limit-exceeded", &[bundle, "64 KiB"]);
+        sandbox.run(&format!("base {bundle} --max-size 1MiB")).exits(0);
+    }
+}
+
+#[test]
+fn a_line_may_be_one_mebibyte() {
+    let sandbox = Sandbox::with(&base(), &head());
+    let mut files = head().bare();
+    let first = files[SDK].split(|&byte| byte == b'\n').next().unwrap().to_vec();
+    for (length, code) in [(1 << 20, 0), ((1 << 20) + 1, 2)] {
+        files.insert(
+            SDK.to_owned(),
+            [vec![b' '; length - first.len()], first.clone(), b"\n".to_vec()].concat(),
+        );
+        sandbox.files("x", &files).run("base x").exits(code);
+    }
+    sandbox.run("base x").refuses("limit-exceeded", &["line 1 of x/layers/sdk.ndjson", "1 MiB"]);
+}
+
+#[test]
+fn an_archive_may_have_ten_thousand_entries() {
+    let sandbox = Sandbox::with(&base(), &head());
+    let padded = |total| {
+        [
+            under("", &head().files()),
+            (8..total).map(|n| (format!("stray/{n}"), Vec::new())).collect(),
+        ]
+        .concat()
+    };
+    sandbox.write("x", tar(&padded(10_000))).run("base x").exits(0);
+    for archive in [tar(&padded(10_001)), zip(&padded(10_001))] {
+        sandbox.write("x", archive).run("base x").refuses("limit-exceeded", &["10,000 entries"]);
+    }
+}
+
+#[test]
+fn json_and_archives_may_nest_only_so_deep() {
+    let nested =
+        |depth| head().set(HEALTH, "x", (1..depth).fold(json!(0), |inner, _| json!([inner])));
+    let sandbox = Sandbox::with(&base(), &nested(128));
+    sandbox.run("base head").exits(0);
+    sandbox
+        .bundle("head", &nested(129))
+        .run("base head")
+        .refuses("limit-exceeded", &[HEALTH, "128"]);
+    let three = zip(&entry("two.zip", zip(&entry("three.tgz", tar_gz(&head().files())))));
+    sandbox
+        .write("x", three)
+        .run("base x")
+        .refuses("limit-exceeded", &["x/two.zip/three.tgz", "nested 2 deep"]);
+}

@@ -1,0 +1,33 @@
+//! Tests of the binary, one module a topic.
+//!
+//! Two modules are ignored unless they are asked for, as `.ci/run` does: `agents` needs the example
+//! agents' packages, and `corpus` needs the conformance corpus.
+
+#[cfg(target_os = "linux")]
+mod action;
+#[cfg(target_os = "linux")]
+mod agents;
+mod baseline;
+mod config;
+mod config_ref;
+mod containers;
+mod corpus;
+mod damage;
+mod diff;
+#[cfg(target_os = "linux")]
+mod docs;
+mod gate;
+mod gate_laws;
+mod gate_table;
+mod init;
+mod layout;
+mod limits;
+#[cfg(target_os = "linux")]
+mod output;
+mod receipt;
+#[cfg(target_os = "linux")]
+mod record;
+mod refusals;
+mod reports;
+mod support;
+mod validate;
