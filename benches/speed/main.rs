@@ -1,0 +1,117 @@
+//! Times the release binary beside its yardsticks, in one run. `cargo bench -- 20 100000` picks
+//! sizes. It needs jq, gzip and GNU time, and about 2 GB in the temporary directory.
+
+mod generate;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use generate::Side;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_assay-diff");
+const SIZES: [u64; 3] = [20, 100_000, 1_000_000];
+const SIDES: [Side; 3] = [
+    Side { name: "base", shim: "openai-agents", own_every: 50 },
+    Side { name: "head", shim: "gemini-google-genai", own_every: 50 },
+    Side { name: "new", shim: "gemini-google-genai", own_every: 1 },
+];
+
+/// A name, a program with its arguments, and the row of its yardstick.
+const WORK: [(&str, &str, &str, Option<usize>); 8] = [
+    (
+        "`jq empty`, surfaces",
+        "jq",
+        "empty base/capability-surface.json head/capability-surface.json",
+        None,
+    ),
+    ("`gzip -t`, archives", "gzip", "-t base.tar.gz head.tar.gz", None),
+    ("Diff, directories", BINARY, "base head", Some(0)),
+    ("Diff, archives", BINARY, "base.tar.gz head.tar.gz", Some(1)),
+    ("Diff, directories, every path new", BINARY, "base new", Some(0)),
+    ("Gate, archives", BINARY, "gate base.tar.gz head.tar.gz", Some(1)),
+    (
+        "Gate, archives, 1,000 rules",
+        BINARY,
+        "gate base.tar.gz head.tar.gz --config rules.toml",
+        Some(1),
+    ),
+    ("Gate, archives, every path new", BINARY, "gate base.tar.gz new.tar.gz", Some(1)),
+];
+
+/// Seconds of wall time. Only a gate may exit 1, since it has findings.
+fn time(folder: &Path, program: &str, before: &[&str], arguments: &str) -> f64 {
+    let mut command = Command::new(program);
+    command
+        .args(before)
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let start = Instant::now();
+    let status = command.status().unwrap_or_else(|error| panic!("{program}: {error}"));
+    assert!(
+        status.success() || (arguments.starts_with("gate") && status.code() == Some(1)),
+        "{arguments}: {status}"
+    );
+    start.elapsed().as_secs_f64()
+}
+
+fn peak_megabytes(folder: &Path, program: &str, arguments: &str) -> f64 {
+    time(folder, "time", &["--quiet", "--format=%M", "--output=peak", program], arguments);
+    let kibibytes: f64 =
+        std::fs::read_to_string(folder.join("peak")).unwrap().trim().parse().unwrap();
+    kibibytes * 1024.0 / 1e6
+}
+
+/// The median time of each row. The rows take turns, so that a slow moment hits them all alike.
+fn medians(folder: &Path, rounds: usize) -> [f64; WORK.len()] {
+    let mut samples = WORK.map(|_| Vec::new());
+    for _ in 0..rounds {
+        for (times, (_, program, arguments, _)) in samples.iter_mut().zip(WORK) {
+            times.push(time(folder, program, &[], arguments));
+        }
+    }
+    samples.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[rounds / 2]
+    })
+}
+
+fn main() -> std::io::Result<()> {
+    let chosen: Vec<u64> = std::env::args().filter_map(|argument| argument.parse().ok()).collect();
+    let mut tenth: Option<(u64, [f64; WORK.len()])> = None;
+    println!(
+        "| Paths | Work | Time | × yardstick | × a tenth the size | Peak memory |\n|--:|---|--:|--:|--:|--:|"
+    );
+    for &size in if chosen.is_empty() { &SIZES[..] } else { &chosen } {
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path();
+        SIDES.iter().try_for_each(|side| generate::bundle(folder, side, size))?;
+        std::fs::write(folder.join("rules.toml"), generate::rules())?;
+        // Measuring memory first also warms the file cache.
+        let peaks =
+            WORK.map(|(_, program, arguments, _)| peak_megabytes(folder, program, arguments));
+        let times = medians(folder, if size < 1000 { 101 } else { 7 });
+        for (row, (name, .., yardstick)) in WORK.into_iter().enumerate() {
+            let ratio = yardstick
+                .map(|other| format!("{:.2}", times[row] / times[other]))
+                .unwrap_or_default();
+            let growth = tenth
+                .filter(|(smaller, _)| smaller * 10 == size)
+                .map(|(_, it)| format!("{:.1}", times[row] / it[row]));
+            let time = if times[row] < 0.1 {
+                format!("{:.1} ms", times[row] * 1e3)
+            } else {
+                format!("{:.2} s", times[row])
+            };
+            println!(
+                "| {size} | {name} | {time} | {ratio} | {} | {:.0} MB |",
+                growth.unwrap_or_default(),
+                peaks[row]
+            );
+        }
+        tenth = Some((size, times));
+    }
+    Ok(())
+}
