@@ -1,9 +1,9 @@
 //! One file of a bundle, hashed and parsed in a single pass.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use super::fingerprint::{Fingerprint, Fingerprinter};
+use super::fingerprint::{BUFFER, Fingerprint, Fingerprinter};
 use super::limits::{MAX_DOCUMENT, check_document_size};
 use super::manifest::Manifest;
 use super::{Purpose, documents, layers};
@@ -145,7 +145,12 @@ impl Parts {
         purpose: Purpose,
     ) {
         self.problems = match member.is_ndjson() {
-            true => self.parse_layer(label, member, data, purpose),
+            true => self.parse_layer(
+                label,
+                member,
+                BufReader::with_capacity((size as usize).clamp(4096, BUFFER), data),
+                purpose,
+            ),
             false => self
                 .parse_document(label, member, size, data, purpose)
                 .unwrap_or_else(Problems::from),
@@ -191,7 +196,7 @@ impl Parts {
         &mut self,
         label: &str,
         member: Member,
-        data: &mut dyn Read,
+        data: impl BufRead,
         purpose: Purpose,
     ) -> Problems {
         // An empty layer is still a layer.
@@ -202,7 +207,7 @@ impl Parts {
             _ => self.sdk = Some(SdkLayer::default()),
         }
         let limit = if matches!(purpose, Purpose::Inspect(_)) { 1000 } else { 10 };
-        Records::each(label, BufReader::with_capacity(1 << 17, data), limit, |record| {
+        Records::each(label, data, limit, |record| {
             if self.sdk.as_mut().is_some_and(|sdk| layers::skip_foreign(sdk, record.root())) {
                 return;
             }

@@ -6,6 +6,8 @@ use sha2::{Digest as _, Sha256};
 
 use crate::model::Digest;
 
+/// The most that is read at once.
+pub const BUFFER: usize = 1 << 17;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -99,8 +101,11 @@ impl<R: Read> Fingerprinter<R> {
 
     /// Reads whatever is left.
     pub fn finish(mut self) -> io::Result<Fingerprint> {
-        let mut buffer = vec![0; 1 << 16];
-        while matches!(self.read(&mut buffer), Ok(1..)) {}
+        // Most files are small, or have been read already, and a large buffer is not free.
+        let mut buffer = vec![0; 512];
+        while let Ok(count @ 1..) = self.read(&mut buffer) {
+            buffer.resize(buffer.len().max(2 * count).min(BUFFER), 0);
+        }
         if let Some(failure) = self.failure {
             return Err(failure);
         }

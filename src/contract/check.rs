@@ -5,6 +5,7 @@ use jsonschema::json::{JsonText, JsonTextNode};
 use jsonschema::{ValidationError, Validator};
 
 use super::{Schema, rules};
+use crate::model::side_by_side;
 use crate::source::Code;
 
 /// From this size on, a second thread pays for itself.
@@ -38,14 +39,8 @@ pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
     };
     let by_schema = || violations(&schema.validator(), document.root());
     let by_rules = || rules::check(schema, document.root());
-    if bytes.len() < LARGE {
-        return [by_schema(), by_rules()].concat();
-    }
-    std::thread::scope(|scope| {
-        let other = scope.spawn(by_schema);
-        let own = by_rules();
-        [other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), own].concat()
-    })
+    let (by_schema, by_rules) = side_by_side(bytes.len() > LARGE, by_schema, by_rules);
+    [by_schema, by_rules].concat()
 }
 
 /// How JSON text breaks any schema.

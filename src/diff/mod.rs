@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 pub use self::changes::Changes;
 pub use self::declared::check_given;
 pub use self::preconditions::{Preconditions, Soundness, Status};
-use crate::model::{ByCategory, Category, Declaration, Member, Run, Runtime, Sdk, Side, Surface};
+use crate::model::{
+    ByCategory, Category, Declaration, Member, Run, Runtime, Sdk, Side, Surface, side_by_side,
+};
 use crate::source::{Code, Problem, Problems, Word, both};
 
 /// What a path's work-dir prefix becomes.
@@ -53,8 +55,12 @@ impl Projection {
         });
         let ([(base_runtime, base_prefix), (head_runtime, head_prefix)], [base_sdk, head_sdk]) =
             both(declared::check(declared), sdks)?;
-        canonicalize(&mut base.surface, base_prefix);
-        canonicalize(&mut head.surface, head_prefix);
+        let is_large = base.surface.values(Category::Files).len() > 10_000;
+        side_by_side(
+            is_large,
+            || canonicalize(&mut base.surface, base_prefix),
+            || canonicalize(&mut head.surface, head_prefix),
+        );
         let sides = [(base_runtime, base_sdk), (head_runtime, head_sdk)];
         Ok(Self {
             base,

@@ -6,7 +6,9 @@ use jiff::civil::Date;
 
 use super::{Allowed, Base, Capability, Finding, Profile, Verdict};
 use crate::config::{Config, Effect, Hit};
-use crate::model::{Aspect, Baseline, Category, Kind, Reach, Uses, denied_tool, mask_redactions};
+use crate::model::{
+    Aspect, BATCH, Baseline, Category, Kind, Reach, Uses, denied_tool, mask_redactions,
+};
 use crate::source::{Class, Code};
 
 pub fn compare(base: &Base, head: &Profile, config: &Config, today: Date) -> Verdict {
@@ -25,14 +27,17 @@ pub fn compare(base: &Base, head: &Profile, config: &Config, today: Date) -> Ver
     };
     // How the head uses each value that a base has, so that removals need no second lookup.
     let mut kept = vec![Uses::default(); base.known.capabilities.len()];
-    for (value, uses) in head.seen.capabilities.values() {
-        let index = base.known.capabilities.index_of(value);
-        let before = index.map_or_else(Uses::default, |index| {
-            kept[index] = uses;
-            base.known.capabilities.at(index)
-        });
-        for (kind, reach) in uses.iter() {
-            comparison.judge(Use { kind, value, reach }, before);
+    let mut values = head.seen.capabilities.values().peekable();
+    while values.peek().is_some() {
+        let (batch, uses): (Vec<_>, Vec<_>) = values.by_ref().take(BATCH).unzip();
+        let indices = base.known.capabilities.indices_of(&batch);
+        for ((value, uses), index) in batch.into_iter().zip(uses).zip(indices) {
+            let before = index.map_or_else(Uses::default, |index| {
+                kept[index] = uses;
+                base.known.capabilities.at(index)
+            });
+            uses.iter()
+                .for_each(|(kind, reach)| comparison.judge(Use { kind, value, reach }, before));
         }
     }
     for tool in &head.denied {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Event, Finding};
 use crate::model::{
-    Aspect, Baseline, Capabilities, Category, Declaration, EquivalentPorts, KernelEvent,
+    Aspect, BATCH, Baseline, Capabilities, Category, Declaration, EquivalentPorts, KernelEvent,
     KernelState, Kind, Member, PolicyState, Reach, Roots, Run, SdkState, Surface, denied_tool,
     mask_redactions, parse_endpoint,
 };
@@ -20,8 +20,9 @@ pub struct Profile {
     pub denied: BTreeSet<String>,
     /// For each kernel event in order, the index of its value in `seen`.
     event_values: Vec<u32>,
-    /// The same for the surface's values, category after category.
-    surface_values: Vec<u32>,
+    /// The surface's values that no kernel event has: the index in `seen`, and the raw spelling's
+    /// category and position in the surface.
+    unwitnessed: Vec<(u32, Category, u32)>,
 }
 
 fn spell<'s>(roots: &Roots, category: Category, raw: &'s str, scratch: &'s mut String) -> &'s str {
@@ -39,10 +40,19 @@ fn kind_of(event: KernelEvent) -> Kind {
     if event.writes == Some(true) { Kind::Write } else { Kind::of(event.kind.category()) }
 }
 
-fn surface_values(surface: &Surface) -> impl Iterator<Item = (Category, &str)> {
-    Category::ALL
-        .iter()
-        .flat_map(|&category| surface.values(category).map(move |raw| (category, raw)))
+/// The positions of a category's surface values that no kernel event has.
+fn unwitnessed(run: &Run, category: Category) -> Vec<usize> {
+    let mut values = run.surface.values(category);
+    let mut witnessed = Vec::with_capacity(values.len());
+    while values.len() > 0 {
+        let batch: Vec<_> = values.by_ref().take(BATCH).collect();
+        witnessed.extend(
+            run.kernel
+                .as_ref()
+                .map_or_else(|| vec![false; batch.len()], |it| it.has_each(category, &batch)),
+        );
+    }
+    (0..witnessed.len()).filter(|&position| !witnessed[position]).collect()
 }
 
 impl Profile {
@@ -63,13 +73,20 @@ impl Profile {
             event_values.push(index as u32);
         }
         // The surface adds what no event shows. Where there is an event, it knows better.
-        let mut listed = Vec::with_capacity(size);
-        for (category, raw) in surface_values(&run.surface) {
-            let index = all.intern(spell(&roots, category, raw, &mut scratch));
-            if all.at(index).covering(Kind::of(category)).is_none() {
-                all.at_mut(index).raise(Kind::of(category), Reach::Done);
+        let mut listed = Vec::new();
+        for &category in Category::ALL {
+            for position in unwitnessed(&run, category) {
+                let index = all.intern(spell(
+                    &roots,
+                    category,
+                    run.surface.value(category, position),
+                    &mut scratch,
+                ));
+                if all.at(index).covering(Kind::of(category)).is_none() {
+                    all.at_mut(index).raise(Kind::of(category), Reach::Done);
+                }
+                listed.push((index as u32, category, position as u32));
             }
-            listed.push(index as u32);
         }
         for tool in run.sdk.iter().flat_map(|layer| layer.tools.keys()) {
             all.add(Kind::Tool, tool, Reach::Done);
@@ -84,7 +101,7 @@ impl Profile {
         let redacted = redacted.map(|(value, _)| (value.to_owned(), keys.clone())).collect();
         let seen = Baseline { capabilities: all, observed: observed(&run), redacted };
         let mut profile =
-            Self { run, declared, roots, seen, denied, event_values, surface_values: listed };
+            Self { run, declared, roots, seen, denied, event_values, unwitnessed: listed };
         profile.apply_blocks(ports);
         profile
     }
@@ -126,7 +143,7 @@ impl Profile {
     pub fn take_baseline(&mut self) -> Baseline {
         self.run.surface = Surface::default();
         self.run.kernel = None;
-        (self.event_values, self.surface_values) = Default::default();
+        (self.event_values, self.unwitnessed) = Default::default();
         let observed = self.seen.observed.clone();
         std::mem::replace(&mut self.seen, Baseline { observed, ..Baseline::default() })
     }
@@ -148,9 +165,9 @@ impl Profile {
         let kernel = self
             .events()
             .map(|(index, raw, event)| (index, event.kind.category(), raw, Some(event)));
-        let surface = surface_values(&self.run.surface).zip(&self.surface_values);
-        let surface =
-            surface.map(|((category, raw), &index)| (index as usize, category, raw, None));
+        let surface = self.unwitnessed.iter().map(|&(index, category, position)| {
+            (index as usize, category, self.run.surface.value(category, position as usize), None)
+        });
         for (index, category, raw, kernel) in
             kernel.chain(surface).filter(|(index, ..)| is_wanted[*index])
         {

@@ -12,7 +12,7 @@ use crate::config::lock::{self, Lock};
 use crate::config::{Config, NamedText};
 use crate::diff::{self, Projection};
 use crate::gate::{self, Judgement, Profile};
-use crate::model::{Baseline, Declaration, Roots, Run, Runtime, WORK, check_prefix};
+use crate::model::{Baseline, Declaration, Roots, Run, Runtime, WORK, check_prefix, side_by_side};
 use crate::source::{Code, Problem, Problems, both};
 
 /// A bundle, with what flags and the environment declare about it.
@@ -35,13 +35,9 @@ fn read_each<T: Send>(
     let read = |input: &Input| then(input, reader.read(&input.origin)?);
     // Two at a time is what a diff needs, and it bounds the memory of many bases.
     let pairs = inputs.chunks(2).flat_map(|pair| {
-        std::thread::scope(|scope| {
-            let second = pair.get(1).map(|input| scope.spawn(|| read(input)));
-            let first = read(&pair[0]);
-            let second =
-                second.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            [first].into_iter().chain(second)
-        })
+        let (first, second) =
+            side_by_side(pair.len() == 2, || read(&pair[0]), || pair.get(1).map(read));
+        [first].into_iter().chain(second)
     });
     Ok(pairs.collect())
 }

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use string_interner::Symbol as _;
-
-use super::{Category, Interner, Symbol};
+use super::{Category, Interner};
 use crate::source::{Code, Word, words};
 
 words! {
@@ -141,13 +139,17 @@ impl Capabilities {
 
     /// The index of a value, which is added with no uses if it is new.
     pub fn intern(&mut self, value: &str) -> usize {
-        let index = self.values.get_or_intern(value).to_usize();
+        let index = self.values.intern(value);
         self.uses.resize(self.values.len(), Uses::default());
         index
     }
 
     pub fn index_of(&self, value: &str) -> Option<usize> {
-        self.values.get(value).map(Symbol::to_usize)
+        self.values.index_of(value)
+    }
+
+    pub fn indices_of(&self, values: &[&str]) -> Vec<Option<usize>> {
+        self.values.indices_of(values)
     }
 
     pub fn at(&self, index: usize) -> Uses {
@@ -169,7 +171,7 @@ impl Capabilities {
 
     /// Every value, in the order of its index.
     pub fn values(&self) -> impl Iterator<Item = (&str, Uses)> {
-        self.values.iter().map(|(_, value)| value).zip(self.uses.iter().copied())
+        self.uses.iter().enumerate().map(|(index, uses)| (self.values.get(index), *uses))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Kind, &str, Reach)> {

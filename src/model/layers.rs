@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use string_interner::Symbol as _;
-
-use super::{Category, Interner, Symbol};
+use super::{Category, Interner};
 use crate::source::{Code, Located, Problem, Snippet, Word, words};
 
 /// What `events.ndjson` says of the run as a whole.
@@ -157,13 +155,16 @@ impl KernelEvent {
     }
 }
 
+/// The sorts of event of one kind: `writes` and `success` have three states each.
+const SORTS: u32 = 9;
+
 /// For each value, the first event of each sort that touched it.
 #[derive(Debug, Clone, Default)]
 pub struct KernelLayer {
     values: Interner,
     /// For each value, one bit for each sort of event seen.
     sorts: Vec<u64>,
-    events: Vec<(Symbol, KernelEvent)>,
+    events: Vec<(u32, KernelEvent)>,
     pub opens: usize,
     pub opens_without_mode: usize,
     /// Events of an unknown kind, or with no value.
@@ -173,19 +174,25 @@ pub struct KernelLayer {
 impl KernelLayer {
     pub fn add(&mut self, value: &str, event: KernelEvent) {
         let trit = |state: Option<bool>| state.map_or(0, |state| 1 + u32::from(state));
-        let sort = 1 << (event.kind as u32 * 9 + trit(event.writes) * 3 + trit(event.success));
-        let symbol = self.values.get_or_intern(value);
+        let sort = 1 << (event.kind as u32 * SORTS + trit(event.writes) * 3 + trit(event.success));
+        let index = self.values.intern(value);
         self.sorts.resize(self.values.len(), 0);
-        let seen = &mut self.sorts[symbol.to_usize()];
+        let seen = &mut self.sorts[index];
         if *seen & sort == 0 {
             *seen |= sort;
-            self.events.push((symbol, event));
+            self.events.push((index as u32, event));
         }
     }
 
     pub fn events(&self) -> impl Iterator<Item = (&str, KernelEvent)> {
-        self.events
-            .iter()
-            .filter_map(|&(symbol, event)| Some((self.values.resolve(symbol)?, event)))
+        self.events.iter().map(|&(index, event)| (self.values.get(index as usize), event))
+    }
+
+    /// For each of `values`, whether an event of this category has it.
+    pub fn has_each(&self, category: Category, values: &[&str]) -> Vec<bool> {
+        let kinds = EventKind::ALL.iter().filter(|kind| kind.category() == category);
+        let sorts: u64 = kinds.map(|&kind| ((1 << SORTS) - 1) << (kind as u32 * SORTS)).sum();
+        let indices = self.values.indices_of(values).into_iter();
+        indices.map(|index| index.is_some_and(|index| self.sorts[index] & sorts != 0)).collect()
     }
 }

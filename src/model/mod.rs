@@ -6,8 +6,10 @@ mod declaration;
 mod digest;
 mod endpoint;
 mod health;
+mod interner;
 mod layers;
 mod noise;
+mod parallel;
 mod path;
 mod run;
 mod runtime;
@@ -24,16 +26,15 @@ pub use health::{
     Binding, Correlation, CorrelationStatus, Flaw, Health, KernelState, PolicyState, RECORDER_NOTE,
     SdkState,
 };
+pub use interner::BATCH;
+use interner::Interner;
 pub use layers::{
     AccessMode, EventKind, KernelEvent, KernelLayer, Lifecycle, OpenStatus, OperationFlag,
     PolicyLayer, Sdk, SdkLayer,
 };
 pub use noise::{is_noise, runner_drops};
+pub use parallel::side_by_side;
 pub use path::{Roots, WORK, resolve, split_root};
 pub use run::{Member, Run, Side};
 pub use runtime::Runtime;
 pub use surface::Surface;
-
-/// Stores each distinct string once, packed, under a small index.
-pub type Interner = string_interner::DefaultStringInterner;
-pub type Symbol = string_interner::DefaultSymbol;

@@ -40,6 +40,10 @@ impl Surface {
         self.spans[category].iter().map(|span| &self.buffer[bounds(span)])
     }
 
+    pub fn value(&self, category: Category, position: usize) -> &str {
+        &self.buffer[bounds(&self.spans[category][position])]
+    }
+
     pub fn contains(&self, category: Category, value: &str) -> bool {
         self.find(category, value).is_some()
     }

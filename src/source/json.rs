@@ -163,13 +163,18 @@ impl<'a> Visitor<'a> for Builder<'_> {
         // An event is one top-level object of about a dozen keys, and there are millions of them.
         let mut members = Vec::<(Cow<str>, _)>::with_capacity(if self.depth == 0 { 16 } else { 0 });
         let mut later_keys = None;
+        // One bit for each rough shape of key seen. A new shape cannot be a repeat.
+        let mut shapes = 0_u64;
         while let Some(Key(key)) = object.next_key()? {
-            let repeated = members.iter().take(FEW_KEYS).any(|(seen, _)| *seen == key)
+            let shape = 1 << ((key.len() * 7 + key.bytes().next().map_or(0, usize::from)) % 64);
+            let repeated = (shapes & shape != 0
+                && members.iter().take(FEW_KEYS).any(|(seen, _)| *seen == key))
                 || (members.len() >= FEW_KEYS
                     && !later_keys.get_or_insert_with(HashSet::new).insert(key.clone()));
             if repeated {
                 return Err(self.refuse(Refusal::DuplicateKey(key.into_owned())));
             }
+            shapes |= shape;
             members.push((key, object.next_value_seed(inner)?));
         }
         Ok(Json::Object(members))
