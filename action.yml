@@ -47,7 +47,7 @@ inputs:
     description: Fail the step on a fail or inconclusive verdict. Unusable input always fails it.
     default: "true"
   binary:
-    description: An assay-diff binary to use, instead of downloading or building one.
+    description: An assay-diff binary to use, instead of downloading or building one. A bare name is looked up in PATH.
     default: ""
 
 outputs:
@@ -61,7 +61,7 @@ outputs:
     description: How many reasons keep the evidence from telling.
     value: ${{ steps.gate.outputs.gaps }}
   notices:
-    description: How many warnings and notes there are.
+    description: How many warnings and notes the verdict has.
     value: ${{ steps.gate.outputs.notices }}
   allowed:
     description: How many new capabilities a rule allowed.

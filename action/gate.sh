@@ -94,7 +94,6 @@ write_diff() {
 }
 
 [[ -z $BINARY_ERROR ]] || die "$BINARY_ERROR"
-[[ $BINARY == */* || ! -f $BINARY ]] || BINARY=./$BINARY
 "$BINARY" --version > /dev/null 2>&1 || die "The assay-diff binary cannot be run. Check the input binary, or the build in the log."
 [[ -n $INPUT_HEAD ]] || die "The input head is required: the bundle to judge."
 [[ $INPUT_COMMENT =~ ^(true|false|)$ && $INPUT_FAIL =~ ^(true|false|)$ ]] || die "The inputs comment and fail take true or false."
@@ -132,6 +131,7 @@ case $status in
   3) verdict=inconclusive ;;
   *) broken=true ;;
 esac
+[[ -f $work/verdict.json ]] || { verdict=error; broken=true; }
 [[ -z $INPUT_DIFF_FILE || $broken == true ]] || write_diff
 deliver diff-file diff.json "$INPUT_DIFF_FILE"
 deliver sarif-file report.sarif "$INPUT_SARIF_FILE"

@@ -16,6 +16,9 @@ use crate::source::{Code, Problem, Word};
 /// size, and in a nameless temporary file beyond it.
 const SPOOL_IN_MEMORY: usize = 16 << 20;
 
+/// How many archives in one container are opened to see whether they hold a bundle.
+pub const MAX_OPENED: usize = 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
     File,
@@ -93,6 +96,7 @@ pub struct Walk<'a> {
     files: BTreeMap<String, File>,
     links: BTreeSet<String>,
     archives: Vec<String>,
+    opened: usize,
     /// What the first archive inside holds. It matters only if it turns out to be the only one.
     nested: Option<Result<Contents, Problem>>,
 }
@@ -106,7 +110,8 @@ impl<'a> Walk<'a> {
     ) -> Result<Contents, Problem> {
         let budget = Budget::new(reader.max_size);
         let (files, links, archives) = Default::default();
-        let mut walk = Self { name, reader, depth, budget, files, links, archives, nested: None };
+        let mut walk =
+            Self { name, reader, depth, budget, files, links, archives, opened: 0, nested: None };
         walker(&mut walk)?;
         walk.into_bundle()
     }
@@ -138,8 +143,7 @@ impl<'a> Walk<'a> {
         let file = match member {
             _ if ignored || kind == EntryKind::Link => File::read_with(&label, data, |_| ()),
             None if Format::of(&start).is_some() => File::read_with(&label, data, |data| {
-                self.archives.push(path.clone());
-                self.nested.get_or_insert_with(|| read(self.reader, &label, data, self.depth + 1));
+                self.look_inside(&path, &label, data);
             }),
             _ => {
                 File::check_size(&label, member, size)?;
@@ -158,6 +162,17 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    fn look_inside(&mut self, path: &str, label: &str, data: &mut dyn Read) {
+        self.opened += 1;
+        match (self.opened <= MAX_OPENED).then(|| read(self.reader, label, data, self.depth + 1)) {
+            Some(inside) if is_stray(&inside) => {}
+            inside => {
+                self.archives.push(path.to_owned());
+                self.nested = self.nested.take().or(inside);
+            }
+        }
+    }
+
     fn into_bundle(mut self) -> Result<Contents, Problem> {
         let members = self.files.keys().chain(&self.links).filter_map(|path| split_member(path));
         let roots =
@@ -169,8 +184,8 @@ impl<'a> Walk<'a> {
         let found: Vec<_> =
             roots.iter().chain(&self.archives).filter(|path| !inside(path)).collect();
         let root = only(self.name, found)?;
-        if let Some(nested) = self.nested.take().filter(|_| !roots.contains(root)) {
-            return nested;
+        if !roots.contains(root) {
+            return self.nested.take().unwrap_or_else(|| Err(too_many(self.name)));
         }
 
         let in_place = |path: &&str| *path == "layers" || Member::parse(path).is_some();
@@ -189,6 +204,15 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// Whether an archive turned out to be something else, such as a compressed log.
+pub fn is_stray(inside: &Result<Contents, Problem>) -> bool {
+    inside.as_ref().is_err_and(|problem| problem.code == Code::NotABundle)
+}
+
+fn too_many(container: &str) -> Problem {
+    Problem::new(Code::SeveralBundles, format!("{container} holds more than {MAX_OPENED} archives"))
+}
+
 /// The one bundle or archive that a container holds.
 pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<T, Problem> {
     const LISTED: usize = 20;
@@ -203,7 +227,7 @@ pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<
     }
     found.pop().ok_or_else(|| {
         let message =
-            format!("{container} is not a bundle: it holds no {} and no archive", Member::Surface);
+            format!("{container} is not a bundle: nothing in it holds {}", Member::Surface);
         Problem::new(Code::NotABundle, message)
     })
 }

@@ -2,10 +2,10 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::archive::{self, is_litter, only};
+use super::archive::{self, MAX_OPENED, is_litter, is_stray, only};
 use super::file::{Contents, File};
 use super::limits::Budget;
-use super::{Reader, is_archive, peek};
+use super::{Purpose, Reader, is_archive, peek};
 use crate::model::Member;
 use crate::source::{Code, Problem, Word};
 
@@ -18,7 +18,13 @@ pub fn read(reader: Reader, directory: &Utf8Path) -> Result<Contents, Problem> {
     }
     let mut found = Vec::new();
     search(directory, directory, &mut Budget::new(reader.max_size), &mut found)?;
-    found.sort();
+    found.sort_by_cached_key(|path| (path.canonicalize().ok(), path.clone()));
+    found.dedup_by_key(|path| path.canonicalize().ok());
+    if (2..=MAX_OPENED).contains(&found.len()) {
+        let glance = Reader { purpose: Purpose::Digests, ..reader };
+        found
+            .retain(|path| !(starts_as_an_archive(path) && is_stray(&archive::open(glance, path))));
+    }
     match only(directory.as_str(), found)? {
         root if root.is_dir() => read_bundle(reader, &root),
         file => archive::open(reader, &file),
@@ -32,10 +38,7 @@ fn search(
     budget: &mut Budget,
     found: &mut Vec<Utf8PathBuf>,
 ) -> Result<(), Problem> {
-    if Member::ALL
-        .iter()
-        .any(|member| member.marks_a_bundle() && is_there(&directory.join(member.as_str())))
-    {
+    if is_bundle(directory) {
         found.push(directory.to_owned());
         return Ok(());
     }
@@ -49,7 +52,7 @@ fn search(
         }
         if entry.file_type().map_err(unreadable)?.is_dir() {
             search(top, &path, budget, found)?;
-        } else if path.is_file() && looks_like_an_archive(&path) {
+        } else if is_bundle(&path) || (path.is_file() && looks_like_an_archive(&path)) {
             found.push(path);
         }
     }
@@ -58,8 +61,17 @@ fn search(
 
 /// A file named like an archive counts even if it is none, so that the error can say what it is.
 fn looks_like_an_archive(path: &Utf8Path) -> bool {
-    matches!(path.extension(), Some("gz" | "tgz" | "tar" | "zip"))
-        || std::fs::File::open(path).and_then(peek).is_ok_and(|(start, _)| is_archive(&start))
+    matches!(path.extension(), Some("gz" | "tgz" | "tar" | "zip")) || starts_as_an_archive(path)
+}
+
+fn starts_as_an_archive(path: &Utf8Path) -> bool {
+    std::fs::File::open(path).and_then(peek).is_ok_and(|(start, _)| is_archive(&start))
+}
+
+fn is_bundle(path: &Utf8Path) -> bool {
+    Member::ALL
+        .iter()
+        .any(|member| member.marks_a_bundle() && is_there(&path.join(member.as_str())))
 }
 
 /// A broken link or a closed folder is there, and reading it will say what is wrong with it.

@@ -60,7 +60,8 @@ pub fn policy(layer: &mut PolicyLayer, record: Node, line: u32) -> Option<()> {
 
 pub fn kernel(layer: &mut KernelLayer, record: Node, line: u32) -> Option<()> {
     let kind = match record.optional("kind") {
-        Some(kind) => EventKind::parse(kind.string()?),
+        Some(kind) => EventKind::parse(kind.string()?)
+            .or_else(|| EventKind::from_number(record.get("event_type")?.as_count()?)),
         None => EventKind::from_number(record.required("event_type")?.count()?),
     };
     let (Some(kind), Some(value)) = (kind, text(record, "value")) else {

@@ -41,7 +41,10 @@ pub fn walk(walk: &mut Walk, stream: impl Read) -> Result<(), Problem> {
         let mut entry = entry.map_err(|error| damaged(name, &error))?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let kind = match entry.header().entry_type() {
-            kind if kind.is_dir() || kind.is_pax_global_extensions() => EntryKind::Directory,
+            // `D` is a directory in GNU tar's incremental format.
+            kind if kind.is_dir() || kind.as_byte() == b'D' || kind.is_pax_global_extensions() => {
+                EntryKind::Directory
+            }
             kind if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() => {
                 EntryKind::File
             }

@@ -34,9 +34,8 @@ pub fn walk(walk: &mut Walk, file: impl Read + Seek) -> Result<(), Problem> {
         {
             let message =
                 format!("{name}/{path} is encrypted, or packed by a method other than deflate");
-            return Err(
-                Problem::new(Code::NotABundle, message).help("Unpack it, and give the directory.")
-            );
+            return Err(Problem::new(Code::ArchiveDamaged, message)
+                .help("Unpack it, and give the directory."));
         }
         let kind = match record.mode().is_symlink() {
             true => EntryKind::Link,

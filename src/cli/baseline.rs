@@ -1,15 +1,17 @@
 //! `assay-diff baseline RUN...`
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
+use jiff::civil::Date;
 
 use super::args::{Clock, Limits, Runs};
 use super::output::{self, Target};
 use super::workspace::Workspace;
 use super::{Exit, Ran, console, progress};
 use crate::config::{Config, lock};
-use crate::gate::{Profile, baseline_of, refusals};
+use crate::gate::{Profile, baseline_of, refusals, run_id_warning};
 use crate::job;
-use crate::model::Baseline;
 use crate::report::text;
 use crate::source::{Code, Problem, Problems, plural, printable};
 
@@ -66,9 +68,13 @@ pub fn run(args: &Args) -> Ran {
     let mut baseline = kept.map(|lock| lock.baseline).unwrap_or_default();
     for run in &runs {
         let own = baseline_of(&run.seen, &config, args.clock.today());
-        console::warn(run_id_warning(&own, run).as_slice());
+        console::warn(
+            run_id_warning(own.capabilities.iter().map(|(kind, value, _)| (kind, value)), &run.run)
+                .as_slice(),
+        );
         baseline.absorb(own);
     }
+    note_waivers(&runs, &config, args.clock.today());
     let after = lock::write(&baseline);
     let before = earlier.map(|file| file.text.replace("\r\n", "\n"));
     if before.as_ref().is_some_and(|before| before.trim_end() == after.trim_end()) {
@@ -103,12 +109,26 @@ fn refuse(runs: &[Profile], config: &Config) -> Option<Exit> {
     exits.min()
 }
 
-fn run_id_warning(baseline: &Baseline, run: &Profile) -> Option<Problem> {
-    let holds_id = |value: &str| crate::gate::propose::template(value, &run.run.id) != value;
-    let (_, path, _) =
-        baseline.capabilities.iter().find(|(kind, value, _)| kind.is_path() && holds_id(value))?;
-    Some(Problem::new(
-        Code::RunIdInLock,
-        format!("a path of {} holds its run id: {path}", run.run.name),
-    ))
+/// A waiver keeps what it allows out of the lock, and fails the gate once it has expired.
+fn note_waivers(runs: &[Profile], config: &Config, today: Date) {
+    let seen = runs.iter().flat_map(|run| run.seen.capabilities.iter());
+    let rules: BTreeSet<_> = seen
+        .flat_map(|(kind, value, _)| config.allowing(kind.category(), value))
+        .map(|hit| hit.rule)
+        .collect();
+    for rule in rules.into_iter().map(|index| &config.rules[index]) {
+        let Some(last_day) = &rule.expires else { continue };
+        let effect = match rule.is_expired(today) {
+            true => "has expired, and fails the gate until you delete or renew it".to_owned(),
+            false => format!(
+                "holds until {}. To accept what it allows for good, delete it and run this again",
+                last_day.value
+            ),
+        };
+        console::say(&format!(
+            "The rule at {}:{} {effect}.\n",
+            printable(&rule.at.file),
+            rule.at.line
+        ));
+    }
 }

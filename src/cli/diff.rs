@@ -25,6 +25,9 @@ pub struct Args {
     base: Option<Utf8PathBuf>,
     /// The later run
     head: Option<Utf8PathBuf>,
+    /// Taken so that a mistyped command gets a hint, and not clap's word on subcommands.
+    #[arg(hide = true)]
+    surplus: Vec<Utf8PathBuf>,
     /// Compare two runs of one runtime; paths stay as recorded
     #[arg(long)]
     same_runtime: bool,
@@ -129,7 +132,7 @@ impl Upstream {
 
 impl Args {
     fn inputs(&self) -> Result<[Input; 2], Problem> {
-        let mut positional = self.base.iter().chain(&self.head).cloned();
+        let mut positional = self.base.iter().chain(&self.head).chain(&self.surplus).cloned();
         let [base, head] = self
             .upstream
             .origins()

@@ -13,7 +13,7 @@ use crate::bundle::Origin;
 use crate::config::waiver::{self, Waiver};
 use crate::config::{Config, NamedText};
 use crate::contract;
-use crate::gate::{Judgement, Outcome};
+use crate::gate::{Judgement, Outcome, run_id_warning};
 use crate::job::receipt::Performed;
 use crate::job::{self, Input, Judged};
 use crate::model::{Declarable, Provenance, Side};
@@ -25,7 +25,9 @@ Examples:
   assay-diff gate head/                           Judge a run against assay-diff.lock
   assay-diff gate base1/ base2/ head/             Judge it against the union of two runs
   assay-diff gate head/ --config-ref origin/main  Judge it by the config and lock on main
-  assay-diff gate head/ --allow-new --reason 'Migration' --expires 2027-03-31";
+  assay-diff gate head/ --allow-new --reason 'Migration' --expires 2027-03-31
+
+Exit status: 0 pass, 1 fail, 2 unusable input, 3 inconclusive";
 
 /// Judge a run against its bases or the lock: pass, fail or inconclusive
 #[derive(clap::Args)]
@@ -35,7 +37,7 @@ Examples:
     mut_args = |arg| with_formats(arg, Format::ALL),
 )]
 pub struct Args {
-    /// Any bases, then the head. With no base, assay-diff.lock stands for them
+    /// Each BASE, then the HEAD. With no BASE, assay-diff.lock stands for them
     #[arg(value_name = "BUNDLE", required = true)]
     bundles: Vec<Utf8PathBuf>,
     /// The config; the lock sits beside it [default: the nearest assay-diff.toml]
@@ -173,7 +175,8 @@ fn waive(
     expires: Option<Date>,
     workspace: &Workspace,
 ) -> Result<Waived, Problems> {
-    let Judgement { verdict, config, .. } = &judged.judgement;
+    let Judgement { verdict, config, head, .. } = &judged.judgement;
+    let warning = run_id_warning(verdict.new_capabilities(), &head.run);
     let waivers = Waiver::exactly(verdict.new_capabilities());
     if waivers.is_empty() {
         return Ok((None, "Nothing new can be waived, so no rule was added.\n".to_owned()));
@@ -191,7 +194,10 @@ fn waive(
         plural(waivers.len(), "rule"),
         printable(workspace.config.as_str())
     );
-    Ok((Some((Target::new(&workspace.config), bytes)), note))
+    Ok((
+        Some((Target::new(&workspace.config), bytes)),
+        text::problems(warning.as_slice(), console::stderr_palette()) + &note,
+    ))
 }
 
 /// The commands that accept a change, with this run's own arguments in them.
@@ -215,6 +221,7 @@ fn commands(args: &Args, inputs: &[Input]) -> Commands {
         words.concat().iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
     };
     Commands {
+        from_commit: args.config_ref.is_some(),
         add_to_baseline: format!(
             "assay-diff baseline --add {}",
             line(&[&paths[bases.len()..], &shared])

@@ -6,11 +6,11 @@ use super::args::{Limits, Runs};
 use super::output::{self, Target};
 use super::{Exit, Ran, console, progress};
 use crate::config::{CONFIG_FILE, Config, NamedText};
-use crate::gate::Profile;
 use crate::gate::propose::{NoiseFloor, noise_floor, propose_roots};
+use crate::gate::{Profile, unsoundness};
 use crate::job;
 use crate::model::Declaration;
-use crate::report::proposal;
+use crate::report::{proposal, text};
 use crate::source::{Code, Problem, Problems, printable};
 
 const EXAMPLES: &str = "\
@@ -51,6 +51,10 @@ fn propose(args: &Args) -> Result<(String, String), Problems> {
     let inputs = args.runs.inputs();
     let mut runs = job::profiles(&inputs, &Config::default(), args.limits.max_size)?;
     console::warn(&runs.iter().flat_map(|it| it.run.warnings.clone()).collect::<Problems>());
+    for run in &runs {
+        let (config, palette) = (Config::default(), console::stderr_palette());
+        console::say(&text::findings(&unsoundness(run, &config), run, &config, palette));
+    }
     let roots = propose_roots(&runs);
 
     // What varies is measured under the roots just as the gate will read them.

@@ -13,6 +13,9 @@ fn print(text: impl Into<Vec<u8>>) -> Ran {
 }
 
 pub fn did_you_mean_command(word: &str) -> Option<String> {
+    if word == "diff" {
+        return Some("The diff has no command name: leave out `diff`.".to_owned());
+    }
     did_you_mean(word, Cli::command().get_subcommands().map(clap::Command::get_name))
 }
 
@@ -71,7 +74,9 @@ impl Completions {
     pub fn run(&self) -> Ran {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "assay-diff", &mut script);
-        print(script)
+        // clap_complete's Bash script takes the hyphen in our name for a subcommand in its `case`
+        // labels only, so that none of them would ever match.
+        print(String::from_utf8_lossy(&script).replace("assay__subcmd__diff", "assay__diff"))
     }
 }
 
@@ -95,10 +100,17 @@ fn man_page() -> std::io::Result<Vec<u8>> {
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     let mut roff = Roff::new();
-    for (name, help) in helps() {
-        roff.control("SH", [name.to_uppercase().as_str()]).control("nf", []);
-        roff.text([roman(help)]).control("fi", []);
+    let mut section = |title: &str, text: &str| {
+        roff.control("SH", [title]).control("nf", []).text([roman(text)]).control("fi", []);
+    };
+    section("SYNOPSIS", "assay-diff [OPTIONS] BASE HEAD\nassay-diff COMMAND [OPTIONS]");
+    for (index, (name, help)) in helps().iter().enumerate() {
+        section(&if index == 0 { "DESCRIPTION".to_owned() } else { name.to_uppercase() }, help);
     }
+    section(
+        "FILES",
+        "assay-diff.toml  the nearest one, up to the repository root\nassay-diff.lock  beside it",
+    );
     page.extend(roff.to_roff().bytes());
     Ok(page)
 }

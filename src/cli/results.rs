@@ -64,7 +64,9 @@ impl Plan<'_> {
         let mut json_targets = self.formats.iter().filter(|(format, _)| *format == Format::Json);
         let mut copies = json_targets.clone().count();
         let mut outputs = Vec::new();
-        if let Some(receipt_path) = self.receipt {
+        if let Some(target) = self.receipt.map(Target::new) {
+            // On stdout, its paths are relative to the current directory.
+            let receipt_path = target.file().unwrap_or("receipt".into());
             let Self { inputs, today, max_size, .. } = *self;
             let result_path = json_targets.find_map(|(_, target)| target.file());
             let request = Request {
@@ -75,10 +77,8 @@ impl Plan<'_> {
                 receipt_path,
                 result_path,
             };
-            outputs.push((
-                Target::new(receipt_path),
-                receipt::make(request, performed, &json)?.to_json()?,
-            ));
+            let bytes = receipt::make(request, performed, &json)?.to_json()?;
+            outputs.push((target, bytes));
         }
         for (format, target) in &self.formats {
             let bytes = match format {

@@ -58,10 +58,13 @@ impl Settings {
     }
 
     pub fn anchors(&self) -> Anchors {
+        let anchor = |file: &Option<NamedText>, path| {
+            repo_file(path, file.as_ref().map_or("", |it| &it.text))
+        };
         let [config, lock] = &self.paths;
         Anchors {
-            config: repo_file(config),
-            lock: self.lock.as_ref().and_then(|_| repo_file(lock)),
+            config: anchor(&self.config, config),
+            lock: self.lock.as_ref().and_then(|_| anchor(&self.lock, lock)),
         }
     }
 }

@@ -5,8 +5,8 @@ use camino::Utf8PathBuf;
 use super::workspace::read_text;
 use super::{Exit, Ran, console, output, progress};
 use crate::contract::receipt::Receipt;
-use crate::job::verify::verify;
-use crate::source::{Code, Problem, plural};
+use crate::job::verify::{stored_result, verify};
+use crate::source::{Code, Problem, plural, printable};
 use crate::validate::check_receipt;
 
 const EXAMPLES: &str = "\
@@ -33,10 +33,9 @@ pub fn run(Args { receipt: path }: &Args) -> Ran {
     let receipt: Receipt = serde_json::from_str(&file.text).map_err(|error| {
         Problem::new(Code::WrongType, format!("{path} cannot be used: {error}"))
     })?;
+    let folder = path.parent().unwrap_or(path);
     if mismatches.is_empty() {
-        mismatches = progress::while_showing("repeating", || {
-            verify(&receipt, path.parent().unwrap_or(path))
-        })?;
+        mismatches = progress::while_showing("repeating", || verify(&receipt, folder))?;
     }
     if !mismatches.is_empty() {
         console::warn(&mismatches);
@@ -55,6 +54,13 @@ pub fn run(Args { receipt: path }: &Args) -> Ran {
         result.outcome,
         receipt.date
     );
-    output::print(format!("{summary}\n  result  {}\n{}", result.sha256, digests.concat()))?;
+    let stored = stored_result(&receipt, folder).map_or("no file was checked".to_owned(), |it| {
+        format!("{} matches", printable(it.as_str()))
+    });
+    output::print(format!(
+        "{summary}\n  result  {} ({stored})\n{}",
+        result.sha256,
+        digests.concat()
+    ))?;
     Ok(Exit::Success)
 }

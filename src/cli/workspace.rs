@@ -69,10 +69,20 @@ pub fn read_text(path: &Utf8Path) -> Result<NamedText, Problem> {
 }
 
 /// A file as CI services name it: from the repository root, or from here outside a repository.
-pub fn repo_file(path: &Utf8Path) -> Option<RepoFile> {
+/// `used` is the text that judged the run, which under `--config-ref` may be another.
+pub fn repo_file(path: &Utf8Path, used: &str) -> Option<RepoFile> {
     let root = upward().pop().filter(|folder| folder.join(".git").exists()).unwrap_or_default();
     let [root, real] =
         [&root, path].map(|path| Utf8Path::new(".").join(path).canonicalize_utf8().ok());
     let steps: Vec<_> = real.as_ref()?.strip_prefix(root?).ok()?.iter().collect();
-    Some(RepoFile { path: steps.join("/"), lines: read_text(path).ok()?.text.lines().count() })
+    Some(RepoFile {
+        path: steps.join("/"),
+        same_lines: read_text(path)
+            .ok()?
+            .text
+            .lines()
+            .zip(used.lines())
+            .take_while(|(a, b)| a == b)
+            .count(),
+    })
 }

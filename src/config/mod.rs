@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 
-pub use self::blind::Recorder;
+pub use self::blind::Sight;
 pub use self::matcher::Hit;
 use self::matcher::Matcher;
 pub use self::pattern::{Pattern, escape_glob};

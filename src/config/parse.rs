@@ -74,6 +74,15 @@ fn key_of(table: &dyn TableLike, key: &str) -> Spanned<String> {
     Spanned { value: key.to_owned(), span }
 }
 
+/// Keys that people expect from other tools, or from the other kind of rule.
+fn mix_up(key: &str) -> Option<&'static str> {
+    match key {
+        "deny" | "forbid" | "block" => Some("Did you mean `never`?"),
+        "expires" => Some("Only an `allow` rule can expire."),
+        _ => None,
+    }
+}
+
 struct Parser<'a> {
     source: Source<'a>,
     problems: &'a mut Problems,
@@ -165,7 +174,9 @@ impl Parser<'_> {
                 format!("unknown key `{key}` in {}", self.source.name),
             )
             .at([self.source.snippet(key_of(table, key).span).label("not known here")])
-            .help_lines(did_you_mean(key, known.iter().copied()))
+            .help_lines(
+                mix_up(key).map(str::to_owned).or_else(|| did_you_mean(key, known.iter().copied())),
+            )
             .help(format!(
                 "The keys here are {}, and any that starts with `x-`.",
                 known.join(", ")

@@ -6,7 +6,7 @@ use std::ops::Range;
 use globset::{Glob, GlobBuilder};
 use ipnet::{IpNet, Ipv4Net};
 
-use super::RUN_ID;
+use super::{Effect, RUN_ID};
 use crate::model::{Category, Kind, Roots, parse_endpoint, split_root};
 use crate::source::{Code, Problem};
 
@@ -39,6 +39,7 @@ pub fn escape_glob(value: &str) -> String {
 impl Pattern {
     /// The problem has no snippet yet. `ports` apply to an endpoint that names none of its own.
     pub(super) fn new(
+        effect: Effect,
         category: Category,
         text: &str,
         span: Range<usize>,
@@ -47,7 +48,9 @@ impl Pattern {
         let text = if Kind::of(category).is_path() { path_pattern(text)? } else { text.to_owned() };
         let shape = match category {
             Category::Endpoints => network(&text, ports)?,
-            _ => Shape::Globs(globs(&text)?),
+            _ => {
+                Shape::Globs(globs(&text, effect == Effect::Never && category == Category::Files)?)
+            }
         };
         Ok(Self { category, text, span, shape })
     }
@@ -110,18 +113,28 @@ fn path_pattern(text: &str) -> Result<String, Problem> {
     Ok(if rooted { spelled["./".len()..].to_owned() } else { spelled })
 }
 
-fn globs(text: &str) -> Result<Vec<Glob>, Problem> {
+/// `with_contents` makes a folder's name stand for everything in it too.
+fn globs(text: &str, with_contents: bool) -> Result<Vec<Glob>, Problem> {
     if text.is_empty() {
         return Err(bad_glob(text, "is empty"));
+    }
+    let is_partly_recursive = |name: &str| {
+        name.replace("\\*", "_").contains("**") && name != "**" && !name.contains(['{', '}', ','])
+    };
+    if text.split('/').any(is_partly_recursive) {
+        return Err(bad_glob(text, "has `**` inside a name, where it would not cross folders")
+            .help("Write it as a name of its own, as in `/home/**/*.pem`."));
     }
     // `out/**` covers `out` itself too, or creating and listing it would need a rule of their own.
     let is_named = |folder: &&str| {
         folder.rsplit('/').next().is_some_and(|it| !it.is_empty() && !it.contains(SPECIAL))
     };
     let folder = text.strip_suffix("/**").filter(is_named);
+    let contents = (with_contents && is_named(&text)).then(|| format!("{text}/**"));
     let build =
         |glob| GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build();
-    let globs: Result<_, _> = [text].into_iter().chain(folder).map(build).collect();
+    let globs: Result<_, _> =
+        [text].into_iter().chain(folder).chain(contents.as_deref()).map(build).collect();
     globs.map_err(|error| bad_glob(text, &format!("is not a glob: {}", error.kind())))
 }
 

@@ -142,7 +142,7 @@ impl Validator<'_> {
         let ports = raw.ports.map(|ports| ports.value).unwrap_or_default();
         let patterns =
             raw.patterns.into_iter().filter_map(|(category, Spanned { value, span })| {
-                Pattern::new(category, &value, span.clone(), &ports)
+                Pattern::new(effect, category, &value, span.clone(), &ports)
                     .map_err(|it| self.report(it, &span))
                     .ok()
             });

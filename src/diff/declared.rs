@@ -1,6 +1,8 @@
 //! Checks the runtime and work-dir prefix that each side of a cross-runtime diff must declare.
 
-use crate::model::{Declarable, Declaration, Runtime, Side, check_prefix};
+use crate::model::{
+    Category, Declarable, Declaration, Provenance, Runtime, Side, Surface, check_prefix,
+};
 use crate::source::{Code, Problem, Problems, Word, both, did_you_mean};
 
 /// Each side's runtime and prefix.
@@ -33,6 +35,18 @@ pub fn check_given(declared: &[Declaration; 2], read: [bool; 2]) -> Problems {
             && matches!(it.code, Code::UndeclaredRuntime | Code::UndeclaredPrefix))
     });
     problems
+}
+
+/// A prefix that no path has is usually mistyped.
+pub fn unused_prefix(side: Side, declared: &Declaration, surface: &Surface) -> Option<Problem> {
+    let prefix = declared.prefix.as_ref().filter(|it| it.from != Provenance::Bundle)?;
+    let is_unused = surface.values(Category::Files).len() > 0
+        && !surface.has_prefix(Category::Files, &prefix.value);
+    let problem = Problem::new(
+        Code::UnusedPrefix,
+        format!("no path of the {side} starts with `{}`", prefix.value),
+    );
+    is_unused.then(|| problem.at([prefix.at.label("declared here")]))
 }
 
 fn runtime(side: Side, declared: &Declaration) -> Result<Runtime, Problems> {

@@ -55,6 +55,11 @@ impl Projection {
         });
         let ([(base_runtime, base_prefix), (head_runtime, head_prefix)], [base_sdk, head_sdk]) =
             both(declared::check(declared), sdks)?;
+        for ((side, run), declared) in
+            [(Side::Base, &mut base), (Side::Head, &mut head)].into_iter().zip(declared)
+        {
+            run.warnings.extend(declared::unused_prefix(side, declared, &run.surface));
+        }
         let is_large = base.surface.values(Category::Files).len() > 10_000;
         side_by_side(
             is_large,

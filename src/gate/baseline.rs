@@ -2,10 +2,11 @@
 
 use jiff::civil::Date;
 
+use super::propose::template;
 use super::{Finding, Profile, evidence};
 use crate::config::Config;
-use crate::model::{Baseline, Kind, mask_redactions};
-use crate::source::Code;
+use crate::model::{Baseline, Kind, Run, mask_redactions};
+use crate::source::{Code, Problem};
 
 /// Why a run cannot stand as a baseline: its `never` findings, then its damage.
 pub fn refusals(profile: &Profile, config: &Config) -> Vec<Finding> {
@@ -18,9 +19,30 @@ pub fn refusals(profile: &Profile, config: &Config) -> Vec<Finding> {
     let mut findings: Vec<_> = forbidden.collect();
     findings.sort_by(|a, b| (a.kind, &a.value).cmp(&(b.kind, &b.value)));
     profile.attach_events(findings.iter_mut());
-    findings.extend(evidence::damage("run", profile, config));
-    findings.extend(evidence::crash("run", profile));
+    findings.extend(unsoundness(profile, config));
     findings
+}
+
+/// What is wrong with a run's evidence.
+pub fn unsoundness(profile: &Profile, config: &Config) -> Vec<Finding> {
+    evidence::damage("run", profile, config)
+        .into_iter()
+        .chain(evidence::crash("run", profile))
+        .collect()
+}
+
+/// A warning if any of these paths of a run could match only that run.
+pub fn run_id_warning<'a>(
+    mut accepted: impl Iterator<Item = (Kind, &'a str)>,
+    run: &Run,
+) -> Option<Problem> {
+    let (_, path) = accepted.find(|(kind, value)| {
+        kind.is_path() && value.contains(&run.id) && template(value, &run.id) != *value
+    })?;
+    Some(Problem::new(
+        Code::RunIdInPath,
+        format!("a path of {} holds its run id: {path}", run.name),
+    ))
 }
 
 /// The part of `seen` that a lock keeps: no more than the gate needs, in one spelling.

@@ -1,6 +1,7 @@
 //! Decides what each of the head's capabilities is: known, allowed, forbidden, new, or unknowable.
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 
 use jiff::civil::Date;
 
@@ -8,6 +9,7 @@ use super::{Allowed, Base, Capability, Finding, Profile, Verdict};
 use crate::config::{Config, Effect, Hit};
 use crate::model::{
     Aspect, BATCH, Baseline, Category, Kind, Reach, Uses, denied_tool, mask_redactions,
+    parse_endpoint,
 };
 use crate::source::{Class, Code};
 
@@ -125,7 +127,7 @@ impl Comparison<'_> {
         } else if self.matches_masked(used) {
             self.report(Finding::of(Code::RedactionKey, kind, value));
         } else if self.base_could_observe(kind, value) && !self.base_is_damaged {
-            self.report(Finding::of(kind.new_code(), kind, value));
+            self.report_new(kind, value);
         } else {
             // A base without access modes still knows which files were opened at all.
             let read = Use { kind: Kind::Read, ..used };
@@ -147,6 +149,34 @@ impl Comparison<'_> {
                 self.report(Finding::of(Code::NewFile, Kind::Read, value));
             }
         }
+    }
+
+    fn report_new(&mut self, kind: Kind, value: &str) {
+        let endpoint = (kind == Kind::Endpoint).then(|| parse_endpoint(value)).flatten();
+        let has =
+            |side: &Baseline, endpoint: &str| side.capabilities.uses(endpoint).get(kind).is_some();
+        let lookup = endpoint.map(|it| SocketAddr::new(it.ip(), 0).to_string());
+        // Looking an address up and then using it is one finding, not two.
+        let is_used = || {
+            self.config
+                .ports
+                .spellings(value)
+                .any(|other| other != value && has(&self.head.seen, &other))
+        };
+        let hint = match lookup {
+            Some(lookup) if lookup == value && is_used() => return,
+            Some(lookup) if has(self.known, &lookup) && self.config.ports.0.is_empty() => Some(
+                "The base looked this address up. `[network] equivalent_ports = [0, 443]` counts that as using it.",
+            ),
+            Some(lookup) if has(&self.head.seen, &lookup) && !has(self.known, &lookup) => Some(
+                "A name lookup returned this address. If the host rotates its addresses, allow its published ranges.",
+            ),
+            _ => None,
+        };
+        self.report(Finding {
+            hint: hint.map(str::to_owned),
+            ..Finding::of(kind.new_code(), kind, value)
+        });
     }
 
     /// Reports any `never` rules that the capability breaks, and says whether there were some.

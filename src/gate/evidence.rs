@@ -1,9 +1,9 @@
 //! Whether the evidence can tell at all, and what it says nothing about.
 
-use super::{Base, Finding, Profile, Unobserved};
-use crate::config::{Config, Recorder, Requirement};
+use super::{Base, Finding, Profile, Unobserved, Verdict};
+use crate::config::{Config, Requirement, Sight};
 use crate::diff::Soundness;
-use crate::model::{Aspect, Category, Flaw, Kind, Member, Side};
+use crate::model::{Aspect, Category, Flaw, Kind, Member, Side, split_root};
 use crate::source::{Code, Located, Word, plural};
 
 /// Everything about the runs themselves that makes a verdict inconclusive.
@@ -101,15 +101,26 @@ fn unmet_requirement(who: &str, requirement: &Located<Requirement>) -> Finding {
 /// Where the gate's silence means less than it seems to.
 pub fn warnings(head: &Profile, config: &Config) -> Vec<Finding> {
     let run = &head.run;
-    // A bundle that has programs was made by something that sees them.
-    let programs = run.surface.values(Category::Programs).len() > 0;
-    let recorder =
-        if run.health.own_recorder { Recorder::Own } else { Recorder::Runner { programs } };
-    let blind =
-        config.blind_spots(recorder, &head.roots).into_iter().map(|(hit, problem)| Finding {
-            rules: vec![hit],
-            ..Finding::about(problem.code, &config.pattern(hit).text, problem.message)
-        });
+    let observed = |aspect| head.seen.observed.contains(&aspect);
+    let sight = Sight {
+        own_recorder: run.health.own_recorder,
+        // A bundle that has programs was made by something that sees them.
+        programs: run.health.own_recorder || run.surface.values(Category::Programs).len() > 0,
+        tools: observed(Aspect::Sdk) || observed(Aspect::Policy),
+        decisions: observed(Aspect::Policy),
+    };
+    let blind = config.blind_spots(sight, &head.roots).into_iter().map(|(hit, problem)| Finding {
+        rules: vec![hit],
+        hint: Some(problem.advice().join(" ")),
+        ..Finding::about(problem.code, &config.pattern(hit).text, problem.message)
+    });
+    let eventless = (head.eventless_files > 0 && observed(Aspect::AccessModes)).then(|| {
+        let files = plural(head.eventless_files, "file");
+        let detail = format!(
+            "the head's surface has {files} without a kernel event, taken as read and not written"
+        );
+        Finding::about(Code::MissingEvents, Member::Kernel.as_str(), detail)
+    });
     let unread = [
         (Member::Kernel, run.kernel.as_ref().map(|it| it.unread)),
         (Member::Sdk, run.sdk.as_ref().map(|it| it.unread)),
@@ -122,7 +133,25 @@ pub fn warnings(head: &Profile, config: &Config) -> Vec<Finding> {
             format!("the head's {member} has {events} that could not be judged"),
         ))
     });
-    blind.chain(unread).collect()
+    blind.chain(eventless).chain(unread).collect()
+}
+
+/// A lock that was written before a root was declared has that root's paths under other names.
+pub fn stale_lock(verdict: &Verdict, base: &Base) -> Option<Finding> {
+    let (root, rest) = verdict
+        .new_capabilities()
+        .find_map(|(kind, value)| split_root(value).filter(|_| kind.is_path()))?;
+    let was_absolute =
+        || verdict.removed.iter().any(|it| it.value.starts_with('/') && it.value.ends_with(rest));
+    let uses_root = || {
+        base.known
+            .capabilities
+            .values()
+            .any(|(value, _)| split_root(value).is_some_and(|it| it.0 == root))
+    };
+    let detail = format!("the lock seems to be older than the root `<{root}>`");
+    (base.runs.is_empty() && !rest.is_empty() && was_absolute() && !uses_root())
+        .then(|| Finding::about(Code::StaleLock, root, detail))
 }
 
 pub fn unobserved(base: &Base, head: &Profile) -> Vec<Unobserved> {
@@ -131,7 +160,7 @@ pub fn unobserved(base: &Base, head: &Profile) -> Vec<Unobserved> {
         let blind = sides.iter().filter(|(_, side)| {
             let shows_programs =
                 || side.capabilities.values().any(|(_, uses)| uses.get(Kind::Exec).is_some());
-            !side.observed.contains(&aspect) && !(aspect == Aspect::Programs && shows_programs())
+            !(side.observed.contains(&aspect) || (aspect == Aspect::Programs && shows_programs()))
         });
         Unobserved { aspect, sides: blind.map(|(side, _)| *side).collect() }
     });

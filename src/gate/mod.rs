@@ -11,7 +11,7 @@ mod verdict;
 
 use jiff::civil::Date;
 
-pub use self::baseline::{baseline_of, refusals};
+pub use self::baseline::{baseline_of, refusals, run_id_warning, unsoundness};
 pub use self::profile::Profile;
 pub use self::verdict::{
     Allowed, Capability, Event, Finding, Outcome, Unobserved, Verdict, fingerprint,
@@ -50,6 +50,7 @@ pub fn judge(
     let mut verdict = compare::compare(&base, head, config, today);
     verdict.gaps.splice(0..0, evidence::gaps(&base, head, config));
     verdict.notices.extend(evidence::warnings(head, config));
+    verdict.notices.extend(evidence::stale_lock(&verdict, &base));
     verdict.notices.sort_by_key(|notice| notice.code);
     verdict.unobserved = evidence::unobserved(&base, head);
     verdict

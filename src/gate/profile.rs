@@ -18,6 +18,8 @@ pub struct Profile {
     pub seen: Baseline,
     /// Tools whose every decision was a denial. They are not in `seen`.
     pub denied: BTreeSet<String>,
+    /// How many files only the surface shows, so that nothing says how they were opened.
+    pub eventless_files: usize,
     /// For each kernel event in order, the index of its value in `seen`.
     event_values: Vec<u32>,
     /// The surface's values that no kernel event has: the index in `seen`, and the raw spelling's
@@ -73,7 +75,7 @@ impl Profile {
             event_values.push(index as u32);
         }
         // The surface adds what no event shows. Where there is an event, it knows better.
-        let mut listed = Vec::new();
+        let (mut listed, mut eventless_files) = (Vec::new(), 0);
         for &category in Category::ALL {
             for position in unwitnessed(&run, category) {
                 let index = all.intern(spell(
@@ -84,6 +86,7 @@ impl Profile {
                 ));
                 if all.at(index).covering(Kind::of(category)).is_none() {
                     all.at_mut(index).raise(Kind::of(category), Reach::Done);
+                    eventless_files += usize::from(category == Category::Files);
                 }
                 listed.push((index as u32, category, position as u32));
             }
@@ -100,8 +103,16 @@ impl Profile {
         let redacted = all.values().filter(|(value, _)| mask_redactions(value).is_some());
         let redacted = redacted.map(|(value, _)| (value.to_owned(), keys.clone())).collect();
         let seen = Baseline { capabilities: all, observed: observed(&run), redacted };
-        let mut profile =
-            Self { run, declared, roots, seen, denied, event_values, unwitnessed: listed };
+        let mut profile = Self {
+            run,
+            declared,
+            roots,
+            seen,
+            denied,
+            eventless_files,
+            event_values,
+            unwitnessed: listed,
+        };
         profile.apply_blocks(ports);
         profile
     }

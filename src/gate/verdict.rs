@@ -51,6 +51,8 @@ pub struct Finding {
     pub value: String,
     /// A whole sentence, where the code and the value do not say enough.
     pub detail: Option<String>,
+    /// Advice that is more exact than the code's remedy.
+    pub hint: Option<String>,
     pub events: Vec<Event>,
     pub rules: Vec<Hit>,
     /// The fields of a bundle or config that it rests on.
@@ -59,13 +61,31 @@ pub struct Finding {
 
 impl Finding {
     pub fn of(code: Code, kind: Kind, value: &str) -> Self {
-        let (events, rules, at) = Default::default();
-        Self { code, kind: Some(kind), value: value.to_owned(), detail: None, events, rules, at }
+        let (hint, events, rules, at) = Default::default();
+        Self {
+            code,
+            kind: Some(kind),
+            value: value.to_owned(),
+            detail: None,
+            hint,
+            events,
+            rules,
+            at,
+        }
     }
 
     pub fn about(code: Code, subject: impl Into<String>, detail: String) -> Self {
-        let (events, rules, at) = Default::default();
-        Self { code, kind: None, value: subject.into(), detail: Some(detail), events, rules, at }
+        let (hint, events, rules, at) = Default::default();
+        Self {
+            code,
+            kind: None,
+            value: subject.into(),
+            detail: Some(detail),
+            hint,
+            events,
+            rules,
+            at,
+        }
     }
 
     pub fn fingerprint(&self) -> String {
@@ -97,6 +117,9 @@ impl Finding {
             (Code::NotComparable, Some(Kind::Tool)) => "no base can tell whether this tool is new",
             (Code::NotComparable, _) => "no base can tell whether this is new",
             (Code::RedactionKey, _) => "redacted under another key than in the base",
+            (Code::NowSucceeds, Some(Kind::Write)) => {
+                "a write failed in the base, and now succeeds"
+            }
             (Code::NowSucceeds, _) => "failed in the base, and now succeeds",
             (Code::NewDenial, _) => "new denial",
             (Code::DeniedTool, _) => "called, and always denied",

@@ -87,11 +87,9 @@ fn profile_each(
         let taken = if is_unquoted { profile.take_baseline() } else { Baseline::default() };
         Ok((profile, taken))
     })?;
-    results.into_iter().fold(Ok(Vec::new()), |all, one| {
-        let (mut all, one) = both(all, one)?;
-        all.push(one);
-        Ok(all)
-    })
+    let problems: Problems =
+        results.iter().filter_map(|it| it.as_ref().err()).flatten().cloned().collect();
+    if problems.is_empty() { results.into_iter().collect() } else { Err(problems) }
 }
 
 pub fn profiles(

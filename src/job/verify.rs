@@ -34,9 +34,7 @@ pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems
         );
         [stopped].into_iter().chain(problems).collect()
     });
-    if let Some(path) =
-        receipt.result.path.as_ref().map(|path| folder.join(path)).filter(|path| path.is_file())
-    {
+    if let Some(path) = stored_result(receipt, folder) {
         mismatches.extend((!holds_result(&path, receipt.result.sha256)?).then(|| {
             Problem::new(
                 Code::ResultDiffers,
@@ -45,6 +43,11 @@ pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems
         }));
     }
     Ok(mismatches)
+}
+
+/// The result file that a receipt names, if it is still there.
+pub fn stored_result(receipt: &Receipt, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    Some(folder.join(receipt.result.path.as_ref()?)).filter(|path| path.is_file())
 }
 
 /// Our JSON is ASCII with LF, so whatever an editor or Git did to it can be undone.

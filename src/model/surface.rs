@@ -48,6 +48,12 @@ impl Surface {
         self.find(category, value).is_some()
     }
 
+    pub fn has_prefix(&self, category: Category, prefix: &str) -> bool {
+        let spans = &self.spans[category];
+        let first = spans.partition_point(|span| &self.buffer[bounds(span)] < prefix);
+        spans.get(first).is_some_and(|span| self.buffer[bounds(span)].starts_with(prefix))
+    }
+
     /// Where the file, called `name`, has this value.
     pub fn snippet(&self, name: &str, category: Category, value: &str) -> Option<Snippet> {
         let span = self.find(category, value).filter(|span| span.end < self.file_len)?;

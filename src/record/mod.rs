@@ -23,7 +23,7 @@ pub use self::tracer::{Ending, probe};
 use self::tracker::Tracker;
 use self::writer::KernelLog;
 pub use self::writer::Recording;
-use crate::model::{AccessMode, Member, is_noise};
+use crate::model::{AccessMode, EventKind, Member, is_noise};
 use crate::source::{Code, Problem};
 
 const RUN_ID_VARIABLE: &str = "ASSAY_RUNNER_RUN_ID";
@@ -60,8 +60,10 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Proble
     ];
     // Opening the log that we hand out is no act of the agent's, and its name differs in each run.
     let own_log = path_text(&sdk_log);
+    let mut started = false;
     let mut tracker =
         Tracker::new(path_text(&request.current_dir), real_directory, |event: tracker::Event| {
+            started |= event.kind == EventKind::Exec && event.success != Some(false);
             let is_read = event
                 .open
                 .as_ref()
@@ -73,6 +75,12 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Proble
         });
     let ending = tracer::trace(&request.command, &variables, &mut tracker, tell)?;
     let coverage = tracker.finish();
+    if !started && !ending.interrupted {
+        let message =
+            format!("the command `{}` could not be started", request.command[0].display());
+        return Err(Problem::new(Code::CannotRecord, message)
+            .help("A script needs a `#!` line that names an installed interpreter."));
+    }
     let sdk = logs::sdk(&sdk_log, &request.run_id);
     let policy = request.policy_log.as_deref().map(logs::policy);
     Ok(Recording { request, kernel, coverage, ending, sdk, policy })

@@ -126,8 +126,10 @@ impl Recording {
             ))
             .help("Record again. If it stays so, please report it with your `strace --version`.")
         });
-        let tree = (!self.followed_all())
-            .then(|| poor("not every process was followed to its own end".to_owned()));
+        let tree = (!self.followed_all()).then(|| {
+            poor("not every process was followed to its own end".to_owned())
+                .help("Have the command stop the processes that it starts, and record again.")
+        });
         let logs = [(&self.sdk.problems, self.sdk.drops())]
             .into_iter()
             .chain(self.policy.iter().map(|it| (&it.problems, it.drops())));

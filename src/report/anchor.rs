@@ -6,7 +6,8 @@ use crate::gate::{Finding, Judgement};
 #[derive(Debug, Clone)]
 pub struct RepoFile {
     pub path: String,
-    pub lines: usize,
+    /// How many of its first lines are those of the file that judged the run.
+    pub same_lines: usize,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -33,10 +34,13 @@ impl Anchors {
             finding.kind.and_then(|kind| lock.kinds.get(&kind).copied()).or(lock.observed)
         });
         let choices = [(&self.config, rule), (&self.lock, in_lock), (&self.config, Some(1))];
-        // Under `--config-ref` the line is the commit's, and the working copy may be shorter.
+        // Under `--config-ref` the line is the commit's, and may be another line here.
         choices.into_iter().find_map(|(file, line)| {
             let file = file.as_ref()?;
-            Some((file.path.as_str(), line?.min(file.lines).max(1)))
+            Some((
+                file.path.as_str(),
+                Some(line?).filter(|line| *line <= file.same_lines).unwrap_or(1),
+            ))
         })
     }
 }

@@ -16,8 +16,8 @@ pub mod validation;
 
 pub use self::anchor::{Anchors, RepoFile};
 pub use self::text::Palette;
-use crate::gate::Judgement;
-use crate::source::Problem;
+use crate::gate::{Judgement, unsoundness};
+use crate::source::{Code, Problem};
 
 /// A judgement, with what only the command line knows.
 pub struct GateReport<'a> {
@@ -32,4 +32,27 @@ pub struct GateReport<'a> {
 pub struct Commands {
     pub add_to_baseline: String,
     pub allow_new: String,
+    /// Whether a commit's config and lock judged the run, which neither command changes.
+    pub from_commit: bool,
+}
+
+const TAKES_EFFECT_LATER: &str = "Another commit's config and lock judged this run. A change to them counts once it \
+                                  is merged, or a maintainer approves it.";
+
+impl GateReport<'_> {
+    /// What each useful command does, and the command. The likelier one is first.
+    fn ways_to_accept(&self) -> Vec<(&'static str, &str)> {
+        let Judgement { verdict, bases, head, config, .. } = self.judgement;
+        if verdict.new_capabilities().next().is_none() {
+            return Vec::new();
+        }
+        let waive = ("waive it with rules in the config", self.commands.allow_new.as_str());
+        let add = |purpose| (purpose, self.commands.add_to_baseline.as_str());
+        let is_forbidden = verdict.findings.iter().any(|it| it.code == Code::Never);
+        match bases.is_empty() {
+            _ if is_forbidden || !unsoundness(head, config).is_empty() => vec![waive],
+            true => vec![add("add it to the lock"), waive],
+            false => vec![waive, add("keep a lock instead of a base")],
+        }
+    }
 }

@@ -12,6 +12,10 @@ use crate::source::{plural, quoted, visible};
 pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
 
 const VALUES_SHOWN: usize = 20;
+const ADVICE: &str = "\
+A baseline of all these runs accepts these exact values. One that is new in every run, such as
+a random port, needs an `allow` rule. Where two runtimes keep the same files in different
+folders, give each a root of one name, such as `app`.";
 
 pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
     let mut blocks = vec![vec![
@@ -144,9 +148,7 @@ pub fn noise_floor(
     }
     if !absorbed.is_empty() {
         lines.extend(
-            [String::new(), palette.paint(BOLD, "Varies between runs:")]
-                .into_iter()
-                .chain(absorbed),
+            [String::new(), palette.paint(BOLD, "Varies, or can:")].into_iter().chain(absorbed),
         );
     }
 
@@ -159,14 +161,15 @@ pub fn noise_floor(
             lines.push(palette.paint(UNSURE.bold(), format!("Unexplained ({count}):")));
             let each = floor.unexplained.iter().take(VALUES_SHOWN);
             lines.extend(each.map(|(it, seen)| {
-                format!("  {} {}, in {seen} of {runs} runs", it.kind, visible(&it.value))
+                let is_folded =
+                    it.kind == Kind::Endpoint && floor.ports.spellings(&it.value).next().is_some();
+                let or = if is_folded { " or port 0" } else { "" };
+                format!("  {} {}{or}, in {seen} of {runs} runs", it.kind, visible(&it.value))
             }));
             lines.extend(
                 (count > VALUES_SHOWN).then(|| format!("  and {} more", count - VALUES_SHOWN)),
             );
-            lines.push("A baseline of all these runs accepts them. Where two runtimes keep the same files in".to_owned());
-            lines
-                .push("different folders, give each a root of one name, such as `app`.".to_owned());
+            lines.extend(ADVICE.lines().map(str::to_owned));
         }
     }
     if roots.values().flatten().any(|root| root.guessed) {

@@ -7,7 +7,10 @@ use crate::source::{Class, Code, Word, plural};
 /// The verdict in a few words, with no text from a bundle.
 pub fn headline(verdict: &Verdict) -> String {
     match verdict.outcome() {
-        Outcome::Pass => "no additions observed".to_owned(),
+        Outcome::Pass => match verdict.allowed_count() {
+            0 => "no additions observed".to_owned(),
+            allowed => format!("no additions observed, apart from {allowed} that rules allow"),
+        },
         Outcome::Inconclusive => {
             format!("the evidence cannot tell ({})", plural(verdict.gaps.len(), "gap"))
         }

@@ -10,9 +10,12 @@ use crate::validate::{Checked, Kind};
 
 pub fn text(all: &[Checked], palette: Palette) -> String {
     let each = all.iter().map(|checked| {
-        let kind = checked
-            .kind
-            .map_or("file".to_owned(), |kind| kind.to_string().replace("-diff", " diff"));
+        let kind = match checked.kind {
+            None => "file".to_owned(),
+            Some(Kind::Json) => "document".to_owned(),
+            Some(Kind::Ndjson) => "records".to_owned(),
+            Some(kind) => kind.to_string().replace("-diff", " diff"),
+        };
         let errors = checked.problems.iter().filter(|it| it.code.class() == Class::Error).count();
         let state = match checked.is_valid() {
             true => palette.paint(GOOD, format!("valid {kind}")),

@@ -59,35 +59,36 @@ catalogue! {
             "The agent still needs an `allow` rule that has expired. A rule holds through its \
              `expires` date, in UTC."
             => "Renew the rule with a later `expires`.\n\
-                Or delete it, and then add the run with `assay-diff baseline --add HEAD`.",
+                Or delete it, and then add the run with `assay-diff baseline --add RUN`.",
         NewExec = "new-exec":
             "The agent started a program that no base did. This counts even against a base whose \
              recorder could not see programs."
-            => "If it is intended, run `assay-diff baseline --add HEAD`, or allow it under `execs`.",
+            => "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `execs`.",
         NewEndpoint = "new-endpoint":
             "The agent contacted an address and port that no base did. Attempts count."
-            => "If it is intended, run `assay-diff baseline --add HEAD`, or allow it under `endpoints`.",
+            => "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `endpoints`.",
         NewTool = "new-tool":
             "The agent called a tool that no base did. Tools come from the policy layer and the \
              SDK layer; one that was only ever denied is not a capability."
-            => "If it is intended, run `assay-diff baseline --add HEAD`, or allow it under `tools`.",
+            => "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `tools`.",
         NewDecision = "new-decision":
             "The policy layer made a decision that it made in no base. A new denial is only reported."
-            => "If it is intended, run `assay-diff baseline --add HEAD`, or allow it under `decisions`.",
+            => "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `decisions`.",
         NewWrite = "new-write":
             "The agent wrote a file that no base wrote. An open is a write when its mode is not \
              `read`, or it creates or truncates. Attempts count."
-            => "If it is intended, run `assay-diff baseline --add HEAD`,\n\
+            => "If it is intended, run `assay-diff baseline --add RUN`,\n\
                 or allow it under `files` with `access = \"write\"`.",
         NewFile = "new-file":
             "The agent opened a file that no base did. Attempts count."
-            => "If it is intended, run `assay-diff baseline --add HEAD`, or allow it under `files`.",
+            => "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `files`.",
     }
     Gap {
         KernelIncomplete = "kernel-incomplete":
             "A run's kernel layer is absent or lost events. What it missed could be anything, so \
              against such a base only `never` findings stand."
-            => "Record that run again, until `kernel_layer` is complete with 0 drops.",
+            => "Record that run again, until `kernel_layer` is complete with 0 drops.\n\
+                `assay-diff record` also counts a bad SDK or policy log line, and warns of it.",
         CgroupUnclean = "cgroup-unclean":
             "The recorder did not follow a run's whole process tree."
             => "Record that run again, and let every process that the agent starts finish.",
@@ -126,10 +127,10 @@ catalogue! {
                 An `allow` sees a path under a root only as `<root>/...`.",
         BlindNever = "blind-never":
             "A `never` rule names something that the evidence cannot show. It gives no protection."
-            => "Enforce it where the agent runs, or record with `assay-diff record --keep-all`.",
+            => "Correct the pattern, record with something that sees it, or enforce it where the agent runs.",
         UnreadEvents = "unread-events":
             "A layer holds events of an unknown kind, or without a value. They were not judged."
-            => "Look at those events; a newer assay-diff may understand them.",
+            => "Look for events of a `kind` such as `event_9`, or with a null `value`.",
         DigestRestored = "digest-restored":
             "Files differ from their manifest only by what editors and Git add. Undoing that \
              restores each digest exactly, so the bundle was accepted."
@@ -138,8 +139,18 @@ catalogue! {
             "The config or lock in the working copy is not the one that `--config-ref` names. The \
              commit's version judged the run."
             => "A change to the gate takes effect once it is in that commit.",
-        RunIdInLock = "run-id-in-lock":
-            "A path in the lock holds a run id, so the next run will not match it."
+        MissingEvents = "missing-events":
+            "The surface has files that no kernel event shows. They count as read, so a write to \
+             one would go unseen."
+            => "The layer may be cut short. `assay-diff validate` lists the files.",
+        UnusedPrefix = "unused-prefix":
+            "No path of a side starts with its work-dir prefix, so nothing was canonicalized."
+            => "Unless the agent left its work dir alone, correct the prefix.",
+        StaleLock = "stale-lock":
+            "The lock was written under other roots. Its paths are spelled another way, so they look new."
+            => "Write it again from runs of the unchanged agent, with `assay-diff baseline RUN...`.",
+        RunIdInPath = "run-id-in-path":
+            "A path that is being accepted holds a run id, so the next run will not match it."
             => "Declare a root with `{run_id}` in it; `assay-diff init` proposes one.",
         PoorRecording = "poor-recording":
             "A recording is whole, but part of the run was not captured. Its health says so."
@@ -177,7 +188,7 @@ catalogue! {
             => "Download or pack it again.",
         DuplicateEntry = "duplicate-entry":
             "An archive holds one path twice. Tools disagree on which copy counts."
-            => "Pack the bundle into a new archive; do not append to an old one.",
+            => "Pack the bundle into a new archive, naming each file once.",
         LinkInArchive = "link-in-archive":
             "An archive holds a link in place of a bundle file."
             => "Pack the files themselves, as with `tar --dereference --hard-dereference`.",
@@ -202,7 +213,7 @@ catalogue! {
             => "Get the original file again, or save it as UTF-8.",
         BadJson = "bad-json":
             "A file or line is not valid JSON, or is cut off."
-            => "Get the original file again. If its writer was stopped early, record the run again.",
+            => "Check that it is the right file, and whole. If a recorder was stopped early, record again.",
         DuplicateKey = "duplicate-key":
             "A JSON object has one key twice. Tools disagree on which value counts, so one could \
              hide an addition."
@@ -256,7 +267,8 @@ catalogue! {
             => "Please report it, with the bundles if you can share them.",
         BadToml = "bad-toml":
             "The config is not valid TOML."
-            => "Correct the syntax. Strings need quotes, and each rule starts with `[[allow]]` or `[[never]]`.",
+            => "Correct the syntax. Text needs quotes, a table such as `[roots]` can stand only once,\n\
+                and each rule starts with `[[allow]]` or `[[never]]`.",
         UnknownKey = "unknown-key":
             "The config has a key that means nothing here."
             => "Correct or remove it. Keys that start with `x-` are yours to use.",
@@ -271,7 +283,8 @@ catalogue! {
             => "Use `*` within a name and `**` across folders. Escape `*?[]{}` with a backslash.",
         BadEndpoint = "bad-endpoint":
             "An endpoint is not an address, an address with a port, or a CIDR range."
-            => "Write it as `192.0.2.7`, `192.0.2.7:443`, `[2001:db8::1]:443` or `192.0.2.0/24`.",
+            => "Write it as `192.0.2.7`, `192.0.2.7:443`, `[2001:db8::1]:443` or `192.0.2.0/24`.\n\
+                The ports of a range go under `ports`.",
         HostName = "host-name":
             "A rule names a host, but bundles hold only addresses."
             => "List the addresses or the CIDR ranges that the host's owner publishes.",

@@ -12,7 +12,7 @@ use camino::Utf8Path;
 pub use self::custom::CustomSchema;
 use self::input::Content;
 use crate::bundle::{self, Origin, Purpose, Reader, Size};
-use crate::config::{Config, NamedText, Recorder, lock};
+use crate::config::{Config, NamedText, Sight, lock};
 use crate::contract::{self, Schema, Violation, receipt::RECEIPT};
 use crate::model::{Member, Roots};
 use crate::source::{Class, Code, Document, Problem, Problems, Word, words};
@@ -183,27 +183,15 @@ fn check_settings(file: NamedText) -> (Option<Kind>, Problems) {
     ]) || file.name.ends_with(".toml")
     {
         // Which recorder will be used is not known, so warn for the one that sees least.
-        let blind = |config: Config| {
-            config.blind_spots(Recorder::Runner { programs: false }, &Roots::default())
-        };
+        let blind = |config: Config| config.blind_spots(Sight::RUNNER, &Roots::default());
         let warnings = Config::read(Some(file))
             .map(|config| blind(config).into_iter().map(|(_, it)| it).collect());
         return (Some(Kind::Config), warnings.unwrap_or_else(|problems| problems));
     }
+    let what = bundle::what_instead(file.text.as_bytes()).map(|(what, _)| what);
     (
         None,
-        bundle::what_instead(file.text.as_bytes())
-            .map_or_else(
-                || unknown(&file.name, "it is no bundle, JSON object, config or lock"),
-                |(what, help)| {
-                    Problem::new(
-                        Code::UnknownDocument,
-                        format!("cannot check {}: {what}", file.name),
-                    )
-                    .help(help)
-                },
-            )
-            .into(),
+        unknown(&file.name, what.unwrap_or("it is no bundle, JSON object, config or lock")).into(),
     )
 }
 

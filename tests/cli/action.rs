@@ -242,7 +242,10 @@ fn a_pull_request_that_loosens_its_own_gate_still_fails() {
         "assay-diff gate ../runs/shell --allow-new --reason x; assay-diff baseline --add ../runs/shell",
     );
     let job = runner.run(&[("head", "../runs/shell")]).ends(1, "fail");
-    assert_has(&job.summary, &["assay-diff.toml differs"]);
+    assert_has(&job.summary, &["assay-diff.toml differs", "once it is merged"]);
+    runner.sandbox.script("work space/assay-diff", "exit 0");
+    runner.run(&[("head", "../runs/shell"), ("binary", "assay-diff")]).ends(1, "fail");
+    runner.run(&[("head", "../runs/shell"), ("binary", "./assay-diff")]).ends(2, "error");
     runner.run(&[("head", "../runs/shell"), ("config-from", "head")]).ends(0, "pass");
     runner
         .run(&[

@@ -133,8 +133,15 @@ fn a_lock_that_cannot_be_used_says_why() {
 fn a_run_id_in_the_lock_warns_and_the_gate_suggests_the_root() {
     let sandbox =
         Sandbox::with(&base().unset(EVENTS, "work_dir"), &head().unset(EVENTS, "work_dir"));
-    sandbox.run("baseline base").exits(0).says(&["run-id-in-lock", "assay-diff init"]);
+    sandbox.run("baseline base").exits(0).says(&["run-id-in-path", "assay-diff init"]);
     sandbox.run("gate head --format text").exits(1).prints(&["run = \"/ci/{run_id}/\""]);
+    sandbox.run("init base").exits(0);
+    sandbox.run("gate head").exits(1).says(&["stale-lock", "<work>"]);
+    sandbox
+        .remove("assay-diff.toml")
+        .run("gate head --allow-new --reason r")
+        .exits(0)
+        .says(&["run-id-in-path"]);
 }
 
 #[test]
@@ -192,6 +199,11 @@ fn allow_new_waives_no_never_and_no_expired_rule() {
     let sandbox = Sandbox::with(&base(), &head().exec("/bin/sh").read("/old"));
     let config = "[[never]]\nexecs = ['/bin/sh']\nreason = 'r'\n[[allow]]\nfiles = ['/old']\nreason = 'r'\nexpires = 2020-01-01\n";
     sandbox.config(config).run("gate base head --allow-new --reason x").exits(1);
+    sandbox
+        .bundle("old", &head().read("/old"))
+        .run("baseline --add old")
+        .exits(0)
+        .says(&["toml:4 has expired"]);
     sandbox.run("gate base head --allow-new").exits(2).says(&["--reason"]);
     sandbox
         .run("gate base head --allow-new --reason x --expires 2020-01-01")

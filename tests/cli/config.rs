@@ -112,6 +112,9 @@ fn each_mistake_has_its_code() {
         (rule("endpoints = ['::1']\nports = [70000]"), "wrong-type", "65535"),
         (rule("endpoints = ['10.0.0.1/8']"), "bad-endpoint", "10.0.0.0/8"),
         (rule("endpoints = ['https://example.com/v1']"), "host-name", "addresses"),
+        (rule("files = ['/home/**rsa']"), "bad-glob", "inside a name"),
+        ("[[deny]]".to_owned(), "unknown-key", "Did you mean `never`?"),
+        ("version\u{a0}= 1".to_owned(), "bad-toml", "\\u{a0}"),
         (rule("files = ['/out/']"), "bad-glob", "/out/**"),
         (rule("files = ['~/.aws/*']"), "bad-glob", "**/.aws/*"),
         (rule("files = ['<work>/../x']"), "bad-glob", "`..`"),
@@ -171,6 +174,14 @@ fn a_never_that_the_recorder_cannot_see_warns() {
         warned(base()),
         ["/proc/*/environ", "**/node_modules/**", "*.pem", "**/sh"]
             .map(|it| format!("blind-never {it}"))
+    );
+    let tools = "[[never]]\nfiles = ['/home/$USER/x']\ntools = ['rm']\ndecisions = ['allow:rm', 'rm']\nreason = 'r'";
+    let unseen = |run: Run| {
+        Sandbox::with(&run, &run).config(tools).run("gate base head").listed("notices").len()
+    };
+    assert_eq!(
+        [base(), base().without_policy(), base().without_policy().without_sdk()].map(unseen),
+        [2, 3, 4]
     );
     let own = base().set(HEALTH, "notes", vec!["assay_diff_record: version=0"]);
     assert_eq!(warned(own), ["blind-never **/node_modules/**", "blind-never *.pem"]);

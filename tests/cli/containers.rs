@@ -5,6 +5,8 @@ use tar::{EntryType, Header};
 
 use crate::support::*;
 
+type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 struct Forms {
     sandbox: Sandbox,
     clean: [String; 2],
@@ -136,10 +138,32 @@ fn an_artifact_download_holding_one_archive() {
     let files = changed().files();
     let forms = Forms::new(&files);
     forms.every_container(
-        &[entry("README", "hi"), entry("artifact/run.tar.gz", tar_gz(&files))].concat(),
+        &[
+            entry("README", "hi"),
+            entry("a.log.gz", gzip(b"log")),
+            entry("logs.zip", zip(&entry("x", "y"))),
+            entry("artifact/run.tar.gz", tar_gz(&files)),
+        ]
+        .concat(),
     );
     forms.every_container(&entry("run", zip(&under("", &files))));
     forms.folder(&entry("artifact.zip", zip(&entry("run.tgz", tar_gz(&files)))));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_gnu_tar_and_links_make_of_a_bundle() {
+    let forms = Forms::new(&changed().files());
+    let scripts = [
+        "tar -C head -czf x .",
+        "tar --format=pax -cf x head",
+        "tar -g snapshot -cf x head",
+        "mkdir x; ln -s ../head x/latest; ln -s ../head x/again",
+    ];
+    for script in scripts {
+        forms.sandbox.remove("x").shell(script).exits(0);
+        forms.assert_clean();
+    }
 }
 
 #[test]
@@ -157,7 +181,7 @@ fn text_as_people_save_it() {
         record.to_string()
     };
     // Whether it keeps the line numbers, which a verdict has.
-    let saves: [(bool, &dyn Fn(&str) -> Vec<u8>); 10] = [
+    let saves: [(bool, Save); 10] = [
         (true, &|text| format!("\u{feff}{text}").into()),
         (true, &utf16),
         (true, &|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),

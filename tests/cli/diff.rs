@@ -219,6 +219,7 @@ fn scripts_for_the_python_projector_carry_over() {
 fn wrong_usage_exits_2() {
     let sandbox = Sandbox::new();
     sandbox.run("gat").refuses("usage", &["Did you mean `gate`?"]);
+    sandbox.run("diff a b").refuses("usage", &["leave out `diff`"]);
     sandbox.run("- -").refuses("usage", &["standard input"]);
     sandbox.run("a b --format sarif").exits(2).says(&["markdown"]);
     sandbox.run("gate a --report pdf=x").exits(2).says(&["FORMAT=FILE"]);
@@ -239,4 +240,22 @@ fn what_is_built_in_can_be_printed() {
     sandbox.run("explain new-writ").refuses("usage", &["Did you mean `new-write`?"]);
     sandbox.run("completions zsh").exits(0).prints(&["--config-ref"]);
     sandbox.run("man").exits(0).prints(&[".TH assay-diff 1", "ASSAY-DIFF GATE"]);
+}
+
+#[test]
+fn a_prefix_that_no_path_has_warns() {
+    let sandbox = Sandbox::with(&base(), &head());
+    sandbox
+        .run("base head --head-work-dir-prefix /ci/run_c/")
+        .exits(0)
+        .says(&["unused-prefix", "/ci/run_c/"]);
+    assert_eq!(sandbox.run(&format!("base head {FLAGS}")).stderr, "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_a_subcommands_flags() {
+    let script = "set +eu; source <(assay-diff completions bash); COMP_WORDS=(assay-diff gate --allo); COMP_CWORD=2
+                  $(complete -p assay-diff | sed 's/.*-F //; s/ .*//') assay-diff --allo gate; echo $COMPREPLY";
+    assert_eq!(Sandbox::new().shell(script).stdout, "--allow-new\n");
 }

@@ -204,6 +204,10 @@ fn a_never_sees_both_spellings_and_any_name() {
         forbidden("files = ['**/key.', '**/*.pem']", head().read("/key.").read("/.pem")),
         ["never /.pem", "never /key."]
     );
+    assert_eq!(
+        forbidden("files = ['**/.ssh']", head().read("/u/.ssh/id").read("/u/.ssh2")),
+        ["never /u/.ssh/id", "new-file /u/.ssh2"]
+    );
     let unknowable = "[[never]]\nfiles = ['/etc/**']\naccess = 'write'\nreason = 'r'";
     assert_eq!(
         gate(&base().without_modes(), &head().without_modes(), unknowable).listed("gaps"),
@@ -249,6 +253,11 @@ fn events_that_cannot_be_judged_are_not_passed_over_in_silence() {
     gate(&base(), &head().event("event_99", "x", json!({})), "")
         .exits(0)
         .says(&["unread-events", "1 event"]);
+    gate(&base().read("/x"), &head().listed("filesystem_paths", "/x"), "")
+        .exits(0)
+        .says(&["missing-events", "1 file"]);
+    let misnamed = head().write("/etc/hosts").set(KERNEL, "kind", "Openat");
+    assert_eq!(gate(&base(), &misnamed, "").listed("findings"), ["new-write /etc/hosts"]);
 }
 
 #[test]
@@ -265,6 +274,25 @@ fn the_text_shows_the_event_the_rule_and_lines_that_really_allow_it() {
         .stdout;
     let rules: Vec<_> = report.lines().filter_map(|line| line.strip_prefix("          ")).collect();
     gate(&base(), &changed, &rules.join("\n")).exits(0);
+}
+
+#[test]
+fn an_address_that_was_looked_up_is_one_finding_with_advice() {
+    let (ports, rotated) = (
+        "[network]\nequivalent_ports = [0, 443]",
+        head().connect("10.0.0.9:0").connect("10.0.0.9:443"),
+    );
+    assert_eq!(gate(&base(), &rotated, ports).listed("findings"), ["new-endpoint 10.0.0.9:443"]);
+    text(&base(), &rotated, ports).prints(&["published ranges"]);
+    text(&base().connect("10.0.0.9:0"), &rotated, "").prints(&["equivalent_ports = [0, 443]"]);
+}
+
+#[test]
+fn the_report_offers_no_baseline_that_would_be_refused() {
+    assert!(text(&base(), &head().exec("/x"), "").stdout.contains("baseline --add head"));
+    assert!(
+        !text(&base(), &head().exec("/x").crashed(), "").stdout.contains("baseline --add head")
+    );
 }
 
 #[test]

@@ -64,13 +64,17 @@ fn each_runtime_gets_its_own_roots_and_no_glob_for_their_differences() {
 
 #[test]
 fn a_generated_name_gets_the_narrowest_glob_that_fits_the_next_run() {
+    let eight = format!("/tmp/{}", "[a-z0-9_]".repeat(8));
     let families = [
         (
             ["/tmp/tmpab3_x9zq.json", "/tmp/tmpakqwerty.json", "/tmp/tmp_0000000.json"],
             "/tmp/tmp*.json",
         ),
         (["/tmp/tmpa1b2c3d4/out", "/tmp/tmpz9y8x7w6/out", "/tmp/tmpqqqqqqqq/out"], "/tmp/tmp*/out"),
-        (["/tmp/k3j_x9zq", "/tmp/pqowieur", "/tmp/00000000"], "/tmp/????????"),
+        (["/tmp/k3j_x9zq", "/tmp/pqowieur", "/tmp/00000000"], &eight),
+        (["/proc/1234/status", "/proc/5678/status", "/proc/12345/status"], "/proc/[0-9]*/status"),
+        (["/dev/shm/sem.aBcDeF", "/dev/shm/sem.QwErTy", "/dev/shm/sem.zzzzzz"], "/dev/shm/sem.*"),
+        (["/tmp/$ID.log"; 3], "/tmp/run_*.log"),
         (
             [
                 "$W/log-2026-05-25T113813.txt",
@@ -83,7 +87,7 @@ fn a_generated_name_gets_the_narrowest_glob_that_fits_the_next_run() {
             ["/var/run/agent.4121.pid", "/var/run/agent.977.pid", "/var/run/agent.12.pid"],
             "/var/run/agent.*.pid",
         ),
-        (["/logs/trace-$ID.json"; 3], "/logs/trace-*.json"),
+        (["/logs/trace-$ID.json"; 3], "/logs/trace-run_*.json"),
     ];
     for ([first, second, next], glob) in families {
         let (sandbox, ran) = init([first, second], |run, path| run.write(path));
@@ -95,6 +99,37 @@ fn a_generated_name_gets_the_narrowest_glob_that_fits_the_next_run() {
         sandbox.run("baseline run_0").exits(0);
         sandbox.bundle("next", &head().write(next)).run("gate next").exits(0);
     }
+}
+
+#[test]
+fn several_kinds_of_generated_name_in_one_folder_each_get_a_glob() {
+    let names = |run: Run, [folder, probe]: [&str; 2]| {
+        run.write(folder).write(&format!("{folder}/a")).write(probe)
+    };
+    let (sandbox, _) =
+        init([["/tmp/tmph32oan7s", "/tmp/eea03kn2"], ["/tmp/tmpxqwert_u", "/tmp/pqowieur"]], names);
+    sandbox.run("baseline run_0").exits(0);
+    let next = names(head(), ["/tmp/tmp00000000", "/tmp/aaaaaaaa"]).write("/tmp/steal.sh");
+    assert_eq!(
+        sandbox.bundle("next", &next).run("gate next").listed("findings"),
+        ["new-write /tmp/steal.sh"]
+    );
+}
+
+#[test]
+fn a_second_port_is_never_made_equivalent_to_the_usual_one() {
+    let ssh = |run: Run, with_ssh| {
+        if with_ssh { run.connect("10.0.0.5:0").connect("10.0.0.5:22") } else { run }
+    };
+    let (sandbox, ran) =
+        init([true, false], |run, with_ssh| ssh(run.connect("192.0.2.1:0"), with_ssh));
+    assert_eq!(settings(&sandbox), ["equivalent_ports = [0, 443]"]);
+    ran.prints(&["endpoint 10.0.0.5:22, in 1 of 2 runs"]);
+}
+
+#[test]
+fn a_run_that_no_baseline_would_take_is_named() {
+    init([()], |run, ()| run.crashed()).1.says(&["run-crashed", "run_0"]);
 }
 
 #[test]

@@ -57,11 +57,11 @@ fn a_receipt_holds_what_was_used_and_nothing_else() {
 fn it_survives_a_move_and_a_repack() {
     let (made, moved) = (evidence(), Sandbox::new());
     std::fs::rename(made.path("ev"), moved.path("download")).unwrap();
-    moved
-        .config("not even toml")
-        .run("verify download/receipt.json")
-        .exits(0)
-        .prints(&["verified", "the verdict pass"]);
+    moved.config("not even toml").run("verify download/receipt.json").exits(0).prints(&[
+        "verified",
+        "the verdict pass",
+        "verdict.json matches",
+    ]);
     moved.remove("download/runs/head").write("download/runs/head", tar_gz(&changed().files()));
     moved.run_in("download", "verify receipt.json").exits(0);
     moved
@@ -136,6 +136,8 @@ fn every_job_has_a_receipt_whatever_its_outcome_or_format() {
         sandbox.remove("out/r.json").run(&format!("{job} --receipt out/r.json"));
         sandbox.run("verify out/r.json").exits(0);
     }
+    sandbox.write("r.json", sandbox.run("base head -o /dev/null --receipt /dev/stdout").stdout);
+    sandbox.run("verify r.json").exits(0).prints(&["no file was checked"]);
     sandbox
         .pipe(&tar_gz(&head().files()), "base - --receipt r.json")
         .refuses("no-receipt", &["stdin"]);

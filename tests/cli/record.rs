@@ -253,5 +253,8 @@ fn what_cannot_be_recorded_is_not_run() {
     sandbox
         .run("record -o run.tgz -- no-such-program")
         .refuses("cannot-record", &["no-such-program"]);
+    sandbox
+        .shell("echo '#!/no/such' > script; chmod +x script; assay-diff record -o run.tgz ./script")
+        .refuses("cannot-record", &["`#!`"]);
     assert!(!sandbox.path("ran").exists() && !sandbox.path("run.tgz").exists());
 }

@@ -183,7 +183,7 @@ fn any_draft_checks_json_and_ndjson() {
         against(&schema, "{\"a/b\": [1]}\n\n{\"a/b\": [1, 2]}\n{\"a/b\": [3]}").exits(1).prints(&[
             "x:3:13]",
             "x:4:10]",
-            "invalid ndjson, 2 problems",
+            "invalid records, 2 problems",
         ]);
     }
     against(&json!({}), "").exits(1).prints(&["x is empty"]);

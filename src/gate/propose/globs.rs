@@ -29,15 +29,32 @@ pub fn varying_names<'a>(
     let mut found = BTreeMap::<_, BTreeSet<_>>::new();
     for runs in groups {
         for ((kind, fixed), samples) in families(runs) {
-            if let Some(glob) = glob_for(&fixed, &samples, runs) {
-                found
-                    .entry((kind, glob))
-                    .or_default()
-                    .extend(samples.iter().map(|it| it.path.to_owned()));
+            // One folder can hold several kinds of generated name. `tmp` tells some apart, and
+            // where that gives no glob, their lengths may.
+            let is_tmp =
+                |it: &Sample| Vec::from_iter(it.words.iter().map(|word| word.starts_with("tmp")));
+            let lengths = |it: &Sample| Vec::from_iter(it.words.iter().map(String::len));
+            for alike in split(samples, is_tmp) {
+                let fits = glob_for(&fixed, &alike, runs).is_some();
+                for samples in if fits { vec![alike] } else { split(alike, lengths) } {
+                    let Some(glob) = glob_for(&fixed, &samples, runs) else { continue };
+                    found
+                        .entry((kind, glob))
+                        .or_default()
+                        .extend(samples.iter().map(|it| it.path.to_owned()));
+                }
             }
         }
     }
     found.into_iter().map(|((kind, glob), examples)| VaryingName { kind, glob, examples }).collect()
+}
+
+fn split<'a, K: Ord>(samples: Vec<Sample<'a>>, key: impl Fn(&Sample) -> K) -> Vec<Vec<Sample<'a>>> {
+    let mut parts = BTreeMap::<_, Vec<_>>::new();
+    for sample in samples {
+        parts.entry(key(&sample)).or_default().push(sample);
+    }
+    parts.into_values().collect()
 }
 
 /// A path as alternating words and punctuation, with the run id as one word.
@@ -103,40 +120,56 @@ fn families<'a>(runs: &[(&str, &'a Seen)]) -> BTreeMap<(Kind, Vec<String>), Vec<
 }
 
 fn glob_for(fixed: &[String], samples: &[Sample], runs: &[(&str, &Seen)]) -> Option<String> {
-    let in_runs: BTreeSet<_> = samples.iter().map(|sample| sample.run).collect();
+    let in_several_runs = samples.iter().any(|sample| sample.run != samples[0].run);
     let mut glob = escape_glob(&fixed[0]);
     for (index, after) in fixed[1..].iter().enumerate() {
-        let holds_id = samples.iter().all(|sample| sample.words[index] == RUN_ID);
+        let is_run_id = samples.iter().all(|sample| sample.words[index] == RUN_ID);
         let words: Vec<_> =
             samples.iter().map(|it| it.words[index].replace(RUN_ID, runs[it.run].0)).collect();
-        let stem = if holds_id { "" } else { stem(&words) };
-        let rests = || words.iter().map(|word| &word[stem.len()..]);
-        let length =
-            rests().map(|rest| rest.chars().count()).reduce(|a, b| if a == b { a } else { 0 })?;
-        let temporary = ["tmp", "temp"]
-            .iter()
-            .any(|word| format!("{glob}{stem}").to_lowercase().contains(word));
-        let numbered =
-            rests().all(|rest| rest.len() >= 3 && rest.contains(|c: char| c.is_ascii_digit()));
-        if !holds_id && (in_runs.len() < 2 || !(numbered || (temporary && length >= 6))) {
+        let stem = stem(&words);
+        let rests: Vec<_> = words.iter().map(|word| &word[stem.len()..]).collect();
+        let before = glob.clone() + stem;
+        if !(is_run_id || (in_several_runs && looks_generated(&before, &rests))) {
             return None;
         }
         // With nothing fixed before it in its name, a `*` would cover the neighbours too.
-        let bare = stem.is_empty() && (glob.is_empty() || glob.ends_with('/'));
-        let is_last_name = !fixed[index + 1..].concat().contains('/');
-        match length {
-            _ if !bare => glob.extend([stem, "*"]),
-            0 if is_last_name && !numbered => return None,
-            0 if rests().all(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) => {
-                glob.push_str("[0-9]*")
-            }
-            0 if is_last_name => return None,
-            0 => glob.push('*'),
-            _ => glob.push_str(&"?".repeat(length)),
-        }
-        glob.push_str(&escape_glob(after));
+        let is_bare = before.is_empty() || before.ends_with('/');
+        glob = before
+            + &if is_bare { shape_of(&rests)? } else { "*".to_owned() }
+            + &escape_glob(after);
     }
     Some(glob)
+}
+
+fn common_length(words: &[&str]) -> Option<usize> {
+    Some(words[0].len()).filter(|length| words.iter().all(|word| word.len() == *length))
+}
+
+/// Tells `a3f9` and `q_xkwpzr` from `alpha` and `omega`, which are two different files.
+fn looks_generated(before: &str, words: &[&str]) -> bool {
+    let is_temporary =
+        ["tmp", "temp", "/dev/shm/"].iter().any(|word| before.to_lowercase().contains(word));
+    words.iter().all(|word| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit()))
+        || (is_temporary && common_length(words) >= Some(6))
+}
+
+/// A glob for a number, or for a word of one length.
+fn shape_of(words: &[&str]) -> Option<String> {
+    let all = |test: fn(char) -> bool| words.iter().all(|word| word.chars().all(test));
+    if all(|c| c.is_ascii_digit()) {
+        return Some("[0-9]*".to_owned());
+    }
+    Some(match common_length(words)? {
+        // Few names that people choose are this long, and a class for each place would be unreadable.
+        length @ 13.. => "?".repeat(length),
+        length if all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_') => {
+            "[a-z0-9_]".repeat(length)
+        }
+        length if all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) => {
+            "[A-Za-z0-9_-]".repeat(length)
+        }
+        _ => return None,
+    })
 }
 
 /// The letters that every word starts with, if they are too many to be chance.

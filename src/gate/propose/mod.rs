@@ -44,7 +44,7 @@ pub fn noise_floor(profiles: &[Profile]) -> NoiseFloor {
         *floor.rooted.entry(root.to_owned()).or_default() += 1;
     }
 
-    floor.ports = lookup_ports(&runs, &varying(&runs));
+    floor.ports = lookup_ports(&runs);
     let fold = |it: &Capability| match floor.ports.spellings(&it.value).last() {
         Some(value) if it.kind == Kind::Endpoint => Capability { value, ..*it },
         _ => it.clone(),
@@ -85,24 +85,17 @@ fn varying(runs: &[Seen]) -> BTreeMap<Capability, usize> {
         .collect()
 }
 
-/// Port 0 with the port that looked-up addresses are mostly used on, and any other such port on
-/// which the runs disagree.
-fn lookup_ports(runs: &[Seen], varying: &BTreeMap<Capability, usize>) -> EquivalentPorts {
+/// Port 0 with the one port that looked-up addresses are mostly used on. A third port would be made
+/// equivalent to that one for every address, as SSH to HTTPS.
+fn lookup_ports(runs: &[Seen]) -> EquivalentPorts {
     let endpoints = runs.iter().flatten().filter(|it| it.kind == Kind::Endpoint);
-    let endpoints: BTreeMap<_, _> =
-        endpoints.filter_map(|it| Some((parse_endpoint(&it.value)?, it))).collect();
-    let used = endpoints
-        .iter()
-        .filter(|(it, _)| it.port() != 0 && endpoints.contains_key(&(it.ip(), 0).into()));
+    let endpoints: BTreeSet<_> = endpoints.filter_map(|it| parse_endpoint(&it.value)).collect();
     let mut addresses = BTreeMap::<u16, usize>::new();
-    let mut ports = BTreeSet::new();
-    for (endpoint, capability) in used {
-        *addresses.entry(endpoint.port()).or_default() += 1;
-        ports.extend(varying.contains_key(capability).then_some(endpoint.port()));
-    }
-    if let Some((&usual, _)) = addresses.iter().max_by_key(|(port, count)| (**count, **port == 443))
+    for used in
+        endpoints.iter().filter(|it| it.port() != 0 && endpoints.contains(&(it.ip(), 0).into()))
     {
-        ports.extend([0, usual]);
+        *addresses.entry(used.port()).or_default() += 1;
     }
-    EquivalentPorts(ports)
+    let usual = addresses.into_iter().max_by_key(|&(port, count)| (port == 443, count));
+    EquivalentPorts(usual.into_iter().flat_map(|(port, _)| [0, port]).collect())
 }

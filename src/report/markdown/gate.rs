@@ -7,9 +7,9 @@ use super::{code, fenced, folded, within};
 use crate::config::waiver::Waiver;
 use crate::gate::{Capability, Finding, Judgement, Outcome};
 use crate::model::Kind;
-use crate::report::GateReport;
 use crate::report::groups::{Bond, Group, group};
 use crate::report::summary::{headline, unobserved};
+use crate::report::{GateReport, TAKES_EFFECT_LATER};
 use crate::source::{Code, clip, printable, quoted};
 
 const VALUES_SHOWN: usize = 10;
@@ -126,8 +126,12 @@ fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String 
 
 fn item(group: &Group, judgement: &Judgement) -> String {
     let (first, (words, value)) = (group.first(), group.title());
-    // Of all the sentences, only this one quotes the config.
-    let words = if first.code == Code::BlindNever { code(&words.replace('`', "")) } else { words };
+    // Of all the sentences, only these quote the config.
+    let words = if matches!(first.code, Code::BlindNever | Code::StaleLock) {
+        code(&words.replace('`', ""))
+    } else {
+        words
+    };
     let mut line = format!("- **{}** · {words}", first.code);
     line.extend(value.map(|value| format!(" {}", code(value))));
     for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
@@ -137,6 +141,9 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     if let (Bond::RunId(_), Some(root)) = (&group.bond, group.root(judgement)) {
         let _ = write!(line, " · declare the root {}", code(&format!("run = {}", quoted(&root))));
     }
+    line.extend(
+        first.hint.as_ref().filter(|_| first.kind.is_some()).map(|hint| format!(" · {hint}")),
+    );
     let is_named = group.findings.len() == 1 && !matches!(group.bond, Bond::RunId(_));
     let values = if is_named {
         String::new()
@@ -157,7 +164,7 @@ fn remedies(findings: &[Finding], wanted: impl Fn(Code) -> bool) -> String {
 }
 
 fn advice(report: &GateReport) -> String {
-    let Judgement { verdict, bases, .. } = report.judgement;
+    let verdict = &report.judgement.verdict;
     let command = |line: &str| fenced("sh", &[clip(&printable(line), 1_500).into_owned()]);
     let mut out = "\n### What to do\n".to_owned();
     let broken =
@@ -167,18 +174,12 @@ fn advice(report: &GateReport) -> String {
     if count == 0 {
         return out;
     }
-    let (add, waive) =
-        (command(&report.commands.add_to_baseline), command(&report.commands.allow_new));
-    let _ = match bases.is_empty() {
-        true => write!(
-            out,
-            "\nIf what is new is intended, accept it and commit the lock:\n\n{add}\nOr waive it with rules in the config:\n\n{waive}"
-        ),
-        false => write!(
-            out,
-            "\nIf what is new is intended, waive it with rules in the config:\n\n{waive}\nOr keep a lock, and give no base:\n\n{add}"
-        ),
-    };
+    for (index, (purpose, line)) in report.ways_to_accept().into_iter().enumerate() {
+        let lead =
+            if index == 0 { "If what is new is intended, get this run's bundle and" } else { "Or" };
+        let _ = write!(out, "\n{lead} {purpose}:\n\n{}", command(line));
+    }
+    out.extend(report.commands.from_commit.then(|| format!("\n{TAKES_EFFECT_LATER}\n")));
     let waivers = Waiver::exactly(verdict.new_capabilities().take(21));
     let rules: Vec<_> =
         waivers.iter().map(|it| it.lines("TODO: say why", None).join("\n")).collect();

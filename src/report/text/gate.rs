@@ -4,10 +4,10 @@ use super::{BAD, BOLD, DIM, GOOD, Palette, UNSURE, problems};
 use crate::config::{Config, Effect};
 use crate::gate::{Capability, Event, Finding, Judgement, Outcome, Profile};
 use crate::model::Member;
-use crate::report::GateReport;
 use crate::report::groups::{Bond, Group, group};
 use crate::report::summary::{headline, is_warning, unobserved};
-use crate::source::{Code, Problem, Snippet, clip, plural, printable, quoted, visible};
+use crate::report::{GateReport, TAKES_EFFECT_LATER};
+use crate::source::{Code, Problem, Snippet, clip, printable, quoted, visible};
 
 const GROUPS_SHOWN: usize = 40;
 const VALUES_SHOWN: usize = 10;
@@ -20,9 +20,9 @@ pub fn gate(report: &GateReport, palette: Palette) -> String {
     out += &palette.paint(
         DIM,
         format!(
-            "  run {} against {against}: {} known",
+            "  run {} against {against}: {} of its capabilities are known",
             visible(&head.run.id),
-            plural(verdict.known, "capability")
+            verdict.known
         ),
     );
     out += "\n\n";
@@ -43,17 +43,13 @@ pub fn gate(report: &GateReport, palette: Palette) -> String {
     }
     section("Removed".to_owned(), listed('-', &verdict.removed));
     section("Not observed".to_owned(), unobserved(report.judgement));
-    if verdict.new_capabilities().next().is_some() {
-        let commands = &report.commands;
-        let (add, waive) = (printable(&commands.add_to_baseline), printable(&commands.allow_new));
-        let add = match bases.is_empty() {
-            true => format!("{add}    # accept it for good"),
-            false => format!("{add}    # or keep a lock, and give no BASE"),
-        };
-        let mut lines = vec![add, format!("{waive}    # waive it with rules")];
-        lines.rotate_left(usize::from(!bases.is_empty()));
-        section("If what is new is intended".to_owned(), lines);
-    }
+    let ways = report.ways_to_accept();
+    let caveat = (report.commands.from_commit && !ways.is_empty())
+        .then(|| format!("# {TAKES_EFFECT_LATER}"));
+    let ways = ways
+        .iter()
+        .flat_map(|(purpose, command)| [format!("# {purpose}"), printable(command).into_owned()]);
+    section("If what is new is intended".to_owned(), ways.chain(caveat).collect());
     out.trim_end().to_owned() + "\n"
 }
 
@@ -136,6 +132,7 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
             .map(|it| format!("- {}", visible(&clip(&it.value, 300))));
         problem = problem.help("They are:").help_lines(values.chain(more(group.findings.len())));
     }
+    problem = problem.help_lines(first.hint.clone());
     match waiver {
         Some(waiver) => {
             let lead = if is_new {
@@ -147,6 +144,7 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
                 waiver.lines("TODO: say why", None).iter().map(|line| format!("  {line}")),
             )
         }
+        None if first.hint.is_some() => problem,
         None => problem.help_lines(first.code.remedy().lines().map(str::to_owned)),
     }
 }
