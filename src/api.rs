@@ -10,7 +10,7 @@ use crate::config::{CONFIG_FILE, Config, LOCK_FILE, NamedText};
 use crate::contract;
 use crate::diff::Status;
 use crate::gate::Outcome;
-use crate::job::{self, Input};
+use crate::job::{self, DiffOptions, Input};
 use crate::model::{Declarable, Declaration, Provenance, Side};
 use crate::report::{Palette, text};
 use crate::source::{Code, Problem, Problems, Word};
@@ -83,8 +83,8 @@ pub fn diff_same_runtime(base: &Bundle, head: &Bundle) -> Result<Diff, Error> {
 
 fn project(base: &Bundle, head: &Bundle, same_runtime: bool) -> Result<Diff, Error> {
     let inputs = [base.input(Side::Base), head.input(Side::Head)];
-    let projection =
-        job::diff(&inputs, same_runtime, &Config::default(), MAX_SIZE).map_err(Error)?.projection;
+    let options = DiffOptions { same_runtime, for_receipt: false, max_size: MAX_SIZE };
+    let projection = job::diff(&inputs, &Config::default(), options).map_err(Error)?.projection;
     Ok(Diff { status: projection.status(), json: as_text(contract::diff(&projection))? })
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::fingerprint::{BUFFER, Fingerprint, Fingerprinter};
 use super::limits::{MAX_DOCUMENT, check_document_size};
 use super::manifest::Manifest;
-use super::{Purpose, documents, layers};
+use super::{Purpose, documents, kernel, layers};
 use crate::model::{
     Correlation, Digest, Health, KernelLayer, Lifecycle, Member, PolicyLayer, SdkLayer, Surface,
 };
@@ -18,11 +18,13 @@ use crate::source::{
 pub struct Contents {
     pub name: String,
     pub files: BTreeMap<String, File>,
+    /// Files that were not read, and whose size is the manifest's.
+    pub skimmed: Vec<Member>,
 }
 
 impl Contents {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), files: BTreeMap::new() }
+        Self { name: name.to_owned(), files: BTreeMap::new(), skimmed: Vec::new() }
     }
 
     pub fn get(&self, member: Member) -> Option<&File> {
@@ -185,7 +187,7 @@ impl Parts {
         let problems = document.into_problems();
         // These two keep the text, which the document had borrowed until now.
         match (listed, values) {
-            (Some(listed), _) => self.manifest = Some(Manifest { text, listed }),
+            (Some((listed, sizes)), _) => self.manifest = Some(Manifest { text, listed, sizes }),
             (_, Some((spans, escaped))) => self.surface = Some(Surface::new(text, spans, &escaped)),
             _ => {}
         }
@@ -206,21 +208,38 @@ impl Parts {
             Member::Policy => self.policy = Some(PolicyLayer::default()),
             _ => self.sdk = Some(SdkLayer::default()),
         }
-        let limit = if matches!(purpose, Purpose::Inspect(_)) { 1000 } else { 10 };
-        Records::each(label, data, limit, |record| {
-            if self.sdk.as_mut().is_some_and(|sdk| layers::skip_foreign(sdk, record.root())) {
-                return;
+        let inspects = matches!(purpose, Purpose::Inspect(_));
+        Records::each_text(label, data, if inspects { 1000 } else { 10 }, |text: Source| {
+            let line = u32::try_from(text.first_line).unwrap_or(u32::MAX);
+            if let (Some(layer), Some(run_id), false) =
+                (&mut self.kernel, self.run_ids.first(), inspects)
+                && kernel::read_usual(layer, text.text, &run_id.value, line).is_some()
+            {
+                return Ok(Vec::new());
             }
-            let Some(root) = self.envelope(member, record, purpose) else { return };
-            let line = u32::try_from(record.source.first_line).unwrap_or(u32::MAX);
-            match self {
-                Self { kernel: Some(layer), .. } => layers::kernel(layer, root, line),
-                Self { sdk: Some(layer), .. } => layers::sdk(layer, root, line),
-                Self { policy: Some(layer), .. } => layers::policy(layer, root, line),
-                Self { lifecycle: Some(layer), .. } => layers::lifecycle(layer, root),
-                _ => None,
-            };
+            let record = Document::parse(text)?;
+            self.read_record(member, &record, line, purpose);
+            Ok(record.into_problems())
         })
+    }
+
+    fn read_record(
+        &mut self,
+        member: Member,
+        record: &Document,
+        line: u32,
+        purpose: Purpose,
+    ) -> Option<()> {
+        if self.sdk.as_mut().is_some_and(|sdk| layers::skip_foreign(sdk, record.root())) {
+            return None;
+        }
+        let root = self.envelope(member, record, purpose)?;
+        match member {
+            Member::Kernel => kernel::read(self.kernel.as_mut()?, root, line),
+            Member::Policy => layers::policy(self.policy.as_mut()?, root, line),
+            Member::Sdk => layers::sdk(self.sdk.as_mut()?, root, line),
+            _ => layers::lifecycle(self.lifecycle.as_mut()?, root),
+        }
     }
 
     /// Checks the two fields that every record has. `None` if it is not the record it should be.

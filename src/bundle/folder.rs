@@ -9,6 +9,9 @@ use super::{Purpose, Reader, is_archive, peek};
 use crate::model::Member;
 use crate::source::{Code, Problem, Word};
 
+/// Up to this size a file is hashed even if it goes unused, since that costs next to nothing.
+const ALWAYS_HASHED: u64 = 16 << 20;
+
 pub fn read(reader: Reader, directory: &Utf8Path) -> Result<Contents, Problem> {
     if directory.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(Problem::new(Code::NotABundle, format!("{directory} is an empty directory"))
@@ -90,6 +93,16 @@ fn read_bundle(reader: Reader, root: &Utf8Path) -> Result<Contents, Problem> {
             if path.exists() && !path.is_file() {
                 return Err(Problem::unreadable(path, "it is not a regular file"));
             }
+            let size = path.metadata().map_or(0, |it| it.len());
+            let is_as_listed =
+                |member| contents.manifest().is_none_or(|it| it.size_of(member) == Some(size));
+            let is_idle =
+                |member| reader.skim && size > ALWAYS_HASHED && !reader.purpose.parses(member);
+            if let Some(member) = Member::parse(name).filter(|&it| is_idle(it) && is_as_listed(it))
+            {
+                contents.skimmed.push(member);
+                return budget.charge_bytes(path.as_str(), size);
+            }
             contents.files.insert(
                 name.to_owned(),
                 read_file(reader, &path, Member::parse(name), &mut budget)?,
@@ -100,7 +113,8 @@ fn read_bundle(reader: Reader, root: &Utf8Path) -> Result<Contents, Problem> {
     for name in Member::spellings() {
         add(&mut contents, name)?;
     }
-    for name in contents.listed().to_vec() {
+    for name in contents.listed().to_vec().into_iter().filter(|name| Member::parse(name).is_none())
+    {
         add(&mut contents, &name)?;
     }
     Ok(contents)

@@ -1,15 +1,12 @@
-//! The fields of each kind of NDJSON record. A wrong field is noted on the record's document.
+//! The fields of the small layers' records. A wrong field is noted on the record's document.
 
-use crate::model::{
-    AccessMode, Category, EventKind, KernelEvent, KernelLayer, Lifecycle, Member, OpenStatus,
-    OperationFlag, PolicyLayer, Sdk, SdkLayer,
-};
-use crate::source::{Located, Node, Word};
+use crate::model::{Lifecycle, Member, PolicyLayer, Sdk, SdkLayer};
+use crate::source::{Located, Node};
 
 /// Distinct SDKs kept for the error that says there is more than one.
 const SDKS_KEPT: usize = 4;
 
-fn text<'d>(record: Node<'d>, key: &str) -> Option<&'d str> {
+pub fn text<'d>(record: Node<'d>, key: &str) -> Option<&'d str> {
     record.optional(key)?.string()
 }
 
@@ -55,34 +52,5 @@ pub fn sdk(layer: &mut SdkLayer, record: Node, line: u32) -> Option<()> {
 pub fn policy(layer: &mut PolicyLayer, record: Node, line: u32) -> Option<()> {
     let (decision, tool) = (text(record, "decision"), text(record, "tool"));
     layer.decisions.entry(format!("{}:{}", decision?, tool?)).or_insert(line);
-    Some(())
-}
-
-pub fn kernel(layer: &mut KernelLayer, record: Node, line: u32) -> Option<()> {
-    let kind = match record.optional("kind") {
-        Some(kind) => EventKind::parse(kind.string()?)
-            .or_else(|| EventKind::from_number(record.get("event_type")?.as_count()?)),
-        None => EventKind::from_number(record.required("event_type")?.count()?),
-    };
-    let (Some(kind), Some(value)) = (kind, text(record, "value")) else {
-        layer.unread += 1;
-        return None;
-    };
-    let pid = record.optional("pid").and_then(Node::count).and_then(|pid| pid.try_into().ok());
-    let status = record.optional("status").and_then(Node::word);
-    let mut event = KernelEvent { line, pid, kind, writes: None, success: None };
-    event.success = status.map(|status: OpenStatus| status == OpenStatus::Success);
-    if kind.category() == Category::Files {
-        let mode: Option<AccessMode> = record.optional("access_mode").and_then(Node::word);
-        let flags = record.optional("operation_flags").and_then(Node::items).into_iter().flatten();
-        let mut flags = flags.filter_map(|flag| OperationFlag::parse(flag.string()?));
-        let changes = flags.any(OperationFlag::changes_the_file);
-        event.writes = if changes { Some(true) } else { mode.map(|mode| mode != AccessMode::Read) };
-        if kind == EventKind::Open {
-            layer.opens += 1;
-            layer.opens_without_mode += usize::from(mode.is_none());
-        }
-    }
-    layer.add(value, event);
     Some(())
 }

@@ -10,6 +10,8 @@ pub struct Manifest {
     /// Kept so that a mismatch, found only once every file is read, can point at its entry.
     pub text: String,
     pub listed: Vec<String>,
+    /// The size of each listed file.
+    pub sizes: Vec<u64>,
 }
 
 fn checksum(entry: Node) -> Option<Checksum> {
@@ -21,11 +23,15 @@ fn checksum(entry: Node) -> Option<Checksum> {
 }
 
 impl Manifest {
-    /// The paths that a manifest lists, if each of its entries is well formed.
-    pub fn listed(root: Node) -> Option<Vec<String>> {
+    /// The paths that a manifest lists and their sizes, if each of its entries is well formed.
+    pub fn listed(root: Node) -> Option<(Vec<String>, Vec<u64>)> {
         let entries = root.required("files")?.members()?;
-        let paths = entries.map(|(path, entry)| checksum(entry).map(|_| tidy(path)));
+        let paths = entries.map(|(path, entry)| checksum(entry).map(|it| (tidy(path), it.bytes)));
         paths.collect::<Vec<_>>().into_iter().collect()
+    }
+
+    pub fn size_of(&self, member: Member) -> Option<u64> {
+        Some(self.sizes[self.listed.iter().position(|path| path == member.as_str())?])
     }
 
     /// The errors, and at most one warning.
@@ -39,6 +45,7 @@ impl Manifest {
         for ((_, entry), path) in list.members().into_iter().flatten().zip(&self.listed) {
             let Some(listed) = checksum(entry) else { continue };
             match contents.files.get(path) {
+                None if contents.skimmed.iter().any(|member| member.as_str() == path) => {}
                 None => entry.report_labelled("listed here", |_, _| {
                     let message =
                         format!("{}/{path} is listed in the manifest, but missing", contents.name);

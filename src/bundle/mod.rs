@@ -10,6 +10,7 @@ mod file;
 mod fingerprint;
 mod folder;
 mod gzip;
+mod kernel;
 mod layers;
 mod limits;
 mod manifest;
@@ -42,12 +43,23 @@ impl Origin {
         Self { path: Some(path.into()), loose: Vec::new() }
     }
 
+    /// Whether reading it is likely to take longer than starting a thread does.
+    pub fn may_be_large(&self) -> bool {
+        let size =
+            |path: &Utf8Path| path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        let telling = self
+            .path
+            .as_ref()
+            .and_then(|path| size(path).or_else(|| size(&path.join(Member::Surface.to_string()))));
+        telling.is_none_or(|size| size > 4096)
+    }
+
     pub fn is_stdin(&self) -> bool {
         self.path.as_deref().is_some_and(|path| path == "-")
     }
 }
 
-/// Decides which files are parsed, and which must be there. Every file is hashed.
+/// Decides which files are parsed, and which must be there.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
     /// Only to learn the digests.
@@ -84,6 +96,9 @@ pub struct Reader<'a> {
     pub purpose: Purpose<'a>,
     /// The most that one bundle may hold once inflated.
     pub max_size: Size,
+    /// Whether a large layer that goes unused may be checked by its size alone, where the container
+    /// lets it be skipped. Hashing it would take longer than the whole diff.
+    pub skim: bool,
 }
 
 impl Reader<'_> {
@@ -94,7 +109,7 @@ impl Reader<'_> {
 
     /// The digest of each of a bundle's files, whether or not its manifest agrees.
     pub fn digests(origin: &Origin, max_size: Size) -> Result<BTreeMap<String, Digest>, Problems> {
-        Ok(Self { purpose: Purpose::Digests, max_size }.contents(origin)?.digests())
+        Ok(Self { purpose: Purpose::Digests, max_size, skim: false }.contents(origin)?.digests())
     }
 
     fn contents(self, origin: &Origin) -> Result<Contents, Problems> {

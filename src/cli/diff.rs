@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::contract;
 use crate::diff::Status;
 use crate::job::receipt::Performed;
-use crate::job::{self, Input};
+use crate::job::{self, DiffOptions, Input};
 use crate::model::{Member, Side};
 use crate::report::{markdown, text};
 use crate::source::{Code, Document, Problem, Problems, both};
@@ -178,9 +178,13 @@ fn project(
     } else {
         None
     })?;
+    let options = DiffOptions {
+        same_runtime: args.same_runtime,
+        for_receipt: plan.receipt.is_some(),
+        max_size: plan.max_size,
+    };
     let expected = args.upstream.expected.as_deref().map(read_expected).transpose();
-    let (diffed, expected) =
-        both(job::diff(inputs, args.same_runtime, &config, args.limits.max_size), expected)?;
+    let (diffed, expected) = both(job::diff(inputs, &config, options), expected)?;
     let projection = &diffed.projection;
     let json = contract::diff(projection)?;
 

@@ -8,6 +8,8 @@ use super::{Schema, rules};
 use crate::model::side_by_side;
 use crate::source::Code;
 
+/// Up to this size, building a `Value` is cheaper than compiling a schema.
+const SMALL: usize = 1 << 17;
 /// From this size on, a second thread pays for itself.
 const LARGE: usize = 1 << 20;
 
@@ -37,7 +39,10 @@ pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
         Ok(document) => document,
         Err(error) => return vec![Violation::new(Code::BadJson, &[], error.to_string())],
     };
-    let by_schema = || violations(&schema.validator(), document.root());
+    let by_schema = || match bytes.len() <= SMALL && schema.is_known_to_accept(bytes) {
+        true => Vec::new(),
+        false => violations(&schema.validator(), document.root()),
+    };
     let by_rules = || rules::check(schema, document.root());
     let (by_schema, by_rules) = side_by_side(bytes.len() > LARGE, by_schema, by_rules);
     [by_schema, by_rules].concat()

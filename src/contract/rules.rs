@@ -4,6 +4,7 @@
 //! the wrong type is the schema's to report, and is passed over here.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use jsonschema::json::{Array, JsonTextNode, Node, Object};
 
@@ -54,7 +55,7 @@ struct Rules<'a> {
     found: Vec<Violation>,
 }
 
-impl<'a> Rules<'a> {
+impl Rules<'_> {
     fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) {
         self.found.push(Violation::new(code, path, message));
     }
@@ -98,55 +99,66 @@ impl<'a> Rules<'a> {
 
     /// Order, leaks and overlaps of one `added`/`removed`/`unchanged` triple.
     fn changes(&mut self, parent: &[&str], sdk_strings: &[Cow<str>]) {
+        let root = self.root;
         let paths = LISTS.map(|list| [parent, &[list]].concat());
-        let lists = paths.each_ref().map(|path| {
-            let values = items(self.root, path)
+        let values = |list: usize| {
+            items(root, &paths[list])
                 .enumerate()
-                .filter_map(|(n, item)| Some((item.as_string()?, n)));
-            self.in_order(path, values.collect())
-        });
-        for (path, list) in paths.iter().zip(&lists) {
-            for index in sdk_strings.iter().filter_map(|string| position(list, string)) {
-                self.report_item(
-                    Code::SdkLeak,
-                    path,
-                    index,
-                    "this surface value is an SDK's name or version".to_owned(),
-                );
-            }
-        }
-        for (one, other) in [(0, 1), (0, 2), (1, 2)] {
-            let mut others = lists[other].iter().map(|(value, _)| value).peekable();
-            for (value, index) in &lists[one] {
-                while others.next_if(|next| *next < value).is_some() {}
-                if others.peek() == Some(&value) {
+                .filter_map(|(n, item)| Some((item.as_string()?, n)))
+        };
+        // The two short lists are kept and sorted. The long one is only walked, once.
+        let mut earlier = Vec::<Vec<_>>::new();
+        for (list, path) in paths.iter().enumerate() {
+            let mut cursors = vec![0; list];
+            let mut previous = None;
+            for (value, index) in values(list) {
+                if !self.in_order(path, previous.as_ref(), &value, index) {
+                    cursors.fill(0);
+                }
+                if sdk_strings.contains(&value) {
                     self.report_item(
-                        Code::Overlap,
-                        &paths[one],
-                        *index,
-                        format!("`{value}` is also in `{}`", LISTS[other]),
+                        Code::SdkLeak,
+                        path,
+                        index,
+                        "this surface value is an SDK's name or version".to_owned(),
                     );
                 }
+                for (other, (sorted, cursor)) in earlier.iter().zip(&mut cursors).enumerate() {
+                    if skip_to(sorted, cursor, &value) {
+                        self.report_item(
+                            Code::Overlap,
+                            path,
+                            index,
+                            format!("`{value}` is also in `{}`", LISTS[other]),
+                        );
+                    }
+                }
+                previous = Some(value);
+            }
+            if list + 1 < LISTS.len() {
+                earlier.push(values(list).map(|(value, _)| value).collect());
+                earlier[list].sort();
             }
         }
     }
 
-    /// Reports each value that is out of order, and returns them all in order, with their indices.
     fn in_order(
         &mut self,
         path: &[&str],
-        mut values: Vec<(Cow<'a, str>, usize)>,
-    ) -> Vec<(Cow<'a, str>, usize)> {
-        let before = self.found.len();
-        for pair in values.windows(2).filter(|pair| pair[0].0 > pair[1].0) {
-            let message =
-                format!("`{}` is out of order: it belongs before `{}`", pair[1].0, pair[0].0);
-            self.report_item(Code::Unsorted, path, pair[1].1, message);
-        }
-        if self.found.len() > before {
-            values.sort();
-        }
-        values
+        previous: Option<&Cow<str>>,
+        value: &str,
+        index: usize,
+    ) -> bool {
+        let Some(later) = previous.filter(|previous| previous.as_ref() > value) else {
+            return true;
+        };
+        self.report_item(
+            Code::Unsorted,
+            path,
+            index,
+            format!("`{value}` is out of order: it belongs before `{later}`"),
+        );
+        false
     }
 
     fn same_runtime(&mut self) {
@@ -159,15 +171,18 @@ impl<'a> Rules<'a> {
         let shared: Vec<_> =
             items(root, &["binding_ids", "unchanged"]).filter_map(|id| id.as_string()).collect();
         let shared = std::collections::HashSet::<_>::from_iter(shared);
-        for (id, index) in
-            self.in_order(&path, ids.collect()).into_iter().filter(|(id, _)| !shared.contains(id))
-        {
-            self.report_item(
-                Code::Contradiction,
-                &path,
-                index,
-                format!("`{id}` is not a binding of both runs"),
-            );
+        let mut previous = None;
+        for (id, index) in ids {
+            self.in_order(&path, previous.as_ref(), &id, index);
+            if !shared.contains(&id) {
+                self.report_item(
+                    Code::Contradiction,
+                    &path,
+                    index,
+                    format!("`{id}` is not a binding of both runs"),
+                );
+            }
+            previous = Some(id);
         }
         for (index, _) in items(root, &path)
             .enumerate()
@@ -270,7 +285,16 @@ impl<'a> Rules<'a> {
     }
 }
 
-/// The original index of `value` in a sorted list.
-fn position(list: &[(Cow<str>, usize)], value: &str) -> Option<usize> {
-    list.binary_search_by(|(other, _)| other.as_ref().cmp(value)).ok().map(|found| list[found].1)
+/// Moves a cursor in a sorted list up to `value`, and says whether the list has it.
+fn skip_to(sorted: &[Cow<str>], cursor: &mut usize, value: &str) -> bool {
+    if *cursor == 0 {
+        *cursor = sorted.partition_point(|other| other.as_ref() < value);
+    }
+    while let Some(other) = sorted.get(*cursor) {
+        match other.as_ref().cmp(value) {
+            Ordering::Less => *cursor += 1,
+            order => return order.is_eq(),
+        }
+    }
+    false
 }

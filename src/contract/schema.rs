@@ -37,6 +37,24 @@ impl Schema {
         serde_json::from_str(self.text()).expect("a test parses every built-in schema")
     }
 
+    /// Whether a validator that was compiled at build time accepts the document. Compiling one at
+    /// run time is a third of a small diff's whole cost.
+    pub fn is_known_to_accept(self, bytes: &[u8]) -> bool {
+        macro_rules! compiled {
+            ($path:literal) => {{
+                #[jsonschema::validator(path = $path, methods = { validate = false, iter_errors = false, evaluate = false })]
+                struct Compiled;
+                serde_json::from_slice(bytes).is_ok_and(|document| Compiled::is_valid(&document))
+            }};
+        }
+        match self {
+            Self::Clean => compiled!("schemas/clean.schema.json"),
+            Self::Partial => compiled!("schemas/partial.schema.json"),
+            Self::SameRuntime => compiled!("schemas/same-runtime.schema.json"),
+            _ => false,
+        }
+    }
+
     pub fn validator(self) -> Validator<JsonText> {
         jsonschema::options_for::<JsonText>()
             .with_keyword("uniqueItems", |_, _, _| Ok(Box::new(UniqueStrings)))

@@ -35,11 +35,22 @@ fn read_each<T: Send>(
     let read = |input: &Input| then(input, reader.read(&input.origin)?);
     // Two at a time is what a diff needs, and it bounds the memory of many bases.
     let pairs = inputs.chunks(2).flat_map(|pair| {
-        let (first, second) =
-            side_by_side(pair.len() == 2, || read(&pair[0]), || pair.get(1).map(read));
+        let (first, second) = side_by_side(
+            pair.len() == 2 && pair[0].origin.may_be_large(),
+            || read(&pair[0]),
+            || pair.get(1).map(read),
+        );
         [first].into_iter().chain(second)
     });
     Ok(pairs.collect())
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct DiffOptions {
+    pub same_runtime: bool,
+    /// Whether every file's digest is wanted, even of one that the diff has no use for.
+    pub for_receipt: bool,
+    pub max_size: Size,
 }
 
 pub struct Diffed {
@@ -49,12 +60,13 @@ pub struct Diffed {
 
 pub fn diff(
     inputs: &[Input; 2],
-    same_runtime: bool,
     config: &Config,
-    max_size: Size,
+    options: DiffOptions,
 ) -> Result<Diffed, Problems> {
+    let DiffOptions { same_runtime, for_receipt, max_size } = options;
     let purpose = if same_runtime { Purpose::SameRuntimeDiff } else { Purpose::CrossRuntimeDiff };
-    let runs = read_each(inputs, Reader { purpose, max_size }, |_, run| Ok(run))?;
+    let runs =
+        read_each(inputs, Reader { purpose, max_size, skim: !for_receipt }, |_, run| Ok(run))?;
     let [base, head] = runs.try_into().expect("one result for each input");
     if same_runtime {
         let (base, head) = both(base, head)?;
@@ -81,12 +93,16 @@ fn profile_each(
     config: &Config,
     max_size: Size,
 ) -> Result<Vec<(Profile, Baseline)>, Problems> {
-    let results = read_each(inputs, Reader { purpose: Purpose::Gate, max_size }, |input, run| {
-        let mut profile = profile(run, &input.given, config)?;
-        let is_unquoted = inputs[..unquoted].iter().any(|other| std::ptr::eq(other, input));
-        let taken = if is_unquoted { profile.take_baseline() } else { Baseline::default() };
-        Ok((profile, taken))
-    })?;
+    let results = read_each(
+        inputs,
+        Reader { purpose: Purpose::Gate, max_size, skim: false },
+        |input, run| {
+            let mut profile = profile(run, &input.given, config)?;
+            let is_unquoted = inputs[..unquoted].iter().any(|other| std::ptr::eq(other, input));
+            let taken = if is_unquoted { profile.take_baseline() } else { Baseline::default() };
+            Ok((profile, taken))
+        },
+    )?;
     let problems: Problems =
         results.iter().filter_map(|it| it.as_ref().err()).flatten().cloned().collect();
     if problems.is_empty() { results.into_iter().collect() } else { Err(problems) }

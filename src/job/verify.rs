@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Input;
 use super::receipt::{Performed, resolved};
+use super::{DiffOptions, Input};
 use crate::bundle::{Origin, Reader, Size};
 use crate::config::{Config, NamedText};
 use crate::contract::{
@@ -120,7 +120,9 @@ fn repeat(receipt: &Receipt, inputs: &[Input]) -> Result<Problems, Problems> {
     let config = Config::read(receipt.config.as_ref().map(Into::into))?;
     let max_size = Size(receipt.max_size);
     if let (false, Ok(pair)) = (receipt.job == Job::Gate, inputs.try_into()) {
-        let diffed = super::diff(pair, receipt.job == Job::SameRuntimeDiff, &config, max_size)?;
+        let same_runtime = receipt.job == Job::SameRuntimeDiff;
+        let diffed =
+            super::diff(pair, &config, DiffOptions { same_runtime, for_receipt: true, max_size })?;
         return Ok(compare(
             receipt,
             &Performed::diff(&diffed, &config),

@@ -8,6 +8,9 @@ use super::{Code, Document, Encoding, Problem, Problems, Source};
 
 pub const MAX_LINE: usize = 1 << 20;
 
+pub trait Visit: FnMut(Source) -> Result<Problems, Problem> {}
+impl<F: FnMut(Source) -> Result<Problems, Problem>> Visit for F {}
+
 pub struct Records<'r> {
     name: &'r str,
     reader: Box<dyn BufRead + 'r>,
@@ -21,9 +24,23 @@ impl<'r> Records<'r> {
     /// problems it stops: a file that is wrong throughout has made its point.
     pub fn each(
         name: &'r str,
-        mut reader: impl BufRead + 'r,
+        reader: impl BufRead + 'r,
         limit: usize,
         mut visit: impl FnMut(&Document),
+    ) -> Problems {
+        Self::each_text(name, reader, limit, |record: Source| {
+            let document = Document::parse(record)?;
+            visit(&document);
+            Ok(document.into_problems())
+        })
+    }
+
+    /// Like [`each`](Self::each), for a `visit` that parses. It fails if the text is not JSON.
+    pub fn each_text(
+        name: &'r str,
+        mut reader: impl BufRead + 'r,
+        limit: usize,
+        mut visit: impl Visit,
     ) -> Problems {
         let mut start = Vec::new();
         if let Err(error) = reader.by_ref().take(2).read_to_end(&mut start) {
@@ -50,10 +67,7 @@ impl<'r> Records<'r> {
     }
 
     /// The problems of the next record, or `None` at the end of the file.
-    fn visit_next(
-        &mut self,
-        visit: &mut impl FnMut(&Document),
-    ) -> Result<Option<Problems>, Problem> {
+    fn visit_next(&mut self, visit: &mut impl Visit) -> Result<Option<Problems>, Problem> {
         self.record.clear();
         if !self.read_line()? {
             return Ok(None);
@@ -78,11 +92,7 @@ impl<'r> Records<'r> {
         Ok(Some(self.visit_record(first_line, visit).unwrap_or_else(Problems::from)))
     }
 
-    fn visit_record(
-        &self,
-        first_line: usize,
-        visit: &mut impl FnMut(&Document),
-    ) -> Result<Problems, Problem> {
+    fn visit_record(&self, first_line: usize, visit: &mut impl Visit) -> Result<Problems, Problem> {
         let Ok(text) = std::str::from_utf8(&self.record) else {
             return Err(invalid_utf8(self.name, &self.record, first_line));
         };
@@ -91,9 +101,7 @@ impl<'r> Records<'r> {
         if text.is_empty() {
             return Ok(Vec::new());
         }
-        let document = Document::parse(Source { name: self.name, text, first_line })?;
-        visit(&document);
-        Ok(document.into_problems())
+        visit(Source { name: self.name, text, first_line })
     }
 
     /// Appends a line to the record; false at the end of the file.

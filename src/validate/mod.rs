@@ -88,7 +88,9 @@ pub fn validate(path: &Utf8Path, max_size: Size) -> Checked {
 }
 
 fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
-    match (Reader { purpose: Purpose::Inspect(&inspect), max_size }).read(&Origin::at(path)) {
+    match (Reader { purpose: Purpose::Inspect(&inspect), max_size, skim: false })
+        .read(&Origin::at(path))
+    {
         Ok(run) => [layers::disagreements(&run), run.warnings].concat(),
         Err(problems) => problems,
     }

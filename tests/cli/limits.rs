@@ -85,3 +85,19 @@ fn json_and_archives_may_nest_only_so_deep() {
         .run("base x")
         .refuses("limit-exceeded", &["x/two.zip/three.tgz", "nested 2 deep"]);
 }
+
+#[test]
+fn a_large_unused_layer_is_checked_by_size_unless_a_receipt_needs_its_digest() {
+    let mut files = head().bare();
+    files.insert(KERNEL.to_owned(), vec![b' '; 17 << 20]);
+    let sandbox = Sandbox::with(&base(), &head());
+    sandbox
+        .files("x", &with_manifest(files, "run_b"))
+        .write(&format!("x/{KERNEL}"), vec![b'x'; 17 << 20]);
+    sandbox.run("base x").exits(0);
+    sandbox.run("base x --receipt r.json").refuses("digest-mismatch", &[KERNEL]);
+    sandbox
+        .write(&format!("x/{KERNEL}"), vec![b' '; (17 << 20) - 1])
+        .run("base x")
+        .refuses("digest-mismatch", &["size"]);
+}

@@ -203,3 +203,24 @@ fn text_that_is_wrong() {
         &["`mcp_tools`"],
     );
 }
+
+/// A layer's first event is read one way, and the usual ones after it another.
+#[test]
+fn a_kernel_event_is_checked_on_every_line() {
+    let (sandbox, files) = (Sandbox::with(&base(), &head()), head().bare());
+    let first = String::from_utf8_lossy(&files[KERNEL]).lines().next().unwrap().to_owned();
+    let wrongs = [
+        ("{", "{\"value\":\"/etc/shadow\",", "duplicate-key"),
+        ("\"read\"", "\"Write\"", "unknown-value"),
+        ("\"success\"", "true", "wrong-type"),
+        ("run_b", "run_c", "run-id-mismatch"),
+        (".v0", ".v1", "unknown-schema"),
+        ("}", "}{}", "bad-json"),
+    ];
+    for (from, to, code) in wrongs {
+        sandbox
+            .files("x", &files)
+            .write(&format!("x/{KERNEL}"), format!("{first}\n{}", first.replacen(from, to, 1)));
+        sandbox.run("gate base x").refuses(code, &["kernel.ndjson:2:"]);
+    }
+}
