@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Purpose;
 use super::file::{Contents, Parts};
-use crate::model::{Member, Run};
+use crate::model::{KernelLayer, Member, Run};
 use crate::source::{Code, Located, Problem, Problems, Word};
 
 pub fn run(mut contents: Contents, purpose: Purpose) -> Result<Run, Problems> {
@@ -51,6 +51,11 @@ pub fn run(mut contents: Contents, purpose: Purpose) -> Result<Run, Problems> {
     else {
         return Err(problems);
     };
+    let mut kernel = take(Member::Kernel).kernel;
+    let unwitnessed = match purpose.parses(Member::Kernel) {
+        true => kernel.as_mut().unwrap_or(&mut KernelLayer::default()).finish(&surface),
+        false => Vec::new(),
+    };
     Ok(Run {
         name: contents.name,
         id,
@@ -58,7 +63,8 @@ pub fn run(mut contents: Contents, purpose: Purpose) -> Result<Run, Problems> {
         surface,
         correlation: take(Member::Correlation).correlation,
         lifecycle: take(Member::Events).lifecycle,
-        kernel: take(Member::Kernel).kernel,
+        kernel,
+        unwitnessed,
         policy: take(Member::Policy).policy,
         sdk,
         labels,

@@ -1,10 +1,10 @@
 //! A run as the gate sees it: its capabilities, each in its one spelling.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Event, Finding};
 use crate::model::{
-    Aspect, BATCH, Baseline, Capabilities, Category, Declaration, EquivalentPorts, KernelEvent,
+    Aspect, Baseline, Capabilities, Category, Declaration, EquivalentPorts, KernelEvent,
     KernelState, Kind, Member, PolicyState, Reach, Roots, Run, SdkState, Surface, denied_tool,
     mask_redactions, parse_endpoint,
 };
@@ -22,9 +22,8 @@ pub struct Profile {
     pub eventless_files: usize,
     /// For each kernel event in order, the index of its value in `seen`.
     event_values: Vec<u32>,
-    /// The surface's values that no kernel event has: the index in `seen`, and the raw spelling's
-    /// category and position in the surface.
-    unwitnessed: Vec<(u32, Category, u32)>,
+    /// The same for each surface value that no event has.
+    surface_values: Vec<u32>,
 }
 
 fn spell<'s>(roots: &Roots, category: Category, raw: &'s str, scratch: &'s mut String) -> &'s str {
@@ -40,21 +39,6 @@ fn spell<'s>(roots: &Roots, category: Category, raw: &'s str, scratch: &'s mut S
 
 fn kind_of(event: KernelEvent) -> Kind {
     if event.writes == Some(true) { Kind::Write } else { Kind::of(event.kind.category()) }
-}
-
-/// The positions of a category's surface values that no kernel event has.
-fn unwitnessed(run: &Run, category: Category) -> Vec<usize> {
-    let mut values = run.surface.values(category);
-    let mut witnessed = Vec::with_capacity(values.len());
-    while values.len() > 0 {
-        let batch: Vec<_> = values.by_ref().take(BATCH).collect();
-        witnessed.extend(
-            run.kernel
-                .as_ref()
-                .map_or_else(|| vec![false; batch.len()], |it| it.has_each(category, &batch)),
-        );
-    }
-    (0..witnessed.len()).filter(|&position| !witnessed[position]).collect()
 }
 
 impl Profile {
@@ -76,20 +60,13 @@ impl Profile {
         }
         // The surface adds what no event shows. Where there is an event, it knows better.
         let (mut listed, mut eventless_files) = (Vec::new(), 0);
-        for &category in Category::ALL {
-            for position in unwitnessed(&run, category) {
-                let index = all.intern(spell(
-                    &roots,
-                    category,
-                    run.surface.value(category, position),
-                    &mut scratch,
-                ));
-                if all.at(index).covering(Kind::of(category)).is_none() {
-                    all.at_mut(index).raise(Kind::of(category), Reach::Done);
-                    eventless_files += usize::from(category == Category::Files);
-                }
-                listed.push((index as u32, category, position as u32));
+        for (category, raw) in run.unwitnessed_values() {
+            let index = all.intern(spell(&roots, category, raw, &mut scratch));
+            if all.at(index).covering(Kind::of(category)).is_none() {
+                all.at_mut(index).raise(Kind::of(category), Reach::Done);
+                eventless_files += usize::from(category == Category::Files);
             }
+            listed.push(index as u32);
         }
         for tool in run.sdk.iter().flat_map(|layer| layer.tools.keys()) {
             all.add(Kind::Tool, tool, Reach::Done);
@@ -111,7 +88,7 @@ impl Profile {
             denied,
             eventless_files,
             event_values,
-            unwitnessed: listed,
+            surface_values: listed,
         };
         profile.apply_blocks(ports);
         profile
@@ -154,7 +131,7 @@ impl Profile {
     pub fn take_baseline(&mut self) -> Baseline {
         self.run.surface = Surface::default();
         self.run.kernel = None;
-        (self.event_values, self.unwitnessed) = Default::default();
+        (self.event_values, self.surface_values, self.run.unwitnessed) = Default::default();
         let observed = self.seen.observed.clone();
         std::mem::replace(&mut self.seen, Baseline { observed, ..Baseline::default() })
     }
@@ -162,27 +139,26 @@ impl Profile {
     /// Gives each finding about a capability the records behind it.
     pub fn attach_events<'f>(&self, findings: impl Iterator<Item = &'f mut Finding>) {
         let all = &self.seen.capabilities;
-        // For each value, the findings about it. Most values have none.
-        let mut about = HashMap::<usize, Vec<(Kind, &mut Finding)>>::new();
-        let mut is_wanted = vec![false; all.len()];
+        let mut wanted = Vec::new();
         for finding in findings {
             let Some(kind) = finding.kind else { continue };
             finding.events = self.tool_events(kind, &finding.value);
-            if let Some(index) = all.index_of(&finding.value) {
-                is_wanted[index] = true;
-                about.entry(index).or_default().push((kind, finding));
-            }
+            wanted.extend(all.index_of(&finding.value).map(|index| (index, kind, finding)));
         }
+        wanted.sort_by_key(|(index, ..)| *index);
+        // For each value, where its findings start in `wanted`. Most values have none.
+        let mut starts = vec![wanted.len() as u32; all.len()];
+        wanted.iter().enumerate().rev().for_each(|(at, (index, ..))| starts[*index] = at as u32);
         let kernel = self
             .events()
             .map(|(index, raw, event)| (index, event.kind.category(), raw, Some(event)));
-        let surface = self.unwitnessed.iter().map(|&(index, category, position)| {
-            (index as usize, category, self.run.surface.value(category, position as usize), None)
-        });
-        for (index, category, raw, kernel) in
-            kernel.chain(surface).filter(|(index, ..)| is_wanted[*index])
-        {
-            for (kind, finding) in about.entry(index).or_default() {
+        let surface = self.run.unwitnessed_values().zip(&self.surface_values);
+        let surface =
+            surface.map(|((category, raw), &index)| (index as usize, category, raw, None));
+        for (index, category, raw, kernel) in kernel.chain(surface) {
+            for (_, kind, finding) in
+                wanted[starts[index] as usize..].iter_mut().take_while(|it| it.0 == index)
+            {
                 let shows_it = match kernel {
                     Some(event) => {
                         *kind != Kind::Write
@@ -193,6 +169,7 @@ impl Profile {
                 };
                 if shows_it && kind.category() == category {
                     let file = if kernel.is_some() { Member::Kernel } else { Member::Surface };
+                    finding.events.reserve_exact(1);
                     finding.events.push(Event {
                         file,
                         line: kernel.map(|it| it.line),

@@ -80,6 +80,11 @@ impl Interner {
         each.collect()
     }
 
+    /// Frees the table. Strings can still be had by index, but no longer found.
+    pub fn stop_finding(&mut self) {
+        self.table = HashTable::new();
+    }
+
     pub fn get(&self, index: usize) -> &str {
         &self.text[self.span(index)]
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Category, Interner};
+use super::{BATCH, Category, Interner, Surface};
 use crate::source::{Code, Located, Problem, Snippet, Word, words};
 
 /// What `events.ndjson` says of the run as a whole.
@@ -188,11 +188,24 @@ impl KernelLayer {
         self.events.iter().map(|&(index, event)| (self.values.get(index as usize), event))
     }
 
-    /// For each of `values`, whether an event of this category has it.
-    pub fn has_each(&self, category: Category, values: &[&str]) -> Vec<bool> {
-        let kinds = EventKind::ALL.iter().filter(|kind| kind.category() == category);
-        let sorts: u64 = kinds.map(|&kind| ((1 << SORTS) - 1) << (kind as u32 * SORTS)).sum();
-        let indices = self.values.indices_of(values).into_iter();
-        indices.map(|index| index.is_some_and(|index| self.sorts[index] & sorts != 0)).collect()
+    /// Frees the index that adding events needed, after one last use: finding the surface's values
+    /// that no event has, by category and position.
+    pub fn finish(&mut self, surface: &Surface) -> Vec<(Category, usize)> {
+        let mut unwitnessed = Vec::new();
+        for &category in Category::ALL {
+            let kinds = EventKind::ALL.iter().filter(|kind| kind.category() == category);
+            let sorts: u64 = kinds.map(|&kind| ((1 << SORTS) - 1) << (kind as u32 * SORTS)).sum();
+            let mut values = surface.values(category);
+            for first in (0..values.len()).step_by(BATCH) {
+                let indices = self.values.indices_of(&Vec::from_iter(values.by_ref().take(BATCH)));
+                let lacking = (first..)
+                    .zip(indices)
+                    .filter(|(_, index)| index.is_none_or(|it| self.sorts[it] & sorts == 0));
+                unwitnessed.extend(lacking.map(|(position, _)| (category, position)));
+            }
+        }
+        self.values.stop_finding();
+        self.sorts = Vec::new();
+        unwitnessed
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Correlation, Digest, Health, KernelLayer, Lifecycle, PolicyLayer, SdkLayer, Surface};
+use super::{
+    Category, Correlation, Digest, Health, KernelLayer, Lifecycle, PolicyLayer, SdkLayer, Surface,
+};
 use crate::source::{Problems, words};
 
 words! {
@@ -62,6 +64,8 @@ pub struct Run {
     pub correlation: Option<Correlation>,
     pub lifecycle: Option<Lifecycle>,
     pub kernel: Option<KernelLayer>,
+    /// The surface's values that no kernel event has, by position, if that layer was asked for.
+    pub unwitnessed: Vec<(Category, usize)>,
     pub policy: Option<PolicyLayer>,
     pub sdk: Option<SdkLayer>,
     /// What messages call each file that the bundle has.
@@ -74,6 +78,12 @@ pub struct Run {
 impl Run {
     pub fn has(&self, member: Member) -> bool {
         self.labels.contains_key(&member)
+    }
+
+    pub fn unwitnessed_values(&self) -> impl Iterator<Item = (Category, &str)> {
+        self.unwitnessed
+            .iter()
+            .map(|&(category, position)| (category, self.surface.value(category, position)))
     }
 
     pub fn label(&self, member: Member) -> String {

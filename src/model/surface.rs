@@ -49,9 +49,7 @@ impl Surface {
     }
 
     pub fn has_prefix(&self, category: Category, prefix: &str) -> bool {
-        let spans = &self.spans[category];
-        let first = spans.partition_point(|span| &self.buffer[bounds(span)] < prefix);
-        spans.get(first).is_some_and(|span| self.buffer[bounds(span)].starts_with(prefix))
+        !self.starting_with(category, prefix).is_empty()
     }
 
     /// Where the file, called `name`, has this value.
@@ -64,21 +62,40 @@ impl Surface {
     pub fn replace_prefix(&mut self, category: Category, from: &str, to: &str) {
         // Where `to` fits over the end of `from`, no value has to move.
         let skip = from.len().checked_sub(to.len()).filter(|&skip| from.is_char_boundary(skip));
+        let (block, there) = (self.starting_with(category, from), self.starting_with(category, to));
         let mut spans = std::mem::take(&mut self.spans[category]);
-        for span in &mut spans {
-            let Some(rest) = self.buffer[bounds(span)].strip_prefix(from) else { continue };
+        for span in &mut spans[block.clone()] {
             match skip {
                 Some(skip) => {
                     span.start += skip as u32;
                     let start = span.start as usize;
                     self.buffer.replace_range(start..start + to.len(), to);
                 }
-                None => *span = self.append(&[to, rest].concat()),
+                None => {
+                    *span = self.append(&[to, &self.buffer[bounds(span)][from.len()..]].concat())
+                }
             }
         }
-        self.spans[category] = spans;
         self.file_len = 0;
-        self.sort(category);
+        // The block is still in order, so it only has to move, unless other values start like it.
+        let only_moves = there.is_empty() && there.start >= block.end;
+        if only_moves {
+            spans[block.start..there.start].rotate_left(block.len());
+        }
+        self.spans[category] = spans;
+        if !only_moves {
+            self.sort(category);
+        }
+    }
+
+    /// The positions of the values that start with `prefix`, or where they would be.
+    fn starting_with(&self, category: Category, prefix: &str) -> Range<usize> {
+        let spans = &self.spans[category];
+        let start = spans.partition_point(|span| &self.buffer[bounds(span)] < prefix);
+        start
+            ..start
+                + spans[start..]
+                    .partition_point(|span| self.buffer[bounds(span)].starts_with(prefix))
     }
 
     fn find(&self, category: Category, value: &str) -> Option<Range<usize>> {
@@ -97,7 +114,7 @@ impl Surface {
         let bytes = |span: &Span| &self.buffer.as_bytes()[bounds(span)];
         let spans = &mut self.spans[category];
         if !spans.is_sorted_by(|a, b| bytes(a) < bytes(b)) {
-            // The stable sort merges runs, and a replaced prefix leaves only a few of them.
+            // The stable sort merges runs, and most input is a few long ones.
             spans.sort_by_key(bytes);
             spans.dedup_by(|a, b| bytes(a) == bytes(b));
         }
