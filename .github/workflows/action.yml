@@ -21,14 +21,14 @@ jobs:
           persist-credentials: false
 
       - name: An unchanged agent passes
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint knows only this form
         with:
           base: testdata/demo/base
           head: testdata/demo/base
 
       - name: The demo's head has new capabilities
         id: changed
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint knows only this form
         with:
           base: testdata/demo/base
           head: testdata/demo/head

@@ -40,7 +40,9 @@ def gemini_reply(request: dict[str, Any]) -> dict[str, Any]:
     if turn < len(CALLS):
         name, arguments = CALLS[turn]
         reply = {"functionCall": {"name": name, "args": arguments}}
-    return {"candidates": [{"content": {"role": "model", "parts": [reply]}, "finishReason": "STOP"}]}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [reply]}, "finishReason": "STOP"}]
+    }
 
 
 class Model(BaseHTTPRequestHandler):

@@ -79,6 +79,8 @@ fn a_partial_diff_shows_each_field_and_exits_3() {
         "\"ringbuf_drops\":7",
         "\"sdk_layer\":\"present\"",
         "base/correlation-report.json:1:",
+        "partial-health",
+        "partial-correlation",
         "why",
     ]);
     sandbox.run("base head --allow-partial").exits(0);
@@ -210,7 +212,7 @@ fn scripts_for_the_python_projector_carry_over() {
     );
     let ran = sandbox
         .run("--base-dir base --head-dir head --head-surface edited.json --expected out.json");
-    ran.exits(1).says(&["--- out.json", "+        \"/etc/shadow\""]);
+    ran.exits(1).says(&["unexpected-result", "--- out.json", "+        \"/etc/shadow\""]);
     assert!(!sandbox.run("-h").stdout.contains("--base-dir"));
     sandbox.run("--help").prints(&["--base-dir"]);
 }
@@ -258,4 +260,15 @@ fn bash_completes_a_subcommands_flags() {
     let script = "set +eu; source <(assay-diff completions bash); COMP_WORDS=(assay-diff gate --allo); COMP_CWORD=2
                   $(complete -p assay-diff | sed 's/.*-F //; s/ .*//') assay-diff --allo gate; echo $COMPREPLY";
     assert_eq!(Sandbox::new().shell(script).stdout, "--allow-new\n");
+}
+
+#[test]
+fn a_runtime_must_be_declared_and_known() {
+    let sandbox = Sandbox::with(&base().unset(EVENTS, "agent_shim"), &head());
+    sandbox
+        .run("base head")
+        .refuses("undeclared-runtime", &["--base-runtime", "ASSAY_DIFF_BASE_RUNTIME"]);
+    sandbox
+        .run("base head --base-runtime openai-agents")
+        .refuses("unknown-runtime", &["Did you mean `s5_openai_agents`?"]);
 }

@@ -111,7 +111,14 @@ fn an_edited_receipt_or_result_does_not_verify() {
         ("ev/receipt.json", "Then", "Now", "digest of the config"),
     ];
     for (name, from, to, expected) in edits {
-        evidence().edit(name, from, to).run("verify ev/receipt.json").exits(1).says(&[expected]);
+        evidence().edit(name, from, to).run("verify ev/receipt.json").exits(1).says(&[
+            expected,
+            if to == "Now" && name.contains("receipt") {
+                "contradiction"
+            } else {
+                "result-differs"
+            },
+        ]);
     }
     let sandbox = evidence();
     sandbox.run("verify ev/verdict.json").refuses("unknown-schema", &["not a receipt"]);

@@ -224,3 +224,11 @@ fn a_kernel_event_is_checked_on_every_line() {
         sandbox.run("gate base x").refuses(code, &["kernel.ndjson:2:"]);
     }
 }
+
+#[test]
+fn a_layer_that_is_wrong_throughout_stops_after_a_few_lines() {
+    let sandbox = Sandbox::with(&base(), &head());
+    sandbox.files("x", &head().bare()).write(&format!("x/{KERNEL}"), "nonsense\n".repeat(500));
+    let ran = sandbox.run("gate base x").refuses("more-problems", &["at line 10"]);
+    assert_eq!(ran.stderr.matches("bad-json").count(), 10);
+}
