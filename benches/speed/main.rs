@@ -92,7 +92,7 @@ fn main() -> std::io::Result<()> {
         // Measuring memory first also warms the file cache.
         let peaks =
             WORK.map(|(_, program, arguments, _)| peak_megabytes(folder, program, arguments));
-        let times = medians(folder, if size < 1000 { 101 } else { 5 });
+        let times = medians(folder, if size < 1000 { 101 } else { 7 });
         for (row, (name, .., yardstick)) in WORK.into_iter().enumerate() {
             let ratio = yardstick
                 .map(|other| format!("{:.2}", times[row] / times[other]))
