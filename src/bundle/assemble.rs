@@ -19,6 +19,8 @@ pub fn run(mut contents: Contents, purpose: Purpose) -> Result<Run, Problems> {
             warnings.extend(warning);
         }
     }
+    // A layer that could not be read whole may name its SDK in the part that was lost.
+    let sdk_is_whole = contents.get(Member::Sdk).is_some_and(|file| file.parts.problems.is_empty());
     let digests = contents.digests();
     let listed = contents.listed().to_vec();
     let mut labels = BTreeMap::new();
@@ -40,11 +42,8 @@ pub fn run(mut contents: Contents, purpose: Purpose) -> Result<Run, Problems> {
 
     let mut take = |member| -> Parts { parts.remove(&member).unwrap_or_default() };
     let sdk = take(Member::Sdk).sdk;
-    if let (Purpose::CrossRuntimeDiff, Some(layer)) = (purpose, &sdk) {
-        // A layer that could not be read to its end may name its SDK further on.
-        let label = &labels[&Member::Sdk];
-        let broken = problems.iter().any(|problem| problem.message.contains(label));
-        problems.extend(layer.identity(label).err().filter(|_| !broken));
+    if let (Purpose::CrossRuntimeDiff, Some(layer), true) = (purpose, &sdk, sdk_is_whole) {
+        problems.extend(layer.identity(&labels[&Member::Sdk]).err());
     }
     let (Some(id), Some(health), Some(surface), true) =
         (id, take(Member::Health).health, take(Member::Surface).surface, problems.is_empty())

@@ -18,8 +18,8 @@ use crate::source::{Code, Problem, Problems, plural, printable};
 const EXAMPLES: &str = "\
 Examples:
   assay-diff baseline run1/ run2/     Write the lock from these runs alone
-  assay-diff baseline --add head/     Accept what a run adds, and keep the rest
-  assay-diff baseline --check run1/   Exit 1 if the lock is not what this run gives";
+  assay-diff baseline --add head/     Accept what a run adds, keep the rest
+  assay-diff baseline --check run1/   Exit 1 if the lock would change";
 
 /// Write assay-diff.lock, so that the gate needs only one bundle
 #[derive(clap::Args)]

@@ -22,10 +22,10 @@ use crate::source::{Code, Encoding, Problem, Problems, Word, plural, printable};
 
 const EXAMPLES: &str = "\
 Examples:
-  assay-diff gate head/                           Judge a run against assay-diff.lock
-  assay-diff gate base1/ base2/ head/             Judge it against the union of two runs
-  assay-diff gate head/ --config-ref origin/main  Judge it by the config and lock on main
-  assay-diff gate head/ --allow-new --reason 'Migration' --expires 2027-03-31
+  assay-diff gate head/                     Against assay-diff.lock
+  assay-diff gate base1/ base2/ head/       Against the union of two runs
+  assay-diff gate head/ --config-ref main   By main's config and lock
+  assay-diff gate head/ --allow-new --reason Migration --expires 2027-03-31
 
 Exit status: 0 pass, 1 fail, 2 unusable input, 3 inconclusive";
 

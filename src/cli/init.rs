@@ -16,7 +16,7 @@ use crate::source::{Code, Problem, Problems, printable};
 const EXAMPLES: &str = "\
 Examples:
   assay-diff init run1/ run2/ run3/   More runs show more of what varies
-  assay-diff init openai/ gemini/     One run of each runtime is enough for the roots";
+  assay-diff init openai/ gemini/     One run of each gives the roots";
 
 /// Propose assay-diff.toml from runs of an unchanged agent
 #[derive(clap::Args)]

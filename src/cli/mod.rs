@@ -25,12 +25,12 @@ use crate::source::Problems;
 
 const EXAMPLES: &str = "\
 Examples:
-  assay-diff base/ head/                    What does the head touch that the base did not?
-  assay-diff a.zip b.zip --same-runtime     The same, for two runs of one runtime
-  assay-diff record -o run1.tgz -- ./agent  Record a run
-  assay-diff init run1/ run2/               Propose a config from runs of an unchanged agent,
-  assay-diff baseline run1/ run2/           keep what they touch in a lock,
-  assay-diff gate head/                     and judge each new run against it
+  assay-diff base/ head/                     Show what differs
+  assay-diff a.zip b.zip --same-runtime      The same, within one runtime
+  assay-diff record -o run1.tgz -- ./agent   Record a run
+  assay-diff init run1.tgz run2.tgz          Propose a config
+  assay-diff baseline run1.tgz run2.tgz      Keep what they touch in a lock
+  assay-diff gate head.tgz                   Judge a new run against it
 
 Exit status:
   0  a clean diff (whatever differs), a pass, valid, verified

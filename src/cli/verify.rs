@@ -11,8 +11,8 @@ use crate::validate::check_receipt;
 
 const EXAMPLES: &str = "\
 Examples:
-  assay-diff gate evidence/head.tar.gz -o evidence/verdict.json --receipt evidence/receipt.json
-  assay-diff verify evidence/receipt.json";
+  assay-diff gate out/head.tgz -o out/verdict.json --receipt out/receipt.json
+  assay-diff verify out/receipt.json";
 
 /// Repeat the run in a receipt, and compare the result
 #[derive(clap::Args)]

@@ -77,6 +77,13 @@ impl Matcher {
     }
 }
 
+/// On today's distributions `/bin` is a link to `/usr/bin`, so a program there has two paths.
+fn merged_twin(path: &str) -> Option<String> {
+    let short = path.strip_prefix("/usr").unwrap_or(path);
+    let is_merged = short.starts_with("/bin/") || short.starts_with("/sbin/");
+    is_merged.then(|| if short == path { format!("/usr{path}") } else { short.to_owned() })
+}
+
 fn one_for_each_rule(mut hits: Vec<Hit>) -> Vec<Hit> {
     hits.sort_unstable();
     hits.dedup_by_key(|hit| hit.rule);
@@ -104,6 +111,9 @@ impl Config {
         if kind.is_path() && !self.never.globs[kind.category()].0.is_empty() {
             found.extend(roots.unroot(value).iter().flat_map(|absolute| hits(absolute)));
         }
+        found.extend(
+            merged_twin(value).filter(|_| kind == Kind::Exec).iter().flat_map(|twin| hits(twin)),
+        );
         found.retain(|hit| kind != Kind::Read || self.rules[hit.rule].access == Access::Read);
         one_for_each_rule(found)
     }

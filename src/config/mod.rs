@@ -20,7 +20,7 @@ use jiff::civil::Date;
 pub use self::blind::Sight;
 pub use self::matcher::Hit;
 use self::matcher::Matcher;
-pub use self::pattern::{Pattern, escape_glob};
+pub use self::pattern::{Pattern, escape_glob, glob};
 use crate::model::{Category, EquivalentPorts, Kind};
 use crate::source::{Located, Problems, Snippet, Source, words};
 

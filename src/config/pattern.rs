@@ -28,6 +28,11 @@ pub(super) enum Shape {
 
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
+/// A glob in the config's dialect.
+pub fn glob(text: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(text).literal_separator(true).backslash_escape(true).build()
+}
+
 /// A glob that matches exactly `value`.
 pub fn escape_glob(value: &str) -> String {
     value
@@ -131,10 +136,8 @@ fn globs(text: &str, with_contents: bool) -> Result<Vec<Glob>, Problem> {
     };
     let folder = text.strip_suffix("/**").filter(is_named);
     let contents = (with_contents && is_named(&text)).then(|| format!("{text}/**"));
-    let build =
-        |glob| GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build();
     let globs: Result<_, _> =
-        [text].into_iter().chain(folder).chain(contents.as_deref()).map(build).collect();
+        [text].into_iter().chain(folder).chain(contents.as_deref()).map(glob).collect();
     globs.map_err(|error| bad_glob(text, &format!("is not a glob: {}", error.kind())))
 }
 

@@ -22,10 +22,7 @@ pub fn gaps(base: &Base, head: &Profile, config: &Config) -> Vec<Finding> {
         gaps.extend(unmet.map(|requirement| unmet_requirement("lock", requirement)));
     }
     gaps.extend(damage("head", head, config));
-    // With several bases, one that finished is enough to expect it of the head.
-    let base_crashed =
-        !base.runs.is_empty() && base.runs.iter().all(|base| crash("base", base).is_some());
-    gaps.extend(crash("head", head).filter(|_| !base_crashed));
+    gaps.extend(crash("head", head).filter(|_| !base.crashed()));
     gaps.extend(base.known.observed.difference(&head.seen.observed).map(|&aspect| {
         let health = &head.run.health;
         let at = match aspect {

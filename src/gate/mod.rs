@@ -27,6 +27,13 @@ struct Base<'a> {
     runs: &'a [Profile],
 }
 
+impl Base<'_> {
+    /// With several bases, one that finished is enough to expect it of the head.
+    fn crashed(&self) -> bool {
+        !self.runs.is_empty() && self.runs.iter().all(|run| evidence::crash("base", run).is_some())
+    }
+}
+
 /// A verdict, with everything that reports may quote.
 #[derive(Debug)]
 pub struct Judgement {
@@ -51,6 +58,7 @@ pub fn judge(
     verdict.gaps.splice(0..0, evidence::gaps(&base, head, config));
     verdict.notices.extend(evidence::warnings(head, config));
     verdict.notices.extend(evidence::stale_lock(&verdict, &base));
+    verdict.notices.extend(evidence::crash("head", head).filter(|_| base.crashed()));
     verdict.notices.sort_by_key(|notice| notice.code);
     verdict.unobserved = evidence::unobserved(&base, head);
     verdict

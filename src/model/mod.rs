@@ -22,9 +22,10 @@ pub use category::{ByCategory, Category};
 pub use declaration::{Declarable, Declaration, Provenance, Setting, check_prefix};
 pub use digest::Digest;
 pub use endpoint::{EquivalentPorts, parse_endpoint};
+#[cfg(target_os = "linux")]
+pub use health::CorrelationStatus;
 pub use health::{
-    Binding, Correlation, CorrelationStatus, Flaw, Health, KernelState, PolicyState, RECORDER_NOTE,
-    SdkState,
+    Binding, Correlation, Flaw, Health, KernelState, PolicyState, RECORDER_NOTE, SdkState,
 };
 pub use interner::BATCH;
 use interner::Interner;

@@ -50,7 +50,7 @@ pub fn unobserved(judgement: &Judgement) -> Vec<String> {
     for (side, profile) in runs {
         let members = Member::ALL.iter().filter(|&&member| !profile.run.has(member));
         let missing: Vec<_> = members.map(ToString::to_string).collect();
-        let line = format!("files that the {side} lacks: {}", missing.join(", "));
+        let line = format!("parts that the {side}'s bundle lacks: {}", missing.join(", "));
         lines.extend((!missing.is_empty() && !lines.contains(&line)).then_some(line));
     }
     lines

@@ -97,7 +97,8 @@ catalogue! {
             => "Record the head the way the base was recorded.\n\
                 If the layer is gone for good, write a new baseline with `assay-diff baseline`.",
         RunCrashed = "run-crashed":
-            "The agent did not finish successfully. It may have stopped before doing something new."
+            "The agent did not finish successfully. It may have stopped before doing something \
+             new. If every base crashed too, this only warns."
             => "Fix what stopped the agent, and record it again.",
         RequireUnmet = "require-unmet":
             "A run lacks evidence that `[evidence] require` asks for."
@@ -124,7 +125,7 @@ catalogue! {
         UnusedAllow = "unused-allow":
             "An `allow` rule matches nothing in the head."
             => "Delete the rule if the agent no longer needs it.\n\
-                An `allow` sees a path under a root only as `<root>/...`.",
+                If it does, check the pattern: a path under a root is spelled `<root>/...`.",
         BlindNever = "blind-never":
             "A `never` rule names something that the evidence cannot show. It gives no protection."
             => "Correct the pattern, record with something that sees it, or enforce it where the agent runs.",
@@ -151,7 +152,8 @@ catalogue! {
             => "Write it again from runs of the unchanged agent, with `assay-diff baseline RUN...`.",
         RunIdInPath = "run-id-in-path":
             "A path that is being accepted holds a run id, so the next run will not match it."
-            => "Declare a root with `{run_id}` in it; `assay-diff init` proposes one.",
+            => "Declare a root with `{run_id}` for a folder, or allow a glob for a file name.\n\
+                `assay-diff init` proposes both.",
         PoorRecording = "poor-recording":
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
@@ -250,8 +252,8 @@ catalogue! {
             => "Write it as the agent saw it, from `/` to a final `/`.",
         BadSdkMetadata = "bad-sdk-metadata":
             "An SDK layer does not name exactly one SDK and version."
-            => "Have the agent's SDK events all carry one `sdk_name` and `sdk_version`.\n\
-                `--same-runtime` and `assay-diff gate` do not need them.",
+            => "For two runs of one agent, pass `--same-runtime` or use `assay-diff gate`; they need no SDK.\n\
+                Across runtimes, the agent's SDK events must all carry one `sdk_name` and `sdk_version`.",
         SdkLeak = "sdk-leak":
             "A surface value equals an SDK's name or version. The cross-runtime format keeps those \
              out of the surface."

@@ -136,7 +136,9 @@ fn a_run_id_in_the_lock_warns_and_the_gate_suggests_the_root() {
     sandbox.run("baseline base").exits(0).says(&["run-id-in-path", "assay-diff init"]);
     sandbox.run("gate head --format text").exits(1).prints(&["run = \"/ci/{run_id}/\""]);
     sandbox.run("init base").exits(0);
-    sandbox.run("gate head").exits(1).says(&["stale-lock", "<work>"]);
+    let report =
+        sandbox.run("gate head --format text").exits(1).prints(&["stale-lock", "<work>"]).stdout;
+    assert!(report.find("stale-lock") < report.find("new-write"));
     sandbox
         .remove("assay-diff.toml")
         .run("gate head --allow-new --reason r")

@@ -144,7 +144,7 @@ fn against_a_damaged_base_only_never_findings_stand() {
         ["never /bin/sh"]
     );
     gate(&base(), &changed.set(HEALTH, "ringbuf_drops", 1), "").exits(1);
-    gate(&base().crashed(), &head().crashed(), "").exits(0);
+    gate(&base().crashed(), &head().crashed(), "").exits(0).says(&["run-crashed"]);
 }
 
 #[test]
@@ -207,6 +207,13 @@ fn a_never_sees_both_spellings_and_any_name() {
     assert_eq!(
         forbidden("files = ['**/.ssh']", head().read("/u/.ssh/id").read("/u/.ssh2")),
         ["never /u/.ssh/id", "new-file /u/.ssh2"]
+    );
+    assert_eq!(
+        forbidden(
+            "execs = ['/usr/bin/ls', '/sbin/ip']",
+            head().exec("/bin/ls").exec("/usr/sbin/ip")
+        ),
+        ["never /bin/ls", "never /usr/sbin/ip"]
     );
     let unknowable = "[[never]]\nfiles = ['/etc/**']\naccess = 'write'\nreason = 'r'";
     assert_eq!(

@@ -104,10 +104,11 @@ fn a_generated_name_gets_the_narrowest_glob_that_fits_the_next_run() {
 #[test]
 fn several_kinds_of_generated_name_in_one_folder_each_get_a_glob() {
     let names = |run: Run, [folder, probe]: [&str; 2]| {
-        run.write(folder).write(&format!("{folder}/a")).write(probe)
+        run.write(folder).write(&format!("{folder}/a")).write(probe).read(&format!("{folder}.json"))
     };
     let (sandbox, _) =
         init([["/tmp/tmph32oan7s", "/tmp/eea03kn2"], ["/tmp/tmpxqwert_u", "/tmp/pqowieur"]], names);
+    assert_eq!(sandbox.read("assay-diff.toml").matches("[[allow]]").count(), 3);
     sandbox.run("baseline run_0").exits(0);
     let next = names(head(), ["/tmp/tmp00000000", "/tmp/aaaaaaaa"]).write("/tmp/steal.sh");
     assert_eq!(

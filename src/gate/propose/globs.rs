@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Seen;
 use super::roots::template;
-use crate::config::{RUN_ID, escape_glob};
+use crate::config::{RUN_ID, escape_glob, glob};
 use crate::model::{Category, Kind};
 
 #[derive(Debug, Clone)]
@@ -46,7 +46,26 @@ pub fn varying_names<'a>(
             }
         }
     }
-    found.into_iter().map(|((kind, glob), examples)| VaryingName { kind, glob, examples }).collect()
+    let names =
+        found.into_iter().map(|((kind, glob), examples)| VaryingName { kind, glob, examples });
+    without_overlaps(names.collect())
+}
+
+/// Folds each glob into another that already covers all of its paths.
+fn without_overlaps(mut names: Vec<VaryingName>) -> Vec<VaryingName> {
+    let covers = |wide: &VaryingName, narrow: &VaryingName| {
+        let Ok(glob) = glob(&wide.glob).map(|glob| glob.compile_matcher()) else { return false };
+        (wide.kind == Kind::Write || narrow.kind == Kind::Read)
+            && narrow.examples.iter().all(|path| glob.is_match(path))
+    };
+    for index in (0..names.len()).rev() {
+        let name = names.remove(index);
+        match names.iter_mut().find(|other| covers(other, &name)) {
+            Some(wider) => wider.examples.extend(name.examples),
+            None => names.insert(index, name),
+        }
+    }
+    names
 }
 
 fn split<'a, K: Ord>(samples: Vec<Sample<'a>>, key: impl Fn(&Sample) -> K) -> Vec<Vec<Sample<'a>>> {

@@ -26,7 +26,10 @@ pub fn gate(report: &GateReport, palette: Palette) -> String {
         ),
     );
     out += "\n\n";
-    for list in [&verdict.findings, &verdict.gaps, &verdict.notices] {
+    // A stale lock explains the findings, so it comes before them.
+    let (causes, notices): (Vec<_>, Vec<_>) =
+        verdict.notices.iter().cloned().partition(|it| it.code == Code::StaleLock);
+    for list in [&causes, &verdict.findings, &verdict.gaps, &notices] {
         out += &groups(list, report.judgement, palette);
     }
 
