@@ -27,7 +27,7 @@ pub fn health(root: Node) -> Option<Health> {
     let policy = field(root, "policy_layer", Node::word);
     let sdk = field(root, "sdk_layer", Node::word);
     let cgroup = field(root, "cgroup_correlation", Node::word);
-    let key = root.optional("redaction").and_then(|it| it.object()?.optional("key_id")?.string());
+    let key = root.optional("redaction").and_then(|it| it.object()?.text("key_id"));
     let mut notes = root.get("notes").and_then(Node::as_items).into_iter().flatten();
     Some(Health {
         kernel: kernel?,
@@ -82,7 +82,7 @@ pub fn correlation(root: Node) -> Option<Correlation> {
 }
 
 fn binding(node: Node) -> Option<Binding> {
-    let text = |key| node.optional(key).and_then(Node::string).map(str::to_owned);
+    let text = |key| node.text(key).map(str::to_owned);
     node.object()?;
     // No id is an unstable id, which makes a diff partial and not failed.
     Some(Binding {

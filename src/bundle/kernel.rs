@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::layers::text;
 use crate::model::{
     AccessMode, Category, EventKind, KernelEvent, KernelLayer, Member, OpenStatus, OperationFlag,
 };
@@ -39,7 +38,7 @@ pub fn read(layer: &mut KernelLayer, record: Node, line: u32) -> Option<()> {
         Some(kind) => EventKind::parse(kind.string()?).or_else(by_number),
         None => EventKind::from_number(record.required("event_type")?.count()?),
     };
-    let (Some(kind), Some(value)) = (kind, text(record, "value")) else {
+    let (Some(kind), Some(value)) = (kind, record.text("value")) else {
         layer.unread += 1;
         return None;
     };

@@ -6,10 +6,6 @@ use crate::source::{Located, Node};
 /// Distinct SDKs kept for the error that says there is more than one.
 const SDKS_KEPT: usize = 4;
 
-pub fn text<'d>(record: Node<'d>, key: &str) -> Option<&'d str> {
-    record.optional(key)?.string()
-}
-
 pub fn lifecycle(run: &mut Lifecycle, record: Node) -> Option<()> {
     let located = |key| record.optional(key)?.located(|it| Some(it.string()?.to_owned()));
     match record.required("type")?.string()? {
@@ -36,10 +32,10 @@ pub fn skip_foreign(layer: &mut SdkLayer, record: Node) -> bool {
 }
 
 pub fn sdk(layer: &mut SdkLayer, record: Node, line: u32) -> Option<()> {
-    if let Some(tool) = text(record, "tool") {
+    if let Some(tool) = record.text("tool") {
         layer.tools.entry(tool.to_owned()).or_insert(line);
     }
-    let (name, version) = (text(record, "sdk_name"), text(record, "sdk_version"));
+    let (name, version) = (record.text("sdk_name"), record.text("sdk_version"));
     let sdk = Sdk { name: name?.to_owned(), version: version?.to_owned() };
     if layer.sdks.len() < SDKS_KEPT && layer.sdks.iter().all(|known| known.value != sdk) {
         let same_name = layer.sdks.iter().all(|known| known.value.name == sdk.name);
@@ -50,7 +46,7 @@ pub fn sdk(layer: &mut SdkLayer, record: Node, line: u32) -> Option<()> {
 }
 
 pub fn policy(layer: &mut PolicyLayer, record: Node, line: u32) -> Option<()> {
-    let (decision, tool) = (text(record, "decision"), text(record, "tool"));
+    let (decision, tool) = (record.text("decision"), record.text("tool"));
     layer.decisions.entry(format!("{}:{}", decision?, tool?)).or_insert(line);
     Some(())
 }

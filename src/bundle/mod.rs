@@ -27,7 +27,7 @@ pub use self::file::check_artifact;
 pub use self::limits::{MAX_DOCUMENT, MAX_SIZE, Size, read_whole};
 pub use self::sniff::{is_archive, peek, what_instead};
 use crate::model::{Digest, Member, Run};
-use crate::source::{Document, Problem, Problems};
+use crate::source::{Document, Problem, Problems, unless};
 
 /// Where a bundle's files are.
 #[derive(Debug, Clone, Default)]
@@ -132,7 +132,7 @@ impl Reader<'_> {
                 Err(problem) => problems.push(problem),
             }
         }
-        if problems.is_empty() { Ok(contents) } else { Err(problems) }
+        unless(problems, contents)
     }
 
     fn container(self, path: &Utf8Path) -> Result<Contents, Problem> {

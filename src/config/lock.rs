@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::NamedText;
 use crate::model::{Aspect, Baseline, Kind, Reach, mask_redactions, split_root};
-use crate::source::{Code, Problem, Problems, Snippet, Word, quoted};
+use crate::source::{Code, Problem, Problems, Snippet, Word, quoted, unless};
 
 const VERSION: u64 = 1;
 /// The first line. It is also how `validate` knows a lock.
@@ -132,7 +132,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
                 Problem::new(Code::BadLock, format!("{} has no `{key}` line", file.name))
             }));
     }
-    if problems.is_empty() { Ok(lock) } else { Err(problems) }
+    unless(problems, lock)
 }
 
 fn aspects(list: &str) -> Option<Vec<Aspect>> {

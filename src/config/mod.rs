@@ -22,7 +22,7 @@ pub use self::matcher::Hit;
 use self::matcher::Matcher;
 pub use self::pattern::{Pattern, escape_glob, glob};
 use crate::model::{Category, EquivalentPorts, Kind};
-use crate::source::{Located, Problems, Snippet, Source, words};
+use crate::source::{Located, Problems, Snippet, Source, unless, words};
 
 pub const CONFIG_FILE: &str = "assay-diff.toml";
 pub const LOCK_FILE: &str = "assay-diff.lock";
@@ -123,7 +123,7 @@ impl Config {
         let parsed = parse::parse(file.source(), &mut problems)?;
         let config = validate::validate(file.source(), parsed, &mut problems);
         problems.sort_by_key(|problem| problem.snippets.first().map(|at| (at.line, at.column)));
-        if problems.is_empty() { Ok(Self { file: Some(file), ..config }) } else { Err(problems) }
+        unless(problems, Self { file: Some(file), ..config })
     }
 
     pub fn snippet(&self, span: &Range<usize>) -> Snippet {

@@ -13,7 +13,7 @@ pub use self::diff::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME, diff};
 pub use self::schema::Schema;
 pub use self::verdict::{VERDICT, verdict};
 pub use self::write::to_json;
-use crate::source::{Code, Problem, Problems};
+use crate::source::{Code, Problem, Problems, unless};
 
 /// A document's bytes, if they hold to its schema and its rules.
 fn checked(schema: Schema, document: &impl serde::Serialize) -> Result<Vec<u8>, Problems> {
@@ -26,7 +26,7 @@ fn checked(schema: Schema, document: &impl serde::Serialize) -> Result<Vec<u8>, 
         )
     };
     let problems: Problems = check(schema, &bytes).into_iter().take(10).map(failed).collect();
-    if problems.is_empty() { Ok(bytes) } else { Err(problems) }
+    unless(problems, bytes)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::config::{Access, Config, Effect};
 use crate::diff::Soundness;
 use crate::gate::{self, Capability, Judgement, Outcome, Profile, Unobserved};
 use crate::model::{Kind, Member};
-use crate::source::{Code, Problems, Word};
+use crate::source::{Code, Problems};
 
 pub const VERDICT: &str = "assay_diff.verdict.v1";
 
@@ -111,7 +111,7 @@ pub fn verdict(judgement: &Judgement) -> Result<Vec<u8>, Problems> {
             findings: verdict.findings.len(),
             gaps: verdict.gaps.len(),
             notices: verdict.notices.len(),
-            allowed: verdict.allowed_count(),
+            allowed: verdict.allowed_capabilities().len(),
             removed: verdict.removed.len(),
             known: verdict.known,
         },
@@ -130,11 +130,7 @@ fn run(profile: &Profile) -> Run<'_> {
     Run {
         run_id: &profile.run.id,
         runtime: profile.declared.runtime.as_ref().map(|it| it.value.as_str()),
-        missing_files: Member::ALL
-            .iter()
-            .copied()
-            .filter(|&member| !profile.run.has(member))
-            .collect(),
+        missing_files: profile.run.missing().collect(),
     }
 }
 

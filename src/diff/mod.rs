@@ -14,7 +14,7 @@ pub use self::preconditions::{Preconditions, Soundness, Status};
 use crate::model::{
     ByCategory, Category, Declaration, Member, Run, Runtime, Sdk, Side, Surface, side_by_side,
 };
-use crate::source::{Code, Problem, Problems, Word, both};
+use crate::source::{Code, Problem, Problems, Word, both, unless};
 
 /// What a path's work-dir prefix becomes.
 const WORK_MARK: &str = "<work>/";
@@ -51,7 +51,7 @@ impl Projection {
         let sdks = both(sdk(&base), sdk(&head)).and_then(|(a, b)| {
             let leaks: Problems =
                 [&base, &head].iter().flat_map(|run| leaks(run, [&a, &b])).collect();
-            if leaks.is_empty() { Ok([a, b]) } else { Err(leaks) }
+            unless(leaks, [a, b])
         });
         let ([(base_runtime, base_prefix), (head_runtime, head_prefix)], [base_sdk, head_sdk]) =
             both(declared::check(declared), sdks)?;

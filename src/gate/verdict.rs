@@ -174,12 +174,13 @@ impl Verdict {
         Outcome::of(self.findings.len(), self.gaps.len())
     }
 
-    pub fn allowed_count(&self) -> usize {
+    /// What the rules let through, each once however many rules match it.
+    pub fn allowed_capabilities(&self) -> Vec<&Capability> {
         let mut all: Vec<_> =
             self.allowed.iter().flat_map(|allowed| &allowed.capabilities).collect();
         all.sort_unstable();
         all.dedup();
-        all.len()
+        all
     }
 
     /// The capabilities that fail only for being new.

@@ -13,7 +13,7 @@ use crate::config::{Config, NamedText};
 use crate::diff::{self, Projection};
 use crate::gate::{self, Judgement, Profile};
 use crate::model::{Baseline, Declaration, Roots, Run, Runtime, WORK, check_prefix, side_by_side};
-use crate::source::{Code, Problem, Problems, both};
+use crate::source::{Code, Problem, Problems, both, unless};
 
 /// A bundle, with what flags and the environment declare about it.
 #[derive(Debug, Clone, Default)]
@@ -22,24 +22,22 @@ pub struct Input {
     pub given: Declaration,
 }
 
-/// Reads bundles side by side, and does `then` to each on its own thread.
+/// Reads bundles side by side, and gives each to `then`, with its index, on its own thread.
 fn read_each<T: Send>(
     inputs: &[Input],
     reader: Reader,
-    then: impl Fn(&Input, Run) -> Result<T, Problems> + Sync,
+    then: impl Fn(usize, Run) -> Result<T, Problems> + Sync,
 ) -> Result<Vec<Result<T, Problems>>, Problem> {
     if inputs.iter().filter(|input| input.origin.is_stdin()).count() > 1 {
         return Err(Problem::new(Code::Usage, "standard input can be only one of the bundles")
             .help("Give `-` once, and a path for each of the others."));
     }
-    let read = |input: &Input| then(input, reader.read(&input.origin)?);
+    let read = |index: usize| then(index, reader.read(&inputs[index].origin)?);
     // Two at a time is what a diff needs, and it bounds the memory of many bases.
-    let pairs = inputs.chunks(2).flat_map(|pair| {
-        let (first, second) = side_by_side(
-            pair.len() == 2 && pair[0].origin.may_be_large(),
-            || read(&pair[0]),
-            || pair.get(1).map(read),
-        );
+    let pairs = (0..inputs.len()).step_by(2).flat_map(|index| {
+        let next = Some(index + 1).filter(|next| *next < inputs.len());
+        let worthwhile = next.is_some() && inputs[index].origin.may_be_large();
+        let (first, second) = side_by_side(worthwhile, || read(index), || next.map(read));
         [first].into_iter().chain(second)
     });
     Ok(pairs.collect())
@@ -96,10 +94,10 @@ fn profile_each(
     let results = read_each(
         inputs,
         Reader { purpose: Purpose::Gate, max_size, skim: false },
-        |input, run| {
-            let mut profile = profile(run, &input.given, config)?;
-            let is_unquoted = inputs[..unquoted].iter().any(|other| std::ptr::eq(other, input));
-            let taken = if is_unquoted { profile.take_baseline() } else { Baseline::default() };
+        |index, run| {
+            let mut profile = profile(run, &inputs[index].given, config)?;
+            let taken =
+                if index < unquoted { profile.take_baseline() } else { Baseline::default() };
             Ok((profile, taken))
         },
     )?;
@@ -196,5 +194,5 @@ pub fn check_roots(config: &Config, lock: Option<&Lock>, run: &Profile) -> Resul
             .help_lines(lock.map(|_| "If the root is gone for good, write the lock again with `assay-diff baseline RUN`.".to_owned()))
     });
     let problems: Problems = problems.collect();
-    if problems.is_empty() { Ok(()) } else { Err(problems) }
+    unless(problems, ())
 }

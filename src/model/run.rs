@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     Category, Correlation, Digest, Health, KernelLayer, Lifecycle, PolicyLayer, SdkLayer, Surface,
 };
-use crate::source::{Problems, words};
+use crate::source::{Problems, Word, words};
 
 words! {
     pub enum Side {
@@ -78,6 +78,10 @@ pub struct Run {
 impl Run {
     pub fn has(&self, member: Member) -> bool {
         self.labels.contains_key(&member)
+    }
+
+    pub fn missing(&self) -> impl Iterator<Item = Member> {
+        Member::ALL.iter().copied().filter(|&member| !self.has(member))
     }
 
     pub fn unwitnessed_values(&self) -> impl Iterator<Item = (Category, &str)> {

@@ -72,10 +72,6 @@ fn read<T>(name: &str, path: &Path, mut record: impl FnMut(Node) -> Option<T>) -
     Log { records: Some(records), problems }
 }
 
-fn text(record: Node, key: &str) -> Option<String> {
-    Some(record.optional(key)?.string()?.to_owned())
-}
-
 pub fn sdk(path: &Path, run_id: &str) -> Log<SdkEvent> {
     read("the SDK event log", path, |record| {
         // Another schema's records may share the log, but one that names a tool must not vanish.
@@ -92,11 +88,11 @@ pub fn sdk(path: &Path, run_id: &str) -> Log<SdkEvent> {
         }
         Some(SdkEvent {
             event_type: record.required("event_type")?.word()?,
-            source: text(record, "source"),
-            sdk_name: text(record, "sdk_name"),
-            sdk_version: text(record, "sdk_version"),
-            tool_call_id: text(record, "tool_call_id"),
-            tool: text(record, "tool"),
+            source: record.text("source").map(str::to_owned),
+            sdk_name: record.text("sdk_name").map(str::to_owned),
+            sdk_version: record.text("sdk_version").map(str::to_owned),
+            tool_call_id: record.text("tool_call_id").map(str::to_owned),
+            tool: record.text("tool").map(str::to_owned),
         })
     })
 }
@@ -107,8 +103,8 @@ pub fn policy(path: &Utf8Path) -> Log<Decision> {
             .then(|| record.required("data"))??;
         Some(Decision {
             source_event_type: DECISION_TYPE,
-            source: text(record, "source"),
-            tool_call_id: text(data, "tool_call_id"),
+            source: record.text("source").map(str::to_owned),
+            tool_call_id: data.text("tool_call_id").map(str::to_owned),
             tool: data.required("tool")?.string()?.to_owned(),
             decision: data.required("decision")?.string()?.to_owned(),
         })

@@ -7,7 +7,7 @@ use crate::source::{Class, Code, Word, plural};
 /// The verdict in a few words, with no text from a bundle.
 pub fn headline(verdict: &Verdict) -> String {
     match verdict.outcome() {
-        Outcome::Pass => match verdict.allowed_count() {
+        Outcome::Pass => match verdict.allowed_capabilities().len() {
             0 => "no additions observed".to_owned(),
             allowed => format!("no additions observed, apart from {allowed} that rules allow"),
         },
@@ -48,8 +48,7 @@ pub fn unobserved(judgement: &Judgement) -> Vec<String> {
         .chain([(Side::Head, &judgement.head)]);
     let mut lines: Vec<_> = aspects.collect();
     for (side, profile) in runs {
-        let members = Member::ALL.iter().filter(|&&member| !profile.run.has(member));
-        let missing: Vec<_> = members.map(ToString::to_string).collect();
+        let missing: Vec<_> = profile.run.missing().map(Member::as_str).collect();
         let line = format!("parts that the {side}'s bundle lacks: {}", missing.join(", "));
         lines.extend((!missing.is_empty() && !lines.contains(&line)).then_some(line));
     }

@@ -71,6 +71,11 @@ impl<'d> Node<'d> {
         self.object()?.get(key).or_else(|| self.missing(key))
     }
 
+    /// The string at `key`, unless it is absent or null.
+    pub fn text(self, key: &str) -> Option<&'d str> {
+        self.optional(key)?.string()
+    }
+
     pub fn object(self) -> Option<Self> {
         matches!(self.json, Json::Object(_))
             .then_some(self)

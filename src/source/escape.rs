@@ -81,16 +81,20 @@ pub fn uri_path(path: &str) -> String {
     utf8_percent_encode(&path, ESCAPED).to_string()
 }
 
+/// The last character boundary at or before `offset`.
+pub(super) fn boundary(text: &str, offset: usize) -> usize {
+    (0..=offset.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
+}
+
 /// `text` in about `limit` bytes. The middle goes, since both ends of a path say something.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return Cow::Borrowed(text);
     }
-    let boundary = |near: usize| (0..=near).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
     Cow::Owned(format!(
         "{}…{}",
-        &text[..boundary(limit / 2)],
-        &text[boundary(text.len() - limit / 2)..]
+        &text[..boundary(text, limit / 2)],
+        &text[boundary(text, text.len() - limit / 2)..]
     ))
 }
 

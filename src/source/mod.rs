@@ -18,7 +18,7 @@ pub use escape::{clip, plural, printable, quoted, uri_path, visible};
 pub use json::Json;
 pub use locate::Step;
 pub use ndjson::Records;
-pub use problem::{Problem, Problems, both};
+pub use problem::{Problem, Problems, both, unless};
 pub use snippet::{Located, Snippet, Source};
 pub(crate) use words::words;
 pub use words::{Word, did_you_mean};

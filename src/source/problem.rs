@@ -71,3 +71,8 @@ pub fn both<A, B>(a: Result<A, Problems>, b: Result<B, Problems>) -> Result<(A, 
         (a, b) => Err(a.err().into_iter().chain(b.err()).flatten().collect()),
     }
 }
+
+/// `value`, unless there are problems.
+pub fn unless<T>(problems: Problems, value: T) -> Result<T, Problems> {
+    if problems.is_empty() { Ok(value) } else { Err(problems) }
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::escape::boundary;
 use super::{clip, printable, quoted};
 
 /// Characters kept on each side of a marked span. Real files are one line of many megabytes.
@@ -44,10 +45,10 @@ impl<'a> Source<'a> {
 
     /// An excerpt around a span of bytes, cut at the end of the span's first line.
     pub fn snippet(self, span: Range<usize>) -> Snippet {
-        let start = self.boundary(span.start);
+        let start = boundary(self.text, span.start);
         let (before, rest) = self.text.split_at(start);
         let lead = &before[memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |at| at + 1)..];
-        let (marked, after) = rest.split_at(self.boundary(span.end).max(start) - start);
+        let (marked, after) = rest.split_at(boundary(self.text, span.end).max(start) - start);
 
         let kept = lead.char_indices().rev().nth(CONTEXT).map_or(0, |(at, _)| at);
         let (marked_shown, marked_cut) = line_start(marked, MARKED);
@@ -62,10 +63,6 @@ impl<'a> Source<'a> {
         snippet.line = self.first_line + memchr::memchr_iter(b'\n', before.as_bytes()).count();
         snippet.column = lead.chars().count() + 1;
         snippet
-    }
-
-    fn boundary(self, offset: usize) -> usize {
-        (0..=offset.min(self.text.len())).rfind(|&at| self.text.is_char_boundary(at)).unwrap_or(0)
     }
 }
 
@@ -88,8 +85,8 @@ impl Snippet {
         // Escaped as a whole, since a log command could straddle two of the parts.
         let shown = |parts: &[&str]| printable(&parts.concat().replace('\t', " ")).into_owned();
         let text = shown(&[before, marked, after]);
-        let boundary = |at| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-        let span = boundary(shown(&[before]).len())..boundary(shown(&[before, marked]).len());
+        let span = boundary(&text, shown(&[before]).len())
+            ..boundary(&text, shown(&[before, marked]).len());
         let column = before.chars().count() + 1;
         Self { file: file.to_owned(), line: 1, column, text, span, label: String::new() }
     }

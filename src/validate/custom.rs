@@ -14,7 +14,7 @@ use super::{Checked, Kind, report};
 use crate::bundle::read_whole;
 use crate::contract::{Violation, schema_violations};
 use crate::source::{
-    Code, Document, Json, Node, Problem, Problems, Records, Source, decode, uri_path,
+    Code, Document, Json, Node, Problem, Problems, Records, Source, decode, unless, uri_path,
 };
 
 pub struct CustomSchema(Validator<JsonText>);
@@ -104,7 +104,7 @@ fn read_schema(path: &Utf8Path, inherited: Option<&Value>) -> Result<(String, Va
     let violations = meta.iter_errors(&schema).flat_map(|error| Violation::from_error(&error));
     report(&document, violations.map(|violation| in_a_schema(violation, &schema)).collect());
     let problems = document.into_problems();
-    if problems.is_empty() { Ok((text, schema)) } else { Err(problems) }
+    unless(problems, (text, schema))
 }
 
 /// Turns a violation of the metaschema into advice on the schema.

@@ -44,15 +44,15 @@ pub fn disagreements(run: &Run) -> Problems {
         for (value, event) in kernel.events() {
             let category = event.kind.category();
             // What was blocked may or may not be in the surface.
-            if !event.kind.is_blocked() && !seen[category].contains(value) {
+            if seen[category].insert(value) && !event.kind.is_blocked() {
                 found.expect_listed(category, value, || {
                     event.snippet(&run.label(Member::Kernel), value)
                 });
             }
-            seen[category].insert(value);
         }
-        for category in [Category::Files, Category::Endpoints, Category::Programs] {
-            found.expect_events(category, Member::Kernel, |value| seen[category].contains(value));
+        let is_kernels = |category| !matches!(category, Category::Tools | Category::Decisions);
+        for (category, value) in run.unwitnessed_values().filter(|(it, _)| is_kernels(*it)) {
+            found.lacks_event(Member::Kernel, category, value);
         }
         found.expect_empty(
             Member::Kernel,
@@ -74,7 +74,9 @@ pub fn disagreements(run: &Run) -> Problems {
                     Snippet::abridged(&run.label(Member::Policy), line, "", value, "")
                 });
             }
-            found.expect_events(category, Member::Policy, |value| values.contains_key(value));
+            for value in run.surface.values(category).filter(|value| !values.contains_key(*value)) {
+                found.lacks_event(Member::Policy, category, value);
+            }
         }
         found.expect_empty(
             Member::Policy,
@@ -120,22 +122,17 @@ impl Found<'_> {
         }
     }
 
-    fn expect_events(
-        &mut self,
-        category: Category,
-        layer: Member,
-        has_event: impl Fn(&str) -> bool,
-    ) {
-        let (surface, file) = (&self.run.surface, self.run.label(Member::Surface));
-        for value in surface.values(category).filter(|value| !has_event(value)) {
-            let message = format!(
-                "{} has no event for `{value}`, which is in `{category}`",
-                self.run.label(layer)
-            );
-            self.report(message, || {
-                Some(surface.snippet(&file, category, value)?.label("in no event"))
-            });
-        }
+    fn lacks_event(&mut self, layer: Member, category: Category, value: &str) {
+        let run = self.run;
+        let message =
+            format!("{} has no event for `{value}`, which is in `{category}`", run.label(layer));
+        self.report(message, || {
+            Some(
+                run.surface
+                    .snippet(&run.label(Member::Surface), category, value)?
+                    .label("in no event"),
+            )
+        });
     }
 
     fn expect_empty(&mut self, layer: Member, is_absent: bool, events: usize, field: &Snippet) {

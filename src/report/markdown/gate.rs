@@ -65,7 +65,7 @@ pub fn gate(report: &GateReport) -> String {
     });
     out += &folded(
         "Allowed by rules",
-        verdict.allowed_count(),
+        verdict.allowed_capabilities().len(),
         &within(6_000, verdict.allowed.len(), allowed),
     );
     let removed = verdict.removed.iter().map(|it| (format!("- {}\n", capability(it)), 1));
@@ -77,9 +77,7 @@ pub fn gate(report: &GateReport) -> String {
 }
 
 fn counts(Judgement { verdict, .. }: &Judgement) -> String {
-    let mut allowed: Vec<_> = verdict.allowed.iter().flat_map(|it| &it.capabilities).collect();
-    allowed.sort_unstable();
-    allowed.dedup();
+    let allowed = verdict.allowed_capabilities();
     let rows = [
         (Kind::Read, "Files read"),
         (Kind::Write, "Files written"),
