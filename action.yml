@@ -5,14 +5,34 @@ branding:
   color: gray-dark
 
 inputs:
+  scenario:
+    description: >-
+      A scenario of the config, which is run, recorded and judged by its own lock and rules. Linux
+      only. Other inputs win over its keys. With `head`, it only picks the lock and the rules.
+    default: ""
   run:
     description: The command that runs the agent. It is recorded, and its run is judged. Linux only.
     default: ""
   relay:
-    description: With `run`, the variables that hold a model API's URL, such as OPENAI_BASE_URL, to see its tool calls.
+    description: The variables that hold a model API's URL, such as OPENAI_BASE_URL, to see its tool calls. VAR=URL also sets one.
+    default: ""
+  cassette:
+    description: A cassette that answers the relayed calls, with no key and no model.
+    default: ""
+  live:
+    description: Call the real model, and leave the cassette alone. The agent then needs its key.
+    default: "false"
+  before:
+    description: A shell line to run before the agent. It is not recorded.
+    default: ""
+  timeout:
+    description: How long the agent may take, such as 10m. A run that is ended is inconclusive.
+    default: ""
+  linger:
+    description: How long what the agent leaves running may go on, or `forever`. By default, 5s.
     default: ""
   head:
-    description: In place of `run`, a bundle to judge; a directory, tar, tar.gz or zip.
+    description: A bundle to judge, in place of running the agent; a directory, tar, tar.gz or zip.
     default: ""
   base:
     description: The bundle to compare with, or several, one a line. Leave it out to use assay-diff.lock.
@@ -22,8 +42,8 @@ inputs:
     default: ""
   config-from:
     description: >-
-      Which commit's config and lock judge the run. `base`, the default on a pull request, keeps a
-      change from loosening its own gate. `head` uses the working copy.
+      Which commit's config, lock and cassette are used. `base`, the default on a pull request, keeps
+      a change from loosening its own gate. `head` uses the working copy.
     default: ""
   base-runtime:
     description: The base's runtime, if its bundle does not name it.
@@ -85,7 +105,7 @@ outputs:
     description: The HTML report.
     value: ${{ steps.gate.outputs.html-file }}
   bundle-file:
-    description: The bundle that `run` recorded.
+    description: The bundle that was recorded.
     value: ${{ steps.gate.outputs.bundle-file }}
   diff-file:
     description: The v0 diff.
@@ -141,8 +161,12 @@ runs:
         JOB_TOKEN: ${{ github.token }}
         PR_BASE_SHA: ${{ github.event.pull_request.base.sha }}
         PR_HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_RELAY: ${{ inputs.relay }}
+        INPUT_CASSETTE: ${{ inputs.cassette }}
+        INPUT_LIVE: ${{ inputs.live }}
+        INPUT_BEFORE: ${{ inputs.before }}
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_CONFIG_FROM: ${{ inputs.config-from }}
@@ -160,8 +184,14 @@ runs:
         GATE_BINARY: ${{ steps.find.outputs.binary }}
         GATE_WORK: ${{ steps.prepare.outputs.work }}
         GATE_COMMIT: ${{ steps.prepare.outputs.commit }}
+        INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_RELAY: ${{ inputs.relay }}
+        INPUT_CASSETTE: ${{ inputs.cassette }}
+        INPUT_LIVE: ${{ inputs.live }}
+        INPUT_BEFORE: ${{ inputs.before }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_LINGER: ${{ inputs.linger }}
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_CONFIG: ${{ inputs.config }}
@@ -184,6 +214,7 @@ runs:
         JOB_TOKEN: ${{ github.token }}
         PR_NUMBER: ${{ github.event.pull_request.number }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_DIFF_FILE: ${{ inputs.diff-file }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_JUNIT_FILE: ${{ inputs.junit-file }}

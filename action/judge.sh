@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the gate, and with the input `run` the agent under it. This step never has the token.
+# Runs the gate, and without the input `head` the agent under it. This step never has the token.
 #
 # It sets the output `status` to the gate's, and leaves the reports in $GATE_WORK. The JSON verdict
 # keeps a bundle's exact text, which the runner could take for a command, so it goes only to a file.
@@ -8,7 +8,15 @@ set -euo pipefail
 # shellcheck source=action/shared.sh
 source "$GATE_ACTION/action/shared.sh"
 
-# Whether a shell would do nothing to this line but split it and take off its quotes.
+# Whether this text starts with NAME or {NAME}, and the environment has that variable.
+starts_with_variable() {
+  local name=${1#\{}
+  name=${name%%[![:alnum:]_]*}
+  [[ $name == [![:digit:]]* && ( $1 == "$name"* || $1 == "{$name}"* ) ]] && printenv "$name" > /dev/null
+}
+
+# Whether a shell would do nothing to this line but split it, take off its quotes, and fill in each
+# "$NAME" from the environment.
 is_plain() {
   local rest=$1 quote='' char
   while [[ -n $rest ]]; do
@@ -17,7 +25,8 @@ is_plain() {
       "''" | '""') quote='' ;;
       "'"?) ;;
       \\ | \"\\) rest=${rest:1} ;;
-      '"$' | '"`') return 1 ;;
+      '"$') starts_with_variable "$rest" || return 1 ;;
+      '"`') return 1 ;;
       '"'?) ;;
       "'" | '"') quote=$char ;;
       [[:alnum:]_./:@%+,=-] | ' ') ;;
@@ -40,16 +49,23 @@ parse_agent() {
 
 # Runs the gate with these arguments, which reads its config and lock and then records the agent.
 gate_with_agent() {
-  local agent variable relays=() secret status=0 annotations file
-  parse_agent
-  for variable in ${INPUT_RELAY//,/ }; do relays+=("--relay=$variable"); done
+  local agent=() variable variables flags=() secret status=0 annotations file
+  # Without one, the gate takes the scenario's command.
+  [[ -z $INPUT_RUN ]] || parse_agent
+  read -r -d '' -a variables <<< "${INPUT_RELAY//,/ }" || :
+  for variable in ${variables[@]+"${variables[@]}"}; do flags+=("--relay=$variable"); done
+  [[ -z $INPUT_CASSETTE ]] || flags+=("--cassette=$INPUT_CASSETTE")
+  [[ $INPUT_LIVE != true ]] || flags+=(--live)
+  [[ -z $INPUT_BEFORE ]] || flags+=("--before=$INPUT_BEFORE")
+  [[ -z $INPUT_TIMEOUT ]] || flags+=("--timeout=$INPUT_TIMEOUT")
+  [[ -z $INPUT_LINGER ]] || flags+=("--linger=$INPUT_LINGER")
   export -n "${!INPUT_@}" GATE_ACTION GATE_BINARY GATE_WORK GATE_COMMIT
 
   # The runner obeys nothing until it sees the secret again. Two streams could overtake each other.
   secret=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
   echo "::stop-commands::$secret"
   {
-    annotations=$("$GATE_BINARY" "$@" --record --keep "$head" ${relays[@]+"${relays[@]}"} -- "${agent[@]}" 2>&3 3>&- < /dev/null) || status=$?
+    annotations=$("$GATE_BINARY" "$@" --record --keep "$head" ${flags[@]+"${flags[@]}"} -- ${agent[@]+"${agent[@]}"} 2>&3 3>&- < /dev/null) || status=$?
   } 3>&1
   printf '\n::%s::\n%s\n' "$secret" "$annotations"
 
@@ -81,15 +97,15 @@ main() {
   [[ -z $INPUT_BASE_WORK_DIR_PREFIX ]] || shared+=("--base-work-dir-prefix=$INPUT_BASE_WORK_DIR_PREFIX")
   [[ -z $INPUT_HEAD_WORK_DIR_PREFIX ]] || shared+=("--head-work-dir-prefix=$INPUT_HEAD_WORK_DIR_PREFIX")
 
-  gate=(gate ${bases[@]+"${bases[@]}"} "${shared[@]}" --output "$GATE_WORK/verdict.json" --report github=- --report "markdown=$GATE_WORK/report.md")
-  # An older binary, as the input `binary` can name, has no such format.
-  [[ $("$GATE_BINARY" gate --help) != *html* ]] || gate+=(--report "html=$GATE_WORK/report.html")
+  gate=(gate ${bases[@]+"${bases[@]}"} "${shared[@]}" --output "$GATE_WORK/verdict.json" --report github=-)
+  gate+=(--report "markdown=$GATE_WORK/report.md" --report "html=$GATE_WORK/report.html")
   [[ -z $INPUT_SARIF_FILE ]] || gate+=(--report "sarif=$GATE_WORK/report.sarif")
   [[ -z $INPUT_JUNIT_FILE ]] || gate+=(--report "junit=$GATE_WORK/report.xml")
+  [[ -z $INPUT_SCENARIO ]] || gate+=("--scenario=$INPUT_SCENARIO")
   [[ -z $GATE_COMMIT ]] || gate+=(--config-ref "$GATE_COMMIT")
-  [[ -z $GATE_COMMIT$INPUT_RUN ]] || trust_checkout
+  if runs_agent || [[ -n $GATE_COMMIT ]]; then trust_checkout; fi
 
-  if [[ -n $INPUT_RUN ]]; then
+  if runs_agent; then
     gate_with_agent "${gate[@]}" || status=$?
   else
     "$GATE_BINARY" "${gate[@]}" -- "$head" || status=$?

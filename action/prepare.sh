@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the Action's inputs, and fetches the commit whose config and lock will judge.
+# Checks the Action's inputs, and fetches the commit whose config, lock and cassette will be used.
 #
 # It sets the output `work`, a folder for the reports, and then `ready` or `error`.
 set -euo pipefail
@@ -54,9 +54,12 @@ is_flag() { [[ -z $1 || $1 == true || $1 == false ]]; }
 
 [[ -z $BINARY_ERROR ]] || die "$BINARY_ERROR"
 "$BINARY" --version > /dev/null 2>&1 || die "The assay-diff binary cannot be run. Check the input binary, or the build in the log."
-[[ -n ${INPUT_RUN//[[:space:]]/}$INPUT_HEAD ]] || die "Give the input run, a command to record, or head, a bundle to judge."
+[[ -n $INPUT_SCENARIO$INPUT_RUN$INPUT_HEAD ]] || die "Give the input scenario or run, to record an agent, or head, a bundle to judge."
+[[ -z $INPUT_RUN || $INPUT_RUN == *[![:space:]]* ]] || die "The input run is blank."
 [[ -z $INPUT_RUN || -z $INPUT_HEAD ]] || die "The inputs run and head exclude each other."
-[[ -z $INPUT_RELAY || -n $INPUT_RUN ]] || die "The input relay needs run."
+runs_agent || [[ -z $INPUT_RELAY$INPUT_CASSETTE$INPUT_BEFORE && $INPUT_LIVE != true ]] ||
+  die "The inputs relay, cassette, live and before are for running an agent, so they exclude head."
+is_flag "$INPUT_LIVE" || die "The input live takes true or false."
 is_flag "$INPUT_COMMENT" || die "The input comment takes true or false."
 is_flag "$INPUT_FAIL" || die "The input fail takes true or false."
 [[ -z $INPUT_CONFIG_FROM || $INPUT_CONFIG_FROM == base || $INPUT_CONFIG_FROM == head ]] || die "The input config-from takes base or head."
@@ -69,7 +72,7 @@ if [[ $INPUT_CONFIG_FROM != head && ( ${GITHUB_EVENT_NAME:-} == pull_request* ||
   output commit "$commit"
 fi
 
-if [[ -n $INPUT_RUN ]] && (trust_checkout && git config --get-regexp '^http.*extraheader$') > /dev/null 2>&1; then
+if runs_agent && (trust_checkout && git config --get-regexp '^http.*extraheader$') > /dev/null 2>&1; then
   echo "::warning title=assay-diff::The checkout has kept a token, which the agent can read. Give actions/checkout persist-credentials: false."
 fi
 output ready true

@@ -28,11 +28,15 @@ deliver() {
   fi
 }
 
-# Keeps one comment for each config. Anyone can write the marker, so a person's comment is not ours.
+# Keeps one comment for each config and scenario. Anyone can write the marker, so a person's
+# comment is not ours.
 comment() {
   local marker id api="repos/$GITHUB_REPOSITORY/issues"
-  marker="<!-- assay-diff $(printf %s "$INPUT_CONFIG" | cksum | cut -d' ' -f1) -->"
-  { echo "$marker"; cat "$work/report.md"; } > "$work/comment.md"
+  marker="<!-- assay-diff $(printf %s "$INPUT_CONFIG${INPUT_SCENARIO:+ $INPUT_SCENARIO}" | cksum | cut -d' ' -f1) -->"
+  {
+    echo "$marker"
+    cat "$work/report.md"
+  } > "$work/comment.md"
   id=$(server_gh api --paginate "$api/$PR_NUMBER/comments" \
     --jq ".[] | select(.user.type != \"User\" and (.body | startswith(\"$marker\"))) | .id") || return
   if [[ -n $id ]]; then

@@ -3,6 +3,9 @@
 
 output() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_OUTPUT"; }
 
+# With no bundle to judge, `run` or `scenario` says how to make one.
+runs_agent() { [[ -z $INPUT_HEAD ]]; }
+
 # Runs gh against the server that issued the job's token, and no other. gh sends GH_TOKEN and
 # GITHUB_TOKEN to github.com and, in newer versions, to ghe.com; any other host gets GH_ENTERPRISE_TOKEN.
 server_gh() {
@@ -20,7 +23,7 @@ server_gh() {
 trust_checkout() {
   if git rev-parse --git-dir > /dev/null 2>&1 || [[ ! -e $GITHUB_WORKSPACE/.git ]]; then
     return
-  elif [[ -z $INPUT_RUN ]]; then
+  elif ! runs_agent; then
     # Even an older Git does not question a repository that it is told to use.
     export GIT_DIR=$GITHUB_WORKSPACE/.git GIT_WORK_TREE=$GITHUB_WORKSPACE
   else

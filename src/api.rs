@@ -15,8 +15,8 @@ use crate::diff::Status;
 use crate::document::{self, Validated};
 use crate::gate::Outcome;
 use crate::lock::LOCK_FILE;
-use crate::model::{Declarable, Declaration, Provenance, Side};
 use crate::report::text;
+use crate::run::{Declarable, Declaration, Provenance, Side};
 
 /// A recorded run: a directory, tar, tar.gz or zip. It is read when it is used.
 #[derive(Debug, Clone)]
@@ -48,10 +48,8 @@ impl Bundle {
         let given = |what: Declarable, value: &Option<String>| {
             Some(what.given(side, value.as_ref()?, Provenance::Flag))
         };
-        let (runtime, prefix) = (
-            given(Declarable::Runtime, &self.runtime),
-            given(Declarable::Prefix, &self.work_dir_prefix),
-        );
+        let runtime = given(Declarable::Runtime, &self.runtime);
+        let prefix = given(Declarable::Prefix, &self.work_dir_prefix);
         RunSource { origin: Origin::at(&self.path), given: Declaration { runtime, prefix } }
     }
 }
@@ -167,17 +165,12 @@ impl Gate {
     ///
     /// If a bundle, the config or the lock cannot be used, or there is neither a base nor a lock.
     pub fn judge(&self, head: &Bundle) -> Result<Verdict, Error> {
-        let inputs: Vec<_> = self
-            .bases
-            .iter()
-            .map(|base| base.input(Side::Base))
-            .chain([head.input(Side::Head)])
-            .collect();
+        let bases = self.bases.iter().map(|base| base.input(Side::Base));
+        let inputs = Vec::from_iter(bases.chain([head.input(Side::Head)]));
         let config = Config::read(self.config.clone()).map_err(Error)?;
         let judgement =
             command::gate::gate(&inputs, self.lock.as_ref(), config, self.today, MAX_SIZE)
-                .map_err(Error)?
-                .judgement;
+                .map_err(Error)?;
         let json = as_text(document::verdict(&judgement))?;
         Ok(Verdict { outcome: judgement.verdict.outcome(), json })
     }

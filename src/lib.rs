@@ -31,6 +31,7 @@
 
 mod api;
 mod bundle;
+mod cassette;
 mod cli;
 mod command;
 mod config;
@@ -38,17 +39,21 @@ mod diagnostic;
 mod diff;
 mod document;
 mod encoding;
+mod export;
 mod gate;
-mod inventory;
 mod json;
 mod kind;
 mod lock;
-mod model;
+mod policy;
+mod propose;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod record;
 mod report;
+mod run;
+mod secret;
+mod show;
 mod text;
-mod timeline;
+
 mod validate;
 
 pub use api::{Bundle, Diff, Error, Gate, Verdict, diff, diff_same_runtime, diff_v1};

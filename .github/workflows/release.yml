@@ -55,8 +55,8 @@ jobs:
         run: sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools # the relay's TLS and zstd are partly C
       - run: |
           rustup target add "$TARGET"
-          cargo build --release --locked --target "$TARGET"
-          cp "target/$TARGET/release/assay-diff$SUFFIX" "$ASSET"
+          cargo build --profile dist --locked --target "$TARGET"
+          cp "target/$TARGET/dist/assay-diff$SUFFIX" "$ASSET"
           if command -v sha256sum; then sha256sum "$ASSET" > "$ASSET.sha256"; else shasum -a 256 "$ASSET" > "$ASSET.sha256"; fi
       - name: It is static, and can record
         if: runner.os == 'Linux'

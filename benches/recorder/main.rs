@@ -1,26 +1,23 @@
-//! Times `record` beside its yardsticks. Run it on an idle machine: a busy one hides what a stop
-//! costs. It needs cc, strace and GNU time, and for the example agents a `PYTHON` that has
-//! `examples/agents/requirements.txt`.
+//! Times `record` beside the same work unrecorded. Run it on an idle machine: a busy one hides what a
+//! stop costs. It needs Git, curl and GNU time. For pytest and the example agents, set `PYTHON` to one
+//! that has pytest and `examples/agents/requirements.txt`.
 
+mod inputs;
+
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_assay-diff");
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 5;
 
 const RECORD: &[&str] = &[BINARY, "record", "-o", "run.tar.gz", "--"];
-const STRACE: &[&str] =
-    &["strace", "-f", "--seccomp-bpf", "-y", "-e", "trace=%file", "-o", "trace"];
 
-/// Stands in for `assay-diff` in `record.sh`, so that the clock leaves out the model's start-up.
-const STOPWATCH: &str = r#"#!/bin/bash
-[[ -e $HOME/binary ]] || { while [[ $1 != -- ]]; do shift; done; shift; }
-start=$EPOCHREALTIME
-if [[ -e $HOME/binary ]]; then "$HOME/binary" "$@"; else "$@"; fi || exit
-echo "$start $EPOCHREALTIME" > "$HOME/times"
-"#;
+/// Each example agent, and the variable that holds its model's URL.
+const AGENTS: [(&str, &str); 2] =
+    [("openai", "OPENAI_BASE_URL"), ("gemini", "GOOGLE_GEMINI_BASE_URL")];
 
 /// Seconds of wall time.
 fn time(folder: &Path, words: &[&str]) -> f64 {
@@ -40,88 +37,104 @@ fn median(mut times: Vec<f64>) -> f64 {
 }
 
 /// The two take turns, so that a slow moment hits them alike. The first round only warms up.
-fn compare(
-    work: &str,
-    yardstick: &str,
-    goal: &str,
-    ours: impl Fn() -> f64,
-    theirs: impl Fn() -> f64,
-) {
+fn compare(work: &str, ours: impl Fn() -> f64, theirs: impl Fn() -> f64) {
     let rounds: Vec<_> = (0..=ROUNDS).map(|_| (ours(), theirs())).collect();
     let (ours, theirs) = rounds[1..].iter().copied().unzip();
     let (ours, theirs) = (median(ours), median(theirs));
     let ratio = ours / theirs;
-    println!("| {work} | {ours:.2} s | {yardstick} | {theirs:.2} s | {ratio:.2} × | {goal} |");
+    println!("| {work} | {theirs:.2} s | {ours:.2} s | {ratio:.2} × |");
 }
 
-fn agent(folder: &Path, name: &str, is_recorded: bool) -> f64 {
-    let home = folder.join("box/home");
-    std::fs::create_dir_all(&home).unwrap();
-    let _ = std::fs::remove_file(home.join("binary"));
+/// Seconds for an example agent under its cassette. An untraced one gets the same answers from a
+/// second recorder, which is started before the clock and only holds its relay open.
+fn agent(examples: &Path, python: &str, name: &str, variable: &str, is_recorded: bool) -> f64 {
+    let home = format!("HOME={}", examples.display());
+    let alone = ["env", "-i", "PATH=/usr/bin:/bin", &home];
+    let record = [BINARY, "record", "--scenario", name, "-o", "run.tar.gz", "--"];
+    let agent = [python, &format!("{name}_agent.py")];
     if is_recorded {
-        time(&home, &["ln", "-s", BINARY, "binary"]);
+        return time(examples, &[&alone[..], &record, &agent].concat());
     }
-    let sandbox = format!("SANDBOX={}/box", folder.display());
-    let script = format!("{REPOSITORY}/examples/agents/record.sh");
-    time(folder, &["env", "ASSAY_DIFF=./stopwatch", &sandbox, &script, name, "run.tar.gz"]);
-    let times = std::fs::read_to_string(home.join("times")).unwrap();
-    let times: Vec<f64> = times.split_whitespace().map(|time| time.parse().unwrap()).collect();
-    times[1] - times[0]
+    let mut relay = Command::new(alone[0])
+        .args([&alone[1..], &record, &["sh", "-c", "printenv $0; cat", variable]].concat())
+        .current_dir(examples)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let url = BufReader::new(relay.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let seconds = time(examples, &[&alone[..], &[&format!("{variable}={url}")], &agent].concat());
+    // Waiting closes its stdin, which ends `cat`.
+    assert!(relay.wait().unwrap().success());
+    seconds
+}
+
+/// The recorder's peak memory under a shell line, in MB.
+fn peak(folder: &Path, line: &str) -> f64 {
+    time(
+        folder,
+        &[&["time", "--format=%M", "--output=peak"], RECORD, &["sh", "-c", line]].concat(),
+    );
+    let kibibytes: f64 =
+        std::fs::read_to_string(folder.join("peak")).unwrap().trim().parse().unwrap();
+    kibibytes * 1024.0 / 1e6
 }
 
 fn main() -> std::io::Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
+    inputs::write(folder)?;
     time(
         folder,
-        &["cc", "-O2", "-o", "repeat", &format!("{REPOSITORY}/testdata/programs/repeat.c")],
+        &[
+            "sh",
+            "-ec",
+            "cd project; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a",
+        ],
     );
-    let under = |tracer: &[&str], work: &[&str]| time(folder, &[tracer, work].concat());
+    let download = format!("curl -so out http://{}", inputs::serve()?);
+    let python = std::env::var("PYTHON").ok();
 
-    println!(
-        "| Work | Recorded | Yardstick | Its time | Ratio | Goal |\n|---|--:|---|--:|--:|--:|"
-    );
-    let opens = ["./repeat", "opens", "20000", "1"];
-    compare("20,000 opens", "strace", "0.5 ×", || under(RECORD, &opens), || under(STRACE, &opens));
-    let programs = ["./repeat", "programs", "500"];
-    compare(
-        "500 programs",
-        "untraced",
-        "1.5 ×",
-        || under(RECORD, &programs),
-        || under(&[], &programs),
-    );
-    let writes = ["./repeat", "writes", "20000"];
-    compare(
-        "20,000 writes to a pipe",
-        "untraced",
-        "none",
-        || under(RECORD, &writes),
-        || under(&[], &writes),
-    );
-    if std::env::var_os("PYTHON").is_some() {
-        std::fs::write(folder.join("stopwatch"), STOPWATCH)?;
-        time(folder, &["chmod", "+x", "stopwatch"]);
-        for name in ["openai", "gemini"] {
-            let run = |is_recorded| agent(folder, name, is_recorded);
-            compare(
-                &format!("The {name} example"),
-                "untraced",
-                "1.15 ×",
-                || run(true),
-                || run(false),
-            );
+    let pytest = python.iter().map(|python| {
+        ("pytest, on 400 tests", format!("{python} -m pytest -qp no:cacheprovider test_sorting.py"))
+    });
+    let works = pytest.chain([
+        ("`git clone` of 1,500 files", "git clone -q file://$PWD/project out".to_owned()),
+        ("`grep -r` over them", "grep -rc needle project || :".to_owned()),
+        ("`cp -r` of a virtual environment of 6,000 files", "cp -r venv out".to_owned()),
+        (
+            "`cut`, `grep` and `wc` on 3 million lines",
+            "cut -d, -f2,3 lines.csv | grep a | wc -l".to_owned(),
+        ),
+        ("`curl` of 500 MB from loopback to a file", format!("{download}/500")),
+    ]);
+    println!("| Work | Unrecorded | Recorded | Ratio |\n|---|--:|--:|--:|");
+    for (work, line) in works {
+        let under = |recorder: &[&str]| {
+            time(folder, &["rm", "-rf", "out"]);
+            time(folder, &[recorder, &["sh", "-c", &line]].concat())
+        };
+        compare(work, || under(RECORD), || under(&[]));
+    }
+    if let Some(python) = python {
+        time(folder, &["cp", "-R", &format!("{REPOSITORY}/examples/agents"), "examples"]);
+        let examples = folder.join("examples");
+        for (name, variable) in AGENTS {
+            let run = |is_recorded| agent(&examples, &python, name, variable, is_recorded);
+            compare(&format!("The {name} example"), || run(true), || run(false));
         }
-    } else {
-        eprintln!("Set PYTHON to time the example agents too.");
     }
 
-    let measured = [&["time", "--format=%M", "--output=peak"], RECORD].concat();
-    under(&measured, &["./repeat", "opens", "1000000", "1000"]);
-    let kibibytes: f64 = std::fs::read_to_string(folder.join("peak"))?.trim().parse().unwrap();
-    println!(
-        "\nA million opens of 1,000 files: {:.0} MB, for a goal of 50.",
-        kibibytes * 1024.0 / 1e6
-    );
+    println!("\n| Peak memory | Once | Ten times |\n|---|--:|--:|");
+    time(folder, &["rm", "-rf", "out"]);
+    let searches = |count| format!("grep -rc needle{} || :", " project".repeat(count));
+    let pairs = [
+        ("`curl` of 50 MB", [50, 500].map(|size| format!("{download}/{size}"))),
+        ("`grep -r`, 5 times over", [5, 50].map(searches)),
+    ];
+    for (work, lines) in pairs {
+        let [once, tenfold] = lines.map(|line| peak(folder, &line));
+        println!("| {work} | {once:.0} MB | {tenfold:.0} MB |");
+    }
     Ok(())
 }

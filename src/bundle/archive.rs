@@ -12,7 +12,7 @@ use super::purpose::Reader;
 use super::sniff::{Format, not_a_bundle, peek};
 use super::{gzip, tar, zip};
 use crate::diagnostic::{Code, Problem};
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 /// A zip can only be read from its end. One that arrives as a stream is kept in memory up to this
@@ -181,6 +181,9 @@ impl Entries for Walk<'_> {
         }
         if ignored {
             return Ok(());
+        }
+        if file.manifest().is_some_and(|manifest| manifest.checksum_of(Member::Trace).is_none()) {
+            self.reader.purpose = self.reader.purpose.untraced();
         }
         if kind == EntryKind::Link {
             self.links.insert(path);

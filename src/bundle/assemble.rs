@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::checked::Bundle;
 use super::contents::Contents;
 use super::envelope::run_id_mismatch;
 use super::integrity;
 use super::parse::Part;
 use super::purpose::Purpose;
-use super::v0::Recorded;
 use crate::diagnostic::{Code, Located, Problem, Problems};
-use crate::model::{Member, Run};
+use crate::run::{Member, RunInfo};
 use crate::text::Word;
 
-pub fn assemble(mut contents: Contents, purpose: Purpose) -> Result<Recorded, Problems> {
+pub fn assemble(mut contents: Contents, purpose: Purpose) -> Result<Bundle, Problems> {
     let (id, mismatches) = run_id(&contents);
     let (mut problems, warning) = check_manifest(&contents, id.as_deref());
     problems.extend(Member::all().flat_map(|member| problems_of(member, &contents, purpose)));
@@ -48,9 +48,17 @@ pub fn assemble(mut contents: Contents, purpose: Purpose) -> Result<Recorded, Pr
         return Err(problems);
     };
     let warnings = Vec::from_iter(warning);
-    let run =
-        Run { name: contents.name, id, health, correlation, lifecycle, labels, digests, warnings };
-    Ok(Recorded { run, surface, kernel, policy, sdk, trace })
+    let info = RunInfo {
+        name: contents.name,
+        id,
+        health,
+        correlation,
+        lifecycle,
+        labels,
+        digests,
+        warnings,
+    };
+    Ok(Bundle { info, surface, kernel, policy, sdk, trace })
 }
 
 fn check_manifest(contents: &Contents, run_id: Option<&str>) -> (Problems, Option<Problem>) {

@@ -9,7 +9,7 @@ use super::manifest::Manifest;
 use super::parse::{Parsed, Part, parse};
 use super::purpose::Purpose;
 use crate::diagnostic::Problem;
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 /// The files of one bundle, by their path in it.
@@ -34,8 +34,7 @@ impl Contents {
     }
 
     pub fn manifest(&self) -> Option<&Manifest> {
-        let part = self.get(Member::Manifest)?.parsed.part.as_ref()?;
-        if let Part::Manifest(manifest) = part { Some(manifest) } else { None }
+        self.get(Member::Manifest)?.manifest()
     }
 
     /// The files that the manifest lists, if there is one.
@@ -60,6 +59,10 @@ pub struct File {
 }
 
 impl File {
+    pub fn manifest(&self) -> Option<&Manifest> {
+        if let Some(Part::Manifest(manifest)) = &self.parsed.part { Some(manifest) } else { None }
+    }
+
     pub fn check_size(label: &str, member: Option<Member>, size: u64) -> Result<(), Problem> {
         match member {
             Some(member) if !member.is_ndjson() => check_document_size(label, size),

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use crate::diagnostic::{Code, Problem};
-use crate::model::resolve;
+use crate::run::resolve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
@@ -27,16 +27,10 @@ pub trait Entries {
 }
 
 pub fn damaged(name: &str, error: &io::Error) -> Problem {
-    // The tar crate and flate2 report some early ends in words alone.
-    const CUT_OFF: [&str; 3] =
-        ["unexpected EOF", "failed to read entire block", "incomplete deflate stream"];
-    let cause = error.to_string();
-    if error.kind() == io::ErrorKind::UnexpectedEof
-        || CUT_OFF.iter().any(|words| cause.contains(words))
-    {
+    if error.kind() == io::ErrorKind::UnexpectedEof {
         return Problem::new(Code::ArchiveDamaged, format!("{name} is cut off"));
     }
-    Problem::new(Code::ArchiveDamaged, format!("{name} is damaged: {cause}"))
+    Problem::new(Code::ArchiveDamaged, format!("{name} is damaged: {error}"))
 }
 
 /// Whether a name is one that macOS leaves in whatever it packs.

@@ -3,7 +3,7 @@
 use super::purpose::Purpose;
 use crate::diagnostic::{Code, Located, Problem};
 use crate::json::{Node, ParsedJson};
-use crate::model::Member;
+use crate::run::Member;
 
 /// Checks the records of one file.
 pub struct Envelope<'a> {

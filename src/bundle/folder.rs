@@ -12,7 +12,7 @@ use super::manifest::Manifest;
 use super::purpose::{Purpose, Reader};
 use super::sniff::{is_archive, peek};
 use crate::diagnostic::{Code, Problem};
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 /// Up to this size a file is hashed even if it goes unused, since that costs next to nothing.
@@ -90,7 +90,10 @@ fn is_there(path: &Utf8Path) -> bool {
     !path.symlink_metadata().is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory))
 }
 
-fn read_bundle(reader: Reader, root: &Utf8Path) -> Result<Contents, Problem> {
+fn read_bundle(mut reader: Reader, root: &Utf8Path) -> Result<Contents, Problem> {
+    if !is_there(&root.join(Member::Trace.as_str())) {
+        reader.purpose = reader.purpose.untraced();
+    }
     let mut contents = Contents::new(root.as_str().trim_end_matches('/'));
     let mut budget = Budget::new(reader.max_size);
     for name in Member::spellings() {

@@ -5,7 +5,7 @@ use super::fingerprint::Checksum;
 use super::manifest::Manifest;
 use crate::diagnostic::{Code, Problem, Problems, Source};
 use crate::json::{Node, ParsedJson};
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 /// The errors, and at most one warning. `label` is what messages call the manifest.

@@ -3,7 +3,7 @@
 use super::entry::tidy;
 use super::fingerprint::Checksum;
 use crate::json::Node;
-use crate::model::{Digest, Member};
+use crate::run::{Digest, Member};
 use crate::text::Word;
 
 pub struct Manifest {

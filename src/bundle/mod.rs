@@ -5,6 +5,7 @@
 
 mod archive;
 mod assemble;
+mod checked;
 mod contents;
 mod entry;
 mod envelope;
@@ -26,6 +27,7 @@ mod zip;
 
 use std::collections::BTreeMap;
 
+pub use self::checked::Bundle;
 use self::contents::Contents;
 pub use self::fingerprint::Fingerprint;
 use self::limits::Budget;
@@ -35,12 +37,11 @@ pub use self::origin::Origin;
 pub use self::parse::check_artifact;
 pub use self::purpose::{Purpose, Reader};
 pub use self::sniff::{is_archive, peek, what_instead};
-pub use self::v0::Recorded;
 use crate::diagnostic::{Problems, unless};
 
 impl Reader<'_> {
     /// What a bundle holds, or everything that is wrong with it.
-    pub fn read(self, origin: &Origin) -> Result<Recorded, Problems> {
+    pub fn read(self, origin: &Origin) -> Result<Bundle, Problems> {
         assemble::assemble(self.contents(origin)?, self.purpose)
     }
 

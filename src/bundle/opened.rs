@@ -1,18 +1,18 @@
 //! A bundle whose files have been read, and not yet checked against each other.
 
-use super::Recorded;
+use super::Bundle;
 use super::assemble::assemble;
 use super::contents::Contents;
 use super::parse::Part;
 use super::purpose::Purpose;
 use crate::diagnostic::Problems;
-use crate::model::Member;
+use crate::run::Member;
 
 pub struct Opened(pub(super) Contents);
 
 impl Opened {
     pub fn is_traced(&self) -> bool {
-        self.0.get(Member::Trace).is_some() || self.0.skimmed.contains(&Member::Trace)
+        self.part(Member::Trace).is_some()
     }
 
     /// The runtime that its `run_started` event names.
@@ -30,7 +30,7 @@ impl Opened {
     }
 
     /// `purpose` may parse less than the one that it was opened for, and then ignores the rest.
-    pub fn assemble(mut self, purpose: Purpose) -> Result<Recorded, Problems> {
+    pub fn assemble(mut self, purpose: Purpose) -> Result<Bundle, Problems> {
         for (path, file) in &mut self.0.files {
             if path.parse().is_ok_and(|member| !purpose.parses(member)) {
                 *file.parsed = Default::default();

@@ -4,7 +4,7 @@ use std::fs::Metadata;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 #[derive(Debug, Clone, Default)]

@@ -6,12 +6,12 @@ use super::envelope::{Envelope, run_id_mismatch};
 use super::limits::read_document;
 use super::manifest::Manifest;
 use super::purpose::Purpose;
-use super::trace::TraceReader;
+use super::trace::TraceLayer;
 use super::v0::{self, KernelLayer, PolicyLayer, SdkLayer, Surface, Values};
 use crate::diagnostic::{Located, Problem, Problems, Source};
 use crate::encoding::decode;
 use crate::json::{Node, ParsedJson, Records};
-use crate::model::{Correlation, Health, Lifecycle, Member, Trace};
+use crate::run::{Correlation, Health, Lifecycle, Member};
 
 #[derive(Default)]
 pub struct Parsed {
@@ -31,7 +31,7 @@ pub enum Part {
     Kernel(KernelLayer),
     Policy(PolicyLayer),
     Sdk(SdkLayer),
-    Trace(Trace),
+    Trace(TraceLayer),
 }
 
 /// `size` is what the container declares, and only spares reallocation.
@@ -88,9 +88,13 @@ impl Parser<'_> {
                 Part::Correlation(self.document(|root, _| v0::read_correlation(root))?.0)
             }
             Member::Events => Part::Lifecycle(self.records(|_, _| false, v0::read_lifecycle)),
-            Member::Kernel => Part::Kernel(self.lines(KernelLayer::read)),
+            Member::Kernel => {
+                let mut layer = self.lines(KernelLayer::read);
+                layer.finish();
+                Part::Kernel(layer)
+            }
             Member::Policy => Part::Policy(self.records(|_, _| false, PolicyLayer::read)),
-            Member::Trace => Part::Trace(self.records(|_, _| false, TraceReader::read).finish()),
+            Member::Trace => Part::Trace(self.lines(TraceLayer::read).finish()),
             Member::Sdk => Part::Sdk(self.records(SdkLayer::skips, SdkLayer::read)),
         })
     }

@@ -2,7 +2,7 @@
 
 use super::limits::Size;
 use crate::json::ParsedJson;
-use crate::model::Member;
+use crate::run::Member;
 
 /// Decides which files are parsed, and which must be there.
 #[derive(Clone, Copy)]
@@ -11,6 +11,8 @@ pub enum Purpose<'a> {
     Digests,
     SameRuntimeDiff,
     CrossRuntimeDiff,
+    /// The cross-runtime diff, or the v1 diff if the bundle turns out to have a trace.
+    EitherDiff,
     Gate,
     /// Parses everything, and shows each record to a further check.
     Inspect(&'a (dyn Fn(Member, &ParsedJson) + Sync)),
@@ -24,8 +26,13 @@ impl Purpose<'_> {
             Self::CrossRuntimeDiff => {
                 !matches!(member, Member::Kernel | Member::Policy | Member::Trace)
             }
-            Self::Gate | Self::Inspect(_) => true,
+            Self::EitherDiff | Self::Gate | Self::Inspect(_) => true,
         }
+    }
+
+    /// What is left of it once the bundle is known to have no trace.
+    pub(super) fn untraced(self) -> Self {
+        if matches!(self, Self::EitherDiff) { Self::CrossRuntimeDiff } else { self }
     }
 
     pub(super) fn requires(self, member: Member) -> bool {

@@ -16,6 +16,7 @@ struct Meter<'a, R> {
     inner: R,
     position: &'a Cell<u64>,
     stop_at: &'a Cell<u64>,
+    has_ended: &'a Cell<bool>,
 }
 
 impl<R: Read> Read for Meter<'_, R> {
@@ -25,19 +26,28 @@ impl<R: Read> Read for Meter<'_, R> {
         }
         let count = self.inner.read(buf)?;
         self.position.set(self.position.get() + count as u64);
+        self.has_ended.set(count == 0 && !buf.is_empty());
         Ok(count)
     }
 }
 
 pub fn walk(name: &str, stream: impl Read, entries: &mut impl Entries) -> Result<(), Problem> {
-    let (position, stop_at) = (Cell::new(0), Cell::new(MAX_BETWEEN));
-    let mut archive =
-        tar::Archive::new(Meter { inner: stream, position: &position, stop_at: &stop_at });
+    let (position, stop_at, has_ended) = (Cell::new(0), Cell::new(MAX_BETWEEN), Cell::new(false));
+    // The tar crate has no kind of error for an early end.
+    let fail = |error| {
+        damaged(name, &if has_ended.get() { io::ErrorKind::UnexpectedEof.into() } else { error })
+    };
+    let mut archive = tar::Archive::new(Meter {
+        inner: stream,
+        position: &position,
+        stop_at: &stop_at,
+        has_ended: &has_ended,
+    });
     // Reading on past the end marker reaches the gzip checksum, and any archive appended to this one.
     archive.set_ignore_zeros(true);
     let mut data_end = 0;
-    for entry in archive.entries().map_err(|error| damaged(name, &error))? {
-        let mut entry = entry.map_err(|error| damaged(name, &error))?;
+    for entry in archive.entries().map_err(fail)? {
+        let mut entry = entry.map_err(fail)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let kind = match entry.header().entry_type() {
             // `D` is a directory in GNU tar's incremental format.

@@ -7,11 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::civil::Date;
 
 use super::reports::Reports;
-use super::target::Target;
 use crate::bundle::{Origin, Size};
 use crate::command::runs::RunSource;
-use crate::model::{Declarable, Declaration, Provenance, Setting, Side};
+use crate::command::target::Target;
 use crate::report::ReportFormat;
+use crate::run::{Declarable, Declaration, Provenance, Side};
 use crate::text::Word;
 
 /// Parses one of the given words.
@@ -20,16 +20,13 @@ pub fn one_of<W: Word + Send + Sync>(words: &'static [W]) -> impl TypedValuePars
         .try_map(|text| W::parse(&text).ok_or("unknown"))
 }
 
-/// What `--format` says.
+/// What `--format` says: `None` for `auto`.
 #[derive(Clone, Copy)]
-enum FormatChoice<F> {
-    Auto,
-    Named(F),
-}
+struct FormatChoice<F>(Option<F>);
 
 fn format_choice<F: ReportFormat>() -> impl TypedValueParser<Value = FormatChoice<F>> {
     PossibleValuesParser::new(["auto"].into_iter().chain(F::spellings()))
-        .map(|word| F::parse(&word).map_or(FormatChoice::Auto, FormatChoice::Named))
+        .map(|word| FormatChoice(F::parse(&word)))
 }
 
 fn format_and_file<F: ReportFormat>(text: &str) -> Result<(F, Utf8PathBuf), String> {
@@ -57,11 +54,8 @@ impl<F: ReportFormat> Outputs<F> {
     pub fn reports(&self, prefer_json: bool) -> Reports<F> {
         let target = self.output.as_deref().map_or(Target::Stdout, Target::new);
         let on_terminal = target == Target::Stdout && std::io::stdout().is_terminal();
-        let format = match self.format {
-            FormatChoice::Auto if on_terminal && !prefer_json => F::TEXT,
-            FormatChoice::Auto => F::JSON,
-            FormatChoice::Named(format) => format,
-        };
+        let auto = if on_terminal && !prefer_json { F::TEXT } else { F::JSON };
+        let format = self.format.0.unwrap_or(auto);
         let others = self.report.iter().map(|(format, file)| (*format, Target::new(file)));
         Reports([(format, target)].into_iter().chain(others).collect())
     }
@@ -84,24 +78,17 @@ pub struct Sides {
     head_work_dir_prefix: Option<String>,
 }
 
-/// A variable's value. CI systems set unused ones to nothing, so empty is unset.
-fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(|value| value.to_string_lossy().into_owned())
-}
-
-fn given(what: Declarable, side: Side, flag: Option<&str>) -> Option<Setting> {
-    let from_environment =
-        || Some(what.given(side, &variable(&what.variable(side))?, Provenance::Environment));
-    flag.map(|value| what.given(side, value, Provenance::Flag)).or_else(from_environment)
-}
-
-fn declaration(side: Side, runtime: Option<&str>, prefix: Option<&str>) -> Declaration {
-    Declaration {
-        runtime: given(Declarable::Runtime, side, runtime),
-        prefix: given(Declarable::Prefix, side, prefix),
-    }
+/// What the flags declare, or else the variables. CI systems set unused ones to nothing.
+fn declaration(side: Side, runtime: &Option<String>, prefix: &Option<String>) -> Declaration {
+    let given = |what: Declarable, flag: &Option<String>| {
+        if let Some(value) = flag {
+            return Some(what.given(side, value, Provenance::Flag));
+        }
+        let value = std::env::var_os(what.variable(side)).filter(|value| !value.is_empty())?;
+        Some(what.given(side, &value.to_string_lossy(), Provenance::Environment))
+    };
+    let runtime = given(Declarable::Runtime, runtime);
+    Declaration { runtime, prefix: given(Declarable::Prefix, prefix) }
 }
 
 impl Sides {
@@ -110,7 +97,7 @@ impl Sides {
             Side::Base => (&self.base_runtime, &self.base_work_dir_prefix),
             Side::Head => (&self.head_runtime, &self.head_work_dir_prefix),
         };
-        RunSource { origin, given: declaration(side, runtime.as_deref(), prefix.as_deref()) }
+        RunSource { origin, given: declaration(side, runtime, prefix) }
     }
 }
 
@@ -126,13 +113,8 @@ pub struct RunDeclaration {
 }
 
 impl RunDeclaration {
-    pub fn input(&self, origin: Origin) -> RunSource {
-        let given = declaration(
-            Side::Head,
-            self.head_runtime.as_deref(),
-            self.head_work_dir_prefix.as_deref(),
-        );
-        RunSource { origin, given }
+    pub fn given(&self) -> Declaration {
+        declaration(Side::Head, &self.head_runtime, &self.head_work_dir_prefix)
     }
 }
 
@@ -163,9 +145,4 @@ pub fn today() -> Date {
 pub fn date(text: &str) -> Result<Date, &'static str> {
     let date = text.parse().ok().filter(|date: &Date| date.to_string() == text);
     date.ok_or("expected a date such as 2027-03-31")
-}
-
-/// The arguments as they were typed, without the program's own path.
-pub fn typed() -> Vec<String> {
-    std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect()
 }

@@ -1,18 +1,18 @@
 //! `assay-diff baseline RUN...`
 
-use std::num::NonZeroU8;
-
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::agent::RunsArgs;
 use super::args::{Clock, Limits};
-use super::runs::Runs;
-use super::target::Target;
-use super::turn::Turn;
-use super::workspace::Workspace;
-use super::{Exit, Ran, console, output, progress};
-use crate::command::baseline::{BaselineOptions, NewLock, RefusedRun, baseline};
+use super::console::{self, Console, SURROUNDINGS};
+use super::exit::{Exit, Ran};
+use super::output;
+use crate::command::baseline::{self, BaselineOptions, BaselineRequest, LockUpdate, RefusedRun};
+use crate::command::model::NewCassette;
+use crate::command::settings::workspace::Workspace;
+use crate::command::target::Target;
 use crate::config::Config;
-use crate::diagnostic::{Code, NamedText, Problem};
+use crate::diagnostic::{Code, Problem};
 use crate::lock::view_of;
 use crate::report::{Rendered, text};
 use crate::text::{plural, printable};
@@ -22,13 +22,14 @@ Examples:
   assay-diff baseline run1/ run2/                 Write the lock from these runs alone
   assay-diff baseline --add head/                 Accept what a run adds, keep the rest
   assay-diff baseline --add --record -- ./agent   The same, from a new run
-  assay-diff baseline --check run1/               Exit 1 if the lock would change";
+  assay-diff baseline --check run1/               Exit 1 if the lock would change
+  assay-diff baseline --scenario fix --live       Record its cassette again, and lock that";
 
 /// Write assay-diff.lock, so that the gate needs only one bundle
 #[derive(clap::Args)]
 #[command(
     after_help = EXAMPLES,
-    override_usage = "assay-diff baseline [OPTIONS] <RUN>...\n       assay-diff baseline [OPTIONS] --record -- <CMD>...",
+    override_usage = "assay-diff baseline [OPTIONS] <RUN>...\n       assay-diff baseline [OPTIONS] --record -- <CMD>...\n       assay-diff baseline [OPTIONS] --scenario <NAME>",
 )]
 pub struct BaselineArgs {
     /// Keep what the lock already has
@@ -48,73 +49,70 @@ pub struct BaselineArgs {
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
-    runs: Runs,
+    runs: RunsArgs,
 }
 
-pub fn run(args: &BaselineArgs) -> Ran {
-    let workspace = Workspace::find(args.config.as_deref());
-    let config = Config::read(workspace.read_config()?)?;
-    if let Some(agent) = args.runs.agent()? {
-        agent.note_other_folder(&workspace);
-    }
-    let Some(runs) = args.runs.gather(NonZeroU8::MIN)? else { return Ok(Exit::CannotTell) };
-    let _turn = if args.check { None } else { Some(Turn::at(&workspace.lock)?) };
-    let earlier = workspace.read_lock()?;
-    let options = BaselineOptions {
-        add: args.add,
-        check: args.check,
-        upgrade: args.upgrade,
-        today: args.clock.today(),
-        max_size: args.limits.max_size,
-    };
-    let baselined = progress::while_showing("reading runs", || {
-        baseline(&runs.inputs, &config, earlier.as_ref(), options)
-    })?;
+pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: BaselineArgs) -> Ran {
+    let workspace = Workspace::find(config, &SURROUNDINGS).for_scenario(runs.scenario());
+    let config = workspace.read_rules()?;
+    let (today, max_size) = (clock.today(), limits.max_size);
+    let options = BaselineOptions { add, check, upgrade, today, max_size };
+    let request = BaselineRequest { workspace, runs: runs.runs()?, options };
+    let update = baseline::run(&request, &config, &Console)?;
+    let LockUpdate { baselined, earlier, is_up_to_date, cassette, .. } = &update;
+
+    let (path, name) = (&request.workspace.lock, printable(request.workspace.lock.as_str()));
     console::warn(&baselined.warnings);
-    match baselined.lock {
-        Ok(lock) => {
-            console::warn(&lock.run_id_warnings);
-            console::say(&text::waivers(&lock.rules_used, config.name(), options.today));
-            if earlier.as_ref().and_then(view_of) > Some(lock.view) {
-                console::say(
-                    "A run has no trace, so the lock goes back to version 1, which sees less.\n",
-                );
-            } else {
-                for aspect in &lock.no_longer_observed {
-                    console::say(&format!(
-                        "These runs did not observe {}, so the gate will no longer ask for that.\n",
-                        aspect.describe()
-                    ));
-                }
-            }
-            update(&workspace.lock, earlier, lock, args.check)
+    let lock = match &baselined.lock {
+        Ok(lock) => lock,
+        Err(refused) => return Ok(refuse(path, refused, &config)),
+    };
+    console::warn(&lock.run_id_warnings);
+    console::say(&text::waivers(&lock.rules_used, config.name(), today));
+    if earlier.as_ref().and_then(view_of) > Some(lock.view) {
+        console::say("A run has no trace, so the lock goes back to version 1, which sees less.\n");
+    } else {
+        for aspect in lock.no_longer_observed.iter().map(|aspect| aspect.describe()) {
+            console::say(&format!(
+                "These runs did not observe {aspect}, so the gate will no longer ask for that.\n"
+            ));
         }
-        Err(refused) => Ok(refuse(&workspace.lock, &refused, &config)),
     }
-}
-
-/// Shows how the lock changes, and writes it unless this is only a check.
-fn update(path: &Utf8Path, earlier: Option<NamedText>, lock: NewLock, check: bool) -> Ran {
-    let name = printable(path.as_str());
-    let before = earlier.map(|file| file.text.replace("\r\n", "\n"));
-    if before.as_ref().is_some_and(|before| before.trim_end() == lock.text.trim_end()) {
-        output::print(format!("{name} is up to date.\n"))?;
+    let (mut outputs, wrote_cassette) = cassette_output(cassette.as_ref().filter(|_| !check));
+    if *is_up_to_date {
+        outputs.push((
+            Target::Stdout,
+            Rendered::Painted(format!("{wrote_cassette}{name} is up to date.\n")),
+        ));
+        output::write_all(&outputs)?;
         return Ok(Exit::Success);
     }
-    let changes_from = |before: &str| text::unified_diff([&name, &name], before, &lock.text);
+    let before = earlier.as_ref().map(|file| file.text.as_str());
+    let changes_from = |before| text::unified_diff([&name, &name], before, &lock.text);
     if check {
-        output::print(changes_from(&before.unwrap_or_default()))?;
+        output::print(changes_from(before.unwrap_or_default()))?;
         console::warn(&[Problem::new(Code::LockOutdated, format!("{name} would change"))]);
         return Ok(Exit::Failure);
     }
-    let changes = before.as_deref().map(changes_from).unwrap_or_default();
+    let changes = before.map(changes_from).unwrap_or_default();
     let count = plural(lock.capabilities, "capability");
-    let report = format!("{changes}Wrote {name}, with {count}. Commit it.\n");
-    output::write_all(&[
-        (Target::new(path), Rendered::verbatim(lock.text)),
-        (Target::Stdout, Rendered::Painted(report)),
-    ])?;
+    let sensitive = text::newly_sensitive(&lock.newly_sensitive);
+    let report = Rendered::Painted(format!(
+        "{changes}{sensitive}{wrote_cassette}Wrote {name}, with {count}. Commit it.\n"
+    ));
+    outputs.extend([output::file(path, lock.text.as_str()), (Target::Stdout, report)]);
+    output::write_all(&outputs)?;
     Ok(Exit::Success)
+}
+
+/// The file of a cassette that was recorded, and the line that says so.
+pub fn cassette_output(
+    cassette: Option<&NewCassette>,
+) -> (Vec<(Target, Rendered<'static>)>, String) {
+    let Some(NewCassette { path, text }) = cassette else { return Default::default() };
+    let line =
+        format!("Wrote the cassette {}. Read it, and commit it.\n", printable(path.as_str()));
+    (vec![output::file(path, text.as_str())], line)
 }
 
 /// Shows why these runs cannot stand as a baseline, and gives the exit that the gate would.

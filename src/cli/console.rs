@@ -1,18 +1,59 @@
-//! Text for people, on a stream that may be a terminal.
+//! The process as a frontend: its surroundings, and text for people on what may be a terminal.
 
+use std::env;
 use std::io::{self, Write};
+use std::sync::{LazyLock, OnceLock};
 
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
-use crate::diagnostic::Problem;
+use super::spinner;
+use crate::command::frontend::{Frontend, Surroundings};
+use crate::config::Config;
+use crate::diagnostic::{Problem, Problems};
+use crate::gate::Finding;
 use crate::report::text;
+use crate::run::Run;
+
+pub static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| Surroundings {
+    variables: env::vars_os().collect(),
+    arguments: env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect(),
+    current_dir: env::current_dir(),
+    temp_dir: env::temp_dir(),
+    os_and_arch: (env::consts::OS, env::consts::ARCH),
+    now: jiff::Timestamp::now,
+    mask: OnceLock::new(),
+});
+
+pub struct Console;
+
+impl Frontend for Console {
+    fn surroundings(&self) -> &Surroundings {
+        &SURROUNDINGS
+    }
+
+    fn begin(&self, activity: &'static str) {
+        spinner::start(activity);
+    }
+
+    fn note(&self, line: &str) {
+        say(&format!("assay-diff: {line}\n"));
+    }
+
+    fn warn(&self, problems: &[Problem]) {
+        warn(problems);
+    }
+
+    fn findings(&self, findings: &[Finding], run: &Run, config: &Config) {
+        say(&text::findings(findings, run, config));
+    }
+}
 
 /// Writes a report, in colour if the stream and the environment call for it.
 pub fn write_painted(mut stream: impl RawStream + AsLockedWrite, report: &str) -> io::Result<()> {
     let choice = AutoStream::choice(&stream);
     // anstream takes any value for yes.
-    let is_not_forced = std::env::var_os("CLICOLOR_FORCE").is_some_and(|value| value == "0");
+    let is_not_forced = env::var_os("CLICOLOR_FORCE").is_some_and(|value| value == "0");
     // A stream that strips would make a system call for each piece between two colours.
     if choice == ColorChoice::Never || (is_not_forced && !stream.is_terminal()) {
         stream.write_all(text::unpainted(report).as_bytes())?;
@@ -25,9 +66,16 @@ pub fn write_painted(mut stream: impl RawStream + AsLockedWrite, report: &str) -
 
 /// Writes to stderr. If that fails there is nowhere left to say so.
 pub fn say(report: &str) {
+    spinner::stop();
     let _ = write_painted(io::stderr().lock(), report);
 }
 
 pub fn warn(problems: &[Problem]) {
-    say(&text::problems(problems));
+    say(&text::problems(&without_secrets(problems)));
+}
+
+/// A message may quote an argument.
+pub fn without_secrets(problems: &[Problem]) -> Problems {
+    let masked = |text: &str| SURROUNDINGS.mask().apply(text).into_owned();
+    problems.iter().map(|problem| problem.with_each_text(masked)).collect()
 }

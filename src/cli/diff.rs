@@ -1,27 +1,27 @@
-//! `assay-diff BASE HEAD`
+//! `assay-diff diff BASE HEAD`
 
 use std::rc::Rc;
 
-use camino::{Utf8Path, Utf8PathBuf};
-
+use camino::Utf8PathBuf;
 use strum::VariantArray;
 
 use super::args::{self, Limits, Outputs, Sides, one_of};
-use super::plan::{Finished, Plan};
-use super::target::Target;
-use super::workspace::{Workspace, read_text};
-use super::{Exit, Ran};
+use super::console::{Console, SURROUNDINGS};
+use super::exit::{Exit, Ran};
+use super::reports::Presented;
 use crate::bundle::Origin;
-use crate::command::diff::{DiffOptions, Diffed, Wanted, diff};
-use crate::command::expected::Expected;
+use crate::command::diff::{self, DiffOutcome, DiffRequest};
+use crate::command::plan::Plan;
 use crate::command::receipt::Performed;
 use crate::command::runs::RunSource;
-use crate::config::Config;
-use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
+use crate::command::settings::workspace::Workspace;
+use crate::command::target::Target;
+use crate::diagnostic::{Code, NamedText, Problem};
 use crate::diff::{Contract, Status};
 use crate::document::{self, receipt::LOOSE_MEMBERS};
-use crate::model::Side;
 use crate::report::{DescriptionFormat, text};
+use crate::run::Side;
+use crate::text::did_you_mean;
 
 #[derive(clap::Args)]
 pub struct DiffArgs {
@@ -102,144 +102,76 @@ struct Upstream {
 
 impl Upstream {
     fn origins(&self) -> [Origin; 2] {
-        let origin = |path: &Option<Utf8PathBuf>, files: [&Option<Utf8PathBuf>; 4]| {
-            let loose = LOOSE_MEMBERS
-                .into_iter()
-                .zip(files)
-                .filter_map(|(member, file)| Some((member, file.clone()?)));
+        let base =
+            [&self.base_health, &self.base_surface, &self.base_correlation, &self.base_sdk_layer];
+        let head =
+            [&self.head_health, &self.head_surface, &self.head_correlation, &self.head_sdk_layer];
+        [(&self.base_dir, base), (&self.head_dir, head)].map(|(path, files)| {
+            let loose = LOOSE_MEMBERS.into_iter().zip(files);
+            let loose = loose.filter_map(|(member, file)| Some((member, file.clone()?)));
             Origin { path: path.clone(), loose: loose.collect(), alias: None }
-        };
-        [
-            origin(
-                &self.base_dir,
-                [
-                    &self.base_health,
-                    &self.base_surface,
-                    &self.base_correlation,
-                    &self.base_sdk_layer,
-                ],
-            ),
-            origin(
-                &self.head_dir,
-                [
-                    &self.head_health,
-                    &self.head_surface,
-                    &self.head_correlation,
-                    &self.head_sdk_layer,
-                ],
-            ),
-        ]
+        })
     }
+}
 
-    fn names_inputs(&self) -> bool {
-        self.origins().iter().any(|origin| origin.path.is_some() || !origin.loose.is_empty())
-    }
+fn is_given(origin: &Origin) -> bool {
+    origin.path.is_some() || !origin.loose.is_empty()
 }
 
 impl DiffArgs {
-    fn wanted(&self) -> Result<Wanted, Problem> {
-        match (self.contract, self.same_runtime) {
-            (Some(Contract::V1), true) => {
-                Err(Problem::new(Code::Usage, "`--same-runtime` names a v0 format")
-                    .help("Leave it out: `--contract v1` takes two runs of one runtime too."))
-            }
-            (_, true) => Ok(Wanted::SameRuntime),
-            (Some(Contract::V0), false) => Ok(Wanted::CrossRuntime),
-            (Some(Contract::V1), false) => Ok(Wanted::V1),
-            (None, false) => Ok(Wanted::Either),
-        }
-    }
-
-    fn inputs(&self) -> Result<[RunSource; 2], Problem> {
+    fn inputs(&self, cli: fn() -> clap::Command) -> Result<Vec<RunSource>, Problem> {
         let mut positional = self.base.iter().chain(&self.head).chain(&self.surplus).cloned();
-        let [base, head] = self
-            .upstream
-            .origins()
-            .map(|origin| Origin { path: origin.path.or_else(|| positional.next()), ..origin });
-        let is_given = |origin: &Origin| origin.path.is_some() || !origin.loose.is_empty();
+        let fill = |it: Origin| Origin { path: it.path.or_else(|| positional.next()), ..it };
+        let [base, head] = self.upstream.origins().map(fill);
         if is_given(&base) && is_given(&head) && positional.next().is_none() {
-            return Ok([self.sides.input(Side::Base, base), self.sides.input(Side::Head, head)]);
+            return Ok(vec![
+                self.sides.input(Side::Base, base),
+                self.sides.input(Side::Head, head),
+            ]);
         }
-        let hint = self
-            .base
-            .as_ref()
-            .and_then(|word| super::reference::did_you_mean_command(word.as_str()));
+        let hint = self.base.as_ref().and_then(|word| {
+            did_you_mean(word.as_str(), cli().get_subcommands().map(clap::Command::get_name))
+        });
         Err(Problem::new(Code::Usage, "a diff takes two bundles, BASE and HEAD")
             .help_lines(hint)
-            .help("Run `assay-diff BASE HEAD`, or see `assay-diff --help`."))
+            .help("Run `assay-diff diff BASE HEAD`, or see `assay-diff --help`."))
     }
 }
 
-pub fn run(args: &DiffArgs) -> Ran {
-    let (inputs, workspace) = (args.inputs()?, Workspace::find(args.config.as_deref()));
+/// `cli` gives the commands that a first argument may have been meant as.
+pub fn run(args: DiffArgs, cli: fn() -> clap::Command) -> Ran {
+    let is_upstream = args.upstream.origins().iter().any(is_given);
+    let reports = args.outputs.reports(is_upstream);
     let plan = Plan {
-        reports: args.outputs.reports(args.upstream.names_inputs()),
+        inputs: args.inputs(cli)?,
+        workspace: Workspace::find(args.config, &SURROUNDINGS),
+        reports: reports.targets(),
         receipt: args.receipt.as_deref().map(Target::new),
-        inputs: &inputs,
         today: args::today(),
         max_size: args.limits.max_size,
     };
-    plan.carry_out(
-        workspace.files().into_iter().chain(args.upstream.expected.clone()),
-        || project(args, &inputs, &workspace),
-        |projected| present(args, &plan, projected),
-    )
-}
+    let DiffArgs { contract, same_runtime, upstream, .. } = args;
+    let request = DiffRequest { plan, contract, same_runtime, expected: upstream.expected };
+    reports.deliver(diff::run(&request, &Console), |DiffOutcome { diffed, config, expected }| {
+        let difference = diffed.difference();
+        let json = Rc::new(document::diff(&difference)?);
+        let performed = || Performed::diff(diffed, difference.status(), config, &json);
+        let mut outputs = reports.receipt(&request.plan, performed)?;
+        outputs.extend(reports.render(|format| format.diff(&difference, args.unchanged, &json)));
 
-struct Projected {
-    diffed: Diffed,
-    config: Config,
-    expected: Option<Expected>,
-}
-
-fn project(
-    args: &DiffArgs,
-    inputs: &[RunSource; 2],
-    workspace: &Workspace,
-) -> Result<Projected, Problems> {
-    let config_for = |contract| {
-        // A config that has nothing to say here cannot get in the way either.
-        let needs_prefix =
-            !args.same_runtime && inputs.iter().any(|input| input.given.prefix.is_none());
-        let is_needed = contract == Contract::V1 || needs_prefix || args.config.is_some();
-        Config::read(if is_needed { workspace.read_config()? } else { None })
-    };
-    let options = DiffOptions {
-        wanted: args.wanted()?,
-        for_receipt: args.receipt.is_some(),
-        max_size: args.limits.max_size,
-    };
-    let read_expected = |path: &Utf8Path| Expected::read(read_text(path)?);
-    let expected = args.upstream.expected.as_deref().map(read_expected).transpose();
-    let ((diffed, config), expected) = both(diff(inputs, config_for, options), expected)?;
-    Ok(Projected { diffed, config, expected })
-}
-
-fn present<'a>(
-    args: &DiffArgs,
-    plan: &Plan<DescriptionFormat>,
-    Projected { diffed, config, expected }: &'a Projected,
-) -> Result<Finished<'a>, Problems> {
-    let difference = diffed.difference();
-    let json = Rc::new(document::diff(&difference)?);
-    let outputs = plan.outputs(
-        || Performed::diff(diffed, difference.status(), config, &json),
-        |format| format.diff(&difference, args.unchanged, &json),
-    )?;
-
-    let mut notes = text::problems(&difference.warnings());
-    let partial_is_fine = args.allow_partial || args.upstream.names_inputs();
-    let exit = if let Some(expected) = expected
-        && let Some(actual) = expected.mismatch(&json)
-    {
-        notes += &unexpected(&expected.0, &actual);
-        Exit::Failure
-    } else if difference.status() == Status::Clean || partial_is_fine {
-        Exit::Success
-    } else {
-        Exit::CannotTell
-    };
-    Ok(Finished { outputs, notes, exit })
+        let mut notes = text::problems(&difference.warnings());
+        let exit = if let Some(expected) = expected
+            && let Some(actual) = expected.mismatch(&json)
+        {
+            notes += &unexpected(&expected.0, &actual);
+            Exit::Failure
+        } else if difference.status() == Status::Clean || args.allow_partial || is_upstream {
+            Exit::Success
+        } else {
+            Exit::CannotTell
+        };
+        Ok(Presented { outputs, notes, exit })
+    })
 }
 
 fn unexpected(NamedText { name, text: expected }: &NamedText, actual: &str) -> String {

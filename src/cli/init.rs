@@ -1,37 +1,27 @@
 //! `assay-diff init RUN...`, and `assay-diff init --record -- CMD`
 
-use std::num::NonZeroU8;
+use camino::Utf8PathBuf;
 
-use camino::{Utf8Path, Utf8PathBuf};
-
+use super::agent::RunsArgs;
 use super::args::{self, Limits};
-use super::baseline::refuse;
-use super::live::for_a_shell;
-use super::output::Output;
-use super::recorder::Agent;
-use super::runs::Runs;
-use super::target::{Target, settled, unwritable};
-use super::turn::Turn;
-use super::workspace::is_there;
-use super::{Exit, Ran, console, output, progress};
-use crate::command::baseline::{BaselineOptions, baseline};
-use crate::command::init::{Proposal, propose};
-use crate::command::runs::{self, RunSource};
-use crate::config::{CONFIG_FILE, Config};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
-use crate::gate::unsoundness;
-use crate::lock::LOCK_FILE;
-use crate::report::workflow::{WORKFLOW_FILE, Workflow};
-use crate::report::{Rendered, proposal, text};
+use super::baseline::{cassette_output, refuse};
+use super::console::{Console, SURROUNDINGS};
+use super::exit::{Exit, Ran};
+use super::output;
+use crate::command::init::{self, InitRequest, Proposal};
+use crate::command::target::Target;
+use crate::config::CONFIG_FILE;
+use crate::diagnostic::{Code, Problem};
+use crate::report::workflow::WORKFLOW_FILE;
+use crate::report::{Rendered, proposal};
 use crate::text::{plural, printable};
-
-/// The fewest that show what varies.
-const USUAL_RUNS: NonZeroU8 = NonZeroU8::new(2).unwrap();
 
 const EXAMPLES: &str = "\
 Examples:
   assay-diff init --record -- ./agent              Run it twice; write the config and the lock
   assay-diff init --record --workflow -- ./agent   Write a GitHub workflow too
+  assay-diff init --scenario fix --record --relay OPENAI_BASE_URL \\
+    --cassette fix.json --live -- ./agent          Call the model once, and gate with no key after
   assay-diff init run1/ run2/ run3/                Write only the config, from bundles
   assay-diff init openai/ gemini/                  One run of each gives the roots
 
@@ -41,168 +31,91 @@ With --record, the exit status is 3 if a run fails. Nothing is written then.";
 #[derive(clap::Args)]
 #[command(
     after_help = EXAMPLES,
-    override_usage = "assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
+    mut_args(|arg| if arg.get_id() == "bundles" { arg.required_unless_present("workflow") } else { arg }),
+override_usage = "assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
 )]
 pub struct InitArgs {
-    /// Where to write the config; it must not exist
+    /// Where to write the config; it must not exist, unless a scenario is added to it
     #[arg(long, value_name = "FILE", default_value = CONFIG_FILE)]
     config: Utf8PathBuf,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
-    runs: Runs,
-    /// Also write .github/workflows/assay-diff.yml, which gates each pull request. It takes --relay, and no other flag of `record`
-    #[arg(
-        long,
-        requires = "record",
-        conflicts_with_all = ["work_dir", "policy_decision_log", "keep_all", "io_uring"],
-    )]
+    runs: RunsArgs,
+    /// Also write .github/workflows/assay-diff.yml, which gates each pull request, with a job for each scenario
+    #[arg(long, conflicts_with = "bundles")]
     workflow: bool,
 }
 
-impl InitArgs {
-    fn lock(&self) -> Utf8PathBuf {
-        self.config.with_file_name(LOCK_FILE)
-    }
-
-    /// The config's path, unless it is the one that commands find by themselves.
-    fn unusual_config(&self) -> Option<&str> {
-        Some(self.config.as_str()).filter(|path| *path != CONFIG_FILE)
-    }
-
-    /// What a command needs to find this config, and to record this agent.
-    fn arguments(&self, agent: &Agent) -> String {
-        let flag = self.unusual_config().map(|path| for_a_shell(["--config", path]) + " ");
-        printable(&(flag.unwrap_or_default() + &agent.arguments())).into_owned()
-    }
-
-    /// Refuses to overwrite the config, or the lock if one is to be written.
-    fn check_places(&self, agent: Option<&Agent>) -> Result<(), Problem> {
-        settled(&self.config).map_err(|error| unwritable(&self.config, &error))?;
-        let Some(agent) = agent else {
-            return if is_there(&self.config) { Err(taken(&self.config)) } else { Ok(()) };
-        };
-        match [self.config.clone(), self.lock()].iter().find(|path| is_there(path)) {
-            None => Ok(()),
-            Some(path) => Err(taken(path)
-                .help("To start afresh, delete the config and the lock. To write only the lock again:")
-                .help(format!("  assay-diff baseline --runs 2 {}", self.arguments(agent)))),
-        }
-    }
-}
-
-fn taken(path: &Utf8Path) -> Problem {
-    Problem::new(Code::ConfigExists, format!("{path} already exists"))
-}
-
-fn check_workflows_place() -> Result<(), Problem> {
-    if is_there(WORKFLOW_FILE.as_ref()) {
-        return Err(taken(WORKFLOW_FILE.as_ref()).help("Leave out `--workflow` to keep it."));
-    }
-    if !is_there(".git".as_ref()) {
-        return Err(Problem::new(Code::Usage, "`--workflow` needs the root of a Git repository")
-            .help("GitHub looks for workflows there, and the Action starts the agent there."));
-    }
-    Ok(())
-}
-
-pub fn run(args: &InitArgs) -> Ran {
-    let agent = args.runs.agent()?;
-    if args.workflow
-        && let Some(agent) = &agent
+pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
+    let (today, max_size) = (args::today(), limits.max_size);
+    let request = InitRequest {
+        config,
+        scenario: runs.scenario(),
+        runs: runs.runs()?,
+        workflow,
+        today,
+        max_size,
+    };
+    let for_the_action =
+        request.runs.agent.as_ref().filter(|_| workflow && request.scenario.is_none());
+    let lacks_input = ["--work-dir", "--policy-decision-log", "--keep-all", "--io-uring"];
+    if let Some(flag) = for_the_action
+        .iter()
+        .flat_map(|agent| agent.flags())
+        .find(|flag| lacks_input.contains(&flag.as_str()))
     {
-        check_workflows_place()?;
-        if is_there(&args.config) && is_there(&args.lock()) {
-            let report = "The config and the lock are there already, so the agent was not run.\n";
-            return finish(args, agent, Vec::new(), report.to_owned());
+        let problem = Problem::new(
+            Code::Usage,
+            format!("`--workflow` cannot be used with `{flag}`, for which the Action has no input"),
+        );
+        return Err(problem.help("Add `--scenario NAME`, and the config will hold it.").into());
+    }
+    let done = init::run(&request, &Console)?;
+    if let Some((refused, config)) = &done.refused {
+        return Ok(refuse(&request.config, refused, config));
+    }
+    let (mut outputs, wrote_cassette) = cassette_output(done.cassette.as_ref());
+    let name = printable(request.config.as_str());
+    let arguments = SURROUNDINGS.shell_line(&request.arguments());
+    let mut report = match &done.proposal {
+        Some(Proposal { config, roots, floor, run_count }) => {
+            outputs.push(output::file(&request.config, config.clone()));
+            proposal::noise_floor(roots, floor, *run_count)
+                + &format!("\n{wrote_cassette}Wrote {name}")
+        }
+        None => "The config and the lock are there already, so the agent was not run.\n".to_owned(),
+    };
+    match (&request.runs.agent, &done.lock) {
+        (None, _) if done.proposal.is_some() => {
+            let scenario = request.scenario.as_ref().map(|name| format!(" --scenario {name}"));
+            report += &format!(
+                ". Read it, then run `assay-diff baseline{}` on the same runs.\n",
+                scenario.unwrap_or_default()
+            );
+        }
+        (None, _) | (Some(_), None) => {}
+        (Some(agent), Some((lock, capabilities))) => {
+            outputs.push(output::file(&request.lock(), lock.as_str()));
+            report += &format!(
+                ", and {} with {}. Read them, and commit them.\n\
+                 Then, to judge the agent after a change:\n  assay-diff gate {}\n",
+                printable(request.lock().as_str()),
+                plural(*capabilities, "capability"),
+                printable(&arguments.text),
+            );
+            let variables = Vec::from_iter(SURROUNDINGS.shell_line(&agent.arguments()).variables);
+            if !variables.is_empty() {
+                report += "Each secret in that command is written as a variable. ";
+                report += &format!("Set {} before you run it.\n", variables.join(", "));
+            }
         }
     }
-    args.check_places(agent.as_ref())?;
-    let Some(runs) = args.runs.gather(USUAL_RUNS)? else { return Ok(Exit::CannotTell) };
-    // Another `init` may have finished in the meantime.
-    let _turn = Turn::at(&args.config)?;
-    args.check_places(agent.as_ref())?;
-
-    let (config, report) = propose_config(args, &runs.inputs, agent.is_none())?;
-    if let Some(agent) = agent {
-        return adopt(args, &agent, &runs.inputs, config, &report);
-    }
-    let report = format!(
-        "{report}\nWrote {}. Read it, then run `assay-diff baseline` on the same runs.\n",
-        printable(args.config.as_str())
-    );
-    output::write_all(&[file(&args.config, config), (Target::Stdout, Rendered::Painted(report))])?;
-    Ok(Exit::Success)
-}
-
-/// The config, and a report of what it rests on.
-fn propose_config(
-    args: &InitArgs,
-    inputs: &[RunSource],
-    warns_of_gaps: bool,
-) -> Result<(String, String), Problems> {
-    let no_config = Config::default();
-    let runs = progress::while_showing("reading runs", || {
-        runs::profiles(inputs, &no_config, args.limits.max_size)
-    })?;
-    console::warn(&runs::warnings(&runs));
-    for run in runs.iter().filter(|_| warns_of_gaps) {
-        console::say(&text::findings(&unsoundness(run, &no_config), run, &no_config));
-    }
-    let Proposal { config, roots, floor } =
-        progress::while_showing("comparing runs", || propose(runs, args.config.as_str()))?;
-    Ok((config, proposal::noise_floor(&roots, &floor, inputs.len())))
-}
-
-/// Writes the config with its lock and any workflow, or none of them.
-fn adopt(args: &InitArgs, agent: &Agent, inputs: &[RunSource], text: String, report: &str) -> Ran {
-    let config =
-        Config::read(Some(NamedText { name: args.config.to_string(), text: text.clone() }))?;
-    let options = BaselineOptions {
-        add: false,
-        check: false,
-        upgrade: false,
-        today: args::today(),
-        max_size: args.limits.max_size,
-    };
-    let lock = match baseline(inputs, &config, None, options)?.lock {
-        Ok(lock) => lock,
-        Err(refused) => return Ok(refuse(&args.config, &refused, &config)),
-    };
-    console::warn(&lock.run_id_warnings);
-
-    let report = format!(
-        "{report}\nWrote {}, and {} with {}. Read them, and commit them.\n\
-         Then, to judge the agent after a change:\n  assay-diff gate {}\n",
-        printable(args.config.as_str()),
-        printable(args.lock().as_str()),
-        plural(lock.capabilities, "capability"),
-        args.arguments(agent),
-    );
-    finish(args, agent, vec![file(&args.config, text), file(&args.lock(), lock.text)], report)
-}
-
-/// Writes these files, the workflow if it was asked for, and the report.
-fn finish(args: &InitArgs, agent: &Agent, mut outputs: Vec<Output>, mut report: String) -> Ran {
-    if args.workflow {
-        check_workflows_place()?;
-        let path = Utf8Path::new(WORKFLOW_FILE);
-        std::fs::create_dir_all(path.with_file_name(""))
-            .map_err(|error| unwritable(path, &error))?;
-        let workflow = Workflow {
-            run: &agent.command_line(),
-            relay: &agent.flags.relay,
-            runtime: agent.runtime,
-            config: args.unusual_config(),
-        };
-        outputs.push(file(path, workflow.text()));
+    if let Some(workflow) = &done.workflow {
+        outputs.push(output::file(WORKFLOW_FILE.as_ref(), workflow.text()));
         report += &workflow.what_is_left();
     }
     outputs.push((Target::Stdout, Rendered::Painted(report)));
     output::write_all(&outputs)?;
     Ok(Exit::Success)
-}
-
-fn file(path: &Utf8Path, text: String) -> Output<'static> {
-    (Target::new(path), Rendered::verbatim(text))
 }

@@ -1,35 +1,30 @@
 //! The command line: the only reader of arguments, the environment and the clock.
 
-mod accept;
+mod agent;
 mod args;
 mod baseline;
 mod console;
 mod diff;
+mod exit;
+mod export;
 mod gate;
-mod git;
 mod init;
-mod live;
 mod output;
-mod plan;
-mod progress;
 mod record;
-mod recorder;
 mod reference;
 mod reports;
-mod runs;
-mod settings;
 mod show;
-mod target;
-mod turn;
+mod spinner;
 mod validate;
 mod verify;
-mod workspace;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::diagnostic::Problems;
+use self::console::SURROUNDINGS;
+use self::exit::{Exit, Ran};
+use crate::diagnostic::{Class, Problems};
 use crate::text::printable;
 
 const EXAMPLES: &str = "\
@@ -38,7 +33,7 @@ Examples:
   assay-diff gate --record -- ./agent        Run it again, and fail on anything new
   assay-diff record -o run.tgz -- ./agent    Keep a run as a bundle
   assay-diff show run.tgz                    Show what it did
-  assay-diff base.tgz head.tgz               Show what differs between two runs
+  assay-diff diff base.tgz head.tgz          Show what differs between two runs
 
 Exit status:
   0  a clean diff (whatever differs), a pass, valid, verified
@@ -67,11 +62,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show what differs between two runs; the word `diff` may be left out
+    #[command(override_usage = "assay-diff diff [OPTIONS] <BASE> <HEAD>")]
+    Diff(Box<diff::DiffArgs>),
     Gate(Box<gate::GateArgs>),
     Init(init::InitArgs),
     Baseline(baseline::BaselineArgs),
     Record(record::RecordArgs),
     Show(show::ShowArgs),
+    Export(export::ExportArgs),
     Validate(validate::ValidateArgs),
     Verify(verify::VerifyArgs),
     Explain(reference::Explain),
@@ -80,45 +79,39 @@ enum Command {
     Man(reference::Man),
 }
 
-/// The same for every command and format.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Success = 0,
-    Failure = 1,
-    Unusable = 2,
-    CannotTell = 3,
-}
-
-type Ran = Result<Exit, Problems>;
-
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return ExitCode::from(usage(&error).unwrap_or_else(unusable) as u8),
+        Err(error) => return ExitCode::from(usage(&error).unwrap_or_else(stopped) as u8),
     };
     let ran = match cli.command {
-        None => diff::run(&cli.diff),
-        Some(Command::Gate(args)) => gate::run(&args),
-        Some(Command::Init(args)) => init::run(&args),
-        Some(Command::Baseline(args)) => baseline::run(&args),
-        Some(Command::Record(args)) => match record::run(&args) {
+        None => diff::run(cli.diff, Cli::command),
+        Some(Command::Diff(args)) => diff::run(*args, Cli::command),
+        Some(Command::Gate(args)) => gate::run(*args),
+        Some(Command::Init(args)) => init::run(args),
+        Some(Command::Baseline(args)) => baseline::run(args),
+        Some(Command::Record(args)) => match record::run(args) {
             Ok(status) => return ExitCode::from(status),
             Err(problems) => Err(problems),
         },
-        Some(Command::Show(args)) => show::run(&args),
-        Some(Command::Validate(args)) => validate::run(&args),
-        Some(Command::Verify(args)) => verify::run(&args),
+        Some(Command::Show(args)) => show::run(args),
+        Some(Command::Export(args)) => export::run(args),
+        Some(Command::Validate(args)) => validate::run(args),
+        Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Explain(args)) => args.run(),
         Some(Command::Schema(args)) => args.run(),
-        Some(Command::Completions(args)) => args.run(),
-        Some(Command::Man(args)) => args.run(),
+        Some(Command::Completions(args)) => args.run(Cli::command()),
+        Some(Command::Man(_)) => reference::Man::run(Cli::command()),
     };
-    ExitCode::from(ran.unwrap_or_else(unusable) as u8)
+    ExitCode::from(ran.unwrap_or_else(stopped) as u8)
 }
 
-fn unusable(problems: Problems) -> Exit {
+fn stopped(problems: Problems) -> Exit {
     console::warn(&problems);
-    Exit::Unusable
+    match problems.first().map(|problem| problem.code) {
+        Some(code) if code.class() == Class::Gap => Exit::CannotTell,
+        _ => Exit::Unusable,
+    }
 }
 
 /// Shows what clap has to say: help, the version, or wrong usage.
@@ -129,7 +122,7 @@ fn usage(error: &clap::Error) -> Ran {
         return Ok(Exit::Success);
     }
     // The message quotes an argument, which may be a name from an artifact.
-    let lines: String = message.to_string().lines().map(|line| printable(line) + "\n").collect();
-    console::say(&lines);
+    let safe = |line: &str| printable(&SURROUNDINGS.mask().apply(line)).into_owned() + "\n";
+    console::say(&String::from_iter(message.to_string().lines().map(safe)));
     Ok(Exit::Unusable)
 }

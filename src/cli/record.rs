@@ -4,7 +4,10 @@ use std::ffi::OsString;
 
 use camino::Utf8PathBuf;
 
-use super::recorder::{Agent, RecordFlags};
+use super::agent::RecordFlags;
+use super::console::{Console, SURROUNDINGS};
+use crate::command::record::{self, RecordRequest};
+use crate::command::settings::workspace::Workspace;
 use crate::diagnostic::Problems;
 
 const EXAMPLES: &str = "\
@@ -28,13 +31,24 @@ pub struct RecordArgs {
     runtime: Option<String>,
     #[command(flatten)]
     flags: RecordFlags,
+    /// The config that has the scenario [default: the nearest assay-diff.toml]
+    #[arg(long, value_name = "FILE", requires = "scenario")]
+    config: Option<Utf8PathBuf>,
     /// The program and its arguments
-    #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
+    #[arg(value_name = "CMD", required_unless_present = "scenario", trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
 /// The command's own exit status.
-pub fn run(RecordArgs { output, runtime, flags, command }: &RecordArgs) -> Result<u8, Problems> {
-    let agent = Agent { command, flags, runtime: runtime.as_deref(), prints_to_stderr: false };
-    Ok(agent.record(output)?.status)
+pub fn run(
+    RecordArgs { output, runtime, flags, config, command }: RecordArgs,
+) -> Result<u8, Problems> {
+    let workspace = flags
+        .scenario
+        .clone()
+        .map(|name| Workspace::find(config, &SURROUNDINGS).for_scenario(Some(name)));
+    record::run(
+        &RecordRequest { agent: flags.agent(command, runtime), workspace, output },
+        &Console,
+    )
 }

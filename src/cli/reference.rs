@@ -1,11 +1,11 @@
 //! The commands that print what is built in: `explain`, `schema`, `completions` and `man`.
 
-use clap::CommandFactory;
 use strum::VariantArray;
 
 use super::args::one_of;
-use super::target::{Target, unwritable};
-use super::{Cli, Exit, Ran, output};
+use super::exit::{Exit, Ran};
+use super::output;
+use crate::command::target::{Target, unwritable};
 use crate::config::Preset;
 use crate::diagnostic::{Code, Problem};
 use crate::document::Schema;
@@ -14,13 +14,6 @@ use crate::text::did_you_mean;
 
 fn print(content: Rendered) -> Ran {
     output::write_all(&[(Target::Stdout, content)]).map(|()| Exit::Success)
-}
-
-pub fn did_you_mean_command(word: &str) -> Option<String> {
-    if word == "diff" {
-        return Some("The diff has no command name: leave out `diff`.".to_owned());
-    }
-    did_you_mean(word, Cli::command().get_subcommands().map(clap::Command::get_name))
 }
 
 /// Explain a code or a preset, or list them all
@@ -58,7 +51,7 @@ impl Explain {
             None if word == "preset" => {
                 let lines = Preset::VARIANTS
                     .iter()
-                    .map(|preset| format!("{preset:8} could hide {}\n", preset.could_hide()));
+                    .map(|preset| format!("{preset:11} could hide {}\n", preset.could_hide()));
                 return print(Rendered::verbatim(lines.collect::<String>()));
             }
             None => {}
@@ -102,9 +95,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(&self) -> Ran {
+    pub fn run(&self, mut cli: clap::Command) -> Ran {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "assay-diff", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "assay-diff", &mut script);
         // clap_complete's Bash script takes the hyphen in our name for a subcommand in its `case`
         // labels only, so that none of them would ever match.
         let script = String::from_utf8_lossy(&script).replace("assay__subcmd__diff", "assay__diff");
@@ -118,17 +111,18 @@ impl Completions {
 pub struct Man {}
 
 impl Man {
-    pub fn run(&self) -> Ran {
-        print(Rendered::Verbatim(man_page().map_err(|error| unwritable("the man page", &error))?))
+    pub fn run(cli: clap::Command) -> Ran {
+        let page = man_page(cli).map_err(|error| unwritable("the man page", &error))?;
+        print(Rendered::Verbatim(page))
     }
 }
 
 /// clap_mangen makes a page for each command, which one file cannot install. So each command's
 /// help follows the main page as a section.
-fn man_page() -> std::io::Result<Vec<u8>> {
+fn man_page(cli: clap::Command) -> std::io::Result<Vec<u8>> {
     use clap_mangen::roff::{Roff, roman};
 
-    let (man, mut page) = (clap_mangen::Man::new(Cli::command()), Vec::new());
+    let (man, mut page) = (clap_mangen::Man::new(cli.clone()), Vec::new());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     let mut roff = Roff::new();
@@ -136,7 +130,7 @@ fn man_page() -> std::io::Result<Vec<u8>> {
         roff.control("SH", [title]).control("nf", []).text([roman(text)]).control("fi", []);
     };
     section("SYNOPSIS", "assay-diff [OPTIONS] BASE HEAD\nassay-diff COMMAND [OPTIONS]");
-    for (index, (name, help)) in helps().iter().enumerate() {
+    for (index, (name, help)) in helps(cli).iter().enumerate() {
         section(&if index == 0 { "DESCRIPTION".to_owned() } else { name.to_uppercase() }, help);
     }
     section(
@@ -148,17 +142,13 @@ fn man_page() -> std::io::Result<Vec<u8>> {
 }
 
 /// Each command's name and long help.
-fn helps() -> Vec<(String, String)> {
-    let mut root = Cli::command().term_width(78).disable_help_subcommand(true);
+fn helps(cli: clap::Command) -> Vec<(String, String)> {
+    let mut root = cli.term_width(78).disable_help_subcommand(true);
     root.build();
     let commands = [root.clone()].into_iter().chain(root.get_subcommands().cloned());
     let help = |mut command: clap::Command| {
-        let lines: Vec<_> = command
-            .render_long_help()
-            .to_string()
-            .lines()
-            .map(|line| line.trim_end().to_owned())
-            .collect();
+        let text = command.render_long_help().to_string();
+        let lines = Vec::from_iter(text.lines().map(str::trim_end));
         (command.get_bin_name().unwrap_or_default().to_owned(), lines.join("\n"))
     };
     commands.map(help).collect()
@@ -166,7 +156,10 @@ fn helps() -> Vec<(String, String)> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::cli::Cli;
 
     /// With `UPDATE_DOCS=1`, writes the page instead of comparing.
     fn assert_generated(page: &str, expected: &str) {
@@ -181,14 +174,31 @@ mod tests {
     #[test]
     fn the_command_reference_is_current() {
         Cli::command().debug_assert();
-        let sections: Vec<_> = helps()
-            .iter()
-            .map(|(name, help)| format!("\n## {name}\n\n```text\n{help}\n```\n"))
-            .collect();
-        assert_generated(
-            "docs/commands.md",
-            &format!("# Commands\n\nGenerated from `--help`.\n{}", sections.concat()),
-        );
+        let mut page = "# Commands\n\nEach flag is described where it first appears. `assay-diff COMMAND --help` has examples, and `assay-diff man` all of it.\n".to_owned();
+        let mut described = std::collections::BTreeSet::new();
+        let mut root = Cli::command().disable_help_subcommand(true).disable_help_flag(true);
+        root.build();
+        for command in root.get_subcommands() {
+            let flags = command
+                .get_arguments()
+                .filter(|flag| flag.get_long().is_some() && !flag.is_hide_short_help_set());
+            let (new, known): (Vec<_>, Vec<_>) = flags.partition(|flag| {
+                described.insert((
+                    flag.get_long().map(str::to_owned),
+                    flag.get_help().map(ToString::to_string),
+                ))
+            });
+            let name = |flag: &clap::Arg| format!("`--{}`", flag.get_long().unwrap());
+            page += &format!("\n## {}\n\n{}.\n", command.get_name(), command.get_about().unwrap());
+            let mut lines = Vec::from_iter(
+                new.iter().map(|flag| format!("- `{flag}`: {}\n", flag.get_help().unwrap())),
+            );
+            lines.extend((!known.is_empty()).then(|| {
+                format!("- {}\n", Vec::from_iter(known.into_iter().map(name)).join(", "))
+            }));
+            page.extend((!lines.is_empty()).then(|| format!("\n{}", lines.concat())));
+        }
+        assert_generated("docs/commands.md", &page);
     }
 
     #[test]

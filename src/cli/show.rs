@@ -5,18 +5,17 @@ use std::rc::Rc;
 use camino::Utf8PathBuf;
 
 use super::args::{self, Limits, Outputs, RunDeclaration};
-use super::plan::{Finished, Plan};
-use super::workspace::Workspace;
-use super::{Exit, Ran};
+use super::console::{Console, SURROUNDINGS};
+use super::exit::{Exit, Ran};
+use super::reports::Presented;
 use crate::bundle::Origin;
-use crate::command::runs;
-use crate::config::Config;
-use crate::diagnostic::Problems;
+use crate::command::plan::Plan;
+use crate::command::runs::RunSource;
+use crate::command::settings::workspace::Workspace;
+use crate::command::show;
 use crate::document;
-use crate::gate::{Finding, Profile};
-use crate::inventory::Inventory;
 use crate::report::{DescriptionFormat, ShowReport, text};
-use crate::timeline::Step;
+use crate::show::{Inventory, Step};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,37 +44,25 @@ pub struct ShowArgs {
     outputs: Outputs<DescriptionFormat>,
 }
 
-pub fn run(args: &ShowArgs) -> Ran {
-    let workspace = Workspace::find(args.config.as_deref());
+pub fn run(args: ShowArgs) -> Ran {
+    let reports = args.outputs.reports(false);
     let plan = Plan {
-        reports: args.outputs.reports(false),
+        inputs: vec![RunSource { origin: Origin::at(args.run), given: args.declaration.given() }],
+        workspace: Workspace::find(args.config, &SURROUNDINGS),
+        reports: reports.targets(),
         receipt: None,
-        inputs: &[args.declaration.input(Origin::at(&args.run))],
         today: args::today(),
         max_size: args.limits.max_size,
     };
-    plan.carry_out(
-        workspace.files(),
-        || runs::profiles(plan.inputs, &Config::read(workspace.read_config()?)?, plan.max_size),
-        |runs| present(args, &plan, &runs[0]),
-    )
-}
-
-fn present(
-    args: &ShowArgs,
-    plan: &Plan<DescriptionFormat>,
-    run: &Profile,
-) -> Result<Finished<'static>, Problems> {
-    let report = ShowReport {
-        inventory: Inventory::of("run", run),
-        tree: Step::of(run),
-        lists_all: args.all,
-    };
-    let json = Rc::new(document::show(&report.inventory, &report.tree)?);
-    let gaps = Vec::from_iter(report.inventory.gaps.iter().map(Finding::problem));
-    Ok(Finished {
-        outputs: plan.reports.render(|format| format.show(&report, &json)),
-        notes: text::problems(&run.run.warnings) + &text::problems(&gaps),
-        exit: if gaps.is_empty() { Exit::Success } else { Exit::CannotTell },
+    reports.deliver(show::run(&plan, &Console), |run| {
+        let inventory = Inventory::of("run", run);
+        let report = ShowReport { inventory, tree: Step::of(run), lists_all: args.all };
+        let json = Rc::new(document::show(&report.inventory, &report.tree)?);
+        let gaps = &report.inventory.gaps;
+        Ok(Presented {
+            outputs: reports.render(|format| format.show(&report, &json)),
+            notes: text::problems(&run.info.warnings) + &text::problems(gaps),
+            exit: if gaps.is_empty() { Exit::Success } else { Exit::CannotTell },
+        })
     })
 }

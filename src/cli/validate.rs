@@ -3,11 +3,12 @@
 use camino::Utf8PathBuf;
 
 use super::args::{Limits, Outputs};
-use super::target::check_targets;
-use super::{Exit, Ran, console, output, progress};
-use crate::diagnostic::Problems;
+use super::console::{self, Console};
+use super::exit::{Exit, Ran};
+use super::output;
+use crate::command::validate::{self, ValidateRequest, problems_of};
 use crate::report::ValidateFormat;
-use crate::validate::{Checked, CustomSchema, validate};
+use crate::validate::Checked;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,32 +31,15 @@ pub struct ValidateArgs {
     outputs: Outputs<ValidateFormat>,
 }
 
-pub fn run(args: &ValidateArgs) -> Ran {
-    let reports = args.outputs.reports(false);
-    let read: Vec<_> = args.paths.iter().chain(&args.schema).cloned().collect();
-    check_targets(reports.targets(), &read)?;
-    let checked = check_each(args).map_err(|problems| reports.write_failure(problems))?;
+pub fn run(ValidateArgs { paths, schema, limits, outputs }: ValidateArgs) -> Ran {
+    let (reports, max_size) = (outputs.reports(false), limits.max_size);
+    let request = ValidateRequest { paths, schema, reports: reports.targets(), max_size };
+    let checked = validate::run(&request, &Console)?;
     output::write_all(&reports.render(|format| format.render(&checked)))?;
     if !reports.shows_text() {
         console::warn(&problems_of(&checked));
     }
     Ok(checked.iter().map(exit).max().unwrap_or(Exit::Success))
-}
-
-/// An error if no input at all could be checked.
-fn check_each(args: &ValidateArgs) -> Result<Vec<Checked>, Problems> {
-    let schema = args.schema.as_deref().map(CustomSchema::load).transpose()?;
-    let check = |path: &Utf8PathBuf| match &schema {
-        Some(schema) => schema.check(path),
-        None => validate(path, args.limits.max_size),
-    };
-    let checked: Vec<_> =
-        progress::while_showing("checking", || args.paths.iter().map(check).collect());
-    if checked.iter().all(Checked::is_unusable) { Err(problems_of(&checked)) } else { Ok(checked) }
-}
-
-fn problems_of(checked: &[Checked]) -> Problems {
-    checked.iter().flat_map(|input| &input.problems).cloned().collect()
 }
 
 fn exit(checked: &Checked) -> Exit {

@@ -2,13 +2,11 @@
 
 use camino::Utf8PathBuf;
 
-use super::workspace::read_text;
-use super::{Exit, Ran, console, output, progress};
-use crate::command::verify::{stored_result, verify};
-use crate::diagnostic::{Code, Problem};
-use crate::document::receipt::Receipt;
+use super::console::{self, Console};
+use super::exit::{Exit, Ran};
+use super::output;
+use crate::command::verify::{self, Verification};
 use crate::text::{plural, printable};
-use crate::validate::check_receipt;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,46 +21,24 @@ pub struct VerifyArgs {
     receipt: Utf8PathBuf,
 }
 
-pub fn run(VerifyArgs { receipt: path }: &VerifyArgs) -> Ran {
-    let file = read_text(path)?;
-    let mut mismatches = check_receipt(&file);
-    // A receipt that contradicts itself was edited, which is a mismatch. Any other fault makes it
-    // no receipt at all.
-    if mismatches.iter().any(|problem| problem.code != Code::Contradiction) {
-        return Err(mismatches);
-    }
-    let receipt: Receipt = serde_json::from_str(&file.text).map_err(|error| {
-        Problem::new(Code::WrongType, format!("{path} cannot be used: {error}"))
-    })?;
-    let folder = path.parent().unwrap_or(path);
-    if mismatches.is_empty() {
-        mismatches = progress::while_showing("repeating", || verify(&receipt, folder))?;
-    }
+pub fn run(args: VerifyArgs) -> Ran {
+    let Verification { receipt, mismatches, stored_result } = verify::run(&args.receipt, &Console)?;
     if !mismatches.is_empty() {
         console::warn(&mismatches);
         return Ok(Exit::Failure);
     }
-    let (files, result) = (receipt.inputs().map(|input| input.files.len()).sum(), &receipt.result);
-    let digests = [("config", &receipt.config), ("lock", &receipt.lock)].map(|(name, file)| {
-        format!(
-            "  {name:<7} {}\n",
-            file.as_ref().map_or("none".to_owned(), |file| file.sha256.to_string())
-        )
-    });
-    let summary = format!(
-        "verified - the same {} give {}, as of {}",
-        plural(files, "file"),
-        result.outcome,
-        receipt.date
-    );
-    let stored = stored_result(&receipt, folder)
-        .map_or("no file was checked against it".to_owned(), |path| {
-            format!("{} matches", printable(path.as_str()))
-        });
+    let files = plural(receipt.inputs().map(|input| input.files.len()).sum(), "file");
+    let (result, date) = (&receipt.result, receipt.date);
+    let (outcome, digest) = (result.outcome, result.content_sha256.unwrap_or(result.sha256));
+    let [config, lock] = [&receipt.config, &receipt.lock]
+        .map(|file| file.as_ref().map_or("none".to_owned(), |file| file.sha256.to_string()));
+    let stored = match stored_result {
+        Some(path) => format!("{} matches", printable(path.as_str())),
+        None => "no file was checked against it".to_owned(),
+    };
     output::print(format!(
-        "{summary}\n  result  {} ({stored})\n{}",
-        result.content_sha256.unwrap_or(result.sha256),
-        digests.concat()
+        "verified - the same {files} give {outcome}, as of {date}\n  \
+         result  {digest} ({stored})\n  config  {config}\n  lock    {lock}\n"
     ))?;
     Ok(Exit::Success)
 }

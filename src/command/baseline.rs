@@ -1,17 +1,22 @@
 //! Works out the lock that stands for some runs.
 
-use std::collections::BTreeSet;
-
 use jiff::civil::Date;
 
-use super::runs::{self, RunSource, check_roots, limit_view, shared_view};
+use super::frontend::Frontend;
+use super::gather::Runs;
+use super::model::NewCassette;
+use super::runs::{self, RunSource, check_roots, settle, shared_view};
+use super::settings::workspace::{Workspace, is_there};
+use super::target::folder_lock::FolderLock;
 use crate::bundle::Size;
 use crate::config::{Config, Rule};
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
-use crate::gate::{Finding, Profile, baseline_of, lost_trace, refusals, run_id_warning};
+use crate::gate::{Finding, baseline_of, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::lock::{self, Lock};
-use crate::model::View;
+use crate::policy::Policy;
+use crate::propose::run_id_warning;
+use crate::run::{Capability, Footprint, Recording, Run, Use, View, is_sensitive};
 
 #[derive(Debug, Clone, Copy)]
 pub struct BaselineOptions {
@@ -34,7 +39,7 @@ pub struct Baselined<'a> {
 
 /// A run that is not sound, or that breaks a `never` rule.
 pub struct RefusedRun {
-    pub run: Profile,
+    pub run: Run,
     pub reasons: Vec<Finding>,
 }
 
@@ -48,6 +53,8 @@ pub struct NewLock<'a> {
     pub no_longer_observed: Vec<Aspect>,
     /// The rules that allow something of these runs.
     pub rules_used: Vec<&'a Rule>,
+    /// The uses of sensitive paths that it has, and the lock that it replaces had not.
+    pub newly_sensitive: Vec<Capability>,
 }
 
 pub fn baseline<'a>(
@@ -57,19 +64,27 @@ pub fn baseline<'a>(
     options: BaselineOptions,
 ) -> Result<Baselined<'a>, Problems> {
     let replaced = read_earlier(earlier, options)?;
-    let observed =
-        replaced.as_ref().map(|lock| lock.footprint.observed.clone()).unwrap_or_default();
+    let before = replaced.as_ref().map(|lock| lock.footprint.clone());
+    let lacks_work = options.check
+        && replaced.as_ref().is_some_and(|lock| lock.footprint.signs_of_work.is_none());
     let kept = replaced.filter(|_| options.add);
-    let runs = runs::profiles(inputs, config, options.max_size)?;
-    let view = view_to_write(&runs, earlier, options)?;
-    let runs: Vec<_> = runs.into_iter().map(|run| limit_view(run, view, config)).collect();
+    let recordings = runs::recordings(inputs, config, options.max_size)?;
+    let view = view_to_write(&recordings, earlier, options)?;
+    let runs =
+        Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
+    let policy = Policy { config, today: options.today };
     runs.iter().try_for_each(|run| check_roots(config, kept.as_ref(), run))?;
     let warnings = runs::warnings(&runs);
 
     let (mut sound, mut refused) = (Vec::new(), Vec::new());
     for run in runs {
-        let mut reasons = refusals(&run, config);
-        if run.seen.view() < view {
+        let mut reasons = refusals(&run, policy);
+        if reasons.is_empty() {
+            reasons.extend(
+                kept.as_ref().and_then(|lock| idleness("run", &run, &lock.footprint, config)),
+            );
+        }
+        if view == View::Full && !run.observed(Aspect::Trace) {
             reasons.push(lost_trace());
         }
         if reasons.is_empty() {
@@ -79,7 +94,11 @@ pub fn baseline<'a>(
         }
     }
     let lock = if refused.is_empty() {
-        Ok(new_lock(kept, &observed, sound, config, options.today))
+        let mut start = kept.map_or_else(Footprint::empty, |lock| lock.footprint);
+        // A lock is up to date beside the very runs that an earlier release made it from.
+        let are_as_old = sound.iter().all(|run| !run.observed(Aspect::Daemons));
+        start.signs_of_work.take_if(|_| lacks_work && are_as_old);
+        Ok(new_lock(start, before.as_ref(), &sound, policy))
     } else {
         Err(refused)
     };
@@ -88,14 +107,14 @@ pub fn baseline<'a>(
 
 /// A version 1 lock stays one until it is upgraded, and adding to a lock keeps its version.
 fn view_to_write(
-    runs: &[Profile],
+    runs: &[Recording],
     earlier: Option<&NamedText>,
     options: BaselineOptions,
 ) -> Result<View, Problem> {
-    if let Some(untraced) = runs.iter().find(|run| options.upgrade && run.traced.is_none()) {
+    if let Some(untraced) = runs.iter().find(|run| options.upgrade && run.view() == View::V0) {
         return Err(Problem::new(
             Code::Usage,
-            format!("`--upgrade` needs runs with a trace, and {} has none", untraced.run.name),
+            format!("`--upgrade` needs runs with a trace, and {} has none", untraced.info.name),
         )
         .help("Record the unchanged agent again, with this release of `assay-diff record`."));
     }
@@ -121,39 +140,90 @@ fn read_earlier(
 }
 
 fn new_lock<'a>(
-    kept: Option<Lock>,
-    observed_before: &BTreeSet<Aspect>,
-    runs: Vec<Profile>,
-    config: &'a Config,
-    today: Date,
+    mut baseline: Footprint,
+    before: Option<&Footprint>,
+    runs: &[Run],
+    policy: Policy<'a>,
 ) -> NewLock<'a> {
-    let mut baseline = kept.map(|lock| lock.footprint).unwrap_or_default();
     let mut run_id_warnings = Vec::new();
-    let rules_used = rules_used(&runs, config);
-    for mut run in runs {
-        run.forget_housekeeping(config, today);
-        let own = baseline_of(&run, config, today);
-        let values = own.capabilities.iter().map(|(kind, value, _)| (kind, value));
-        run_id_warnings.extend(run_id_warning(values, &run.run));
+    for run in runs {
+        let own = baseline_of(run, policy);
+        let values = own.capabilities.iter().map(|used| (used.kind, used.value));
+        run_id_warnings.extend(run_id_warning(values, &run.info));
         baseline.absorb(own);
     }
+    let is_newly_sensitive = |used: &Use| {
+        before.is_some_and(|before| {
+            before.capabilities.uses(used.value).covering(used.kind).is_none()
+        }) && is_sensitive(used.kind, used.value)
+    };
     NewLock {
         text: lock::write(&baseline),
         view: baseline.view(),
         capabilities: baseline.capabilities.iter().count(),
         run_id_warnings,
-        no_longer_observed: observed_before.difference(&baseline.observed).copied().collect(),
-        rules_used,
+        no_longer_observed: before
+            .iter()
+            .flat_map(|before| before.observed.difference(&baseline.observed))
+            .copied()
+            .collect(),
+        newly_sensitive: baseline
+            .capabilities
+            .iter()
+            .filter(is_newly_sensitive)
+            .map(|used| Capability { kind: used.kind, value: used.value.into() })
+            .collect(),
+        rules_used: rules_used(runs, policy),
     }
 }
 
-fn rules_used<'a>(runs: &[Profile], config: &'a Config) -> Vec<&'a Rule> {
-    let seen = runs.iter().flat_map(|run| {
-        run.seen.capabilities.iter().map(move |(kind, value, _)| (run, kind, value))
-    });
-    let rules: BTreeSet<_> = seen
-        .flat_map(|(run, kind, value)| run.allowance(kind, value, config).hits())
-        .map(|hit| hit.rule)
-        .collect();
-    rules.into_iter().map(|index| &config.rules[index]).collect()
+pub struct BaselineRequest {
+    pub workspace: Workspace,
+    pub runs: Runs,
+    pub options: BaselineOptions,
+}
+
+pub struct LockUpdate<'a> {
+    pub baselined: Baselined<'a>,
+    /// The lock that is there, with LF and without secrets.
+    pub earlier: Option<NamedText>,
+    /// Whether that is the new lock already.
+    pub is_up_to_date: bool,
+    pub cassette: Option<NewCassette>,
+    _folder_lock: Option<FolderLock>,
+}
+
+pub fn run<'a>(
+    request: &BaselineRequest,
+    config: &'a Config,
+    front: &dyn Frontend,
+) -> Result<LockUpdate<'a>, Problems> {
+    let BaselineRequest { workspace, runs, options } = request;
+    if options.add
+        && !is_there(&workspace.lock)
+        && let Some(help) = workspace.choice_of_scenario(config)
+    {
+        return Err(Problem::new(
+            Code::NoBase,
+            format!("there is no {} to add to", workspace.lock),
+        )
+        .help(help)
+        .into());
+    }
+    let agent = runs
+        .agent
+        .as_ref()
+        .map(|agent| agent.complete(config, &workspace.config, front.surroundings()))
+        .transpose()?;
+    agent.iter().for_each(|agent| agent.note_other_folder(workspace, front));
+    let gathered = runs.gather(agent.as_ref(), 1, options.max_size, front)?;
+    let _folder_lock = if options.check { None } else { Some(FolderLock::at(&workspace.lock)?) };
+    let stored = workspace.read_lock()?;
+    let stored = stored.map(|file| NamedText { text: file.text.replace("\r\n", "\n"), ..file });
+    let earlier = stored.clone().map(|file| front.surroundings().masked_file(file));
+    front.begin("reading runs");
+    let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
+    let both = stored.zip(baselined.lock.as_ref().ok());
+    let is_up_to_date = both.is_some_and(|(old, new)| old.text.trim_end() == new.text.trim_end());
+    Ok(LockUpdate { baselined, earlier, is_up_to_date, cassette: gathered.cassette, _folder_lock })
 }

@@ -1,16 +1,21 @@
 //! Works out the difference between two runs, under the contract that fits them.
 
+use camino::Utf8PathBuf;
+
+use super::expected::Expected;
+use super::frontend::Frontend;
+use super::plan::{Failure, Plan};
 use super::runs::{
-    RunSource, all_or_problems, limit_view, profile, profiles, read_each, shared_view,
+    RunSource, all_or_problems, read_each, recording, recordings, settle, shared_view,
 };
-use crate::bundle::{Opened, Purpose, Reader, Recorded, Size};
+use super::settings::workspace::read_text;
+use crate::bundle::{Bundle, Opened, Purpose, Reader, Size};
 use crate::config::Config;
-use crate::diagnostic::{Problems, both};
+use crate::diagnostic::{Code, Problem, Problems, both};
 use crate::diff::v0::{self, Projection};
 use crate::diff::v1::Comparison;
 use crate::diff::{Contract, Difference};
-use crate::gate::Profile;
-use crate::model::{Declaration, Runtime, View};
+use crate::run::{Declaration, Recording, Run, Runtime, View};
 use crate::text::Word;
 
 /// Which document is wanted.
@@ -33,7 +38,7 @@ pub struct DiffOptions {
 
 pub enum Diffed {
     V0 { projection: Box<Projection>, declared: Box<[Declaration; 2]> },
-    V1(Box<[Profile; 2]>),
+    V1(Box<[Run; 2]>),
 }
 
 impl Diffed {
@@ -54,7 +59,7 @@ pub fn diff(
     let DiffOptions { wanted, for_receipt, max_size } = options;
     if wanted == Wanted::V1 {
         let config = config_for(Contract::V1)?;
-        return Ok((in_one_view(profiles(inputs, &config, max_size)?, &config), config));
+        return Ok((in_one_view(recordings(inputs, &config, max_size)?, &config), config));
     }
     let config = config_for(Contract::V0)?;
     let purpose = if wanted == Wanted::SameRuntime {
@@ -62,13 +67,9 @@ pub fn diff(
     } else {
         Purpose::CrossRuntimeDiff
     };
-    // What cannot be read again is parsed whole, in case its trace turns out to be wanted.
-    let is_whole = |input: &RunSource| wanted == Wanted::Either && input.origin.stream().is_some();
-    let opened = read_each(inputs, |index| {
-        let purpose = if is_whole(&inputs[index]) { Purpose::Gate } else { purpose };
-        Reader { purpose, max_size, skim: !for_receipt }.open(&inputs[index].origin)
-    })?;
-
+    let opening = if wanted == Wanted::Either { Purpose::EitherDiff } else { purpose };
+    let reader = Reader { purpose: opening, max_size, skim: !for_receipt };
+    let opened = read_each(inputs, |index| reader.open(&inputs[index].origin))?;
     // Beside a traced run, what v0 would lack is beside the point until both can be read.
     if wanted == Wanted::Either
         && let [Ok(readable), Err(problems)] | [Err(problems), Ok(readable)] = &opened[..]
@@ -79,18 +80,12 @@ pub fn diff(
     if wanted == Wanted::Either && calls_for_v1(inputs, &opened) {
         let config = config_for(Contract::V1)?;
         let runs = inputs.iter().zip(opened).map(|(input, opened)| {
-            let recorded = if is_whole(input) {
-                opened?.assemble(Purpose::Gate)?
-            } else {
-                Reader { purpose: Purpose::Gate, max_size, skim: false }.read(&input.origin)?
-            };
-            let (run, activity) = recorded.into_activity();
-            profile(run, activity, &input.given, &config, View::Full)
+            recording(opened?.assemble(Purpose::Gate)?, &input.given, &config)
         });
         return Ok((in_one_view(all_or_problems(runs.collect())?, &config), config));
     }
-    let recorded = opened.into_iter().map(|opened| opened?.assemble(purpose));
-    let [base, head] = Vec::from_iter(recorded).try_into().expect("one result for each input");
+    let bundles = opened.into_iter().map(|opened| opened?.assemble(purpose));
+    let [base, head] = Vec::from_iter(bundles).try_into().expect("one result for each input");
     let diffed = if wanted == Wanted::SameRuntime {
         let (base, head) = both(base, head)?;
         Diffed::V0 {
@@ -116,19 +111,24 @@ fn calls_for_v1(inputs: &[RunSource; 2], opened: &[Result<Opened, Problems>]) ->
     base.is_traced() && head.is_traced() && !fits_v0
 }
 
-fn in_one_view(runs: Vec<Profile>, config: &Config) -> Diffed {
-    let view = shared_view(&runs);
-    let runs = Vec::from_iter(runs.into_iter().map(|run| limit_view(run, view, config)));
+fn in_one_view(mut recordings: Vec<Recording>, config: &Config) -> Diffed {
+    let view = shared_view(&recordings);
+    if view == View::V0 {
+        // Under roots that only one side has, the presets would call only its paths housekeeping.
+        recordings.iter_mut().for_each(|recording| recording.trace.start.roots.clear());
+    }
+    let runs =
+        Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
     Diffed::V1(runs.try_into().expect("one run for each input"))
 }
 
 fn cross_runtime(
     inputs: &[RunSource; 2],
-    [base, head]: [Result<Recorded, Problems>; 2],
+    [base, head]: [Result<Bundle, Problems>; 2],
     config: &Config,
 ) -> Result<Diffed, Problems> {
-    let declare = |input: &RunSource, read: &Result<Recorded, _>| match read {
-        Ok(recorded) => config.declare(&input.given, &recorded.run),
+    let declare = |input: &RunSource, read: &Result<Bundle, _>| match read {
+        Ok(bundle) => config.declare(&input.given, &bundle.info),
         Err(_) => input.given.clone(),
     };
     let declared = [declare(&inputs[0], &base), declare(&inputs[1], &head)];
@@ -137,4 +137,48 @@ fn cross_runtime(
         .map_err(|problems| [problems, v0::check_given(&declared, read)].concat())?;
     let projection = Projection::cross_runtime(base, head, &declared)?;
     Ok(Diffed::V0 { projection: projection.into(), declared: declared.into() })
+}
+
+pub struct DiffRequest {
+    /// With two inputs.
+    pub plan: Plan,
+    pub contract: Option<Contract>,
+    pub same_runtime: bool,
+    /// A file with the JSON that the diff should equal.
+    pub expected: Option<Utf8PathBuf>,
+}
+
+pub struct DiffOutcome {
+    pub diffed: Diffed,
+    pub config: Config,
+    pub expected: Option<Expected>,
+}
+
+pub fn run(request: &DiffRequest, front: &dyn Frontend) -> Result<DiffOutcome, Failure> {
+    let DiffRequest { plan, contract, same_runtime, expected } = request;
+    plan.begin(expected.clone(), front)?;
+    let wanted = match (contract, same_runtime) {
+        (Some(Contract::V1), true) => {
+            let help = "Leave it out: `--contract v1` takes two runs of one runtime too.";
+            let problem = Problem::new(Code::Usage, "`--same-runtime` names a v0 format");
+            return Err(problem.help(help).into());
+        }
+        (_, true) => Wanted::SameRuntime,
+        (Some(Contract::V0), false) => Wanted::CrossRuntime,
+        (Some(Contract::V1), false) => Wanted::V1,
+        (None, false) => Wanted::Either,
+    };
+    // A config that has nothing to say here cannot get in the way either.
+    let needs_prefix = !same_runtime && plan.inputs.iter().any(|run| run.given.prefix.is_none());
+    let v0_needs_config = needs_prefix || plan.workspace.explicit_config().is_some();
+    let config_for = |contract| {
+        let is_needed = contract == Contract::V1 || v0_needs_config;
+        Config::read(if is_needed { plan.workspace.read_config()? } else { None })
+    };
+    let inputs = plan.inputs.first_chunk().expect("a diff has two inputs");
+    let options =
+        DiffOptions { wanted, for_receipt: plan.receipt.is_some(), max_size: plan.max_size };
+    let expected = expected.as_deref().map(|path| Expected::read(read_text(path)?)).transpose();
+    let ((diffed, config), expected) = both(diff(inputs, config_for, options), expected)?;
+    Ok(DiffOutcome { diffed, config, expected })
 }

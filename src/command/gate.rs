@@ -2,27 +2,25 @@
 
 use jiff::civil::Date;
 
-use super::runs::{RunSource, check_roots, limit_view, profile_each, profiles, shared_view};
+use super::agent::Agent;
+use super::frontend::Frontend;
+use super::gather::Scratch;
+use super::model::replayed;
+use super::plan::{Failure, Plan, files_of};
+use super::record::{Then, record};
+use super::runs::{RunSource, check_roots, recordings, settle, shared_view};
+use super::settings::Settings;
+use super::target::folder_lock::FolderLock;
+use super::target::{Target, check_targets};
+use super::waive::{Terms, Waived, waive};
 use crate::bundle::Size;
+use crate::cassette::Model;
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
-use crate::gate::{self, Judgement, Profile};
+use crate::gate::{self, Judgement};
 use crate::lock::{self, Lock};
-use crate::model::Footprint;
-
-pub struct Judged {
-    pub judgement: Judgement,
-    known: Footprint,
-}
-
-impl Judged {
-    /// Judges the same runs by other rules. The roots and ports must be the same.
-    pub fn judge_again(&mut self, config: Config) {
-        let Judgement { bases, head, today, .. } = &self.judgement;
-        self.judgement.verdict = gate::judge(&self.known, bases, head, &config, *today);
-        self.judgement.config = config;
-    }
-}
+use crate::policy::Policy;
+use crate::run::{Footprint, Recording, View, side_by_side};
 
 /// Judges the last input against the others, or against `lock` if there are none.
 pub fn gate(
@@ -31,55 +29,66 @@ pub fn gate(
     config: Config,
     today: Date,
     max_size: Size,
-) -> Result<Judged, Problems> {
+) -> Result<Judgement, Problems> {
     let base_count = inputs.len() - 1;
     let (lock, mut bases) =
-        both(read_lock(lock, base_count), profile_each(inputs, base_count, &config, max_size))?;
+        both(read_lock(lock, base_count), recordings(inputs, &config, max_size))?;
     let head = bases.pop().expect("the head is an input");
-    Standard { lock, bases, config }.judge(head, today)
+    Baseline { lock, bases, config }.judge(head, today)
 }
 
 /// All that a head is judged by. Once it has been read, no agent that runs can change it.
-pub struct Standard {
+pub struct Baseline {
     lock: Option<Lock>,
-    bases: Vec<Profile>,
+    bases: Vec<Recording>,
     config: Config,
 }
 
-impl Standard {
+impl Baseline {
     pub fn read(
         bases: &[RunSource],
         lock: Option<&NamedText>,
         config: Config,
         max_size: Size,
     ) -> Result<Self, Problems> {
-        let (lock, bases) = both(
-            read_lock(lock, bases.len()),
-            profile_each(bases, bases.len(), &config, max_size),
-        )?;
+        let (lock, bases) =
+            both(read_lock(lock, bases.len()), recordings(bases, &config, max_size))?;
         Ok(Self { lock, bases, config })
     }
 
-    pub fn gate(self, head: &RunSource, today: Date, max_size: Size) -> Result<Judged, Problems> {
-        let head = profiles(std::slice::from_ref(head), &self.config, max_size)?.remove(0);
+    pub fn gate(
+        self,
+        head: &RunSource,
+        today: Date,
+        max_size: Size,
+    ) -> Result<Judgement, Problems> {
+        let head = recordings(std::slice::from_ref(head), &self.config, max_size)?.remove(0);
         self.judge(head, today)
     }
 
-    fn judge(self, head: Profile, today: Date) -> Result<Judged, Problems> {
+    fn judge(self, head: Recording, today: Date) -> Result<Judgement, Problems> {
         let Self { lock, bases, config } = self;
         let view = lock.as_ref().map_or_else(|| shared_view(&bases), |lock| lock.footprint.view());
-        let head = limit_view(head, view, &config);
-        check_roots(&config, lock.as_ref(), &head)?;
-        let (mut known, lock) =
-            lock.map_or_else(Default::default, |lock| (lock.footprint, Some(lock.landmarks)));
-        let mut bases: Vec<_> =
-            bases.into_iter().map(|base| limit_view(base, view, &config)).collect();
-        for base in &mut bases {
-            base.forget_housekeeping(&config, today);
-            known.absorb(base.take_footprint());
-        }
-        let verdict = gate::judge(&known, &bases, &head, &config, today);
-        Ok(Judged { judgement: Judgement { verdict, bases, lock, head, config, today }, known })
+        let policy = Policy { config: &config, today };
+        let mut known = Footprint::empty();
+        let take_grants = |base: Recording| {
+            let mut base = settle(base.without_quotations(), view, &config);
+            known.absorb(policy.grants(&base));
+            base.forget_untraced_acts();
+            base
+        };
+        let (bases, head): (Vec<_>, _) = side_by_side(
+            head.acts.len() > 10_000,
+            || bases.into_iter().map(take_grants).collect(),
+            || settle(head, view, &config),
+        );
+        // A head with no trace is compared with no line of such a lock, and is inconclusive for that.
+        let compared_lock = lock.as_ref().filter(|_| view == View::of(&head.compared));
+        check_roots(&config, compared_lock, &head)?;
+        let (known, lock) =
+            lock.map_or((known, None), |lock| (lock.footprint, Some(lock.landmarks)));
+        let verdict = gate::judge(&known, &bases, &head, policy);
+        Ok(Judgement { verdict, known, bases, lock, head, config, today })
     }
 }
 
@@ -94,4 +103,121 @@ fn read_lock(file: Option<&NamedText>, base_count: usize) -> Result<Option<Lock>
         )
         .into()),
     }
+}
+
+pub struct GateRequest {
+    pub plan: Plan,
+    /// The commit whose config and lock judge, in place of the working copy's.
+    pub config_ref: Option<String>,
+    /// If given, what is new is waived on these terms.
+    pub waiver: Option<Terms>,
+    /// If given, it is recorded as the head, whose bundle is kept only if that input has a path.
+    pub agent: Option<Agent>,
+}
+
+pub struct Gated {
+    pub settings: Settings,
+    pub judgement: Judgement,
+    pub waived: Option<Waived>,
+    _config_lock: Option<FolderLock>,
+}
+
+pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure> {
+    let GateRequest { plan, waiver, agent, .. } = request;
+    let Plan { inputs, workspace, today, max_size, .. } = plan;
+    let config_lock = waiver.as_ref().map(|_| FolderLock::at(&workspace.config));
+    let _config_lock = config_lock.transpose().map_err(Failure::Refused)?;
+    let (settings, mut judgement) = if let Some(agent) = agent {
+        record_and_judge(request, agent, front)?
+    } else {
+        plan.begin(None, front)?;
+        let (settings, config) = read_settings(request, front)?;
+        let judgement = gate(inputs, settings.lock.as_ref(), config, *today, *max_size)?;
+        (settings, judgement)
+    };
+    let waived = waiver.as_ref().map(|terms| waive(&judgement, terms, &workspace.config));
+    let (waived, config) = waived.transpose()?.flatten().unzip();
+    if let Some(config) = config {
+        judgement.judge_again(config);
+    }
+    Ok(Gated { settings, judgement, waived, _config_lock })
+}
+
+/// The baseline is read first, so that the agent cannot change it, and does not run in vain.
+fn record_and_judge(
+    request: &GateRequest,
+    agent: &Agent,
+    front: &dyn Frontend,
+) -> Result<(Settings, Judgement), Failure> {
+    let plan = &request.plan;
+    let (head, bases) = plan.inputs.split_last().expect("there is always a head");
+    let (mut head, mut scratch) = (head.clone(), None);
+    let kept = head.origin.path.as_deref().map(Target::new);
+    if kept.is_none() {
+        let made = Scratch::new(&front.surroundings().temp_dir).map_err(Failure::Refused)?;
+        head.origin = scratch.insert(made).place("this run").map_err(Failure::Refused)?;
+    }
+    check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
+    let (mut settings, config) = read_settings(request, front)?;
+    let agent = agent.complete(&config, settings.config_path(), front.surroundings())?;
+    agent.note_other_folder(&plan.workspace, front);
+    let cassette = agent.options.cassette.as_slice();
+    check_targets(plan.reports.iter().chain(&plan.receipt).chain(&kept), cassette)
+        .map_err(Failure::Refused)?;
+    let model = match cassette {
+        [path] if !agent.live => {
+            let (name, file) = settings.cassette(path)?;
+            replayed(&name, file)?
+        }
+        _ => Model::Live,
+    };
+    let baseline = Baseline::read(bases, settings.lock.as_ref(), config, plan.max_size)?;
+    record(
+        &agent,
+        &model,
+        head.origin.path.as_deref().expect("the head has a place"),
+        Then::GoOn,
+        front,
+    )?;
+    plan.begin(None, front)?;
+    Ok((settings, baseline.gate(&head, plan.today, plan.max_size)?))
+}
+
+/// Refuses, before the agent has run, what would be refused after.
+fn check_outputs(plan: &Plan, bases: &[RunSource], kept: Option<&Target>) -> Result<(), Problem> {
+    if kept.is_some_and(|target| target.file().is_none()) {
+        return Err(Problem::new(Code::Usage, "`--keep` needs a file, which the gate then reads")
+            .help("Give it a name such as head.tar.gz."));
+    }
+    if plan.receipt.is_some() && kept.is_none() {
+        return Err(Problem::new(Code::Usage, "a receipt needs the bundle that it speaks of")
+            .help("Save that with `--keep FILE`."));
+    }
+    let read = Vec::from_iter(bases.iter().flat_map(files_of).chain(plan.workspace.files()));
+    check_targets(plan.reports.iter().chain(&plan.receipt).chain(kept), &read)
+}
+
+fn read_settings(
+    request: &GateRequest,
+    front: &dyn Frontend,
+) -> Result<(Settings, Config), Problems> {
+    let GateRequest { plan, config_ref, waiver, .. } = request;
+    waiver.iter().try_for_each(|terms| terms.check(plan.today))?;
+    let with_lock = plan.inputs.len() == 1;
+    let mut settings = match config_ref {
+        Some(reference) => Settings::from_commit(reference, &plan.workspace, with_lock)?,
+        None => Settings::from_working_copy(&plan.workspace, with_lock)?,
+    };
+    settings.lock = settings.lock.map(|lock| front.surroundings().masked_file(lock));
+    let config = Config::read_for(settings.config.clone(), plan.workspace.scenario.as_deref())?;
+    if with_lock && settings.lock.is_none() && !config.scenarios.is_empty() {
+        let names = Vec::from_iter(config.scenarios.iter().map(|scenario| scenario.name.as_str()));
+        let help = match config.scenario_name() {
+            Some(name) => format!("Write it with `assay-diff baseline --scenario {name}`."),
+            None => format!("Give `--scenario` with one of: {}.", names.join(", ")),
+        };
+        let message = format!("there is no BASE, and no {} to stand for one", plan.workspace.lock);
+        return Err(Problem::new(Code::NoBase, message).help(help).into());
+    }
+    Ok((settings, config))
 }

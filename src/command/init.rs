@@ -1,42 +1,230 @@
-//! Proposes a config from runs of an unchanged agent.
+//! Proposes a config, or a scenario for one, from runs of an unchanged agent.
 
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::civil::Date;
 
-use super::runs::{profile, shared_view};
-use crate::config::Config;
-use crate::diagnostic::{NamedText, Problems};
-use crate::gate::Profile;
-use crate::gate::propose::{NoiseFloor, noise_floor, presets, propose_roots};
-use crate::model::Declaration;
+use super::agent::Agent;
+use super::baseline::{BaselineOptions, RefusedRun, baseline};
+use super::frontend::{Frontend, Surroundings};
+use super::gather::Runs;
+use super::model::NewCassette;
+use super::runs::{self, declare, settle, shared_view};
+use super::scenario::scenario_of;
+use super::settings::workspace::{is_there, read_text};
+use super::target::folder_lock::FolderLock;
+use super::target::{settled, unwritable};
+use super::workflow::{check_place, workflow};
+use crate::bundle::Size;
+use crate::config::waiver::append_text;
+use crate::config::{CONFIG_FILE, Config, Scenario};
+use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::encoding::encode_like;
+use crate::gate::unsoundness;
+use crate::lock::lock_file;
+use crate::policy::Policy;
+use crate::propose::{NoiseFloor, noise_floor, presets, propose_roots};
 use crate::report::proposal::{self, RootsByRuntime};
+use crate::report::workflow::Workflow;
+use crate::run::{Declaration, Recording, Run, View};
+use crate::text::printable;
 
-pub struct Proposal {
-    /// The text of a config that the gate accepts.
-    pub config: String,
-    pub roots: RootsByRuntime,
-    pub floor: NoiseFloor,
+/// The fewest that show what varies.
+const USUAL_RUNS: u8 = 2;
+
+pub struct InitRequest {
+    /// Where the config is to go.
+    pub config: Utf8PathBuf,
+    pub scenario: Option<String>,
+    pub runs: Runs,
+    pub workflow: bool,
+    pub today: Date,
+    pub max_size: Size,
 }
 
-/// `runs` were read with no config. `config_name` is what messages call the new one.
-pub fn propose(runs: Vec<Profile>, config_name: &str) -> Result<Proposal, Problems> {
-    let read = |text: String| Config::read(Some(NamedText { name: config_name.to_owned(), text }));
-    let roots = propose_roots(&runs);
+pub struct Proposal {
+    /// A config that the gate accepts, encoded as any file that it replaces is.
+    pub config: Vec<u8>,
+    pub roots: RootsByRuntime,
+    pub floor: NoiseFloor,
+    pub run_count: usize,
+}
 
-    // What varies is measured under the roots and presets, just as the gate will read them.
-    let bare = NoiseFloor { presets: presets(&runs), ..NoiseFloor::default() };
-    let before_rules = read(proposal::config(&roots, &bare))?;
-    let view = shared_view(&runs);
-    let rooted = |unrooted: Profile| {
-        let (run, activity, declared) = unrooted.into_parts();
-        profile(run, activity, &Declaration { prefix: None, ..declared }, &before_rules, view)
+/// What is to be written: all of it, or nothing if a run is refused.
+#[derive(Default)]
+pub struct Initialized {
+    /// `None` if only the workflow was lacking.
+    pub proposal: Option<Proposal>,
+    /// If the agent was run: the lock's text, and how many capabilities it has.
+    pub lock: Option<(String, usize)>,
+    pub cassette: Option<NewCassette>,
+    pub workflow: Option<Workflow>,
+    pub refused: Option<(Vec<RefusedRun>, Config)>,
+    _folder_lock: Option<FolderLock>,
+}
+
+pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, Problems> {
+    let &InitRequest { config: ref path, today, max_size, .. } = request;
+    let (given, around) = (request.runs.agent.as_ref(), front.surroundings());
+    let workflow = |config: &Config| {
+        let agent = given.filter(|_| request.scenario.is_none());
+        request
+            .workflow
+            .then(|| workflow(agent, config, request.unusual_config(), around))
+            .transpose()
     };
-    let mut runs: Vec<_> = runs.into_iter().map(rooted).collect::<Result<_, _>>()?;
-    for run in &mut runs {
-        // No preset expires, so any day will do.
-        run.forget_housekeeping(&before_rules, Date::MIN);
+    if request.workflow {
+        check_place()?;
+        if given.is_none() || (is_there(path) && is_there(&request.lock())) {
+            return Ok(Initialized {
+                workflow: workflow(&request.existing()?)?,
+                ..Initialized::default()
+            });
+        }
     }
-    let floor = noise_floor(&runs, bare.presets);
-    let config = proposal::config(&roots, &floor);
-    read(config.clone())?;
-    Ok(Proposal { config, roots, floor })
+    request.check_places(around)?;
+    let scenario = request
+        .scenario
+        .as_deref()
+        .map(|name| scenario_of(name, given, path, around))
+        .transpose()?;
+    let folder = Some(path.with_file_name(""))
+        .filter(|folder| scenario.is_some() && !folder.as_str().is_empty());
+    let agent =
+        given.map(|agent| agent.check().map(|()| Agent { folder, ..agent.clone() })).transpose()?;
+    let gathered = request.runs.gather(agent.as_ref(), USUAL_RUNS, max_size, front)?;
+    // Another `init` may have finished in the meantime.
+    let mut done =
+        Initialized { _folder_lock: Some(FolderLock::at(path)?), ..Initialized::default() };
+    request.check_places(around)?;
+
+    let no_config = Config::default();
+    front.begin("reading runs");
+    let recordings = runs::recordings(&gathered.inputs, &no_config, max_size)?;
+    let runs =
+        Vec::from_iter(recordings.iter().map(|it| settle(it.clone(), View::Full, &no_config)));
+    front.warn(&runs::warnings(&runs));
+    for run in runs.iter().filter(|_| agent.is_none()) {
+        front.findings(&unsoundness(run, &no_config), run, &no_config);
+    }
+    front.begin("comparing runs");
+    let (proposal, config) = request.propose(scenario.as_ref(), recordings, &runs)?;
+    done.proposal = Some(proposal);
+    if agent.is_none() {
+        return Ok(done);
+    }
+
+    let options = BaselineOptions { add: false, check: false, upgrade: false, today, max_size };
+    let lock = match baseline(&gathered.inputs, &config, None, options)?.lock {
+        Ok(lock) => lock,
+        Err(refused) => return Ok(Initialized { refused: Some((refused, config)), ..done }),
+    };
+    front.warn(&lock.run_id_warnings);
+    let (lock, cassette) = (Some((lock.text, lock.capabilities)), gathered.cassette);
+    Ok(Initialized { lock, cassette, workflow: workflow(&config)?, ..done })
+}
+
+impl InitRequest {
+    pub fn lock(&self) -> Utf8PathBuf {
+        self.config.with_file_name(lock_file(self.scenario.as_deref()))
+    }
+
+    /// The config's path, unless it is the one that commands find by themselves.
+    fn unusual_config(&self) -> Option<&str> {
+        Some(self.config.as_str()).filter(|path| *path != CONFIG_FILE)
+    }
+
+    /// What a command needs to find this config, and to run this agent. A cassette is then replayed.
+    pub fn arguments(&self) -> Vec<String> {
+        let config = self
+            .unusual_config()
+            .into_iter()
+            .flat_map(|path| ["--config", path])
+            .map(str::to_owned);
+        let agent = match (&self.scenario, &self.runs.agent) {
+            (Some(name), _) => vec!["--scenario".to_owned(), name.clone()],
+            (None, Some(agent)) => Agent { live: false, ..agent.clone() }.arguments(),
+            (None, None) => Vec::new(),
+        };
+        config.chain(agent).collect()
+    }
+
+    fn existing(&self) -> Result<Config, Problems> {
+        Config::read(is_there(&self.config).then(|| read_text(&self.config)).transpose()?)
+    }
+
+    /// Refuses to overwrite the config or its scenario, or the lock if one is to be written.
+    fn check_places(&self, around: &Surroundings) -> Result<(), Problems> {
+        settled(&self.config).map_err(|error| unwritable(&self.config, &error))?;
+        let taken = |path: &Utf8Path| is_there(path).then(|| format!("{path} already exists"));
+        let (in_config, what) = match &self.scenario {
+            Some(name) => {
+                let has_it =
+                    self.existing()?.scenarios.iter().any(|scenario| scenario.name == *name);
+                (
+                    has_it.then(|| format!("{} already has the scenario `{name}`", self.config)),
+                    "the scenario's table",
+                )
+            }
+            None => (taken(&self.config), "the config"),
+        };
+        let runs_agent = self.runs.agent.is_some();
+        let Some(message) = in_config.or(taken(&self.lock()).filter(|_| runs_agent)) else {
+            return Ok(());
+        };
+        let again = [
+            format!("To start afresh, delete {what} and the lock. To write only the lock again:"),
+            format!(
+                "  assay-diff baseline --runs 2 {}",
+                printable(&around.shell_line(&self.arguments()).text)
+            ),
+        ];
+        Err(Problem::new(Code::ConfigExists, message)
+            .help_lines(again.into_iter().filter(|_| runs_agent))
+            .into())
+    }
+
+    /// `unrooted` are the same runs under no config.
+    fn propose(
+        &self,
+        scenario: Option<&Scenario>,
+        recordings: Vec<Recording>,
+        unrooted: &[Run],
+    ) -> Result<(Proposal, Config), Problems> {
+        let roots = propose_roots(unrooted);
+        let before = self.existing()?.file.map_or(proposal::HEADING.to_owned(), |file| file.text);
+        let config_with = |floor: &NoiseFloor| {
+            let text = match scenario {
+                Some(scenario) => {
+                    append_text(&before, &proposal::scenario(scenario, &roots, floor))
+                }
+                None => proposal::config(&roots, floor),
+            };
+            Config::read_for(
+                Some(NamedText { name: self.config.to_string(), text }),
+                self.scenario.as_deref(),
+            )
+        };
+        // What varies is measured under the roots and presets, just as the gate will read them.
+        let agent = self.runs.agent.as_ref();
+        let is_live = agent.is_some_and(|agent| agent.live)
+            || unrooted.iter().any(|run| run.replay.is_none());
+        let bare = NoiseFloor { presets: presets(unrooted, is_live), ..NoiseFloor::default() };
+        let before_rules = config_with(&bare)?;
+        let view = shared_view(&recordings);
+        let mut runs = Vec::new();
+        for recording in recordings {
+            let given = Declaration { prefix: None, ..recording.declared };
+            let declared = declare(&recording.info, &given, &before_rules)?;
+            runs.push(settle(Recording { declared, ..recording }, view, &before_rules));
+        }
+        let mut floor =
+            noise_floor(&runs, Policy { config: &before_rules, today: self.today }, bare.presets);
+        if agent.is_none_or(|agent| agent.options.before.is_some()) {
+            floor.changed_at_first.clear();
+        }
+        let config = config_with(&floor)?;
+        let text = config.file.as_ref().map_or("", |file| &file.text);
+        let bytes = encode_like(&std::fs::read(&self.config).unwrap_or_default(), text);
+        Ok((Proposal { config: bytes, roots, floor, run_count: runs.len() }, config))
+    }
 }

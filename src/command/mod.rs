@@ -1,12 +1,28 @@
-//! One use case a file, from paths to an outcome. Nothing here prints or writes a file, so the
-//! command line, `verify` and the library all run the same code.
+//! One use case a file, from an owned request to an outcome. Nothing here prints, or reads the
+//! environment or the clock: see [`frontend`]. Of the results, only a recording is written here, with
+//! its cassette if `record` made one.
 
+pub mod accept;
+pub mod agent;
 pub mod baseline;
 pub mod diff;
 pub mod expected;
+pub mod export;
+pub mod frontend;
 pub mod gate;
+pub mod gather;
 pub mod init;
+pub mod model;
+pub mod plan;
 pub mod receipt;
+pub mod record;
 pub mod runs;
+mod scenario;
+pub mod settings;
+mod shell;
+pub mod show;
+pub mod target;
+pub mod validate;
 pub mod verify;
 pub mod waive;
+mod workflow;

@@ -1,11 +1,12 @@
 //! Makes the receipt of a job that has run.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use jiff::civil::Date;
 
 use super::diff::Diffed;
+use super::frontend::Surroundings;
+use super::plan::Plan;
 use super::runs::RunSource;
-use crate::bundle::Size;
+use super::target::Target;
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem};
 use crate::diff::Status;
@@ -14,14 +15,14 @@ use crate::document::receipt::{
 };
 use crate::document::{ResultDigests, Validated};
 use crate::gate::Judgement;
-use crate::model::{Declaration, Run, Setting};
+use crate::run::{Declaration, RunInfo, Setting};
 
 /// What a finished job knows about itself.
 pub struct Performed<'a> {
     pub job: Job,
     pub answer: Answer,
     /// The bases, then the head.
-    pub runs: Vec<(&'a Run, &'a Declaration)>,
+    pub runs: Vec<(&'a RunInfo, &'a Declaration)>,
     pub config: &'a Config,
     pub lock: Option<&'a NamedText>,
     pub digests: ResultDigests,
@@ -39,7 +40,7 @@ impl<'a> Performed<'a> {
                 [&projection.base, &projection.head].into_iter().zip(declared.iter()).collect(),
             ),
             Diffed::V1(runs) => {
-                (Job::Diff, runs.iter().map(|profile| (&profile.run, &profile.declared)).collect())
+                (Job::Diff, runs.iter().map(|run| (&run.info, &run.declared)).collect())
             }
         };
         let digests = ResultDigests::of(job, &json.to_vec());
@@ -51,7 +52,7 @@ impl<'a> Performed<'a> {
             .bases
             .iter()
             .chain([&judgement.head])
-            .map(|profile| (&profile.run, &profile.declared))
+            .map(|run| (&run.info, &run.declared))
             .collect();
         let (answer, lock) =
             (Answer::Gate(judgement.verdict.outcome()), lock.filter(|_| judgement.lock.is_some()));
@@ -66,33 +67,18 @@ impl<'a> Performed<'a> {
     }
 }
 
-/// How a job was asked for.
-pub struct Invocation<'a> {
-    pub arguments: Vec<String>,
-    pub inputs: &'a [RunSource],
-    pub today: Date,
-    pub max_size: Size,
-    /// Where the receipt goes, and the JSON result, if that goes to a file.
-    pub receipt_path: &'a Utf8Path,
-    pub result_path: Option<&'a Utf8Path>,
-}
-
-/// Refuses inputs that cannot be read a second time.
-pub fn check_inputs(inputs: &[RunSource]) -> Result<(), Problem> {
-    match inputs.iter().find_map(|input| input.origin.stream()) {
-        Some(path) => Err(Problem::new(
-            Code::NoReceipt,
-            format!("`{path}` is stdin or a pipe, so a receipt could not find it again"),
-        )),
-        None => Ok(()),
-    }
-}
-
-pub fn make(invocation: Invocation, performed: &Performed) -> Result<Receipt, Problem> {
-    let relative = |path: &Utf8Path| relative_to(invocation.receipt_path, path);
+/// `result_path` is where the JSON result goes, if that is a file.
+pub fn make(
+    plan: &Plan,
+    result_path: Option<&Utf8Path>,
+    performed: &Performed,
+    around: &Surroundings,
+) -> Result<Receipt, Problem> {
+    // On stdout, its paths are relative to the current directory.
+    let own_path = plan.receipt.as_ref().and_then(Target::file).unwrap_or("receipt".into());
+    let relative = |path: &Utf8Path| relative_to(own_path, path);
     let mut inputs = Vec::new();
-    for (RunSource { origin, .. }, (run, declared)) in invocation.inputs.iter().zip(&performed.runs)
-    {
+    for (RunSource { origin, .. }, (run, declared)) in plan.inputs.iter().zip(&performed.runs) {
         let loose = origin.loose.iter().map(|(member, path)| Ok((*member, relative(path)?)));
         inputs.push(StoredRun {
             path: origin.path.as_deref().map(relative).transpose()?,
@@ -101,15 +87,16 @@ pub fn make(invocation: Invocation, performed: &Performed) -> Result<Receipt, Pr
             files: run.digests.clone(),
         });
     }
-    let path = invocation.result_path.map(relative).transpose()?;
+    let path = result_path.map(relative).transpose()?;
     Ok(Receipt {
         schema: ReceiptVersion::LATEST,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-        arguments: invocation.arguments,
+        arguments: around.mask().apply_to_command(own_arguments(&around.arguments)),
         job: performed.job,
-        date: invocation.today,
-        max_size: invocation.max_size.0,
+        date: plan.today,
+        max_size: plan.max_size.0,
         config: performed.config.file.as_ref().map(Into::into),
+        scenario: performed.config.scenario_name().map(str::to_owned),
         lock: performed.lock.map(Into::into),
         head: inputs.pop().expect("the head is an input"),
         bases: inputs,
@@ -122,7 +109,7 @@ pub fn make(invocation: Invocation, performed: &Performed) -> Result<Receipt, Pr
     })
 }
 
-pub(super) fn resolved(run: &Run, declared: &Declaration) -> Resolved {
+pub(super) fn resolved(run: &RunInfo, declared: &Declaration) -> Resolved {
     let setting = |setting: &Option<Setting>| {
         let Setting { value, from, .. } = setting.as_ref()?;
         Some(StoredSetting { value: value.clone(), from: *from })
@@ -156,4 +143,14 @@ fn relative_to(receipt: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Probl
         Some(way) => way.iter().collect::<Vec<_>>().join("/").into(),
         None => to,
     })
+}
+
+/// The arguments as they were typed, without those of an agent that was recorded.
+fn own_arguments(words: &[String]) -> &[String] {
+    match words.iter().position(|word| word == "--") {
+        Some(at) if words[..at].iter().any(|word| word == "--record") => {
+            words.get(..at + 2).unwrap_or(words)
+        }
+        _ => words,
+    }
 }

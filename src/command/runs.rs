@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::{Origin, Purpose, Reader, Size};
+use crate::bundle::{Bundle, Origin, Purpose, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, unless};
-use crate::gate::Profile;
 use crate::lock::Lock;
-use crate::model::{
-    Activity, BuiltInRoot, Declaration, Roots, Run, Runtime, View, WORK, check_prefix, side_by_side,
+use crate::run::{
+    BuiltInRoot, Declaration, Recording, Roots, Run, RunInfo, Runtime, View, WORK, check_prefix,
+    side_by_side,
 };
 use crate::text::Word;
 
@@ -38,24 +38,40 @@ pub(super) fn read_each<T: Send>(
     Ok(pairs.collect())
 }
 
-/// Reads runs for the gate, each in the fullest view that it has. The first `unquoted` keep only their
-/// capabilities and health, unless another view of them may be wanted.
-pub(super) fn profile_each(
+/// Reads bundles whole, and declares each under the config.
+pub fn recordings(
     inputs: &[RunSource],
-    unquoted: usize,
     config: &Config,
     max_size: Size,
-) -> Result<Vec<Profile>, Problems> {
+) -> Result<Vec<Recording>, Problems> {
     let reader = Reader { purpose: Purpose::Gate, max_size, skim: false };
-    let results = read_each(inputs, |index| {
-        let (run, activity) = reader.read(&inputs[index].origin)?.into_activity();
-        let mut profile = profile(run, activity, &inputs[index].given, config, View::Full)?;
-        if index < unquoted && profile.traced.is_none() {
-            profile.forget_acts();
-        }
-        Ok(profile)
-    })?;
-    all_or_problems(results)
+    let read =
+        |index: usize| recording(reader.read(&inputs[index].origin)?, &inputs[index].given, config);
+    all_or_problems(read_each(inputs, read)?)
+}
+
+pub(super) fn recording(
+    bundle: Bundle,
+    given: &Declaration,
+    config: &Config,
+) -> Result<Recording, Problems> {
+    let declared = declare(&bundle.info, given, config)?;
+    Ok(bundle.into_recording(declared))
+}
+
+pub(super) fn declare(
+    info: &RunInfo,
+    given: &Declaration,
+    config: &Config,
+) -> Result<Declaration, Problem> {
+    let mut declared = config.declare(given, info);
+    if let Some(runtime) = &mut declared.runtime {
+        runtime.value = Runtime::id_for(&runtime.value).to_owned();
+    }
+    if let Some(prefix) = &declared.prefix {
+        check_prefix(&format!("the work-dir prefix of {}", info.name), &prefix.value, &prefix.at)?;
+    }
+    Ok(declared)
 }
 
 pub(super) fn all_or_problems<T>(results: Vec<Result<T, Problems>>) -> Result<Vec<T>, Problems> {
@@ -64,57 +80,24 @@ pub(super) fn all_or_problems<T>(results: Vec<Result<T, Problems>>) -> Result<Ve
     if problems.is_empty() { results.into_iter().collect() } else { Err(problems) }
 }
 
-pub fn profiles(
-    inputs: &[RunSource],
-    config: &Config,
-    max_size: Size,
-) -> Result<Vec<Profile>, Problems> {
-    profile_each(inputs, 0, config, max_size)
+/// The fullest view that all of these have.
+pub(super) fn shared_view(recordings: &[Recording]) -> View {
+    recordings.iter().map(Recording::view).min().unwrap_or(View::Full)
 }
 
-/// The fullest view that all of these runs have.
-pub(super) fn shared_view(runs: &[Profile]) -> View {
-    runs.iter().map(|run| run.seen.view()).min().unwrap_or(View::Full)
-}
-
-/// The run in this view, unless it has only a lesser one.
-pub(super) fn limit_view(profile: Profile, view: View, config: &Config) -> Profile {
-    if profile.seen.view() <= view {
-        return profile;
-    }
-    let (run, activity, declared) = profile.into_parts();
-    Profile::new(run, activity, declared, config, view)
-}
-
-/// A run under a config's roots.
-pub(super) fn profile(
-    run: Run,
-    activity: Activity,
-    given: &Declaration,
-    config: &Config,
-    view: View,
-) -> Result<Profile, Problems> {
-    let mut declared = config.declare(given, &run);
-    if let Some(runtime) = &mut declared.runtime {
-        runtime.value = Runtime::id_for(&runtime.value).to_owned();
-    }
-    if let Some(prefix) = &declared.prefix {
-        check_prefix(&format!("the work-dir prefix of {}", run.name), &prefix.value, &prefix.at)?;
-    }
-    Ok(Profile::new(run, activity, declared, config, view))
+/// The run under a config's roots, in this view unless it has only a lesser one.
+pub(super) fn settle(recording: Recording, view: View, config: &Config) -> Run {
+    let roots = config.roots(&recording.declared, &recording.info.id);
+    recording.into_run(view, roots, &config.ports)
 }
 
 /// What was odd about these runs' bundles, though they could be read.
-pub fn warnings<'a>(runs: impl IntoIterator<Item = &'a Profile>) -> Problems {
-    runs.into_iter().flat_map(|profile| &profile.run.warnings).cloned().collect()
+pub fn warnings<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Problems {
+    runs.into_iter().flat_map(|run| &run.info.warnings).cloned().collect()
 }
 
 /// A rule or a lock that uses a root which the run lacks would match nothing, silently.
-pub(super) fn check_roots(
-    config: &Config,
-    lock: Option<&Lock>,
-    run: &Profile,
-) -> Result<(), Problems> {
+pub(super) fn check_roots(config: &Config, lock: Option<&Lock>, run: &Run) -> Result<(), Problems> {
     let lacks = |roots: &Roots, root: &str| {
         // Not every run has every built-in root, and a `never` on one that it lacks warns.
         let is_optional = BuiltInRoot::parse(root).is_some() || config.declares(root);
@@ -131,7 +114,7 @@ pub(super) fn check_roots(
         lock.into_iter().flat_map(|lock| &lock.roots).filter(|(root, _)| lacks(&run.roots, root));
     let uses = in_rules.chain(in_lock.map(|(root, at)| (root.as_str(), at.clone())));
     let problems = uses.map(|(root, at)| {
-        let message = format!("{} uses the root `<{root}>`, which is not declared for {}", at.file, run.run.name);
+        let message = format!("{} uses the root `<{root}>`, which is not declared for {}", at.file, run.info.name);
         Problem::new(Code::UndeclaredRoot, message)
             .at([at.label("used here")])
             .help(format!("Add `{root} = \"/its/folder/\"` under `[roots]` in assay-diff.toml."))

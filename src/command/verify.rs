@@ -5,19 +5,49 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::diff::{DiffOptions, Wanted, diff};
+use super::frontend::Frontend;
 use super::gate::gate;
 use super::receipt::{Performed, resolved};
 use super::runs::RunSource;
+use super::settings::workspace::read_text;
 use crate::bundle::{Origin, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
 use crate::document::receipt::{Job, Receipt, ReceiptVersion, StoredRun, StoredSetting};
 use crate::document::{self, ResultDigests, Schema};
 use crate::encoding::decode;
-use crate::model::{Declarable, Declaration, Provenance, Side};
+use crate::run::{Declarable, Declaration, Provenance, Side};
+use crate::validate::check_receipt;
 
-/// What does not match; nothing if the receipt holds. An error means that it could not be checked.
-pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems> {
+pub struct Verification {
+    pub receipt: Receipt,
+    /// Empty if the receipt holds.
+    pub mismatches: Problems,
+    /// The result file that the receipt names, if it is still there.
+    pub stored_result: Option<Utf8PathBuf>,
+}
+
+/// An error means that the receipt could not be checked.
+pub fn run(path: &Utf8Path, front: &dyn Frontend) -> Result<Verification, Problems> {
+    let file = read_text(path)?;
+    let mut mismatches = check_receipt(&file);
+    // A receipt that contradicts itself was edited, which is a mismatch. Any other fault makes it
+    // no receipt at all.
+    if mismatches.iter().any(|problem| problem.code != Code::Contradiction) {
+        return Err(mismatches);
+    }
+    let unusable = |error| Problem::new(Code::WrongType, format!("{path} cannot be used: {error}"));
+    let receipt: Receipt = serde_json::from_str(&file.text).map_err(unusable)?;
+    let folder = path.parent().unwrap_or(path);
+    if mismatches.is_empty() {
+        front.begin("repeating");
+        mismatches = verify(&receipt, folder)?;
+    }
+    Ok(Verification { stored_result: stored_result(&receipt, folder), receipt, mismatches })
+}
+
+/// What does not match.
+fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems> {
     let sides = receipt.bases.iter().map(|_| Side::Base).chain([Side::Head]);
     let inputs: Vec<_> =
         sides.zip(receipt.inputs()).map(|(side, stored)| input(side, stored, folder)).collect();
@@ -29,11 +59,8 @@ pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems
         return Ok(mismatches);
     }
     let mut mismatches = repeat(receipt, &inputs).unwrap_or_else(|problems| {
-        let stopped = Problem::new(
-            Code::ResultDiffers,
-            "the result differs: repeating the job gives an error",
-        );
-        [stopped].into_iter().chain(problems).collect()
+        let message = "the result differs: repeating the job gives an error";
+        [vec![Problem::new(Code::ResultDiffers, message)], problems].concat()
     });
     if let Some(path) = stored_result(receipt, folder)
         && !holds_result(&path, receipt)?
@@ -44,8 +71,7 @@ pub fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems
     Ok(mismatches)
 }
 
-/// The result file that a receipt names, if it is still there.
-pub fn stored_result(receipt: &Receipt, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+fn stored_result(receipt: &Receipt, folder: &Utf8Path) -> Option<Utf8PathBuf> {
     Some(folder.join(receipt.result.path.as_ref()?)).filter(|path| path.is_file())
 }
 
@@ -82,10 +108,8 @@ fn input(side: Side, stored: &StoredRun, folder: &Utf8Path) -> RunSource {
     let prefix = given(Declarable::Prefix, &stored.resolved.work_dir_prefix);
     let path = stored.path.as_ref().map(|path| repacked(folder.join(path)));
     let loose = stored.loose.iter().map(|(member, path)| (*member, folder.join(path))).collect();
-    RunSource {
-        origin: Origin { path, loose, alias: None },
-        given: Declaration { runtime, prefix },
-    }
+    let origin = Origin { path, loose, alias: None };
+    RunSource { origin, given: Declaration { runtime, prefix } }
 }
 
 /// The bundle at `path`, or beside it under the name that packing or unpacking gave it.
@@ -106,43 +130,44 @@ fn changed_files(
     let changed = |message| Problem::new(Code::InputChanged, message);
     let found = match Reader::fingerprints(origin, max_size) {
         Ok(found) => found,
-        Err(problems) if problems.iter().any(|problem| problem.code == Code::Unreadable) => {
-            let help =
-                "Bundles are found relative to the receipt. Keep them where they were beside it.";
-            return Err(problems.into_iter().map(|problem| problem.help(help)).collect());
-        }
-        Err(problems) if problems.iter().any(|problem| problem.code == Code::LimitExceeded) => {
-            return Ok(problems
-                .into_iter()
-                .map(|problem| changed(format!("under the receipt's limits, {}", problem.message)))
-                .collect());
-        }
         Err(problems) => {
-            return Ok(problems
-                .into_iter()
-                .map(|problem| changed(format!("{bundle} has changed: {}", problem.message)))
-                .collect());
+            let has = |code| problems.iter().any(|problem| problem.code == code);
+            if has(Code::Unreadable) {
+                let help = "Bundles are found relative to the receipt. Keep them where they were beside it.";
+                return Err(problems.into_iter().map(|problem| problem.help(help)).collect());
+            }
+            let lead = if has(Code::LimitExceeded) {
+                "under the receipt's limits,".to_owned()
+            } else {
+                format!("{bundle} has changed:")
+            };
+            let each = problems.iter().map(|it| changed(format!("{lead} {}", it.message)));
+            return Ok(each.collect());
         }
+    };
+    let rewritten = |file: &str| {
+        changed(format!("{file} has changed only in its line ends (CRLF, or a final newline) or a byte-order mark"))
+            .help("Git and editors do that. Mark the bundle `-text` in .gitattributes and check it out again, or store it as an archive.")
     };
     let names: BTreeSet<_> = stored.files.keys().chain(found.keys()).collect();
     let each = names.into_iter().filter_map(|name| {
         let loose = origin.loose.iter().find(|(member, _)| member.to_string() == *name);
         let file = loose.map_or_else(|| format!("{bundle}/{name}"), |(_, path)| path.to_string());
-        match (stored.files.get(name), found.get(name)) {
-            (Some(before), Some(now)) if *before == now.actual.digest => None,
- (Some(before), Some(now)) if now.restores(*before) => Some(
-   changed(format!("{file} has changed only in its line ends (CRLF, or a final newline) or a byte-order mark"))
-   .help("Git and editors do that. Mark the bundle `-text` in .gitattributes and check it out again, or store it as an archive.")),
-            (None, _) => Some(changed(format!("{file} was added since the receipt was made"))),
-            (_, None) => Some(changed(format!("{file} was removed since the receipt was made"))),
-            _ => Some(changed(format!("{file} has changed since the receipt was made"))),
-        }
+        let how = match (stored.files.get(name), found.get(name)) {
+            (Some(before), Some(now)) if *before == now.actual.digest => return None,
+            (Some(before), Some(now)) if now.restores(*before) => return Some(rewritten(&file)),
+            (None, _) => "was added",
+            (_, None) => "was removed",
+            _ => "has changed",
+        };
+        Some(changed(format!("{file} {how} since the receipt was made")))
     });
     Ok(each.collect())
 }
 
 fn repeat(receipt: &Receipt, inputs: &[RunSource]) -> Result<Problems, Problems> {
-    let read_config = || Config::read(receipt.config.as_ref().map(Into::into));
+    let read_config =
+        || Config::read_for(receipt.config.as_ref().map(Into::into), receipt.scenario.as_deref());
     let max_size = Size(receipt.max_size);
     let wanted = match receipt.job {
         Job::CrossRuntimeDiff => Some(Wanted::CrossRuntime),
@@ -155,14 +180,12 @@ fn repeat(receipt: &Receipt, inputs: &[RunSource]) -> Result<Problems, Problems>
             diff(pair, |_| read_config(), DiffOptions { wanted, for_receipt: true, max_size })?;
         let difference = diffed.difference();
         let result = document::diff(&difference)?;
-        return Ok(compare(
-            receipt,
-            &Performed::diff(&diffed, difference.status(), &config, &result),
-        ));
+        let performed = Performed::diff(&diffed, difference.status(), &config, &result);
+        return Ok(compare(receipt, &performed));
     }
     let config = read_config()?;
     let lock = receipt.lock.as_ref().map(NamedText::from);
-    let judgement = gate(inputs, lock.as_ref(), config, receipt.date, max_size)?.judgement;
+    let judgement = gate(inputs, lock.as_ref(), config, receipt.date, max_size)?;
     let result = document::verdict(&judgement)?;
     Ok(compare(receipt, &Performed::gate(&judgement, None, &result)))
 }

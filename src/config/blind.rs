@@ -4,10 +4,10 @@ use super::pattern::{Role, Shape, samples};
 use super::{Config, Effect, Hit, Pattern};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Access, Aspect, Kind, RuleKey, Syntax};
-use crate::model::{
+use crate::run::{
     BuiltInRoot, Coverage, Omitted, Roots, WORK, is_sensitive, resolve, split_root, subcommand,
 };
-use crate::text::Word;
+use crate::text::{Word, is_hidden};
 
 /// Why a pattern gives less protection than it seems to, and what to do.
 pub struct BlindSpot {
@@ -68,7 +68,7 @@ impl Config {
     pub fn likely_blind_spots(&self) -> Vec<BlindSpot> {
         let runners = Coverage::of_runner();
         let mut ours = Coverage { omitted: Omitted::InstalledReads, ..runners.clone() };
-        ours.aspects.extend([Aspect::Programs, Aspect::Trace]);
+        ours.aspects.extend([Aspect::Daemons, Aspect::Details, Aspect::Programs, Aspect::Trace]);
         let has_presets = self.rules.iter().any(|rule| rule.preset.is_some());
         let is_for_ours =
             |spot: &BlindSpot| has_presets || self.needs_a_trace(self.pattern(spot.hit));
@@ -80,12 +80,11 @@ impl Config {
     }
 
     fn needs_a_trace(&self, pattern: &Pattern) -> bool {
-        let needs = pattern.key.plain_kind().row().needs.as_ref();
         let is_built_in =
             |root| root != WORK && BuiltInRoot::parse(root).is_some() && !self.declares(root);
         matches!(&pattern.shape, Shape::Endpoint(endpoint) if endpoint.is_by_name())
             || pattern.root().is_some_and(is_built_in)
-            || needs.is_some_and(|needs| needs.any_of == [Aspect::Trace])
+            || pattern.key.plain_kind().needs_trace()
     }
 
     /// A built-in root that the run does not have. Lacking `<work>` is an error instead.
@@ -169,7 +168,10 @@ impl Config {
 /// Signs that a choice, or the whole `text`, was written for a shell, a regex or a template.
 fn other_language(syntax: Syntax, glob: &str, text: &str) -> Option<(&'static str, &'static str)> {
     let braced = || text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-    if glob.contains('|') || (!syntax.is_path() && (glob.starts_with(".*") || glob.contains("_.*")))
+    if glob.contains(is_hidden) {
+        Some(("it has an invisible character or a no-break space", "Type the pattern again."))
+    } else if glob.contains('|')
+        || (!syntax.is_path() && (glob.starts_with(".*") || glob.contains("_.*")))
     {
         Some((
             "it is a glob, not a regular expression",

@@ -1,7 +1,7 @@
 //! What must be true of an act, besides its value, for an `allow` rule to cover it.
 
 use crate::kind::Kind;
-use crate::model::{ActResult, Made, TracedAct};
+use crate::run::{ActRecord, ActResult, Detail, Made};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
@@ -11,6 +11,7 @@ pub enum Only {
     Created,
     Scratch,
     Tracked,
+    Folder,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -25,20 +26,21 @@ impl Conditions {
         self.by.is_empty() && self.only.is_none()
     }
 
-    /// `actor` holds the names that the acting process goes by.
-    pub fn hold_for(&self, act: &TracedAct, actor: &[String]) -> bool {
+    /// `actor` holds the names that the acting process goes by. With no record, no condition holds.
+    pub fn hold_for(&self, record: Option<&ActRecord>, actor: &[String]) -> bool {
         let is_by = self.by.is_empty() || self.by.iter().any(|name| actor.contains(name));
-        is_by && self.only.is_none_or(|only| only.holds_for(act))
+        is_by && self.only.is_none_or(|only| record.is_some_and(|record| only.holds_for(record)))
     }
 }
 
 impl Only {
-    fn holds_for(self, act: &TracedAct) -> bool {
+    fn holds_for(self, act: &ActRecord) -> bool {
         match self {
             Self::Missing => act.kind == Kind::Read && act.result == ActResult::Missing,
             Self::Created => act.made.is_some(),
             Self::Scratch => act.made == Some(Made::Scratch),
             Self::Tracked => act.tracked,
+            Self::Folder => act.details.contains(&Detail::ListsFolder),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{Config, RUN_ID};
 use crate::diagnostic::Located;
-use crate::model::{Declaration, Provenance, Roots, Run, Runtime, Setting, WORK};
+use crate::run::{Declaration, Provenance, Roots, RunInfo, Runtime, Setting, WORK};
 
 impl Config {
     /// Fills in what flags and the environment left open: from the config, then from the bundle.
-    pub fn declare(&self, given: &Declaration, run: &Run) -> Declaration {
+    pub fn declare(&self, given: &Declaration, run: &RunInfo) -> Declaration {
         let started = run.lifecycle.as_ref();
         let setting = |from, value: &str, at: &Located<String>| Setting {
             value: value.to_owned(),

@@ -6,19 +6,19 @@ use std::ops::RangeInclusive;
 use ipnet::{IpNet, Ipv4Net};
 
 use crate::diagnostic::{Code, Problem};
-use crate::model::{EquivalentPorts, parse_endpoint, parse_named_endpoint};
+use crate::run::{EquivalentPorts, parse_endpoint, parse_named_endpoint};
 
 pub type Ports = Vec<RangeInclusive<u16>>;
 
 #[derive(Debug, Clone)]
 pub struct EndpointPattern {
-    hosts: Hosts,
+    pub hosts: Hosts,
     /// None means any.
-    ports: Ports,
+    pub ports: Ports,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Hosts {
+pub enum Hosts {
     Range(IpNet),
     Name(String),
     /// Every name that ends so: in a dot and a domain, or in nothing.
@@ -82,6 +82,18 @@ impl EndpointPattern {
             self.hosts.hold(&Hosts::Name(name.to_owned()))
                 && (self.has_port(port) || (port == 0 && takes_lookups))
         })
+    }
+
+    /// Whether some endpoint matches both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.hosts.hold(&other.hosts) || other.hosts.hold(&self.hosts))
+            && self.shares_a_port(other)
+    }
+
+    pub fn shares_a_port(&self, other: &Self) -> bool {
+        let starts_in =
+            |one: &Self, other: &Self| one.ports.iter().any(|ports| other.has_port(*ports.start()));
+        self.ports.is_empty() || starts_in(self, other) || starts_in(other, self)
     }
 
     /// Whether it matches everything that `inner` does.

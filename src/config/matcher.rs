@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::endpoint::EndpointPattern;
-use super::glob::GlobSet;
+use super::glob::{GlobSet, SPECIAL};
 use super::pattern::{Role, Shape};
 use super::{Config, Effect, Pattern, Rule};
 use crate::kind::{Kind, RuleKey, Syntax};
-use crate::model::{EquivalentPorts, Roots, parse_named_endpoint};
+use crate::run::{EquivalentPorts, Roots, has_secret, parse_named_endpoint};
 
 /// A pattern that matched, by its rule's index and its own in that rule.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,7 @@ impl Matcher {
         if kind.is_path() && self.globs.contains_key(&kind.key()) {
             found.extend(roots.unroot(value).iter().flat_map(|absolute| hits(absolute)));
         }
-        if kind == Kind::Exec
+        if kind.syntax() == Syntax::Program
             && let Some(twin) = merged_twin(value)
         {
             found.extend(hits(&twin));
@@ -101,18 +101,13 @@ pub fn one_for_each_rule(mut hits: Vec<Hit>) -> Vec<Hit> {
 }
 
 impl Config {
-    /// The `allow` rules that match a value in its rooted spelling, whatever their access, date and conditions.
+    /// The `allow` patterns that match a value in its rooted spelling, whatever their access, date and conditions.
     pub fn matching(&self, kind: Kind, value: &str) -> Vec<Hit> {
-        one_for_each_rule(self.allow.hits(kind.key(), value, &self.ports))
-    }
-
-    /// Those of them that hold when nothing but the value is known.
-    pub fn allowing(&self, kind: Kind, value: &str) -> Vec<Hit> {
-        let mut hits = self.matching(kind, value);
-        hits.retain(|hit| {
-            let rule = &self.rules[hit.rule];
-            rule.conditions.is_empty() && !rule.stands_back_from(kind, value)
-        });
+        let mut hits = self.allow.hits(kind.key(), value, &self.ports);
+        // No `never` can see what a token stands for, so no wildcard may let it pass.
+        if !hits.is_empty() && has_secret(value) {
+            hits.retain(|&hit| has_secret(&self.pattern(hit).text));
+        }
         hits
     }
 
@@ -131,6 +126,18 @@ impl Config {
         Vec::from_iter(anywhere.and_then(|anywhere| self.never.containing(kind.key(), &anywhere)))
     }
 
+    /// The `never` rules that may match a command, of which only the `known` start could be read.
+    pub fn maybe_forbidding(&self, known: &str) -> Vec<Hit> {
+        let may_match = |(_, pattern): &(Hit, &Pattern)| {
+            let fixed = pattern.text.split(SPECIAL).next().unwrap_or_default();
+            pattern.key == RuleKey::Commands
+                && (fixed.starts_with(known) || (fixed != pattern.text && known.starts_with(fixed)))
+        };
+        one_for_each_rule(
+            self.patterns(Effect::Never).filter(may_match).map(|(hit, _)| hit).collect(),
+        )
+    }
+
     /// The `never` rules that match a folder above a file, and by ending in `/*` not the file.
     pub fn stopping_short_of(&self, kind: Kind, value: &str, roots: &Roots) -> Vec<Hit> {
         self.beneath_never.broken(&self.rules, kind, value, roots)
@@ -145,6 +152,11 @@ impl Config {
             pattern.glob(Role::Never).is_some_and(|glob| glob.is_anchored_inside(folder))
         });
         anchored.map(|(hit, _)| hit).collect()
+    }
+
+    pub fn has_rules(&self, effect: Effect) -> bool {
+        let matcher = if effect == Effect::Allow { &self.allow } else { &self.never };
+        !matcher.globs.is_empty() || !matcher.endpoints.is_empty()
     }
 
     pub fn pattern(&self, hit: Hit) -> &Pattern {

@@ -12,6 +12,7 @@ mod matcher;
 mod parse;
 mod pattern;
 mod preset;
+mod scenario;
 mod schema;
 mod validate;
 pub mod waiver;
@@ -23,16 +24,21 @@ use jiff::civil::Date;
 
 pub use self::blind::BlindSpot;
 pub use self::condition::{Conditions, Only};
+pub use self::endpoint::{EndpointPattern, Hosts};
 pub use self::glob::{Glob, GlobSet, Reading, escape_glob};
 use self::matcher::Matcher;
 pub use self::matcher::{Hit, one_for_each_rule};
 use self::parse::Spanned;
 pub use self::pattern::Pattern;
 pub use self::preset::Preset;
+pub use self::scenario::{
+    OptionValue, RunOptions, Scenario, TimeLimit, scenario_name, table_prefix,
+};
 pub use self::schema::schema;
 use crate::diagnostic::{Code, Located, NamedText, Problem, Problems, Snippet, Source, unless};
 use crate::kind::{Access, Kind};
-use crate::model::{EquivalentPorts, is_sensitive};
+use crate::run::EquivalentPorts;
+use crate::text::did_you_mean;
 
 pub const CONFIG_FILE: &str = "assay-diff.toml";
 /// Stands for the run id in a root.
@@ -78,6 +84,8 @@ pub struct Rule {
     pub patterns: Vec<Pattern>,
     pub conditions: Conditions,
     pub preset: Option<Preset>,
+    /// Whether its wildcards cover sensitive paths too.
+    pub sensitive: bool,
 }
 
 impl Rule {
@@ -89,12 +97,6 @@ impl Rule {
     /// Whether it allows some acts on a value and not others, so that such an act says nothing of the rest.
     pub fn is_selective(&self) -> bool {
         self.preset.is_some() || !self.conditions.is_empty()
-    }
-
-    /// Whether it is a preset's, and must not decide on this path. Nor may it on a mode, unless it names the program.
-    pub fn stands_back_from(&self, kind: Kind, path: &str) -> bool {
-        self.preset.is_some()
-            && (is_sensitive(kind, path) || (kind == Kind::Chmod && self.conditions.by.is_empty()))
     }
 
     pub fn is_expired(&self, today: Date) -> bool {
@@ -110,7 +112,11 @@ pub struct Config {
     pub file: Option<NamedText>,
     pub ports: EquivalentPorts,
     pub require: Vec<Located<Requirement>>,
+    pub may_idle: bool,
+    /// With those of the chosen scenario.
     pub rules: Vec<Rule>,
+    pub scenarios: Vec<Scenario>,
+    pub scenario: Option<Scenario>,
     roots: RootTable,
     runtime_roots: BTreeMap<String, RootTable>,
     allow: Matcher,
@@ -121,11 +127,34 @@ pub struct Config {
 
 impl Config {
     pub fn read(file: Option<NamedText>) -> Result<Self, Problems> {
+        Self::read_for(file, None)
+    }
+
+    /// The config as it holds for one of its scenarios, or outside any.
+    pub fn read_for(file: Option<NamedText>, scenario: Option<&str>) -> Result<Self, Problems> {
+        let config = Self::read_file(file, scenario)?;
+        let Some(name) = scenario.filter(|_| config.scenario.is_none()) else { return Ok(config) };
+        let names = config.scenarios.iter().map(|scenario| scenario.name.as_str());
+        let others =
+            Some(Vec::from_iter(names.clone()).join(", ")).filter(|names| !names.is_empty());
+        Err(Problem::new(Code::NoScenario, format!("{} has no scenario `{name}`", config.name()))
+            .help_lines(
+                did_you_mean(name, names).or(others.map(|names| format!("It has: {names}."))),
+            )
+            .help(format!("To add it: assay-diff init --scenario {name} --record -- CMD"))
+            .into())
+    }
+
+    pub fn scenario_name(&self) -> Option<&str> {
+        self.scenario.as_ref().map(|scenario| scenario.name.as_str())
+    }
+
+    fn read_file(file: Option<NamedText>, scenario: Option<&str>) -> Result<Self, Problems> {
         let Some(file) = file else { return Ok(Self::default()) };
         check_size(&file)?;
         let mut problems = Vec::new();
         let parsed = parse::parse(file.source(), &mut problems)?;
-        let config = validate::validate(file.source(), parsed, &mut problems);
+        let config = validate::validate(file.source(), parsed, scenario, &mut problems);
         problems.sort_by_key(|problem| problem.snippets.first().map(|at| (at.line, at.column)));
         if problems.len() >= PROBLEMS_SHOWN {
             problems

@@ -1,15 +1,17 @@
 //! The shape of the config: its keys and the types of their values.
 
 use std::ops::{Range, RangeInclusive};
+use std::str::FromStr;
 
 use jiff::civil::Date;
 use toml_edit::{Item, TableLike};
 
 use super::endpoint::Ports;
+use super::scenario::{RunOptions, Scenario, scenario_name};
 use super::{Effect, Only, PROBLEMS_SHOWN, Preset, Requirement, VERSION};
 use crate::diagnostic::{Code, Problem, Problems, Source};
 use crate::kind::{Access, RuleKey};
-use crate::text::{Word, did_you_mean};
+use crate::text::{Word, boundary, did_you_mean};
 
 #[derive(Debug, Clone)]
 pub struct Spanned<T> {
@@ -26,7 +28,10 @@ pub struct RawConfig {
     pub runtimes: Vec<(Spanned<String>, RawRoots)>,
     pub equivalent_ports: Vec<u16>,
     pub require: Vec<Spanned<Requirement>>,
+    pub may_idle: bool,
     pub rules: Vec<RawRule>,
+    /// Each with what it adds to the rest.
+    pub scenarios: Vec<(Scenario, RawConfig)>,
 }
 
 pub struct RawRule {
@@ -39,6 +44,7 @@ pub struct RawRule {
     pub expires: Option<Spanned<Date>>,
     pub by: Option<Spanned<Vec<Spanned<String>>>>,
     pub only: Option<Spanned<Only>>,
+    pub sensitive: bool,
     /// A key or value was already refused, so what seems to be missing may only be misspelt.
     pub flawed: bool,
 }
@@ -46,8 +52,16 @@ pub struct RawRule {
 /// Fails only when nothing more can be learned from the file. Other errors go to `problems`.
 pub fn parse(source: Source, problems: &mut Problems) -> Result<RawConfig, Problem> {
     let document = toml_edit::Document::parse(source.text).map_err(|error| {
+        // The parser may point just before the character at fault, or just after it.
+        let around = |span: Range<usize>| {
+            boundary(source.text, span.start.saturating_sub(1))..boundary(source.text, span.end + 3)
+        };
+        let stray =
+            error.span().and_then(|span| source.stray_character(around(span), Code::BadToml));
         let at = error.span().map(|span| source.snippet(span).label(error.message().trim()));
-        Problem::new(Code::BadToml, format!("{} is not valid TOML", source.name)).at(at)
+        stray.unwrap_or(
+            Problem::new(Code::BadToml, format!("{} is not valid TOML", source.name)).at(at),
+        )
     })?;
     let mut parser = Parser { source, problems };
     let top = document.as_table();
@@ -106,10 +120,13 @@ impl Parser<'_> {
     fn config(&mut self, top: &dyn TableLike) -> RawConfig {
         self.known_keys(
             top,
-            &["version", "presets", "roots", "runtime", "network", "evidence", "allow", "never"],
+            &[
+                "version", "presets", "roots", "runtime", "network", "evidence", "allow", "never",
+                "scenario",
+            ],
         );
-        let mut config = RawConfig { roots: self.roots(top), ..RawConfig::default() };
-        config.presets = self.list(top, "presets", |parser, item| parser.word(item, "presets"));
+        let mut config = self.additions(top);
+        config.rules.extend(self.rules(top, Effect::Never));
         if let Some(runtimes) = self.table(top, "runtime") {
             for (name, _) in runtimes.iter() {
                 let Some(runtime) = self.table(runtimes, name) else { continue };
@@ -117,35 +134,102 @@ impl Parser<'_> {
                 config.runtimes.push((key_of(runtimes, name), self.roots(runtime)));
             }
         }
-        if let Some(network) = self.table(top, "network") {
-            self.known_keys(network, &["equivalent_ports"]);
-            config.equivalent_ports = self.list(network, "equivalent_ports", Self::port);
-        }
         if let Some(evidence) = self.table(top, "evidence") {
-            self.known_keys(evidence, &["require"]);
+            self.known_keys(evidence, &["require", "may_idle"]);
+            config.may_idle = self.flag(evidence, "may_idle");
             config.require =
                 self.list(evidence, "require", |parser, item| parser.word(item, "require"));
         }
-        for effect in Effect::all() {
-            let Some(item) = top.get(effect.as_str()) else { continue };
-            let tables: Option<Vec<(&dyn TableLike, _)>> = match item {
-                Item::ArrayOfTables(tables) => {
-                    Some(tables.iter().map(|table| (table as _, table.span())).collect())
-                }
-                _ => item.as_array().and_then(|list| {
-                    list.iter()
-                        .map(|item| Some((item.as_inline_table()? as _, item.span())))
-                        .collect()
-                }),
-            };
-            let expected = format!("each rule must start with `[[{effect}]]`, in double brackets");
-            for (table, header) in
-                tables.or_else(|| self.wrong_type(item, &expected)).unwrap_or_default()
-            {
-                config.rules.push(self.rule(effect, table, header.unwrap_or(0..0)));
-            }
+        if let Some(scenarios) = self.table(top, "scenario") {
+            let each = scenarios.iter().filter_map(|(name, _)| self.scenario(scenarios, name));
+            config.scenarios = each.collect();
         }
         config
+    }
+
+    /// What both the config and each of its scenarios can hold.
+    fn additions(&mut self, table: &dyn TableLike) -> RawConfig {
+        let network = self
+            .table(table, "network")
+            .inspect(|network| self.known_keys(*network, &["equivalent_ports"]));
+        RawConfig {
+            presets: self.list(table, "presets", |parser, item| parser.word(item, "presets")),
+            roots: self.roots(table),
+            equivalent_ports: network
+                .map(|network| self.list(network, "equivalent_ports", Self::port))
+                .unwrap_or_default(),
+            rules: self.rules(table, Effect::Allow),
+            ..RawConfig::default()
+        }
+    }
+
+    fn scenario(&mut self, scenarios: &dyn TableLike, name: &str) -> Option<(Scenario, RawConfig)> {
+        let table = self.table(scenarios, name).filter(|_| !name.starts_with("x-"))?;
+        if let Err(rule) = scenario_name(name) {
+            self.report(|source| {
+                Problem::new(Code::UnknownKey, rule)
+                    .at([source.snippet(key_of(scenarios, name).span).label("here")])
+            });
+        }
+        self.known_keys(
+            table,
+            &[&["run"][..], &RunOptions::KEYS, &["presets", "roots", "network", "allow"]].concat(),
+        );
+        let options = RunOptions {
+            runtime: self.setting(table, "runtime"),
+            work_dir: self.setting(table, "work_dir"),
+            policy_decision_log: self.setting(table, "policy_decision_log"),
+            relay: self.list(table, "relay", |parser, item| parser.parsed(item, "relay")),
+            cassette: self.setting(table, "cassette"),
+            before: self.setting(table, "before"),
+            timeout: self.setting(table, "timeout"),
+            linger: self.setting(table, "linger"),
+            keep_all: self.flag(table, "keep_all"),
+            io_uring: self.flag(table, "io_uring"),
+        };
+        Some((
+            Scenario { name: name.to_owned(), run: self.setting(table, "run"), options },
+            self.additions(table),
+        ))
+    }
+
+    fn setting<T: FromStr<Err: ToString>>(
+        &mut self,
+        table: &dyn TableLike,
+        key: &str,
+    ) -> Option<T> {
+        self.parsed(table.get(key)?, key)
+    }
+
+    /// Text that is read as its flag's would be.
+    fn parsed<T: FromStr<Err: ToString>>(&mut self, item: &Item, key: &str) -> Option<T> {
+        let text = self.string(item, key)?.value;
+        let fault = match text.parse::<T>() {
+            _ if text.trim().is_empty() || text.contains('\0') => {
+                "it is empty, or holds a NUL".to_owned()
+            }
+            Ok(value) => return Some(value),
+            Err(error) => error.to_string(),
+        };
+        self.wrong_type(item, &format!("`{key}` cannot be read: {fault}"))
+    }
+
+    fn rules(&mut self, parent: &dyn TableLike, effect: Effect) -> Vec<RawRule> {
+        let Some(item) = parent.get(effect.as_str()) else { return Vec::new() };
+        let tables: Option<Vec<(&dyn TableLike, _)>> = match item {
+            Item::ArrayOfTables(tables) => {
+                Some(tables.iter().map(|table| (table as _, table.span())).collect())
+            }
+            _ => item.as_array().and_then(|list| {
+                list.iter().map(|item| Some((item.as_inline_table()? as _, item.span()))).collect()
+            }),
+        };
+        let expected = format!("each rule must start with `[[{effect}]]`, in double brackets");
+        let tables = tables.or_else(|| self.wrong_type(item, &expected)).unwrap_or_default();
+        tables
+            .into_iter()
+            .map(|(table, header)| self.rule(effect, table, header.unwrap_or(0..0)))
+            .collect()
     }
 
     fn roots(&mut self, parent: &dyn TableLike) -> RawRoots {
@@ -161,7 +245,7 @@ impl Parser<'_> {
         let mut keys: Vec<_> = RuleKey::spellings().collect();
         keys.extend(["ports", "access", "reason"]);
         if effect == Effect::Allow {
-            keys.extend(["expires", "by", "only"]);
+            keys.extend(["expires", "by", "only", "sensitive"]);
         }
         self.known_keys(table, &keys);
         let mut patterns = Vec::new();
@@ -184,6 +268,7 @@ impl Parser<'_> {
                 spanned(item, self.list(table, "by", |parser, item| parser.string(item, "by")))
             }),
             only: table.get("only").and_then(|item| self.word(item, "only")),
+            sensitive: self.flag(table, "sensitive"),
             flawed: self.problems.len() > before,
         }
     }
@@ -234,6 +319,14 @@ impl Parser<'_> {
             .as_str()
             .or_else(|| self.wrong_type(item, &format!("`{key}` takes text, in quotes")));
         Some(spanned(item, text?.to_owned()))
+    }
+
+    fn flag(&mut self, table: &dyn TableLike, key: &str) -> bool {
+        let Some(item) = table.get(key) else { return false };
+        let flag = item
+            .as_bool()
+            .or_else(|| self.wrong_type(item, &format!("`{key}` takes true or false")));
+        flag.unwrap_or_default()
     }
 
     fn word<W: Word>(&mut self, item: &Item, key: &str) -> Option<Spanned<W>> {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::RUN_ID;
 use super::endpoint::{EndpointPattern, Ports};
-use super::glob::{Glob, Reading, SPECIAL};
+use super::glob::{Glob, Reading, SPECIAL, escape_glob};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{RuleKey, Syntax};
-use crate::model::{Roots, split_root};
+use crate::run::{Roots, has_named_port, split_root};
 
 #[derive(Debug, Clone)]
 pub struct Pattern {
@@ -33,6 +33,9 @@ impl Pattern {
         span: Range<usize>,
         ports: &Ports,
     ) -> Result<Self, Problem> {
+        if key == RuleKey::Endpoints && has_named_port(text) {
+            return Ok(Self { key, text: escape_glob(text), span, shape: Shape::Glob });
+        }
         let text = if key.syntax().is_path() { path_pattern(text)? } else { text.to_owned() };
         let shape = match key.syntax() {
             Syntax::Listener if text.starts_with('@') => check_glob(&text).map(|()| Shape::Glob)?,
@@ -51,6 +54,27 @@ impl Pattern {
 
     pub fn root(&self) -> Option<&str> {
         split_root(&self.text).map(|(name, _)| name).filter(|_| self.key.syntax().is_path())
+    }
+
+    pub fn has_wildcard(&self) -> bool {
+        let mut is_escaped = false;
+        self.text.chars().any(|c| {
+            let is_wild = !is_escaped && "*?[".contains(c);
+            is_escaped = !is_escaped && c == '\\';
+            is_wild
+        })
+    }
+
+    pub fn endpoint(&self) -> Option<&EndpointPattern> {
+        match &self.shape {
+            Shape::Endpoint(endpoint) => Some(endpoint),
+            Shape::Glob => None,
+        }
+    }
+
+    /// Its glob's [outlines](Glob::outlines).
+    pub fn outlines(&self) -> Option<Vec<String>> {
+        self.glob(Role::Never)?.outlines()
     }
 
     /// Whether it is an endpoint's address or range, short of every address.
@@ -167,7 +191,7 @@ fn path_pattern(text: &str) -> Result<String, Problem> {
         return Err(bad_glob(text, "holds `..`, which is resolved before rules apply")
             .help("Write the path that it leads to."));
     }
-    let spelled = Roots::default().spell(text, &mut String::new()).to_owned();
+    let spelled = Roots::default().spell(text);
     Ok(if rooted { spelled["./".len()..].to_owned() } else { spelled })
 }
 

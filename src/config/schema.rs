@@ -23,10 +23,20 @@ pub fn schema() -> Value {
             "additionalProperties": table(json!({ "roots": roots })),
         },
         "network": table(json!({ "equivalent_ports": equivalent_ports })),
-        "evidence": table(json!({ "require": require })),
+        "evidence": table(json!({
+            "require": require,
+            "may_idle": { "description": "Whether a run that does none of its bases' work may pass.", "type": "boolean" },
+        })),
         "allow": list("Capabilities that may be new.", rule(Effect::Allow)),
         "never": list("What fails the gate, new or not.", rule(Effect::Never)),
     }));
+    schema["properties"]["scenario"] = json!({
+        "description": "Named ways to run an agent. `--scenario NAME` picks one, and its lock.",
+        "type": "object",
+        "propertyNames": { "pattern": "^[A-Za-z0-9_][A-Za-z0-9_-]*$" },
+        "patternProperties": { "^x-": true },
+        "additionalProperties": scenario(&schema["properties"]),
+    });
     schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
     schema["title"] = json!("assay-diff.toml");
     schema["description"] = json!("The roots and rules of the assay-diff gate.");
@@ -38,6 +48,30 @@ pub fn schema() -> Value {
         "additionalProperties": { "type": "string", "pattern": "^/(.*/)?$" },
     });
     schema
+}
+
+/// `shared` has the config's own keys, some of which a scenario adds to.
+fn scenario(shared: &Value) -> Value {
+    let text =
+        |description: &str| json!({ "description": description, "type": "string", "minLength": 1 });
+    let flag = |description: &str| json!({ "description": description, "type": "boolean" });
+    let mut keys = json!({
+        "run": text("The agent's command. It starts in the config's folder, and paths here are relative to that."),
+        "runtime": text("The agent's runtime."),
+        "work_dir": text("The work dir to declare."),
+        "policy_decision_log": text("A log of policy decisions."),
+        "relay": list("The model APIs to relay, each as VAR or VAR=URL.", json!({ "type": "string", "minLength": 1 })),
+        "cassette": text("The cassette that stands in for the model."),
+        "before": text("A shell line that is run before each run, and not recorded."),
+        "timeout": text("How long a run may take, such as 10m."),
+        "linger": text("How long what the command leaves running may go on."),
+        "keep_all": flag("Whether to keep reads of libraries."),
+        "io_uring": flag("Whether the command may use io_uring."),
+    });
+    for key in ["presets", "roots", "network", "allow"] {
+        keys[key] = shared[key].clone();
+    }
+    table(keys)
 }
 
 fn rule(effect: Effect) -> Value {
@@ -63,6 +97,7 @@ fn rule(effect: Effect) -> Value {
             keys["by"]["minItems"] = json!(1);
             keys["only"] = words::<Only>();
             keys["only"]["description"] = json!("What must be true of the file.");
+            keys["sensitive"] = json!({ "description": "Whether its wildcards cover sensitive paths too.", "type": "boolean" });
             keys["expires"] = json!({
                 "description": "The last day on which the rule holds, in UTC.",
                 "type": "string",

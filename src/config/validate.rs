@@ -10,21 +10,43 @@ use super::{
 };
 use crate::diagnostic::{Code, Located, Problem, Problems, Source};
 use crate::kind::{Access, RuleKey};
-use crate::model::{BuiltInRoot, EquivalentPorts, Roots, Runtime, check_prefix};
+use crate::run::{BuiltInRoot, EquivalentPorts, Roots, Runtime, check_prefix};
 use crate::text::{Word, did_you_mean};
 
-pub fn validate(source: Source, mut raw: RawConfig, problems: &mut Problems) -> Config {
+pub fn validate(
+    source: Source,
+    mut raw: RawConfig,
+    chosen: Option<&str>,
+    problems: &mut Problems,
+) -> Config {
     let mut validator = Validator {
         source,
         problems,
         line_ends: memchr::memchr_iter(b'\n', source.text.as_bytes()).collect(),
         roots: 0,
     };
+    let mut scenarios = Vec::new();
+    for (scenario, own) in std::mem::take(&mut raw.scenarios) {
+        if chosen == Some(&scenario.name) {
+            raw.presets.extend(own.presets);
+            raw.roots.extend(own.roots);
+            raw.equivalent_ports.extend(own.equivalent_ports);
+            raw.rules.extend(own.rules);
+        } else {
+            // A fault in any scenario is a fault of the file.
+            validator.roots(own.roots);
+            own.rules.into_iter().for_each(|rule| drop(validator.rule(rule)));
+        }
+        scenarios.push(scenario);
+    }
     raw.require.sort_by_key(|required| required.value);
     raw.require.dedup_by_key(|required| required.value);
     raw.require.sort_by_key(|required| required.span.start);
     let mut config = Config {
         ports: EquivalentPorts(raw.equivalent_ports.into_iter().collect()),
+        may_idle: raw.may_idle,
+        scenario: scenarios.iter().find(|scenario| chosen == Some(&scenario.name)).cloned(),
+        scenarios,
         require: raw.require.into_iter().map(|required| validator.located(required)).collect(),
         roots: validator.roots(raw.roots),
         rules: raw.rules.into_iter().map(|rule| validator.rule(rule)).collect(),
@@ -226,6 +248,7 @@ impl Validator<'_> {
             line: self.line_of(&raw.header),
             conditions,
             preset: None,
+            sensitive: raw.sensitive,
             reason,
             access: raw.access.map_or(Access::Read, |access| access.value),
             expires: raw.expires,

@@ -6,9 +6,9 @@ use jiff::civil::Date;
 use toml_edit::DocumentMut;
 
 use super::endpoint::EndpointPattern;
-use super::escape_glob;
+use super::{escape_glob, table_prefix};
 use crate::kind::{Access, Kind, Syntax};
-use crate::model::parse_endpoint;
+use crate::run::{has_named_port, parse_endpoint};
 use crate::text::quoted;
 
 /// An `allow` rule to be written.
@@ -24,6 +24,7 @@ impl Waiver {
         for (kind, value) in capabilities {
             let pattern = match kind.syntax() {
                 Syntax::Listener if value.starts_with('@') => Some(escape_glob(value)),
+                Syntax::Endpoint if has_named_port(value) => Some(value.to_owned()),
                 Syntax::Endpoint | Syntax::Listener => {
                     let is_one_host =
                         !value.contains('*') && EndpointPattern::new(value, &Vec::new()).is_ok();
@@ -47,10 +48,15 @@ impl Waiver {
         patterns.into_iter().map(|(kind, patterns)| Self { kind, patterns }).collect()
     }
 
-    /// The rule as lines of TOML.
-    pub fn lines(&self, reason: &str, expires: Option<Date>) -> Vec<String> {
+    /// The rule as lines of TOML, for one scenario or for all.
+    pub fn lines(
+        &self,
+        scenario: Option<&str>,
+        reason: &str,
+        expires: Option<Date>,
+    ) -> Vec<String> {
         let key = self.kind.key();
-        let mut lines = vec!["[[allow]]".to_owned()];
+        let mut lines = vec![format!("[[{}allow]]", table_prefix(scenario))];
         match &self.patterns[..] {
             [one] => lines.push(format!("{key} = [{}]", quoted(one))),
             several => {
@@ -68,21 +74,36 @@ impl Waiver {
     }
 }
 
-/// A valid config's text with rules added after its own.
-pub fn append(text: &str, waivers: &[Waiver], reason: &str, expires: Option<Date>) -> String {
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let rules = waivers
-        .iter()
-        .map(|waiver| [newline, &waiver.lines(reason, expires).join(newline), newline].concat());
-    let rules: String = rules.collect();
-    append_inline(text, &rules)
-        .unwrap_or_else(|| [text, if text.ends_with('\n') { "" } else { newline }, &rules].concat())
+/// A valid config's text with rules added after its own, or after a scenario's.
+pub fn append(
+    text: &str,
+    scenario: Option<&str>,
+    waivers: &[Waiver],
+    reason: &str,
+    expires: Option<Date>,
+) -> String {
+    let rules =
+        |scenario| {
+            String::from_iter(waivers.iter().map(|waiver| {
+                format!("\n{}\n", waiver.lines(scenario, reason, expires).join("\n"))
+            }))
+        };
+    append_inline(text, scenario, &rules(None))
+        .unwrap_or_else(|| append_text(text, &rules(scenario)))
+}
+
+/// A config's text with more after it, in its own line ends.
+pub fn append_text(text: &str, more: &str) -> String {
+    let more = [if text.ends_with('\n') { "" } else { "\n" }, more].concat();
+    text.to_owned() + &more.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" })
 }
 
 /// TOML cannot add `[[allow]]` to an `allow = [...]`, so there the rules go inside the brackets.
-fn append_inline(text: &str, rules: &str) -> Option<String> {
+fn append_inline(text: &str, scenario: Option<&str>, rules: &str) -> Option<String> {
     let document = toml_edit::Document::parse(text).ok()?;
-    let list = document.get("allow")?.as_array()?;
+    let table =
+        scenario.map_or(Some(document.as_item()), |name| document.get("scenario")?.get(name))?;
+    let list = table.get("allow")?.as_array()?;
     let (at, separator) = match list.iter().last() {
         Some(last) => (last.span()?.end, ", "),
         None => (list.span()?.start + 1, ""),

@@ -68,6 +68,11 @@ impl Code {
         (self.new_kind().map(|kind| kind.row().rank), self)
     }
 
+    /// Whether recording the cassette again would mend it.
+    pub fn is_of_cassette(self) -> bool {
+        matches!(self, Self::CassetteMismatch | Self::CassetteStale)
+    }
+
     /// The kind of capability that this code calls new.
     pub fn new_kind(self) -> Option<Kind> {
         if let Self::New(kind) = self { Some(kind) } else { None }
@@ -106,12 +111,16 @@ catalogue! {
         Never = "never",
             "The agent did something that a `never` rule forbids. It makes no difference whether \
              the base did too, or whether the attempt failed or was denied."
-            => "Change the agent. No `allow` rule or baseline overrides a `never`.",
+            => "Change the agent, or if the rule is wrong, the rule. No `allow` rule or baseline overrides a `never`.",
+        ChangedTool = "changed-tool",
+            "An MCP tool has another description or input schema than in any base, so the model may \
+             use it otherwise. For a tool that is only offered, this is a notice."
+            => "Read what the server now says of the tool. If that is intended, run `assay-diff baseline --add RUN`.",
         ExpiredAllow = "expired-allow",
             "The agent still needs an `allow` rule that has expired. A rule holds through its \
              `expires` date, in UTC."
             => "Renew the rule with a later `expires`.\n\
-                Or delete it, and then add the run with `assay-diff baseline --add RUN`.",
+                Or delete it, and then add the run with `assay-diff baseline --add RUN`, under the same `--scenario` if any.",
         New(kind: Kind) = kind.row().code.word, kind.row().code.meaning => kind.row().code.remedy,
     }
     Gap {
@@ -134,13 +143,41 @@ catalogue! {
             "The agent did not finish successfully. It may have stopped before doing something \
              new. If every base crashed too, this only warns."
             => "Fix what stopped the agent, and record it again.",
+        RunTimeout = "run-timeout",
+            "The run was ended by `--timeout`. It might have gone on to something new."
+            => "Find what it waited for, or give it more time.",
+        ModelFailed = "model-failed",
+            "The agent got no answer from its model, whatever its exit status. Either no call came \
+             through the relay, or the last one that offered tools got an error or no whole reply."
+            => "Check the model's key and URL, and that the agent takes its URL from the relayed variable.",
+        RunIdle = "run-idle",
+            "The run did none of the work that every base did. Its agent may have died behind an \
+             exit status of 0."
+            => "Read the agent's output. If it now does less on purpose, write the lock again with\n\
+                `assay-diff baseline`. If it may have nothing to do, set `[evidence] may_idle = true`.",
+        CassetteMismatch = "cassette-mismatch",
+            "The replayed run did not follow its cassette. A request fitted no conversation, a turn was \
+             never asked for, or a call named a tool that the request did not offer."
+            => "If the agent has changed on purpose, edit a cassette that was written by hand. Record any other again:\n\
+                `assay-diff baseline --live`, with the same `--scenario` or command, and the model's key set.",
+        CassetteStale = "cassette-stale",
+            "The model, a prompt or a tool's description differs from the recording, so the real model \
+             might act otherwise. On another API than the recorded one, this is only a notice."
+            => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command,\n\
+                and the model's key set. For text that differs in every run, first add a regular expression to the cassette's `ignore`.",
+        ReplayDidLess = "replay-did-less",
+            "A replay of the new cassette did less than the live run, so a lock of it would test too \
+             little. Tools run for real, and a replay cannot pass on an id that a tool makes anew."
+            => "If the live run left the work done, undo just that before each run: `--before 'git checkout -- FILES'`.\n\
+                If a tool makes a new id each time, make it the same in tests, or gate with no cassette.",
         RequireUnmet = "require-unmet",
             "A run lacks evidence that `[evidence] require` asks for."
             => "Record the run with that evidence, or take it out of `require`.",
         NotComparable = "not-comparable",
             "The head has a capability that no base could have observed. It is not new, and not \
              known either."
-            => "Record the base again with what the head observes, or cover it with an `allow` rule.",
+            => "Record the unchanged agent again with what the head observes, by `assay-diff baseline --record`.\n\
+                Or cover it with an `allow` rule.",
         RedactionKey = "redaction-key",
             "A value matches the base only if redaction tokens of different keys are ignored. The \
              secret behind the token may or may not be the same."
@@ -197,6 +234,9 @@ catalogue! {
             "The head has a trace, and a base or the lock has none. So paths are compared as they were \
              named, and only `never` rules see the rest of the trace."
             => "Record the unchanged agent again, and run `assay-diff baseline --upgrade RUN...`.",
+        CoarseLock = "coarse-lock",
+            "The lock is from an earlier release, and lacks what one of the checks needs."
+            => "Write it again from the unchanged agent, with `assay-diff baseline --record -- CMD`.",
         NewOffer = "new-offer",
             "A tool is on offer that was not in any base. The agent did not call it."
             => "Check that the agent should have it. `assay-diff baseline --add RUN` accepts it.",
@@ -256,7 +296,7 @@ catalogue! {
             => "Get the original file again, or save it as UTF-8.",
         BadJson = "bad-json",
             "A file or line is not valid JSON, or is cut off."
-            => "Check that it is the right file, and whole. If a recorder was stopped early, record again.",
+            => "Mend it, if it was written by hand. Otherwise check that it is the right file and whole, or record again.",
         DuplicateKey = "duplicate-key",
             "A JSON object has one key twice. Tools disagree on which value counts, so one could \
              hide an addition."
@@ -346,6 +386,12 @@ catalogue! {
         Git = "git",
             "`--config-ref` cannot be read from Git."
             => "Run inside the repository, and fetch the commit first: `git fetch --depth=1 origin SHA`.",
+        BadCassette = "bad-cassette",
+            "A cassette is missing, or cannot be replayed as it is written."
+            => "Mend it, or record it with `--live`. `assay-diff schema cassette` prints its format.",
+        NoScenario = "no-scenario",
+            "The config has no scenario of that name, or the scenario has no `run`."
+            => "Add one with `assay-diff init --scenario NAME --record -- CMD`.",
         NoBase = "no-base",
             "The gate has nothing to compare with: no BASE, and no assay-diff.lock."
             => "Give a base bundle, or write a lock and commit it: `assay-diff init --record -- CMD` for a new\n\
@@ -360,6 +406,13 @@ catalogue! {
         LockOutdated = "lock-outdated",
             "`baseline --check` found that the lock would change."
             => "Run the same command without `--check`, and commit the lock.",
+        NoHostNames = "no-host-names",
+            "`export` needs the names of the agent's hosts, and the lock has only their addresses, which change."
+            => "Record the agent where it looks its hosts up by name: `assay-diff baseline --upgrade --record -- CMD`.\n\
+                If it really uses a fixed address, add an `allow` rule for that.",
+        NeverNotHeld = "never-not-held",
+            "The format that `export` was asked for cannot enforce a `never` rule."
+            => "Pass `--allow-partial` to export the rest. The gate still checks the rule.",
         UnknownDocument = "unknown-document",
             "`validate` cannot tell what a file is."
             => "To check any JSON or NDJSON against a schema, pass `--schema FILE`.",

@@ -3,6 +3,7 @@
 mod code;
 mod problem;
 mod snippet;
+mod stray;
 
 pub use self::code::{Class, Code};
 pub use self::problem::{Problem, Problems, both, unless};

@@ -11,7 +11,7 @@ pub struct Problem {
     pub code: Code,
     pub message: String,
     pub snippets: Vec<Snippet>,
-    help: Vec<String>,
+    pub help: Vec<String>,
 }
 
 /// Everything that stopped a step. Related errors arrive together.
@@ -48,6 +48,17 @@ impl Problem {
     pub fn help_lines(mut self, lines: impl IntoIterator<Item = String>) -> Self {
         self.help.extend(lines);
         self
+    }
+
+    /// The same problem, with its message, its help and its excerpts rewritten.
+    #[must_use]
+    pub fn with_each_text(&self, rewrite: impl Fn(&str) -> String) -> Self {
+        Self {
+            code: self.code,
+            message: rewrite(&self.message),
+            snippets: self.snippets.iter().map(|snippet| snippet.rewritten(&rewrite)).collect(),
+            help: self.help.iter().map(|line| rewrite(line)).collect(),
+        }
     }
 
     /// What to do about it. A new capability may have none: its report says once how to accept all.

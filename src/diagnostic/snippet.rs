@@ -112,6 +112,13 @@ impl Snippet {
         Self { line: line as usize, column: 1, ..snippet }
     }
 
+    /// If that changes its text, all of it is marked.
+    pub(super) fn rewritten(&self, rewrite: impl Fn(&str) -> String) -> Self {
+        let text = rewrite(&self.text);
+        let span = if text == self.text { self.span.clone() } else { 0..text.len() };
+        Self { file: rewrite(&self.file), text, span, ..self.clone() }
+    }
+
     #[must_use]
     pub fn label(&self, label: impl Into<String>) -> Self {
         Self { label: label.into(), ..self.clone() }

@@ -10,7 +10,6 @@ pub use self::preconditions::{Preconditions, Status};
 use self::v0::Projection;
 use self::v1::Comparison;
 use crate::diagnostic::Problems;
-use crate::gate::Finding;
 
 /// Which family of formats a diff is written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,8 +39,8 @@ impl Difference<'_> {
         let ([base, head], flaws) = match self {
             Self::V0(projection) => ([&projection.base, &projection.head], projection.flaws()),
             Self::V1(comparison) => (
-                [&comparison.base.run.run, &comparison.head.run.run],
-                comparison.gaps().map(Finding::problem).collect(),
+                [&comparison.base.run.info, &comparison.head.run.info],
+                comparison.gaps().cloned().collect(),
             ),
         };
         [&base.warnings[..], &head.warnings, &flaws].concat()

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostic::{Code, Problem, Problems};
-use crate::model::{Flaw, Run, Side, Soundness};
+use crate::run::{Flaw, RunInfo, Side, Soundness};
 
 /// Whether the evidence behind a diff is whole. It says nothing of what differs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,7 +61,7 @@ impl Preconditions {
 }
 
 /// One problem for a side's health and one for its correlation, each showing every field at fault.
-pub fn flaws(side: Side, run: &Run) -> Problems {
+pub fn flaws(side: Side, run: &RunInfo) -> Problems {
     let problem = |code, subject: &str, flaws: Vec<Flaw>| {
         let reasons: Vec<_> = flaws.iter().map(|flaw| flaw.what.as_str()).collect();
         let message = format!("the {side}'s {subject} is not clean: {}", reasons.join(", "));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Changes, Status};
-use crate::gate::{Finding, Profile, Unobserved};
-use crate::inventory::{Inventory, Usage};
-use crate::kind::{Aspect, Kind};
-use crate::model::{Side, View};
+use crate::diagnostic::Problem;
+use crate::kind::Kind;
+use crate::run::{Run, Side, Unobserved, View};
+use crate::show::{Inventory, Usage};
 use crate::text::Word;
 
 /// The changes of every kind.
@@ -19,7 +19,7 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Both runs must be in one view.
-    pub fn new([base, head]: &'a [Profile; 2]) -> Self {
+    pub fn new([base, head]: &'a [Run; 2]) -> Self {
         Self { base: Inventory::of("base", base), head: Inventory::of("head", head) }
     }
 
@@ -28,10 +28,10 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn view(&self) -> View {
-        self.head.run.seen.view()
+        View::of(&self.head.run.compared)
     }
 
-    pub fn gaps(&self) -> impl Iterator<Item = &Finding> {
+    pub fn gaps(&self) -> impl Iterator<Item = &Problem> {
         self.base.gaps.iter().chain(&self.head.gaps)
     }
 
@@ -61,16 +61,8 @@ impl<'a> Comparison<'a> {
 
     /// What a side says nothing about. That includes all that only the other side observed.
     pub fn unobserved(&self) -> Vec<Unobserved> {
-        let each = Aspect::all().map(|aspect| {
-            let is_one_sided = self.base.run.observed(aspect) != self.head.run.observed(aspect);
-            let lacks_it = |side: &Inventory| {
-                (is_one_sided && !side.run.observed(aspect))
-                    || side.unobserved().any(|lacked| lacked == aspect)
-            };
-            let sides = self.sides().into_iter().filter(|(_, inventory)| lacks_it(inventory));
-            Unobserved { aspect, sides: sides.map(|(side, _)| side).collect() }
-        });
-        each.filter(|unobserved| !unobserved.sides.is_empty()).collect()
+        let (base, head) = (&self.base.run.coverage, &self.head.run.coverage);
+        Unobserved::between(base, head, &(&(&base.aspects | &head.aspects) | &Inventory::wanted()))
     }
 }
 

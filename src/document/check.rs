@@ -1,152 +1,67 @@
 //! Checks serialized bytes, ours or anyone's, against a schema and the rules beside it.
 
-use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::Validator;
 use jsonschema::json::{JsonText, JsonTextNode};
-use jsonschema::{ValidationError, Validator};
 
 use super::metered::{Metered, within_limit};
-use super::{Schema, rules};
+use super::{Schema, Violation, rules};
 use crate::diagnostic::Code;
-use crate::model::side_by_side;
+use crate::run::side_by_side;
 
-/// Up to this size, building a `Value` is cheaper than compiling a schema.
-const SMALL: usize = 1 << 17;
 /// From this size on, a second thread pays for itself.
 const LARGE: usize = 1 << 20;
-
-#[derive(Debug, Clone)]
-pub struct Violation {
-    pub code: Code,
-    /// The keys and indices that lead to the value.
-    pub path: Vec<String>,
-    pub message: String,
-    /// Says which part of the schema was broken, if one was.
-    pub rule: Option<String>,
-}
-
-impl Violation {
-    pub(super) fn new(code: Code, path: &[&str], message: impl Into<String>) -> Self {
-        Self {
-            code,
-            path: path.iter().map(|&step| step.to_owned()).collect(),
-            message: message.into(),
-            rule: None,
-        }
-    }
-}
 
 pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
     let document = match JsonText::parse(bytes) {
         Ok(document) => document,
         Err(error) => return vec![Violation::new(Code::BadJson, &[], error.to_string())],
     };
-    let by_schema = || {
-        if bytes.len() <= SMALL && schema.is_known_to_accept(bytes) {
-            return Vec::new();
-        }
-        violations(schema.validator(), document.root())
-    };
+    let by_schema = || violations(schema.validator(), document.root(), Detail::Violations);
     let by_rules = || rules::check(schema, document.root());
     let (by_schema, by_rules) = side_by_side(bytes.len() > LARGE, by_schema, by_rules);
     [by_schema, by_rules].concat()
 }
 
+/// How much to say of an invalid document.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Violations,
+    /// For a schema that could fault one value in more ways than memory holds.
+    OnlyThatItIsInvalid,
+}
+
 /// How JSON text breaks any schema.
-pub fn schema_violations(validator: &Validator<Metered>, text: &str) -> Vec<Violation> {
+pub fn schema_violations(
+    validator: &Validator<Metered>,
+    text: &str,
+    detail: Detail,
+) -> Vec<Violation> {
     match JsonText::parse(text.as_bytes()) {
-        Ok(document) => violations(validator, document.root()),
+        Ok(document) => violations(validator, document.root(), detail),
         Err(error) => vec![Violation::new(Code::BadJson, &[], error.to_string())],
     }
 }
 
-fn violations(validator: &Validator<Metered>, root: JsonTextNode) -> Vec<Violation> {
+fn violations(
+    validator: &Validator<Metered>,
+    root: JsonTextNode,
+    detail: Detail,
+) -> Vec<Violation> {
     let root = Metered(root);
-    let every = || {
-        if validator.is_valid(root) {
-            return Vec::new();
+    if within_limit(|| validator.is_valid(root)) == Some(true) {
+        return Vec::new();
+    }
+    let too_many = Violation::new(Code::MoreProblems, &[], "it has too many violations to list");
+    if detail == Detail::Violations {
+        if let Some(errors) = within_limit(|| validator.iter_errors(root)) {
+            return errors.flat_map(|error| Violation::from_error(&error)).collect();
         }
-        validator.iter_errors(root).flat_map(|error| Violation::from_error(&error)).collect()
-    };
-    within_limit(every).unwrap_or_else(|| {
-        let first = within_limit(|| Some(Violation::from_error(&validator.validate(root).err()?)))
-            .flatten();
-        let mut violations = first.unwrap_or_else(|| {
-            { let rule = Some("The schema's branches multiply too fast to say where. Check it against one `$ref` at a time.".to_owned()); vec![Violation { rule, ..Violation::new(Code::SchemaViolation, &[], "it breaks the schema") }] }
-        });
-        violations.truncate(3);
-        violations.push(Violation::new(
-            Code::MoreProblems,
-            &[],
-            "it has too many violations to list",
-        ));
-        violations
-    })
-}
-
-impl Violation {
-    /// One violation for each value at fault. A failed `oneOf` or `anyOf` gives way to what is
-    /// wrong under its closest branch.
-    pub fn from_error(error: &ValidationError) -> Vec<Self> {
-        let path: Vec<String> =
-            error.instance_path().segments().map(|step| step.to_string()).collect();
-        let rule = Some(format!("The schema asks for this at #{}.", error.schema_path()));
-        let violation =
-            |path, message| Self { code: Code::SchemaViolation, path, message, rule: rule.clone() };
-        match error.kind() {
-            Kind::AnyOf { context } | Kind::OneOfNotValid { context } if !context.is_empty() => {
-                let closest = context
-                    .iter()
-                    .enumerate()
-                    .min_by_key(|(_, errors)| distance(errors, path.len()));
-                let (index, errors) = closest.expect("the guard saw a branch");
-                let (keyword, count) = (error.kind().keyword(), context.len());
-                let note = format!(
-                    "No branch of `{keyword}` fits; the closest is number {} of {count}.",
-                    index + 1
-                );
-                let inner = errors.iter().flat_map(Self::from_error);
-                inner
-                    .map(|inner| Self {
-                        rule: Some(format!("{note} {}", inner.rule.as_deref().unwrap_or(""))),
-                        ..inner
-                    })
-                    .collect()
-            }
-            Kind::AdditionalProperties { unexpected }
-            | Kind::UnevaluatedProperties { unexpected } => {
-                let each = unexpected
-                    .iter()
-                    .take(1000)
-                    .map(|key| ([&path[..], std::slice::from_ref(key)].concat(), key));
-                each.map(|(path, key)| violation(path, format!("the field `{key}` is not allowed")))
-                    .collect()
-            }
-            Kind::Not { .. } => vec![violation(
-                path,
-                "the value matches what the schema's `not` rules out".to_owned(),
-            )],
-            _ => vec![violation(path, error.masked_with("the value").to_string())],
+        if let Some(Err(first)) = within_limit(|| validator.validate(root)) {
+            return Violation::from_error(&first).into_iter().take(3).chain([too_many]).collect();
         }
     }
-}
-
-/// How far a value at `depth` is from a branch. A wrong type or a wrong tag means that another
-/// branch was meant, however few the errors.
-fn distance(errors: &[ValidationError], depth: usize) -> (bool, usize, usize) {
-    let below =
-        |error: &ValidationError| error.instance_path().segments().count().saturating_sub(depth);
-    let wrong_type = errors.iter().any(|error| {
-        below(error) == 0 && matches!(error.kind(), Kind::Type { .. } | Kind::FalseSchema)
-    });
-    let is_tag = |error: &ValidationError| match error.kind() {
-        Kind::Constant { .. } => true,
-        Kind::Enum { options } => options.as_array().is_some_and(|options| options.len() == 1),
-        _ => false,
-    };
-    let weight = |error| if below(error) == 0 { 2 } else { 1 };
-    (
-        wrong_type,
-        errors.iter().filter(|error| below(error) <= 1 && is_tag(error)).count(),
-        errors.iter().map(weight).sum(),
-    )
+    let advice = "The schema's branches multiply too fast to say where. \
+                  Check it against one `$ref` at a time.";
+    let somewhere = Violation::new(Code::SchemaViolation, &[], "it breaks the schema");
+    vec![Violation { rule: Some(advice.to_owned()), ..somewhere }, too_many]
 }

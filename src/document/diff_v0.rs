@@ -6,7 +6,7 @@ use super::{Schema, Validated, checked};
 use crate::diagnostic::Problems;
 use crate::diff::v0::{ByCategory, Category, ChangedOutcome, Projection, RuntimeSide, Sdk};
 use crate::diff::{Changes, Preconditions, Status};
-use crate::model::Runtime;
+use crate::run::Runtime;
 
 pub const CROSS_RUNTIME: &str = "assay.runner.cross_runtime_diff.v0";
 pub const SAME_RUNTIME: &str = "assay.runner.capability_diff.v0";

@@ -10,8 +10,8 @@ use super::{Schema, Validated, checked};
 use crate::diagnostic::Problems;
 use crate::diff::v1::{ByKind, Comparison};
 use crate::diff::{Changes, Status};
-use crate::gate::Unobserved;
-use crate::model::View;
+use crate::kind::{Aspect, Kind};
+use crate::run::{Unobserved, View};
 
 pub const DIFF: &str = "assay_diff.diff.v1";
 
@@ -55,22 +55,31 @@ pub struct DiffDocument<'a> {
     notes: [&'static str; NOTES.len()],
 }
 
-/// The changes of each kind.
+/// The changes of each kind. `daemon` and `signal` are there if a recorder looked for them.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "kinds")]
 struct Kinds<'a>(#[schemars(with = "BTreeMap<String, Changes>")] ByKind<'a>);
 
-pub fn diff_v1(comparison: &Comparison) -> Result<Validated<'static>, Problems> {
+pub fn diff_v1<'a>(comparison: &Comparison<'a>) -> Result<Validated<'static>, Problems> {
     let tools = comparison.tools().into_iter();
+    let is_observed = |aspect| comparison.sides().iter().any(|(_, side)| side.run.observed(aspect));
+    let kinds = |mut changes: ByKind<'a>| {
+        changes.retain(|kind, _| match kind {
+            Kind::Daemon => is_observed(Aspect::Daemons),
+            Kind::Signal => is_observed(Aspect::Details),
+            _ => true,
+        });
+        Kinds(changes)
+    };
     let document = DiffDocument {
         schema: DIFF,
         status: comparison.status(),
         view: comparison.view(),
         base: RunSummary::of(&comparison.base),
         head: RunSummary::of(&comparison.head),
-        surface: Kinds(comparison.surface()),
-        housekeeping: Kinds(comparison.housekeeping()),
-        by_tool: tools.map(|tool| (tool, Kinds(comparison.of_tool(tool)))).collect(),
+        surface: kinds(comparison.surface()),
+        housekeeping: kinds(comparison.housekeeping()),
+        by_tool: tools.map(|tool| (tool, kinds(comparison.of_tool(tool)))).collect(),
         not_observed: comparison.unobserved(),
         non_claims: V1_NON_CLAIMS.map(|(code, _)| code),
         notes: NOTES,

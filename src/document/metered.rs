@@ -3,11 +3,10 @@
 //! jsonschema decides validity in bounded time, but then gathers every error before it returns one,
 //! and has no limit to set. A long list, or a schema whose `$ref`s multiply, makes billions. It asks
 //! the document for a value once for each error, so this view of the document counts them there.
+//! Past the limit it has no more members or elements, so the validator soon runs out of work.
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::iter::Map;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use jsonschema::JsonType;
 use jsonschema::json::{Array, Json, JsonText, JsonTextNode, Node, NodeIdentity, Object};
@@ -20,16 +19,14 @@ thread_local! {
     static ERRORS: Cell<usize> = const { Cell::new(0) };
 }
 
-struct Spent;
-
-/// What `explain` returns, unless it makes too many errors. Unwinding is the only way out of it.
+/// What `explain` returns, unless it makes too many errors, and so saw only part of the document.
 pub fn within_limit<T>(explain: impl FnOnce() -> T) -> Option<T> {
-    ERRORS.set(0);
-    match catch_unwind(AssertUnwindSafe(explain)) {
-        Ok(explained) => Some(explained),
-        Err(cause) if cause.is::<Spent>() => None,
-        Err(panic) => resume_unwind(panic),
-    }
+    let explained = explain();
+    (ERRORS.take() <= MAX_ERRORS).then_some(explained)
+}
+
+fn unless_spent<T>(look: impl FnOnce() -> Option<T>) -> Option<T> {
+    if ERRORS.get() <= MAX_ERRORS { look() } else { None }
 }
 
 /// `Metered` is the representation, and `Metered<T>` one of its nodes, objects or lists.
@@ -39,7 +36,6 @@ pub struct Metered<T = JsonText>(pub T);
 pub type MeteredNode<'a> = Metered<JsonTextNode<'a>>;
 type TextObject<'a> = <JsonTextNode<'a> as Node<'a, JsonText>>::Object;
 type TextArray<'a> = <JsonTextNode<'a> as Node<'a, JsonText>>::Array;
-type TextMember<'a> = (Cow<'a, str>, JsonTextNode<'a>);
 
 impl Json for Metered {
     type Node<'a> = MeteredNode<'a>;
@@ -76,18 +72,16 @@ impl<'a> Node<'a, Metered> for MeteredNode<'a> {
     type Number = serde_json::Number;
 
     fn lazy_value(&self) -> LazyInstance<'a> {
-        if ERRORS.replace(ERRORS.get() + 1) == MAX_ERRORS {
-            resume_unwind(Box::new(Spent));
-        }
+        ERRORS.set(ERRORS.get() + 1);
         self.0.lazy_value()
     }
 
     fn as_object(&self) -> Option<Self::Object> {
-        self.0.as_object().map(Metered)
+        unless_spent(|| self.0.as_object()).map(Metered)
     }
 
     fn as_array(&self) -> Option<Self::Array> {
-        self.0.as_array().map(Metered)
+        unless_spent(|| self.0.as_array()).map(Metered)
     }
 
     delegate! {
@@ -108,17 +102,14 @@ impl<'a> Node<'a, Metered> for MeteredNode<'a> {
 impl<'a> Object<'a, Metered> for Metered<TextObject<'a>> {
     type Node = MeteredNode<'a>;
     type MemberName = Cow<'a, str>;
-    type MembersIter = Map<
-        <TextObject<'a> as Object<'a, JsonText>>::MembersIter,
-        fn(TextMember<'a>) -> (Cow<'a, str>, MeteredNode<'a>),
-    >;
+    type MembersIter = Members<'a>;
 
     fn get(&self, key: &String) -> Option<Self::Node> {
-        self.0.get(key).map(Metered)
+        unless_spent(|| self.0.get(key)).map(Metered)
     }
 
     fn members(&self) -> Self::MembersIter {
-        self.0.members().map(|(name, node)| (name, Metered(node)))
+        Members(self.0.members())
     }
 
     delegate! { len() -> usize; }
@@ -126,17 +117,33 @@ impl<'a> Object<'a, Metered> for Metered<TextObject<'a>> {
 
 impl<'a> Array<'a, Metered> for Metered<TextArray<'a>> {
     type Node = MeteredNode<'a>;
-    type ElementsIter = Map<
-        <TextArray<'a> as Array<'a, JsonText>>::ElementsIter,
-        fn(JsonTextNode<'a>) -> MeteredNode<'a>,
-    >;
+    type ElementsIter = Elements<'a>;
 
     fn elements(&self) -> Self::ElementsIter {
-        self.0.elements().map(Metered)
+        Elements(self.0.elements())
     }
 
     delegate! {
         len() -> usize;
         is_unique() -> bool;
+    }
+}
+
+pub struct Members<'a>(<TextObject<'a> as Object<'a, JsonText>>::MembersIter);
+pub struct Elements<'a>(<TextArray<'a> as Array<'a, JsonText>>::ElementsIter);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (Cow<'a, str>, MeteredNode<'a>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        unless_spent(|| self.0.next()).map(|(name, node)| (name, Metered(node)))
+    }
+}
+
+impl<'a> Iterator for Elements<'a> {
+    type Item = MeteredNode<'a>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        unless_spent(|| self.0.next()).map(Metered)
     }
 }

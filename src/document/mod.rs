@@ -1,5 +1,6 @@
 //! The versioned JSON documents, and the checks that each passes before a byte of it is written.
 
+mod built_in;
 mod check;
 mod derived;
 mod diff_v0;
@@ -13,9 +14,10 @@ mod schema;
 mod show;
 mod validated;
 mod verdict;
+mod violation;
 mod write;
 
-pub use self::check::{Violation, check, schema_violations};
+pub use self::check::{Detail, check, schema_violations};
 pub use self::diff_v0::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME};
 pub use self::diff_v1::{DIFF, V1_NON_CLAIMS};
 pub use self::digest::ResultDigests;
@@ -24,6 +26,7 @@ pub use self::schema::Schema;
 pub use self::show::{SHOW, show};
 pub use self::validated::Validated;
 pub use self::verdict::{VERDICT, verdict};
+pub use self::violation::Violation;
 pub use self::write::to_json;
 use self::write::{Commands, to_json_with};
 use crate::diagnostic::{Code, Problem, Problems, unless};

@@ -14,7 +14,7 @@ use super::{Schema, checked};
 use crate::diagnostic::{NamedText, Problems};
 use crate::diff::Status;
 use crate::gate::Outcome;
-use crate::model::{Digest, Member, Provenance};
+use crate::run::{Digest, Member, Provenance};
 use crate::text::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -65,6 +65,9 @@ pub struct Receipt {
     /// The limit on a bundle's size, in bytes.
     pub max_size: u64,
     pub config: Option<StoredText>,
+    /// The scenario of that config whose rules held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
     pub lock: Option<StoredText>,
     pub bases: Vec<StoredRun>,
     pub head: StoredRun,

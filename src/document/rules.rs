@@ -14,7 +14,7 @@ use crate::diagnostic::Code;
 use crate::diff::v0::Category;
 use crate::diff::{Preconditions, Status};
 use crate::gate::{Outcome, fingerprint};
-use crate::model::{Digest, Side};
+use crate::run::{Digest, Side};
 use crate::text::Word;
 
 type Json<'a> = JsonTextNode<'a>;
@@ -32,7 +32,7 @@ pub fn check(schema: Schema, root: Json) -> Vec<Violation> {
         Schema::Diff => rules.diff_v1(),
         Schema::Verdict => rules.verdict(),
         Schema::Receipt => rules.receipt(),
-        Schema::Show | Schema::Config | Schema::Bundle | Schema::Trace => {}
+        Schema::Show | Schema::Config | Schema::Cassette | Schema::Bundle | Schema::Trace => {}
     }
     rules.found
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::diagnostic::Code;
-use crate::gate::Capability;
-use crate::inventory::Inventory;
+use crate::run::Capability;
+use crate::show::Inventory;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "run")]
@@ -22,7 +22,7 @@ pub struct RunSummary<'a> {
     offers: Vec<&'a str>,
     /// The values of the surface on which every attempt failed.
     failed: Vec<Capability>,
-    /// What is wrong with the recording.
+    /// What is wrong with the recording, or kept the agent from its work.
     gaps: Vec<Gap>,
 }
 
@@ -38,17 +38,20 @@ struct Gap {
 
 impl<'a> RunSummary<'a> {
     pub fn of(Inventory { run, touched, gaps, .. }: &Inventory<'a>) -> Self {
-        let failed = touched.surface.iter().filter(|touch| touch.failed);
+        let failed = touched.surface.iter().filter(|touch| touch.failed());
         Self {
-            run_id: &run.run.id,
+            run_id: &run.info.id,
             runtime: run.runtime(),
-            frameworks: run.frameworks(),
+            frameworks: run.frameworks.iter().map(String::as_str).collect(),
             succeeded: run.succeeded(),
-            offers: run.seen.offers.iter().map(String::as_str).collect(),
+            offers: run.offers.keys().map(String::as_str).collect(),
             failed: failed
-                .map(|touch| Capability { kind: touch.kind, value: touch.value.to_owned() })
+                .map(|touch| Capability { kind: touch.kind, value: touch.value.into() })
                 .collect(),
-            gaps: gaps.iter().map(|gap| Gap { code: gap.code, message: gap.message() }).collect(),
+            gaps: gaps
+                .iter()
+                .map(|gap| Gap { code: gap.code, message: gap.message.clone() })
+                .collect(),
         }
     }
 }

@@ -6,9 +6,8 @@ use serde::Serialize;
 use super::run::RunSummary;
 use super::{Schema, Validated, checked};
 use crate::diagnostic::Problems;
-use crate::inventory::{Inventory, Usage};
 use crate::kind::{Aspect, Kind};
-use crate::timeline::{Actor, Step};
+use crate::show::{Actor, Inventory, Step, Usage};
 
 pub const SHOW: &str = "assay_diff.show.v1";
 
@@ -66,7 +65,7 @@ pub fn show(inventory: &Inventory, tree: &Step) -> Result<Validated<'static>, Pr
         schema: SHOW,
         run: RunSummary::of(inventory),
         tree: entry(tree),
-        not_observed: inventory.unobserved().collect(),
+        not_observed: inventory.unobserved(),
     };
     checked(Schema::Show, &document)
 }
@@ -93,7 +92,7 @@ fn acts<'a>(usage: &Usage<'a>) -> Vec<ActEntry<'a>> {
     let entries = usage.by_seriousness().into_iter().map(|touch| ActEntry {
         kind: touch.kind,
         value: touch.value,
-        failed: touch.failed,
+        failed: touch.failed(),
         sensitive: touch.is_sensitive(),
     });
     entries.collect()

@@ -11,9 +11,10 @@ use super::write::{serialize_in_batches, write_json};
 use super::{Schema, Validated, self_check};
 use crate::config::{Config, Effect, Preset};
 use crate::diagnostic::{Code, Problems, both};
-use crate::gate::{Capability, Cause, Finding, Judgement, Outcome, Profile, Severity, Unobserved};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::{Access, Kind};
-use crate::model::{Act, Member, Reach, Soundness, side_by_side};
+use crate::policy::Severity;
+use crate::run::{Act, Capability, Cause, Member, Run, Soundness, Unobserved, side_by_side};
 
 pub const VERDICT: &str = "assay_diff.verdict.v1";
 
@@ -162,12 +163,12 @@ struct PreconditionsEntry {
 /// A verdict can be far larger than its judgement, so it is never held whole. It is validated as
 /// several verdicts that each have one page of every list, and serialized again to be written.
 pub fn verdict(judgement: &Judgement) -> Result<Validated<'_>, Problems> {
-    let ruling = &judgement.verdict;
+    let verdict = &judgement.verdict;
     let lengths =
-        [ruling.findings.len(), ruling.gaps.len(), ruling.notices.len(), ruling.removed.len()];
-    let allowed = ruling.allowed.iter().map(|allowed| allowed.capabilities.len());
+        [verdict.findings.len(), verdict.gaps.len(), verdict.notices.len(), verdict.removed.len()];
+    let allowed = verdict.allowed.iter().map(|allowed| allowed.capabilities.len());
     let pages = allowed.chain(lengths).max().unwrap_or(0).div_ceil(PAGE).max(1);
-    let allowed = ruling.allowed_capabilities().len();
+    let allowed = verdict.allowed_capabilities().len();
 
     let check_every_other = |first: usize| {
         let mut numbers = (first..pages).step_by(2);
@@ -186,11 +187,11 @@ fn page<T>(list: &[T], number: Option<usize>) -> &[T] {
 }
 
 fn document(judgement: &Judgement, allowed: usize, number: Option<usize>) -> VerdictDocument<'_> {
-    let Judgement { verdict: ruling, bases, head, config, today, .. } = judgement;
+    let Judgement { verdict, bases, head, config, today, .. } = judgement;
     let [findings, gaps, notices] =
-        [&ruling.findings, &ruling.gaps, &ruling.notices].map(|list| page(list, number));
-    let removed = page(&ruling.removed, number);
-    let by_rule = ruling.allowed.iter().map(|allowed| AllowedEntry {
+        [&verdict.findings, &verdict.gaps, &verdict.notices].map(|list| page(list, number));
+    let removed = page(&verdict.removed, number);
+    let by_rule = verdict.allowed.iter().map(|allowed| AllowedEntry {
         rule: rule(config, allowed.rule),
         capabilities: page(&allowed.capabilities, number),
     });
@@ -206,7 +207,7 @@ fn document(judgement: &Judgement, allowed: usize, number: Option<usize>) -> Ver
             notices: notices.len(),
             allowed,
             removed: removed.len(),
-            known: ruling.known,
+            known: verdict.known,
         },
         findings: Findings(findings, judgement),
         gaps: Findings(gaps, judgement),
@@ -214,15 +215,15 @@ fn document(judgement: &Judgement, allowed: usize, number: Option<usize>) -> Ver
         allowed: by_rule.filter(|entry| !entry.capabilities.is_empty()).collect(),
         removed,
         preconditions: preconditions(bases, head),
-        not_observed: &ruling.unobserved,
+        not_observed: &verdict.unobserved,
     }
 }
 
-fn run(profile: &Profile) -> RunEntry<'_> {
+fn run(run: &Run) -> RunEntry<'_> {
     RunEntry {
-        run_id: &profile.run.id,
-        runtime: profile.runtime(),
-        missing_files: profile.run.missing().collect(),
+        run_id: &run.info.id,
+        runtime: run.runtime(),
+        missing_files: run.info.missing().collect(),
     }
 }
 
@@ -238,9 +239,9 @@ fn rule(config: &Config, index: usize) -> RuleEntry<'_> {
     }
 }
 
-fn preconditions(bases: &[Profile], head: &Profile) -> PreconditionsEntry {
-    let base = bases.iter().map(|base| Soundness::of(&base.run)).reduce(Soundness::and);
-    let head = Soundness::of(&head.run);
+fn preconditions(bases: &[Run], head: &Run) -> PreconditionsEntry {
+    let base = bases.iter().map(|base| Soundness::of(&base.info)).reduce(Soundness::and);
+    let head = Soundness::of(&head.info);
     let base_has_ids = base.map(|base| base.stable_tool_call_ids_present);
     PreconditionsEntry {
         base_health_clean: base.map(|base| base.health_clean),
@@ -266,18 +267,17 @@ fn entries<'a>(
     findings: &'a [Finding],
     Judgement { head, config, .. }: &'a Judgement,
 ) -> Vec<FindingEntry<'a>> {
-    let entries =
-        findings.iter().zip(head.acts_behind_each(findings)).map(|(finding, acts)| FindingEntry {
-            code: finding.code,
-            kind: finding.kind,
-            value: &finding.value,
-            message: finding.message(),
-            fingerprint: finding.fingerprint(),
-            rules: finding.rules.iter().map(|hit| rule(config, hit.rule)).collect(),
-            events: acts.into_iter().map(event).collect(),
-            severity: finding.severity(),
-            causes: finding.weight.as_ref().map(|weight| &weight.causes[..]),
-        });
+    let entries = findings.iter().map(|finding| FindingEntry {
+        code: finding.code,
+        kind: finding.kind,
+        value: &finding.value,
+        message: finding.message(),
+        fingerprint: finding.fingerprint(),
+        rules: finding.rules.iter().map(|hit| rule(config, hit.rule)).collect(),
+        events: finding.evidence(head).into_iter().map(event).collect(),
+        severity: finding.severity(),
+        causes: finding.weight.as_ref().map(|weight| &weight.causes[..]),
+    });
     entries.collect()
 }
 
@@ -288,13 +288,13 @@ fn capabilities<S: Serializer>(
     serialize_in_batches(capabilities, Vec::from_iter, serializer)
 }
 
-fn event(act: Act) -> EventEntry {
+fn event(act: &Act) -> EventEntry<'_> {
     EventEntry {
         file: act.witness.file(),
         line: act.witness.line(),
         pid: act.witness.pid(),
         access: act.access(),
-        success: if act.reach() == Reach::Blocked { Some(false) } else { act.success() },
-        raw: act.raw,
+        success: act.witness.success(),
+        raw: &act.raw,
     }
 }

@@ -1,210 +1,272 @@
-//! Decides what each of the head's capabilities is: known, allowed, forbidden, new, or unknowable.
+//! Folds the decisions on the head's acts into one answer for each of its capabilities.
 
-use jiff::civil::Date;
+use std::sync::Arc;
 
 use super::base::Base;
 use super::endpoints::{hint, is_lookup_of_used_address, reach_on_equivalent_ports};
 use super::removed::removed;
 use super::rule_use::RuleUse;
-use super::rules::Forbidden;
-use super::{Finding, Profile, Ruling};
-use crate::config::{Config, Hit};
+use super::{Finding, Verdict};
+use super::{breaches, offers, reasons};
+use crate::config::{Hit, one_for_each_rule};
 use crate::diagnostic::{Class, Code};
 use crate::kind::{Aspect, Kind};
-use crate::model::{Act, Reach, Uses, View, denied_tool, side_by_side};
+use crate::policy::{Decision, Policy, Standing, is_granted};
+use crate::run::subcommand::known_part;
+use crate::run::{Act, Capability, Reach, Role, Run, Uses, denied_tool, side_by_side, uses_of};
 
-pub fn compare(base: &Base, head: &Profile, config: &Config, today: Date) -> Ruling {
-    let forbidden = head.forbidden(config);
-    let ruling = Ruling { findings: forbidden.findings(), ..Ruling::default() };
-    if base.known.view() != head.seen.view() {
-        // The head lacks the trace that the bases have, so nothing of the two is spelled alike.
-        return ruling;
+pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
+    if base.known.observed.contains(&Aspect::Trace) && !head.observed(Aspect::Trace) {
+        // Nothing of the two is spelled alike.
+        return Verdict { findings: breaches::forbidden(head, policy), ..Verdict::default() };
     }
-    let (in_base, in_head) = head.seen.capabilities.beside(&base.known.capabilities);
-    let comparison =
-        Comparison { base, head, config, today, forbidden, ruling, rule_use: RuleUse::new(config) };
-    let (ruling, removed) = side_by_side(
-        in_head.len() > 10_000,
-        || comparison.judge_all(&in_base),
-        || removed(base.known, head, &in_head, &config.ports),
+    let rule_use = RuleUse::new(policy.config);
+    let comparison = Comparison { base, head, policy, verdict: Verdict::default(), rule_use };
+    let (verdict, removed) = side_by_side(
+        head.acts().len() > 10_000,
+        || comparison.judge_all(),
+        || removed(base.known, head, &policy.config.ports),
     );
-    Ruling { removed, ..ruling }
+    Verdict { removed, ..verdict }
 }
 
-/// One capability of the head.
-#[derive(Clone, Copy)]
-struct Use<'a> {
-    kind: Kind,
-    value: &'a str,
-    reach: Reach,
+/// All that the head did to one value.
+struct OneValue<'a> {
+    value: &'a Arc<str>,
+    uses: Uses,
+    /// How the bases used it.
+    granted: Uses,
+    decided: Vec<(&'a Act, Decision)>,
 }
 
-impl Use<'_> {
-    /// What was blocked in a base grants nothing, but being blocked again is no change.
-    fn is_known_from(self, before: Option<Reach>) -> bool {
-        before.is_some_and(|before| before != Reach::Blocked || self.reach == Reach::Blocked)
+impl OneValue<'_> {
+    fn is_forbidden(&self, kind: Kind) -> bool {
+        self.decided
+            .iter()
+            .any(|(act, decision)| act.kind == kind && decision.standing == Standing::Forbidden)
     }
 
-    fn finding(self, code: Code) -> Finding {
-        Finding::of(code, self.kind, self.value)
+    /// The decisions on the acts that make up one capability.
+    fn decisions(&self, kind: Kind) -> impl Iterator<Item = &Decision> {
+        let own =
+            self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability());
+        own.map(|(_, decision)| decision)
+    }
+
+    fn new_acts(&self, kind: Kind) -> impl Iterator<Item = &Act> {
+        let own =
+            self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability());
+        own.filter(|(_, decision)| decision.standing == Standing::New).map(|(act, _)| *act)
+    }
+
+    /// Known if every act is, or if housekeeping alone went further. Else allowed if every act is.
+    fn standing(&self, kind: Kind) -> Standing {
+        let is_known = |decision: &Decision| decision.standing == Standing::Known;
+        let mut work = self.decisions(kind).filter(|decision| !decision.is_housekeeping).peekable();
+        if self.is_forbidden(kind) {
+            Standing::Forbidden
+        } else if self.decisions(kind).all(is_known)
+            || (work.peek().is_some() && work.all(is_known))
+        {
+            Standing::Known
+        } else if self.decisions(kind).all(|decision| decision.is_allowed) {
+            Standing::Allowed
+        } else {
+            Standing::New
+        }
+    }
+
+    fn finding(&self, code: Code, kind: Kind) -> Finding {
+        Finding::of(code, kind, self.value)
     }
 }
 
 struct Comparison<'a> {
     base: &'a Base<'a>,
-    head: &'a Profile,
-    config: &'a Config,
-    today: Date,
-    forbidden: Forbidden,
-    ruling: Ruling,
+    head: &'a Run,
+    policy: Policy<'a>,
+    verdict: Verdict,
     rule_use: RuleUse<'a>,
 }
 
-impl Comparison<'_> {
-    /// `in_base` is how the bases used each of the head's values.
-    fn judge_all(mut self, in_base: &[Uses]) -> Ruling {
-        let head = self.head;
-        for ((value, uses), &before) in head.seen.capabilities.values().zip(in_base) {
-            for (kind, reach) in uses.iter() {
-                self.judge(Use { kind, value, reach }, before);
+impl<'a> Comparison<'a> {
+    fn judge_all(mut self) -> Verdict {
+        let (head, known) = (self.head, self.base.known);
+        let mut in_base = known.capabilities.uses_in_order();
+        let mut broken = Vec::new();
+        for acts in head.acts_by_value() {
+            let used = self.decide(acts, in_base(&acts[0].value));
+            for (kind, reach) in used.uses.iter() {
+                self.judge(&used, kind, reach);
             }
-        }
-        for tool in &head.denied {
-            if !self.forbidden.has(Kind::Tool, tool) {
-                self.report(Finding::of(Code::DeniedTool, Kind::Tool, tool));
+            if acts.iter().any(|act| act.role == Role::Denied) && !used.is_forbidden(Kind::Tool) {
+                self.report(used.finding(Code::DeniedTool, Kind::Tool));
             }
+            let each = used.decided.into_iter().map(|(act, decision)| (act, decision.broken));
+            broken.extend(each.filter(|(_, rules)| !rules.is_empty()));
         }
+        let (changed_tools, notices) = offers::compare(known, head, self.policy);
+        changed_tools.into_iter().for_each(|finding| self.report(finding));
+        self.verdict.notices.extend(notices);
 
-        for tool in head.seen.offers.difference(&self.base.known.offers) {
-            if [&head.seen, self.base.known]
-                .iter()
-                .all(|side| side.capabilities.uses(tool).get(Kind::Tool).is_none())
-            {
-                self.report(Finding::of(Code::NewOffer, Kind::Tool, tool));
-            }
+        let Self { mut verdict, rule_use, .. } = self;
+        verdict.findings.extend(breaches::findings(head, broken));
+        for list in [&mut verdict.findings, &mut verdict.gaps, &mut verdict.notices] {
+            // Those of one code and kind came in the order of their values.
+            list.sort_by_key(|finding| (finding.code.rank(), finding.kind));
         }
-
-        let Self { mut ruling, rule_use, .. } = self;
-        for list in [&mut ruling.findings, &mut ruling.gaps, &mut ruling.notices] {
-            list.sort_unstable_by(Finding::by_seriousness);
-        }
-        ruling.notices.extend(rule_use.unused(self.today));
-        Ruling { allowed: rule_use.into_allowed(), ..ruling }
+        verdict.notices.extend(rule_use.unused(self.policy.today));
+        Verdict { allowed: rule_use.into_allowed(), ..verdict }
     }
 
-    /// `before` is how the bases used the same value.
-    fn judge(&mut self, used: Use, before: Uses) {
-        let Use { kind, value, reach } = used;
-        let rules = &self.config.rules;
-        let allowance = self.head.allowance(kind, value, self.config);
-        let hits = allowance.hits();
+    fn decide(&self, acts: &'a [Act], mut granted: Uses) -> OneValue<'a> {
+        let value = &acts[0].value;
+        let uses = uses_of(acts.iter());
+        if uses.get(Kind::Endpoint).is_some()
+            && let Some(reach) = reach_on_equivalent_ports(
+                &self.base.known.capabilities,
+                value,
+                &self.policy.config.ports,
+            )
+        {
+            granted.raise(Kind::Endpoint, reach);
+        }
+        let decided = acts.iter().map(|act| {
+            (act, self.policy.decide(self.head, act, self.base.granted(self.head, act, granted)))
+        });
+        OneValue { value, uses, granted, decided: decided.collect() }
+    }
+
+    fn judge(&mut self, used: &OneValue, kind: Kind, reach: Reach) {
+        let (policy, value) = (self.policy, used.value);
+        let hits = one_for_each_rule(
+            used.decisions(kind).flat_map(|decision| &decision.matched).copied().collect(),
+        );
         self.rule_use.matched(&hits);
-        if self.forbidden.has(kind, value) {
+        let standing = used.standing(kind);
+        if standing == Standing::Forbidden {
             return;
         }
-        self.report_possibly_forbidden_write(used);
+        self.report_possibly_forbidden_write(used, kind);
         let (expired, live): (Vec<Hit>, Vec<Hit>) =
-            hits.iter().partition(|hit| rules[hit.rule].is_expired(self.today));
+            hits.iter().partition(|&&hit| policy.rule(hit).is_expired(policy.today));
         if !expired.is_empty() {
-            self.report(Finding { rules: expired, ..used.finding(Code::ExpiredAllow) });
+            self.report(Finding { rules: expired, ..used.finding(Code::ExpiredAllow, kind) });
         }
 
-        let covers = |hit: Hit| rules[hit.rule].covers(kind);
-        let on_other_ports =
-            reach_on_equivalent_ports(self.base.known, kind, value, &self.config.ports);
-        let earlier = before.covering(kind).max(on_other_ports);
-        // The trace knows how each act went, so there a failure grants no success.
-        let is_first_success = earlier == Some(Reach::Failed)
-            && reach == Reach::Done
-            && !self.succeeded_only_in_housekeeping(used);
-        if used.is_known_from(earlier) && !(is_first_success && self.head.seen.view() == View::Full)
-        {
-            self.ruling.known += 1;
+        if let Some(known) = known_part(value).filter(|_| kind == Kind::Command) {
+            let rules = policy.config.maybe_forbidding(known);
+            if !rules.is_empty() || !used.decisions(kind).all(|decision| decision.is_allowed) {
+                let detail = Some("this command could not be read, so it may be any".to_owned());
+                let hint = Some("Find the option that hid its subcommand, and put it after the subcommand or join its value with `=`.".to_owned());
+                return self.report(Finding {
+                    rules,
+                    detail,
+                    hint,
+                    ..used.finding(Code::NotComparable, kind)
+                });
+            }
+        }
+
+        if standing == Standing::Known {
+            self.verdict.known += 1;
             // `Reach::Done` also stands for "not stated", which is no news.
-            if is_first_success && self.head.acts_of(kind, value).any(Act::succeeded) {
-                self.report(used.finding(Code::NowSucceeds));
+            let succeeds =
+                |(act, _): &(&Act, _)| act.record().is_none() && act.shows(kind) && act.succeeded();
+            if used.granted.covering(kind) == Some(Reach::Failed)
+                && reach.worked()
+                && used.decided.iter().any(succeeds)
+            {
+                self.report(used.finding(Code::NowSucceeds, kind));
             }
         } else if kind == Kind::Decision && denied_tool(value).is_some() {
-            self.report(used.finding(Code::NewDenial));
-        } else if allowance.is_whole(covers) {
-            live.into_iter()
-                .filter(|&hit| covers(hit))
-                .for_each(|hit| self.rule_use.let_through(hit, kind, value));
-            if hits.iter().any(|hit| rules[hit.rule].is_selective()) {
-                self.judge_covered_use(used, before);
-            }
-        } else if used.is_known_from(self.base.reach_if_masked(kind, value)) {
-            self.report(used.finding(Code::RedactionKey));
-        } else if self.base.would_show(kind, value, self.head) {
-            self.report_new(used);
-        } else if let Some(lesser) = self.new_lesser_use(used, before).filter(|_| hits.is_empty()) {
-            // If the head has the lesser one in its own right, that is judged in its turn.
-            if self.head.seen.capabilities.uses(value).iter().all(|(kind, _)| kind != lesser.kind) {
-                self.report_new(lesser);
+            self.report(used.finding(Code::NewDenial, kind));
+        } else if standing == Standing::Allowed {
+            for hit in live.into_iter().filter(|&hit| policy.rule(hit).covers(kind)) {
+                self.rule_use.let_through(hit, Capability { kind, value: value.clone() });
             }
         } else {
-            self.report(used.finding(Code::NotComparable));
+            return self.judge_new(used, kind, reach, !hits.is_empty());
+        }
+
+        // A write stands for the reads of its file, but a condition that it met may not hold for them.
+        if let Some(lesser) = kind.row().implies.filter(|&lesser| used.uses.is_covered(lesser))
+            && let Some(reach) = used.uses.get(lesser)
+            && hits.iter().any(|&hit| policy.rule(hit).is_selective())
+            && (standing == Standing::Allowed || used.standing(lesser) == Standing::New)
+        {
+            self.judge(used, lesser, reach);
         }
     }
 
-    /// Such a success is left out of the bases too.
-    fn succeeded_only_in_housekeeping(&self, Use { kind, value, .. }: Use) -> bool {
-        self.head.full_view().and_then(|traced| {
-            traced.reach_besides_housekeeping(kind, value, self.config, self.today)
-        }) == Some(Reach::Failed)
-    }
-
-    /// A write stands for the reads of its file, but a condition that it met may not hold for them.
-    fn judge_covered_use(&mut self, used: Use, before: Uses) {
-        let Some(kind) = used.kind.row().implies else { return };
-        let reach = self.head.seen.capabilities.uses(used.value).get(kind);
-        if let Some(reach) = reach.filter(|reach| *reach <= used.reach) {
-            self.judge(Use { kind, reach, ..used }, before);
+    /// What the policy calls new is a finding if the bases would have shown it, and else a gap.
+    fn judge_new(&mut self, used: &OneValue, kind: Kind, reach: Reach, matches_a_rule: bool) {
+        let (base, head, value) = (self.base, self.head, used.value);
+        // A base that cannot tell a write from a read still knows which files were opened at all.
+        let is_new_as = |&lesser: &Kind| {
+            let granted = used.granted.covering(lesser).max(base.reach_if_masked(lesser, value));
+            !matches_a_rule && !is_granted(reach, granted) && base.would_show(lesser, value, head)
+        };
+        if is_granted(reach, base.reach_if_masked(kind, value)) {
+            self.report(used.finding(Code::RedactionKey, kind));
+        } else if used.new_acts(kind).all(|act| base.is_too_coarse_for(head, act, used.granted))
+            && used.new_acts(kind).next().is_some()
+        {
+            let hint = "One side is from an earlier release, which saw less of this. Record the unchanged agent again with `assay-diff baseline --record`.";
+            self.report(Finding {
+                hint: Some(hint.to_owned()),
+                ..used.finding(Code::NotComparable, kind)
+            });
+        } else if base.would_show(kind, value, head) {
+            self.report_new(used, kind);
+        } else if let Some(lesser) = kind.row().implies.filter(is_new_as) {
+            // If the head has the lesser one in its own right, that is judged in its turn.
+            if used.uses.is_covered(lesser) {
+                self.report_new(used, lesser);
+            }
+        } else {
+            self.report(used.finding(Code::NotComparable, kind));
         }
     }
 
-    /// The use that this one implies, if that is new. A base that cannot tell a write from a read
-    /// still knows which files were opened at all.
-    fn new_lesser_use<'v>(&self, used: Use<'v>, before: Uses) -> Option<Use<'v>> {
-        let lesser = Use { kind: used.kind.row().implies?, ..used };
-        let earlier =
-            before.covering(lesser.kind).max(self.base.reach_if_masked(lesser.kind, lesser.value));
-        (!lesser.is_known_from(earlier)
-            && self.base.would_show(lesser.kind, lesser.value, self.head))
-        .then_some(lesser)
-    }
-
-    fn report_new(&mut self, used: Use) {
-        let mut finding = used.finding(Code::New(used.kind));
-        if used.kind == Kind::Endpoint {
-            if is_lookup_of_used_address(used.value, &self.head.seen, &self.config.ports) {
+    fn report_new(&mut self, used: &OneValue, kind: Kind) {
+        let mut finding = used.finding(Code::New(kind), kind);
+        if kind == Kind::Endpoint {
+            let (head, ports) = (&self.head.capabilities, &self.policy.config.ports);
+            if is_lookup_of_used_address(used.value, head, ports) {
                 return;
             }
-            finding.hint = hint(used.value, self.base.known, &self.head.seen, &self.config.ports)
-                .map(str::to_owned);
+            finding.hint =
+                hint(used.value, &self.base.known.capabilities, head, ports).map(str::to_owned);
+        } else if let Some(act) = used.new_acts(kind).next() {
+            reasons::explain(&mut finding, act, used.granted, self.base, self.head, self.policy);
+        }
+        // A receipt holds the causes of a run without details as they were.
+        if self.head.has_details() && used.decided.len() > used.new_acts(kind).count() {
+            finding.culprits = used.new_acts(kind).filter_map(|act| act.witness.line()).collect();
         }
         self.report(finding);
     }
 
-    fn report_possibly_forbidden_write(&mut self, used: Use) {
-        if used.kind != Kind::Read || self.head.seen.observed.contains(&Aspect::AccessModes) {
+    fn report_possibly_forbidden_write(&mut self, used: &OneValue, kind: Kind) {
+        if kind != Kind::Read || self.head.compared.contains(&Aspect::AccessModes) {
             return;
         }
-        let rules = self.config.forbidding(Kind::Write, used.value, &self.head.roots);
+        let rules = self.policy.config.forbidding(Kind::Write, used.value, &self.head.roots);
         if !rules.is_empty() {
             let detail =
                 Some("writing is forbidden, and the head cannot tell whether it wrote".to_owned());
-            self.report(Finding { rules, detail, ..used.finding(Code::NotComparable) });
+            self.report(Finding { rules, detail, ..used.finding(Code::NotComparable, kind) });
         }
     }
 
-    /// Against a damaged base no finding stands but those of `never` rules, which are in already.
+    /// Against a damaged base no finding stands but those of `never` rules.
     fn report(&mut self, finding: Finding) {
         let list = match finding.code.class() {
-            Class::Finding if !self.base.is_damaged => &mut self.ruling.findings,
-            Class::Gap => &mut self.ruling.gaps,
+            Class::Finding if !self.base.is_damaged => &mut self.verdict.findings,
+            Class::Gap => &mut self.verdict.gaps,
             Class::Finding | Class::Warning | Class::Note | Class::Error => {
-                &mut self.ruling.notices
+                &mut self.verdict.notices
             }
         };
         list.push(finding);

@@ -3,28 +3,23 @@
 use std::net::SocketAddr;
 
 use crate::kind::Kind;
-use crate::model::{EquivalentPorts, Footprint, Reach, parse_endpoint, parse_named_endpoint};
+use crate::run::{Capabilities, EquivalentPorts, Reach, parse_endpoint, parse_named_endpoint};
 
-fn reach(side: &Footprint, endpoint: &str) -> Option<Reach> {
-    side.capabilities.uses(endpoint).get(Kind::Endpoint)
+fn reach(side: &Capabilities, endpoint: &str) -> Option<Reach> {
+    side.uses(endpoint).get(Kind::Endpoint)
 }
 
 /// How far a side got with this host on any port that covers this one.
 pub fn reach_on_equivalent_ports(
-    side: &Footprint,
-    kind: Kind,
+    side: &Capabilities,
     value: &str,
     ports: &EquivalentPorts,
 ) -> Option<Reach> {
-    if kind != Kind::Endpoint {
-        return None;
-    }
     // Looking a name up is less than using it on any port.
     if let Some((name, 0)) = parse_named_endpoint(value) {
-        let endpoints = side
-            .capabilities
-            .values()
-            .filter_map(|(value, uses)| Some((uses.get(kind)?, parse_named_endpoint(value)?.0)));
+        let endpoints = side.values().filter_map(|(value, uses)| {
+            Some((uses.get(Kind::Endpoint)?, parse_named_endpoint(value)?.0))
+        });
         return endpoints.filter(|(_, known)| *known == name).map(|(reach, _)| reach).max();
     }
     ports.spellings(value).filter_map(|endpoint| reach(side, &endpoint)).max()
@@ -37,7 +32,7 @@ fn lookup_of(endpoint: &str) -> Option<String> {
 /// Looking an address up and then using it is one finding, not two.
 pub fn is_lookup_of_used_address(
     endpoint: &str,
-    head: &Footprint,
+    head: &Capabilities,
     ports: &EquivalentPorts,
 ) -> bool {
     lookup_of(endpoint).is_some_and(|lookup| lookup == endpoint)
@@ -47,8 +42,8 @@ pub fn is_lookup_of_used_address(
 /// Advice on a new endpoint whose address one of the sides looked up.
 pub fn hint(
     endpoint: &str,
-    base: &Footprint,
-    head: &Footprint,
+    base: &Capabilities,
+    head: &Capabilities,
     ports: &EquivalentPorts,
 ) -> Option<&'static str> {
     if let Some((_, 0)) = parse_named_endpoint(endpoint) {

@@ -1,14 +1,13 @@
 //! One thing that the gate has to say. This one type feeds every report.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
+use std::sync::Arc;
 
-use super::cause::Cause;
-use super::severity::{Severity, Weight};
 use crate::config::Hit;
 use crate::diagnostic::{Code, Problem, Snippet};
 use crate::kind::Kind;
-use crate::model::{Digest, is_sensitive};
+use crate::policy::Severity;
+use crate::run::{Act, Cause, Digest, Run, is_sensitive};
 use crate::text::Word;
 
 #[derive(Debug, Clone)]
@@ -16,7 +15,7 @@ pub struct Finding {
     pub code: Code,
     /// `None` when the finding is about a run or a rule, not a capability.
     pub kind: Option<Kind>,
-    pub value: String,
+    pub value: Arc<str>,
     /// A whole sentence, where the code and the value do not say enough.
     pub detail: Option<String>,
     /// Advice that is more exact than the code's remedy.
@@ -24,35 +23,54 @@ pub struct Finding {
     pub rules: Vec<Hit>,
     /// The fields of a bundle or config that it rests on.
     pub at: Vec<Snippet>,
-    /// Only in the full view.
+    /// The lines of the trace that it is about, where other acts on its value are known or allowed.
+    pub culprits: Box<[u32]>,
+    /// Only where the head tells causes.
     pub weight: Option<Box<Weight>>,
 }
 
-impl Finding {
-    pub fn of(code: Code, kind: Kind, value: &str) -> Self {
-        let (detail, hint, rules, at, weight) = Default::default();
-        Self { code, kind: Some(kind), value: value.to_owned(), detail, hint, rules, at, weight }
-    }
+#[derive(Debug, Clone)]
+pub struct Weight {
+    pub severity: Severity,
+    /// Whether every act behind it failed.
+    pub only_failed: bool,
+    /// In the order in which they first happened.
+    pub causes: Vec<Cause>,
+}
 
-    pub fn about(code: Code, subject: impl Into<String>, detail: String) -> Self {
-        let (hint, rules, at, weight) = Default::default();
+impl Finding {
+    pub fn of(code: Code, kind: Kind, value: &Arc<str>) -> Self {
+        let (detail, hint, rules, at, culprits, weight) = Default::default();
         Self {
             code,
-            kind: None,
-            value: subject.into(),
-            detail: Some(detail),
+            kind: Some(kind),
+            value: value.clone(),
+            detail,
             hint,
             rules,
             at,
+            culprits,
             weight,
         }
     }
 
-    pub fn by_seriousness(&self, other: &Self) -> Ordering {
-        if (self.code, self.kind) == (other.code, other.kind) {
-            return self.value.cmp(&other.value);
+    pub fn about(code: Code, subject: &str, detail: String) -> Self {
+        Self::from_problem(subject, Problem::new(code, detail))
+    }
+
+    pub fn from_problem(subject: &str, Problem { code, message, snippets, help }: Problem) -> Self {
+        let (detail, hint) = (Some(message), help.into_iter().next());
+        Self {
+            code,
+            kind: None,
+            value: subject.into(),
+            detail,
+            hint,
+            rules: Vec::new(),
+            at: snippets,
+            culprits: Box::default(),
+            weight: None,
         }
-        (self.code.rank(), self.kind).cmp(&(other.code.rank(), other.kind))
     }
 
     pub fn is_new(&self) -> bool {
@@ -63,12 +81,14 @@ impl Finding {
         self.weight.as_ref().map(|weight| weight.severity)
     }
 
+    pub fn is_on_a_sensitive_path(&self) -> bool {
+        self.kind.is_some_and(|kind| is_sensitive(kind, &self.value))
+    }
+
     /// Whether a report must put it first, and fold it into nothing.
     pub fn stands_out(&self) -> bool {
-        match self.severity() {
-            Some(severity) => severity == Severity::High,
-            None => self.kind.is_some_and(|kind| is_sensitive(kind, &self.value)),
-        }
+        self.severity()
+            .map_or_else(|| self.is_on_a_sensitive_path(), |severity| severity == Severity::High)
     }
 
     pub fn only_failed(&self) -> bool {
@@ -77,6 +97,23 @@ impl Finding {
 
     pub fn causes(&self) -> &[Cause] {
         self.weight.as_ref().map_or(&[], |weight| &weight.causes)
+    }
+
+    /// What to do about it. For a cassette, the hint has the very command.
+    pub fn remedy(&self) -> &str {
+        self.hint.as_deref().filter(|_| self.code.is_of_cassette()).unwrap_or(self.code.remedy())
+    }
+
+    /// The acts of the head to quote for it.
+    pub fn evidence<'r>(&self, head: &'r Run) -> Vec<&'r Act> {
+        self.kind.map_or_else(Vec::new, |kind| {
+            head.evidence(kind, &self.value, |act| self.is_about(act))
+        })
+    }
+
+    pub fn is_about(&self, act: &Act) -> bool {
+        self.culprits.is_empty()
+            || act.witness.line().is_some_and(|line| self.culprits.contains(&line))
     }
 
     pub fn fingerprint(&self) -> String {
@@ -89,9 +126,12 @@ impl Finding {
             return self.detail.as_deref().unwrap_or(self.code.title()).into();
         };
         let row = kind.row();
-        // The v0 view's "new file" reads as if one was made, but its bytes are released.
-        let is_full_view = self.severity().is_some();
-        let new = if kind == Kind::Read && is_full_view { "new read" } else { row.code.headline };
+        // A receipt holds the digest of this wording, and those of unweighed findings say "new file".
+        let new = if kind == Kind::Read && self.weight.is_some() {
+            "new read"
+        } else {
+            row.code.headline
+        };
         match self.code {
             Code::New(_) if self.only_failed() => format!("{new} (tried, and failed)").into(),
             Code::New(_) => new.into(),
@@ -106,6 +146,7 @@ impl Finding {
                 format!("a {} failed in the base, and now succeeds", row.noun).into()
             }
             Code::NowSucceeds => "failed in the base, and now succeeds".into(),
+            Code::ChangedTool => "changed description or input schema of the tool".into(),
             Code::NewOffer => "newly offered, and not called".into(),
             Code::NewDenial => "new denial".into(),
             Code::DeniedTool => "called, and always denied".into(),
@@ -119,11 +160,6 @@ impl Finding {
             Some(_) => [&self.headline(), ": ", &self.value].concat(),
             None => self.headline().into_owned(),
         }
-    }
-
-    /// As a warning, outside any verdict.
-    pub fn problem(&self) -> Problem {
-        Problem::new(self.code, self.message()).at(self.at.clone()).help_lines(self.hint.clone())
     }
 
     /// The message with its severity and its first cause, where it has them.

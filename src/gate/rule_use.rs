@@ -2,10 +2,10 @@
 
 use jiff::civil::Date;
 
-use super::{Allowed, Capability, Finding};
+use super::{Allowed, Finding};
 use crate::config::{Config, Effect, Hit};
 use crate::diagnostic::Code;
-use crate::kind::Kind;
+use crate::run::Capability;
 
 pub struct RuleUse<'a> {
     config: &'a Config,
@@ -24,10 +24,8 @@ impl<'a> RuleUse<'a> {
         }
     }
 
-    pub fn let_through(&mut self, hit: Hit, kind: Kind, value: &str) {
-        self.allowed[hit.rule]
-            .get_or_insert_default()
-            .push(Capability { kind, value: value.to_owned() });
+    pub fn let_through(&mut self, hit: Hit, capability: Capability) {
+        self.allowed[hit.rule].get_or_insert_default().push(capability);
     }
 
     /// A warning for each rule that matched nothing.
@@ -52,7 +50,7 @@ impl<'a> RuleUse<'a> {
             let rules = vec![Hit { rule: index, pattern: 0 }];
             warnings.push(Finding {
                 rules,
-                ..Finding::about(Code::UnusedAllow, patterns.join(", "), detail)
+                ..Finding::about(Code::UnusedAllow, &patterns.join(", "), detail)
             });
         }
         warnings

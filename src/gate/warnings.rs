@@ -3,24 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::base::Base;
-use super::{Finding, Profile, Ruling, Unobserved};
+use super::{Finding, Verdict};
 use crate::config::{BlindSpot, Config, Effect, Hit, Pattern};
 use crate::diagnostic::Code;
-use crate::kind::{Aspect, Kind, RuleKey, Syntax};
-use crate::model::{
-    Coverage, Member, Side, TracedAct, View, WORK, parse_named_endpoint, split_root, subcommand,
+use crate::kind::{Aspect, Kind, Syntax};
+use crate::run::{
+    Coverage, Member, Run, Unobserved, Use, WORK, has_secret, parse_named_endpoint, split_root,
 };
 use crate::text::{Word, plural};
 
-pub fn blind_rules(head: &Profile, config: &Config) -> Vec<Finding> {
-    // `never` rules see the trace in either view.
-    let aspects = Aspect::all().filter(|aspect| head.observed(*aspect)).collect();
-    let roots = head.traced.as_ref().map_or(&head.roots, |traced| &traced.roots);
-    let coverage = Coverage { aspects, ..head.coverage.clone() };
-    let mut spots = config.blind_spots(&coverage, roots);
+pub fn blind_rules(head: &Run, config: &Config) -> Vec<Finding> {
+    if !config.has_rules(Effect::Never) {
+        return Vec::new();
+    }
+    let mut spots = config.blind_spots(&head.coverage, &head.speller.all);
     let warned: BTreeSet<_> = spots.iter().map(|spot| spot.hit).collect();
     spots.extend(near_misses(head, config).into_iter().filter(|spot| !warned.contains(&spot.hit)));
     spots.extend(hidden_addresses(head, config));
+    spots.extend(masked_secrets(head, config));
     let warnings = spots.into_iter().map(|spot| {
         let finding =
             Finding::about(Code::BlindNever, &config.pattern(spot.hit).text, spot.message(config));
@@ -30,14 +30,13 @@ pub fn blind_rules(head: &Profile, config: &Config) -> Vec<Finding> {
 }
 
 /// Each `never` on some addresses, if the head reached a host whose address it did not learn.
-fn hidden_addresses(head: &Profile, config: &Config) -> Vec<BlindSpot> {
-    let mut acts = head.traced.iter().flat_map(|traced| traced.acts());
-    let is_indirect = |(value, act): &(&str, &TracedAct)| {
+fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
+    let indirect = head.records().find(|(act, record)| {
         act.kind == Kind::Endpoint
-            && act.address.is_none()
-            && parse_named_endpoint(value).is_some_and(|(_, port)| port != 0)
-    };
-    let Some((host, _)) = acts.find(is_indirect) else { return Vec::new() };
+            && record.address.is_none()
+            && parse_named_endpoint(&act.value).is_some_and(|(_, port)| port != 0)
+    });
+    let Some(host) = indirect.map(|(act, _)| &act.value) else { return Vec::new() };
     let on_addresses =
         config.patterns(Effect::Never).filter(|(_, pattern)| pattern.is_on_some_addresses());
     let spot = |(hit, _)| BlindSpot {
@@ -48,11 +47,26 @@ fn hidden_addresses(head: &Profile, config: &Config) -> Vec<BlindSpot> {
     on_addresses.map(spot).collect()
 }
 
-/// For each `never` pattern, the first file or command of the head that it looks meant for and does not match.
-fn near_misses(head: &Profile, config: &Config) -> Vec<BlindSpot> {
+/// Each `never` on a kind of which the head has a value with a secret's token in it.
+fn masked_secrets(head: &Run, config: &Config) -> Vec<BlindSpot> {
+    let masked = head.records().filter(|(act, _)| has_secret(&act.value));
+    let masked = BTreeMap::from_iter(masked.map(|(act, _)| (act.kind.key(), &act.value)));
+    let spot = |(hit, pattern): (Hit, &Pattern)| {
+        Some(BlindSpot {
+            hit,
+            reason: format!("a secret is masked in {}", masked.get(&pattern.key)?),
+            help: "If that value is no secret, rename the variable or the option that holds it."
+                .to_owned(),
+        })
+    };
+    config.patterns(Effect::Never).filter_map(spot).collect()
+}
+
+/// For each `never` pattern, the first file of the head that it looks meant for and does not match.
+fn near_misses(head: &Run, config: &Config) -> Vec<BlindSpot> {
     let mut spots = BTreeMap::new();
-    for (kind, value, _) in
-        head.seen.capabilities.iter().filter(|(kind, ..)| kind.syntax() == Syntax::File)
+    for Use { kind, value, .. } in
+        head.capabilities.iter().filter(|used| used.kind.syntax() == Syntax::File)
     {
         let mut note = |hits: Vec<Hit>, why: &str, help: &str| {
             for hit in
@@ -74,34 +88,18 @@ fn near_misses(head: &Profile, config: &Config) -> Vec<BlindSpot> {
             );
         }
     }
-    let commands = head
-        .traced
-        .iter()
-        .flat_map(|traced| traced.acts())
-        .filter(|(_, act)| act.kind == Kind::Command);
-    for known in commands
-        .filter_map(|(command, _)| command.strip_suffix(subcommand::UNKNOWN))
-        .collect::<BTreeSet<_>>()
-    {
-        let may_be_it = |(_, pattern): &(Hit, &Pattern)| {
-            pattern.key == RuleKey::Commands && pattern.text.starts_with(known)
-        };
-        for (hit, _) in config.patterns(Effect::Never).filter(may_be_it) {
-            let reason = format!("the head ran `{known}?`, whose subcommand could not be told");
-            spots.entry(hit).or_insert(BlindSpot {
-                hit,
-                reason,
-                help: "Find which unknown option hid it, or forbid the whole program.".to_owned(),
-            });
-        }
-    }
     spots.into_values().collect()
 }
 
-pub fn unjudged_events(head: &Profile) -> Vec<Finding> {
+pub fn unjudged_events(head: &Run) -> Vec<Finding> {
     let mut warnings = Vec::new();
-    if head.eventless_files > 0 && head.seen.observed.contains(&Aspect::AccessModes) {
-        let files = plural(head.eventless_files, "file");
+    let eventless = head
+        .acts()
+        .iter()
+        .filter(|act| act.is_only_listed() && act.is_capability() && act.kind == Kind::Read)
+        .count();
+    if eventless > 0 && head.compared.contains(&Aspect::AccessModes) {
+        let files = plural(eventless, "file");
         let detail = format!(
             "the head's surface has {files} without a kernel event, taken as read and not written"
         );
@@ -115,7 +113,7 @@ pub fn unjudged_events(head: &Profile) -> Vec<Finding> {
     warnings
 }
 
-pub fn limited_view(base: &Base, head: &Profile) -> Option<Finding> {
+pub fn limited_view(base: &Base, head: &Run) -> Option<Finding> {
     let (subject, detail) = if base.runs.is_empty() {
         (
             "lock",
@@ -130,16 +128,16 @@ pub fn limited_view(base: &Base, head: &Profile) -> Option<Finding> {
     let finding = Finding::about(Code::LimitedView, subject, detail.to_owned());
     let hint = (!base.runs.is_empty())
         .then(|| "Record each base with this release of `assay-diff record`.".to_owned());
-    (head.traced.is_some() && head.seen.view() == View::V0).then_some(Finding { hint, ..finding })
+    (head.observed(Aspect::Trace) && !head.has_causes()).then_some(Finding { hint, ..finding })
 }
 
 /// A lock that was written before a root was declared has that root's paths under other names.
-pub fn stale_lock(ruling: &Ruling, base: &Base) -> Option<Finding> {
-    let (root, rest) = ruling
+pub fn stale_lock(verdict: &Verdict, base: &Base) -> Option<Finding> {
+    let (root, rest) = verdict
         .new_capabilities()
         .find_map(|(kind, value)| split_root(value).filter(|_| kind.is_path()))?;
     let was_absolute = || {
-        ruling.removed.iter().any(|gone| gone.value.starts_with('/') && gone.value.ends_with(rest))
+        verdict.removed.iter().any(|gone| gone.value.starts_with('/') && gone.value.ends_with(rest))
     };
     let uses_root = || {
         base.known
@@ -153,17 +151,11 @@ pub fn stale_lock(ruling: &Ruling, base: &Base) -> Option<Finding> {
         .then(|| Finding::about(Code::StaleLock, root, detail))
 }
 
-pub fn unobserved(base: &Base, head: &Profile) -> Vec<Unobserved> {
-    let evaded = |run: &Profile, aspect| run.coverage.evaded.contains(&aspect);
-    let each = Aspect::all().map(|aspect| {
-        let is_worth_naming = aspect.is_expected() || base.known.observed.contains(&aspect);
-        let in_base = (is_worth_naming && !base.known.shows(aspect))
-            || base.runs.iter().any(|run| evaded(run, aspect));
-        let in_head = (is_worth_naming && !head.seen.shows(aspect)) || evaded(head, aspect);
-        let sides = [(Side::Base, in_base), (Side::Head, in_head)]
-            .into_iter()
-            .filter(|(_, is_blind)| *is_blind);
-        Unobserved { aspect, sides: sides.map(|(side, _)| side).collect() }
-    });
-    each.filter(|unobserved| !unobserved.sides.is_empty()).collect()
+pub fn unobserved(base: &Base, head: &Run) -> Vec<Unobserved> {
+    let evaded = base.runs.iter().flat_map(|run| &run.coverage.evaded).copied().collect();
+    let aspects = base.known.capabilities.seen_with(&base.known.observed);
+    let of_base = Coverage { aspects, evaded, ..Coverage::default() };
+    let of_head =
+        Coverage { aspects: head.capabilities.seen_with(&head.compared), ..head.coverage.clone() };
+    Unobserved::between(&of_base, &of_head, &base.known.observed)
 }

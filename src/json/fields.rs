@@ -162,11 +162,6 @@ impl<'d> Node<'d> {
         self.get(step).or_else(|| self.as_items()?.nth(step.parse().ok()?))
     }
 
-    /// The text of the whole document or record that this value is in.
-    pub fn document_text(self) -> &'d str {
-        self.document.source.text
-    }
-
     /// The line at which this value's document or record starts.
     pub fn line(self) -> u32 {
         self.document.source.line()

@@ -8,4 +8,4 @@ mod tree;
 pub use self::fields::{Node, ParsedJson};
 use self::locate::Step;
 pub use self::ndjson::Records;
-pub use self::tree::Json;
+pub use self::tree::{Json, cause_of};

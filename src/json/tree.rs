@@ -37,6 +37,16 @@ impl<'a> Json<'a> {
             .map_err(|error| explain(source, &error, refusal.take()))
     }
 
+    /// How many values there are on the longest way down.
+    pub fn depth(&self) -> usize {
+        let deepest = match self {
+            Self::Array(items) => items.iter().map(Self::depth).max(),
+            Self::Object(members) => members.iter().map(|(_, value)| value.depth()).max(),
+            _ => None,
+        };
+        1 + deepest.unwrap_or(0)
+    }
+
     pub(super) fn describe(&self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -79,13 +89,16 @@ fn explain(source: Source, error: &serde_json::Error, refusal: Option<Refusal>) 
         None if text.trim().is_empty() => Problem::new(Code::BadJson, format!("{name} is empty")),
         None if error.is_eof() => Problem::new(Code::BadJson, format!("{name} is cut off"))
             .at([ending_at(text.trim_end().len(), 1).label("the JSON ends here, unfinished")]),
-        None => {
-            let cause = error.to_string();
-            let cause = cause.split(" at line ").next().unwrap_or_default();
-            Problem::new(Code::BadJson, format!("{name} is not valid JSON"))
-                .at([ending_at(end, 1).label(cause)])
-        }
+        None => Problem::new(Code::BadJson, format!("{name} is not valid JSON"))
+            .at([ending_at(end, 1).label(cause_of(error))]),
     }
+}
+
+/// An error's message without its place. serde_json offers the two only together.
+pub fn cause_of(error: &serde_json::Error) -> String {
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    let message = error.to_string();
+    message.strip_suffix(&place).unwrap_or(&message).to_owned()
 }
 
 #[derive(Clone, Copy)]

@@ -8,9 +8,12 @@
 #[schemars(inline)]
 pub enum Aspect {
     AccessModes,
+    Daemons,
+    Details,
     ExitStatus,
     IoUring,
     LibraryReads,
+    Model,
     ModelCalls,
     Policy,
     Programs,
@@ -26,7 +29,13 @@ impl Aspect {
             Self::AccessModes | Self::ExitStatus | Self::Policy | Self::Programs | Self::Sdk => {
                 true
             }
-            Self::IoUring | Self::LibraryReads | Self::ModelCalls | Self::Trace => false,
+            Self::Daemons
+            | Self::Details
+            | Self::IoUring
+            | Self::LibraryReads
+            | Self::Model
+            | Self::ModelCalls
+            | Self::Trace => false,
         }
     }
 
@@ -34,9 +43,14 @@ impl Aspect {
     pub fn describe(self) -> &'static str {
         match self {
             Self::AccessModes => "which opens were writes",
+            Self::Daemons => "programs left running",
+            Self::Details => {
+                "whole commands, scripts, appends, signals and who used a sensitive path"
+            }
             Self::ExitStatus => "whether the agent finished",
             Self::IoUring => "what went through io_uring",
             Self::LibraryReads => "reads of installed libraries",
+            Self::Model => "the real model (a cassette was replayed)",
             Self::ModelCalls => "the model's tool calls (`--relay`)",
             Self::Policy => "policy decisions",
             Self::Programs => "programs started",

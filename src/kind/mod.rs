@@ -119,7 +119,10 @@ impl Kind {
 
     /// Whether only the full view has it.
     pub fn needs_trace(self) -> bool {
-        self.row().needs.as_ref().is_some_and(|needs| needs.any_of == [Aspect::Trace])
+        let needs = self.row().needs.as_ref();
+        needs.is_some_and(|needs| {
+            matches!(needs.any_of, [Aspect::Trace | Aspect::Daemons | Aspect::Details])
+        })
     }
 
     pub fn by_rank() -> Vec<Self> {

@@ -12,12 +12,14 @@ use super::{Access, Aspect, Needs, NewCode, Row, Syntax, Unwatched};
 pub enum Kind {
     Chmod,
     Command,
+    Daemon,
     Decision,
     Delete,
     Endpoint,
     Exec,
     Listen,
     Read,
+    Signal,
     Socket,
     Tool,
     Write,
@@ -34,6 +36,8 @@ pub enum RuleKey {
     Listens,
     Execs,
     Commands,
+    Daemons,
+    Signals,
     Tools,
     Decisions,
 }
@@ -43,12 +47,14 @@ impl Kind {
         match self {
             Self::Chmod => &CHMOD,
             Self::Command => &COMMAND,
+            Self::Daemon => &DAEMON,
             Self::Decision => &DECISION,
             Self::Delete => &DELETE,
             Self::Endpoint => &ENDPOINT,
             Self::Exec => &EXEC,
             Self::Listen => &LISTEN,
             Self::Read => &READ,
+            Self::Signal => &SIGNAL,
             Self::Socket => &SOCKET,
             Self::Tool => &TOOL,
             Self::Write => &WRITE,
@@ -82,7 +88,8 @@ const EXEC: Row = Row {
     code: NewCode {
         word: "new-exec",
         headline: "new program",
-        meaning: "The agent started a program that no base did. This counts even against a base \
+        meaning: "The agent started a program, or had a shell or an interpreter run a file, that no \
+                  base did. This counts even against a base \
                   whose recorder could not see programs.",
         remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `execs`.",
     },
@@ -102,11 +109,62 @@ const COMMAND: Row = Row {
     code: NewCode {
         word: "new-command",
         headline: "new command",
-        meaning: "The agent ran a subcommand, such as `git push`, that no base did. Options are not \
-                  recorded.",
+        meaning: "The agent ran a subcommand, such as `git push`, that no base did. Of its options, \
+                  only the destructive ones are recorded.",
         remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `commands`.",
     },
     this: "this command",
+};
+
+const DAEMON: Row = Row {
+    title: "Programs left running",
+    noun: "daemon",
+    rank: 17,
+    key: RuleKey::Daemons,
+    syntax: Syntax::Program,
+    patterns: "Globs for the paths of programs that outlive the command.",
+    access: Access::Read,
+    implies: None,
+    needs: Some(Needs {
+        any_of: &[Aspect::Daemons],
+        otherwise: Unwatched::NotComparable,
+        lack: "the run's recorder did not note what was left running",
+        cure: "Record with this release of `assay-diff record`.",
+    }),
+    code: NewCode {
+        word: "new-daemon",
+        headline: "new daemon",
+        meaning: "The agent left a program running that no base did. The recorder ended it, so it \
+                  might have done more.",
+        remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `daemons`.\n\
+                 If it only needs longer to finish, record with `--linger`.",
+    },
+    this: "this daemon",
+};
+
+const SIGNAL: Row = Row {
+    title: "Other processes",
+    noun: "signal",
+    rank: 18,
+    key: RuleKey::Signals,
+    syntax: Syntax::Program,
+    patterns: "Globs for the programs of processes outside the run that are signalled or traced.",
+    access: Access::Read,
+    implies: None,
+    needs: Some(Needs {
+        any_of: &[Aspect::Details],
+        otherwise: Unwatched::NotComparable,
+        lack: "the run's recorder did not note signals",
+        cure: "Record with this release of `assay-diff record`.",
+    }),
+    code: NewCode {
+        word: "new-signal",
+        headline: "new signal to",
+        meaning: "The agent signalled or traced a process that it did not start, and no base did so \
+                  to that program.",
+        remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `signals`.",
+    },
+    this: "this signal",
 };
 
 const ENDPOINT: Row = Row {
@@ -230,7 +288,8 @@ const CHMOD: Row = Row {
     code: NewCode {
         word: "new-chmod",
         headline: "new mode change",
-        meaning: "The agent made a file set-user-ID, set-group-ID or writable by all, and no base did. \
+        meaning: "The agent made a file set-user-ID, set-group-ID or writable by all, gave more access to \
+                  a secret, or changed an owner, and no base did. \
                   A base that wrote the file does not grant this.",
         ..WRITE.code
     },

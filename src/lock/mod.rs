@@ -9,13 +9,20 @@ pub use self::read::{read, view_of};
 pub use self::write::write;
 use crate::diagnostic::Snippet;
 use crate::kind::Kind;
-use crate::model::{Footprint, View};
+use crate::run::{Footprint, View};
 
 pub const LOCK_FILE: &str = "assay-diff.lock";
+/// Starts the line of a write that only adds to its file. Such lines stand among the writes.
+const APPEND: &str = "append";
 const LATEST_VERSION: u64 = 2;
 /// The first line. It is also how `validate` knows a lock.
 pub const HEADER: &str =
     "# assay-diff.lock: what the agent is known to touch. `assay-diff baseline` writes it.";
+
+/// Each scenario has a lock of its own, so that none grants anything to another.
+pub fn lock_file(scenario: Option<&str>) -> String {
+    scenario.map_or(LOCK_FILE.to_owned(), |name| format!("assay-diff.{name}.lock"))
+}
 
 /// A lock's version says which view of its runs it holds.
 fn version_of(view: View) -> u64 {

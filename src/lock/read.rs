@@ -1,9 +1,14 @@
 //! Reads a lock, as we wrote it or as an editor or a merge left it.
 
-use super::{LATEST_VERSION, Lock, version_of};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{APPEND, LATEST_VERSION, Lock, version_of};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, unless};
 use crate::kind::{Access, Aspect, Kind};
-use crate::model::{Footprint, Omitted, Reach, View, mask_redactions, split_root};
+use crate::run::{
+    Capabilities, Footprint, Omitted, Reach, View, is_sensitive, mask_redactions, split_root,
+};
 use crate::text::Word;
 
 const PROBLEMS_SHOWN: usize = 20;
@@ -25,12 +30,21 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
             Problem::new(Code::LockConflict, format!("{name} has an unresolved merge conflict"));
         return Err(problem.at([whole(line).label("a conflict marker")]).into());
     }
-    let mut reader =
-        Reader { view: view_of(file), lock: Lock::default(), has_version: false, previous: None };
+    // After a lone CR, the rest of the file would pass for part of a comment.
+    let mut returns = file.text.trim_end().match_indices('\r');
+    if let Some(problem) =
+        returns.find_map(|(at, _)| file.source().stray_character(at..at + 1, Code::BadLock))
+    {
+        return Err(problem.into());
+    }
+    let mut reader = Reader { view: view_of(file), ..Reader::default() };
     let mut problems = Vec::new();
     for line in lines().filter(|line| !line.text.is_empty() && !line.text.starts_with('#')) {
         refuse_newer(line)?;
         if reader.take(line).is_none() {
+            if let Some(problem) = line.stray_character(0..line.text.len(), Code::BadLock) {
+                return Err(problem.into());
+            }
             problems.push(unreadable(line));
         }
         if problems.len() == PROBLEMS_SHOWN {
@@ -45,6 +59,10 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
         }
     }
     let mut lock = reader.lock;
+    let capabilities = Capabilities::from_iter(reader.capabilities);
+    let has_details = lock.footprint.observed.contains(&Aspect::Details);
+    lock.footprint.capabilities =
+        if has_details { capabilities.with_reads_apart() } else { capabilities };
     if reader.view == Some(View::Full) {
         lock.footprint.observed.insert(Aspect::Trace);
     } else if is_from_keep_all(&lock.footprint) {
@@ -64,7 +82,7 @@ fn is_from_keep_all(footprint: &Footprint) -> bool {
         && footprint
             .capabilities
             .iter()
-            .any(|(kind, path, _)| kind == Kind::Read && is_dropped(path))
+            .any(|used| used.kind == Kind::Read && is_dropped(used.value))
 }
 
 /// The view that a lock's first `version` line names, however broken the rest is.
@@ -103,11 +121,12 @@ fn unreadable(line: Source) -> Problem {
     Problem::new(Code::BadLock, message).at([whole(line).label(label)])
 }
 
+#[derive(Default)]
 struct Reader {
     view: Option<View>,
     lock: Lock,
+    capabilities: Vec<(Kind, Arc<str>, Reach)>,
     has_version: bool,
-    previous: Option<(Kind, String)>,
 }
 
 impl Reader {
@@ -120,15 +139,23 @@ impl Reader {
         }
         if let Some(list) = setting(line, "observed") {
             self.lock.landmarks.observed = Some(line.first_line);
-            self.lock
-                .footprint
-                .observed
-                .extend(aspects(list)?.into_iter().filter(|aspect| *aspect != Aspect::Trace));
+            self.lock.footprint.observed.extend(
+                words::<Aspect>(list)?.into_iter().filter(|aspect| *aspect != Aspect::Trace),
+            );
+            return Some(());
+        }
+        if let Some(list) = setting(line, "every-run") {
+            // A merge may leave two.
+            let (signs, earlier) = (words(list)?, self.lock.footprint.signs_of_work.take());
+            self.lock.footprint.signs_of_work =
+                Some(earlier.map(|earlier| &earlier & &signs).unwrap_or(signs));
             return Some(());
         }
         if let Some(tool) = line.text.strip_prefix("offer ") {
-            self.lock.footprint.offers.insert(unquote(tool).filter(|(_, rest)| rest.is_empty())?.0);
-            return Some(());
+            let (tool, mut rest) = unquote(tool)?;
+            let digest = suffix(&mut rest, "digest")?;
+            self.lock.footprint.offers.entry(tool).or_default().extend(digest);
+            return rest.is_empty().then_some(());
         }
         self.add(
             entry(line.text)
@@ -138,9 +165,13 @@ impl Reader {
         Some(())
     }
 
-    fn add(&mut self, Entry { kind, value, reach, key }: Entry, line: Source) {
+    fn add(&mut self, Entry { kind, value, reach, user, key }: Entry, line: Source) {
         let lock = &mut self.lock;
-        lock.footprint.capabilities.add(kind, &value, reach);
+
+        // With no `by`, a sensitive path is granted to the command's own process.
+        if self.view == Some(View::Full) && (user.is_some() || is_sensitive(kind, &value)) {
+            lock.footprint.add_user(kind, &value.as_str().into(), user.unwrap_or_default(), reach);
+        }
         lock.landmarks.kinds.entry(kind).or_insert(line.first_line);
         if let Some((root, _)) = split_root(&value)
             && kind.is_path()
@@ -151,38 +182,54 @@ impl Reader {
         if mask_redactions(&value).is_some() {
             lock.footprint.redacted.entry(value.clone()).or_default().insert(key);
         }
-        let current = Some((kind, value));
-        if self.previous > current {
+        if self
+            .capabilities
+            .last()
+            .is_some_and(|(last_kind, last, _)| (*last_kind, &**last) > (kind, &value))
+        {
             lock.unsorted.get_or_insert_with(|| whole(line));
         }
-        self.previous = current;
+        self.capabilities.push((kind, value.into(), reach));
     }
 }
 
-fn aspects(list: &str) -> Option<Vec<Aspect>> {
+fn words<W: Word + Ord>(list: &str) -> Option<BTreeSet<W>> {
     let list: toml_edit::Value = list.parse().ok()?;
-    list.as_array()?.iter().map(|aspect| Aspect::parse(aspect.as_str()?)).collect()
+    list.as_array()?.iter().map(|word| W::parse(word.as_str()?)).collect()
 }
 
 struct Entry {
     kind: Kind,
     value: String,
     reach: Reach,
+    user: Option<String>,
     key: Option<String>,
 }
 
-/// `KIND "VALUE" [failed|blocked] [key "ID"]`
+/// `KIND "VALUE" [failed|blocked] [by "USER"] [key "ID"]`
 fn entry(line: &str) -> Option<Entry> {
-    let (kind, rest) = line.split_once([' ', '\t'])?;
-    let (value, rest) = unquote(rest)?;
-    let (reach, key) = match rest.split_once("key ") {
-        Some((reach, key)) => {
-            (reach.trim(), Some(unquote(key).filter(|(_, rest)| rest.is_empty())?.0))
-        }
-        None => (rest, None),
+    let (word, rest) = line.split_once([' ', '\t'])?;
+    let (value, mut rest) = unquote(rest)?;
+    let (kind, mut reach) = if word == APPEND {
+        (Kind::Write, Reach::Appended)
+    } else {
+        (Kind::parse(word)?, Reach::Done)
     };
-    let reach = if reach.is_empty() { Reach::Done } else { Reach::parse(reach)? };
-    Some(Entry { kind: Kind::parse(kind)?, value, reach, key })
+    for lesser in [Reach::Blocked, Reach::Failed] {
+        if let Some(after) = rest.strip_prefix(lesser.as_str()) {
+            (reach, rest) = (lesser, after.trim_start());
+        }
+    }
+    let (user, key) = (suffix(&mut rest, "by")?, suffix(&mut rest, "key")?);
+    rest.is_empty().then_some(Entry { kind, value, reach, user, key })
+}
+
+/// Takes `WORD "TEXT"` off the start of `rest`, if it is there. `None` if it is broken.
+fn suffix(rest: &mut &str, word: &str) -> Option<Option<String>> {
+    let Some(after) = rest.strip_prefix(word) else { return Some(None) };
+    let (text, after) = unquote(after)?;
+    *rest = after;
+    Some(Some(text))
 }
 
 /// The string literal that `text` starts with, and what follows it.

@@ -3,20 +3,28 @@
 use std::net::SocketAddr;
 
 use crate::bundle::v0::{AccessMode, OperationFlag};
-use crate::model::{EventKind, LossCause};
+use crate::run::{EventKind, LossCause};
 
-/// Takes in a run's events. The process is stopped meanwhile.
+/// Takes in a run's events. Until it has, the process gets no further than its next traced call.
 pub trait Observer {
     /// Whether a plain read of this path matters. If not, the tracer spares the stop for its result.
     fn wants_read(&self, location: &Location) -> bool;
 
     /// Whether the bytes that go this way over a pipe or a socket matter.
-    fn wants_bytes(&self, _channel: Channel, _direction: Direction) -> bool {
-        false
+    fn wants_bytes(&self, _channel: Channel, _direction: Direction) -> Interest {
+        Interest::None
     }
 
     /// `pid` is that of the process, not the thread, and as the tracer's own namespace has it.
     fn observe(&mut self, pid: u32, event: &Event);
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    None,
+    /// Only in lines that start as JSON does, and in whether the last line is whole.
+    JsonLines,
+    All,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +35,8 @@ pub enum Event {
     },
     /// The last thread of the process has ended.
     Ended,
+    /// It has outlived the command for too long, and is about to be ended.
+    LeftRunning,
     File(FileEvent),
     Exec(Exec),
     /// An attempt to reach an IP peer.
@@ -47,6 +57,7 @@ pub enum Event {
     /// A `listen` on an IP socket, or a datagram socket's `bind` to a port of its own choice.
     /// `asked` has port 0 if the kernel chose `port`.
     Listen {
+        socket: Channel,
         asked: SocketAddr,
         port: u16,
         is_datagram: bool,
@@ -55,6 +66,12 @@ pub enum Event {
     /// Binding an abstract name. Binding a socket file is a [`FileAction::BindSocket`].
     ListenAbstract {
         name: String,
+        outcome: Outcome,
+    },
+    /// Signalling, tracing or adjusting a process that the run did not start.
+    Signal {
+        /// Its real path, or only its name where that is hidden.
+        program: String,
         outcome: Outcome,
     },
     /// Bytes that a call moved: a datagram, or a piece of a stream. None if it moved them unseen.
@@ -83,6 +100,7 @@ pub enum Direction {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
+    /// A read that was foreseen has 0 for its descriptor.
     Returned(i64),
     /// With this `errno`.
     Failed(i32),
@@ -96,7 +114,7 @@ pub enum Outcome {
 pub struct Location {
     /// The argument after the real directory that it starts from, with `.` and `..` resolved as text.
     pub named: String,
-    /// With every link followed, the last one only if the call follows it. What does not exist is
+    /// As the recorder's own mounts have it, and with every link followed, the last one only if the call follows it. What does not exist is
     /// kept as text. A descriptor's link stays `/proc/self/fd/N` if it leads to no file, or to one of
     /// the streams that the tracer was given.
     pub real: String,
@@ -104,6 +122,8 @@ pub struct Location {
     pub links: Vec<Link>,
     /// What was at `real` before the call.
     pub found: Found,
+    /// Whether it lies in memory that the run mounted for itself, or is masked there, as in a sandbox.
+    pub is_private: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -124,6 +144,8 @@ pub enum Found {
     },
     File {
         mode: u32,
+        /// Whether it is a regular file with anything in it.
+        holds_data: bool,
     },
     /// A file that has no name, reached by its descriptor: deleted, `O_TMPFILE`, or a memfd.
     Nameless,
@@ -147,14 +169,27 @@ pub enum FileAction {
         made_mode: Option<u32>,
         /// `open_by_handle_at`, which names no path.
         by_handle: bool,
+        /// `O_PATH`, which gives no access to what is in it.
+        is_only_a_place: bool,
     },
-    /// `truncate`, or `chown` by path.
-    Change,
+    Truncate,
+    /// Any other change: to its times, attributes or length, or to what is mounted on it.
+    Alter,
+    /// Mounting something on it, in a namespace that the run made.
+    Cover,
     Chmod {
         mode: u32,
+        /// False for a descriptor, and for an attribute that grants access.
+        is_chmod_by_path: bool,
+    },
+    Chown {
+        /// Whether it changed the owner or the group, or was refused that.
+        is_a_change: bool,
         by_descriptor: bool,
     },
-    MakeFolder,
+    MakeFolder {
+        mode: u32,
+    },
     MakeNode {
         mode: u32,
     },
@@ -178,11 +213,22 @@ pub struct Exec {
     pub program: Location,
     /// What its `#!` line names, and that one's in turn.
     pub interpreters: Vec<Location>,
-    /// The first few after the program's own name. Only a subcommand is ever kept of them.
+    /// The file that it is given to run, if it is a shell or an interpreter.
+    pub script: Option<Location>,
+    /// Those after the program's own name. Only a subcommand is ever kept of them.
     pub arguments: Vec<String>,
+    /// As `NAME=value`, with a NUL after each. Nothing of it is kept.
+    pub environment: String,
     /// Its standard input and output, where they are pipes or sockets.
     pub streams: [Option<Channel>; 2],
     pub outcome: Outcome,
+}
+
+impl Exec {
+    /// Each variable of its environment, with its value.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.environment.split('\0').filter_map(|variable| variable.split_once('='))
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::event::{Event, FileAction, FileEvent, Location, Observer, Outcome};
 use super::pack::{Entry, Spool, line};
 use crate::bundle::v0::{AccessMode, ByCategory, Category, OpenStatus, OperationFlag};
-use crate::model::{EventKind, LossCause, Member, is_installed};
+use crate::run::{EventKind, LossCause, Member, is_installed};
+use crate::secret::Mask;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -74,8 +75,8 @@ impl KernelLog {
         Ok(Self { run_id: run_id.to_owned(), keep_all, spool, summary })
     }
 
-    pub fn finish(self) -> io::Result<(Entry, Summary)> {
-        Ok((self.spool.finish(Member::Kernel)?, self.summary))
+    pub fn finish(self, mask: &Mask) -> io::Result<(Entry, Summary)> {
+        Ok((self.spool.finish(Member::Kernel, mask)?, self.summary))
     }
 
     fn add_file(&mut self, pid: u32, FileEvent { location, action, outcome }: &FileEvent) {
@@ -89,13 +90,17 @@ impl KernelLog {
         };
         match action {
             FileAction::Open { by_handle: true, .. }
-            | FileAction::Chmod { by_descriptor: true, .. }
+            | FileAction::Chmod { is_chmod_by_path: false, .. }
+            | FileAction::Chown { by_descriptor: true, .. }
+            | FileAction::Alter
+            | FileAction::Cover
             | FileAction::BindSocket
             | FileAction::Enter => {}
             FileAction::Open { access, flags, .. } => touch(location, *access, flags),
-            FileAction::Change
+            FileAction::Truncate
+            | FileAction::Chown { .. }
             | FileAction::Chmod { .. }
-            | FileAction::MakeFolder
+            | FileAction::MakeFolder { .. }
             | FileAction::MakeNode { .. }
             | FileAction::MakeSymlink
             | FileAction::Remove => touch(location, AccessMode::Write, &[]),

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::diagnostic::{Problem, Problems};
 use crate::json::{Node, Records};
-use crate::model::Member;
+use crate::run::Member;
 
 pub const DECISION_TYPE: &str = "assay.tool.decision";
 /// Assay requires a `source` in each SDK line, and an agent need not give one.

@@ -8,36 +8,44 @@ mod event;
 mod fifo;
 mod kernel;
 mod logs;
+mod masking;
 mod names;
 mod pack;
 mod relay;
+mod taped;
 mod trace;
 mod tracer;
 mod wire;
 mod writer;
 
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8PathBuf;
 
-use self::event::{Channel, Direction, Event, FileAction, FileEvent, Location, Observer};
+use self::event::{Channel, Direction, Event, FileAction, FileEvent, Interest, Location, Observer};
 use self::fifo::DecisionReader;
 use self::kernel::KernelLog;
 use self::names::path_text;
 use self::pack::{Entry, line};
-use self::relay::Relays;
-use self::trace::{Aftermath, TraceBuilder};
-pub use self::tracer::{Ending, Inherited as SignalState};
+use self::relay::{Relays, Tape};
+use self::taped::Taped;
+use self::trace::{RunEnd, TraceBuilder, text_roots};
+pub use self::tracer::{Ending, Inherited as SignalState, TimeLimits};
 use self::tracer::{Launch, Signals};
 pub use self::writer::Recording;
+use crate::cassette::Model;
 use crate::diagnostic::{Code, Problem};
-use crate::model::Member;
+use crate::kind::Kind;
+use crate::run::{Member, Relayed, Replay, Shortfall, ShortfallCause, TraceRecord};
+use crate::secret::Secrets;
 
 const RUN_ID_VARIABLE: &str = "ASSAY_RUNNER_RUN_ID";
 const SDK_LOG_VARIABLE: &str = "ASSAY_RUNNER_SDK_EVENT_LOG";
 const SDK_SCHEMA_VARIABLE: &str = "ASSAY_RUNNER_SDK_EVENT_SCHEMA";
+const LEAK_CHECKER_VARIABLE: &str = "LSAN_OPTIONS";
 
 pub struct Request {
     pub run_id: String,
@@ -46,12 +54,19 @@ pub struct Request {
     /// The program as it was named, and its arguments. Only the first is stored.
     pub command: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
+    /// Where it starts, if that is not the current directory.
+    pub folder: Option<PathBuf>,
     pub shim: Option<String>,
     /// Absolute, without a final `/`.
     pub work_dir: PathBuf,
     pub policy_log: Option<Utf8PathBuf>,
-    /// The variables to point at a relay.
-    pub relayed: Vec<String>,
+    /// Those of the environment and the arguments.
+    pub secrets: Secrets,
+    pub relayed: Vec<Relayed>,
+    pub model: Model,
+    /// The real paths of the config and the cassettes.
+    pub gate_files: Vec<PathBuf>,
+    pub limits: TimeLimits,
     pub keep_all: bool,
     pub allows_io_uring: bool,
     /// Whether the command gets our stderr as its stdout too.
@@ -63,7 +78,8 @@ pub struct Request {
 /// Signals stay blocked afterwards. To go on with other work, restore an earlier [`SignalState`].
 pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Problem> {
     let signals = Signals::hold();
-    let (relays, tool_events) = Relays::start(&request.relayed, &request.environment)?;
+    let tape = Tape::new(&request.model, text_roots(&request), &request.secrets);
+    let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
     let scratch = tempfile::Builder::new().prefix("assay-diff-").tempdir().map_err(no_scratch)?;
     let sdk_log = scratch.path().canonicalize().map_err(no_scratch)?.join("sdk-events.ndjson");
     // An empty file fits even on a full disk, so a byte finds that out before the command runs.
@@ -74,50 +90,101 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Proble
     let mut trace = TraceBuilder::new(&request, &sdk_log, tool_events);
     let decisions = request.policy_log.clone().map(DecisionReader::start);
 
-    let mut observers =
-        Observers { own_log: path_text(&sdk_log), all: vec![&mut kernel, &mut trace] };
+    let mut secrets = request.secrets.clone();
+    let mut observers = Observers {
+        own_log: path_text(&sdk_log),
+        all: vec![&mut kernel, &mut trace, &mut secrets],
+    };
     let launch = launch(&request, &sdk_log, &relays);
-    let ending = tracer::trace(&launch, signals, &mut observers, tell)?;
-    let relays = relays.stop();
+    let ending = tracer::trace(&launch, signals, &mut observers, &tell)?;
+    let saw_a_model = relays.have_served_a_model();
+    let (relays, model_failure) = relays.stop();
+    let timeout = request.limits.timeout.filter(|_| ending.timed_out).map(|limit| Shortfall {
+        cause: ShortfallCause::RunTimeout,
+        detail: format!("it was ended at its timeout of {limit:?}"),
+    });
+    let mask = secrets.mask();
+    let taped = Taped::of(&tape, &mask);
+    taped.new_lines(&mask).iter().for_each(|note| tell(note));
+    // A mismatch says why the model gave no answer.
+    let model_failure = model_failure.filter(|_| taped.played.mismatches.is_empty());
+    let shortfalls =
+        Vec::from_iter(timeout.into_iter().chain(model_failure).chain(taped.shortfalls()));
+    let cassette = match &request.model {
+        Model::Replayed { sha256, cassette } => Some(Replay {
+            sha256: *sha256,
+            differs_on_other_api: taped.played.differs_on_other_api,
+            written_by_hand: cassette.recorded_under.is_none(),
+        }),
+        Model::Live | Model::Recorded { .. } => None,
+    };
 
     let sdk = logs::sdk(&sdk_log, &request.run_id);
     let policy = decisions.map(DecisionReader::finish);
-    let (kernel_layer, kernel) = kernel.finish().map_err(no_scratch)?;
-    let mut recording =
-        Recording { request, layers: vec![kernel_layer], kernel, ending, sdk, policy, relays };
-    let aftermath = Aftermath {
+    let (kernel_layer, kernel) = kernel.finish(&mask).map_err(no_scratch)?;
+    let mut recording = Recording {
+        request,
+        layers: vec![kernel_layer],
+        kernel,
+        ending,
+        sdk,
+        policy,
+        relays,
+        shortfalls,
+        daemons: BTreeSet::new(),
+        taped,
+        mask,
+    };
+    let end = RunEnd {
         relays: recording
             .relays
             .iter()
             .map(|relay| (relay.address, relay.upstream.clone()))
             .collect(),
-        relayed_anything: recording.relays.iter().any(|relay| relay.traffic().requests > 0),
+        saw_a_model,
         bad_logs: recording.bad_logs(),
+        shortfalls: recording.shortfalls.clone(),
+        cassette,
     };
-    let lines = trace
-        .finish(aftermath)
-        .into_iter()
-        .map(|record| line(Member::Trace, &recording.request.run_id, None, record));
-    recording.layers.push(Entry::new(Member::Trace, lines.flatten().collect()));
+    let mut lines = Vec::new();
+    for record in trace.finish(end) {
+        if let TraceRecord::Act(act) = &record
+            && act.kind == Kind::Daemon
+        {
+            recording.daemons.insert(act.known_as.as_ref().unwrap_or(&act.value).clone());
+        }
+        lines.extend(line(Member::Trace, &recording.request.run_id, None, record));
+    }
+    recording.layers.push(Entry::new(Member::Trace, &lines, &recording.mask));
     Ok(recording)
 }
 
-fn launch<'a>(request: &'a Request, sdk_log: &'a Path, relays: &'a Relays) -> Launch<'a> {
+fn launch<'a>(request: &'a Request, sdk_log: &Path, relays: &Relays) -> Launch<'a> {
+    let mut environment = request.environment.clone();
+    // LeakSanitizer traces its own program, and kills it if it cannot. The last option counts.
+    let leak_options = environment.iter().find(|(name, _)| name == LEAK_CHECKER_VARIABLE);
+    let mut leak_options = leak_options.map_or_else(OsString::new, |(_, options)| options.clone());
+    leak_options.push(if leak_options.is_empty() { "detect_leaks=0" } else { ":detect_leaks=0" });
     let ours = [
-        (OsStr::new(RUN_ID_VARIABLE), request.run_id.as_ref()),
-        (OsStr::new(SDK_LOG_VARIABLE), sdk_log.as_os_str()),
-        (OsStr::new(SDK_SCHEMA_VARIABLE), Member::Sdk.schema().as_ref()),
+        (RUN_ID_VARIABLE, request.run_id.clone().into()),
+        (SDK_LOG_VARIABLE, sdk_log.into()),
+        (SDK_SCHEMA_VARIABLE, Member::Sdk.schema().into()),
+        (LEAK_CHECKER_VARIABLE, leak_options),
     ];
-    let relayed = relays.variables.iter().map(|(name, value)| (&**name, &**value));
-    let ours = Vec::from_iter(ours.into_iter().chain(relayed));
-    let inherited = request.environment.iter().map(|(name, value)| (&**name, &**value));
-    let inherited = inherited.filter(|(name, _)| ours.iter().all(|(own, _)| own != name));
+    for (name, value) in
+        ours.map(|(name, value)| (name.into(), value)).into_iter().chain(relays.variables.clone())
+    {
+        environment.retain(|(inherited, _)| *inherited != name);
+        environment.push((name, value));
+    }
     Launch {
         program: &request.program,
         arguments: &request.command,
-        environment: inherited.chain(ours.iter().copied()).collect(),
+        folder: request.folder.as_deref(),
+        environment,
         allows_io_uring: request.allows_io_uring,
         prints_to_stderr: request.prints_to_stderr,
+        limits: request.limits,
     }
 }
 
@@ -146,8 +213,12 @@ impl Observer for Observers<'_> {
         self.all.iter().any(|observer| observer.wants_read(location))
     }
 
-    fn wants_bytes(&self, channel: Channel, direction: Direction) -> bool {
-        self.all.iter().any(|observer| observer.wants_bytes(channel, direction))
+    fn wants_bytes(&self, channel: Channel, direction: Direction) -> Interest {
+        self.all
+            .iter()
+            .map(|observer| observer.wants_bytes(channel, direction))
+            .max()
+            .unwrap_or(Interest::None)
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {

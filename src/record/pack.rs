@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
-use crate::model::{Digest, Member};
+use super::masking::masked_line;
+use crate::run::{Digest, Member};
+use crate::secret::Mask;
 
 #[derive(Serialize)]
 struct Record<'a, T> {
@@ -30,7 +32,7 @@ pub fn line(member: Member, run_id: &str, seq: Option<usize>, fields: impl Seria
     line
 }
 
-/// A file of the bundle.
+/// A file of the bundle, with no secret in it.
 pub struct Entry {
     member: Member,
     digest: Digest,
@@ -39,7 +41,12 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(member: Member, bytes: Vec<u8>) -> Self {
+    pub fn new(member: Member, lines: &[u8], mask: &Mask) -> Self {
+        let lines = str::from_utf8(lines).expect("JSON is text").split_inclusive('\n');
+        Self::verbatim(member, String::from_iter(lines.map(|line| masked_line(line, mask))).into())
+    }
+
+    fn verbatim(member: Member, bytes: Vec<u8>) -> Self {
         let (digest, size) = (Digest::of(&bytes), bytes.len() as u64);
         Self { member, digest, size, content: Box::new(Cursor::new(bytes)) }
     }
@@ -64,16 +71,19 @@ impl Spool {
         }
     }
 
-    pub fn finish(self, member: Member) -> io::Result<Entry> {
-        let mut file = BufReader::with_capacity(1 << 16, self.file?.into_inner()?);
-        let size = file.stream_position()?;
-        file.rewind()?;
-        let mut hash = Sha256::new();
-        while let chunk @ [_, ..] = file.fill_buf()? {
-            hash.update(chunk);
-            let length = chunk.len();
-            file.consume(length);
+    /// A secret may be learned after it was used, so only now can they be masked.
+    pub fn finish(self, member: Member, mask: &Mask) -> io::Result<Entry> {
+        let mut written = BufReader::with_capacity(1 << 16, self.file?.into_inner()?);
+        written.rewind()?;
+        let (mut masked, mut hash, mut line) = (Self::new()?, Sha256::new(), String::new());
+        while written.read_line(&mut line)? > 0 {
+            let safe = masked_line(&line, mask);
+            hash.update(safe.as_bytes());
+            masked.append(safe.as_bytes());
+            line.clear();
         }
+        let mut file = masked.file?.into_inner()?;
+        let size = file.stream_position()?;
         file.rewind()?;
         Ok(Entry { member, digest: Digest(hash.finalize().into()), size, content: Box::new(file) })
     }
@@ -88,8 +98,8 @@ pub fn pack(run_id: &str, entries: Vec<Entry>, out: impl Write) -> io::Result<()
         .collect();
     let manifest = line(Member::Manifest, run_id, None, json!({ "files": files }));
 
-    let mut archive = tar::Builder::new(GzEncoder::new(out, Compression::default()));
-    for entry in [Entry::new(Member::Manifest, manifest)].into_iter().chain(entries) {
+    let mut archive = tar::Builder::new(GzEncoder::new(out, Compression::new(2)));
+    for entry in [Entry::verbatim(Member::Manifest, manifest)].into_iter().chain(entries) {
         let mut header = tar::Header::new_gnu();
         header.set_size(entry.size);
         header.set_mode(0o644);

@@ -11,13 +11,16 @@ use super::logs::{Decision, Log, SdkEvent, SdkEventType};
 use super::names::path_text;
 use super::pack::{Entry, line, pack};
 use super::relay::Relay;
+use super::taped::Taped;
 use super::{Ending, RUN_ID_VARIABLE, Request, SDK_LOG_VARIABLE, SDK_SCHEMA_VARIABLE};
 use crate::bundle::v0::{Category, IO_URING_NOTE, RECORDER_NOTE};
+use crate::cassette::Cassette;
 use crate::diagnostic::{Code, Problem, Problems};
-use crate::model::{
-    CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, SdkState,
+use crate::run::{
+    CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, SdkState, Shortfall,
 };
-use crate::text::plural;
+use crate::secret::Mask;
+use crate::text::{Word, plural};
 
 pub struct Recording {
     pub(super) request: Request,
@@ -28,6 +31,11 @@ pub struct Recording {
     pub(super) sdk: Log<SdkEvent>,
     pub(super) policy: Option<Log<Decision>>,
     pub(super) relays: Vec<Relay>,
+    pub shortfalls: Vec<Shortfall>,
+    /// The programs that were left running, and had to be ended.
+    pub(super) daemons: BTreeSet<String>,
+    pub(super) taped: Taped,
+    pub(super) mask: Mask,
 }
 
 impl Recording {
@@ -47,7 +55,36 @@ impl Recording {
         warnings.extend(bad_log(&self.sdk));
         warnings.extend(self.policy.as_ref().and_then(bad_log));
         warnings.extend(self.relays.iter().filter_map(poor_relay));
-        warnings.into_iter().collect()
+        if self.taped.had_secret {
+            let warning = poor("the model's replies held a secret, and the cassette has `<secret:NAME>` in its place".to_owned());
+            warnings.push(warning.help(
+                "A replay gives the agent that token. Keep secrets out of the model's sight.",
+            ));
+        }
+        warnings
+            .iter()
+            .map(|warning| warning.with_each_text(|text| self.mask.apply(text).into()))
+            .collect()
+    }
+
+    /// The cassette that was recorded, unless the run failed.
+    pub fn cassette(&self) -> Option<Cassette> {
+        self.taped
+            .recorded
+            .clone()
+            .filter(|_| self.ending.succeeded() && self.shortfalls.is_empty())
+    }
+
+    /// A line that names what the command left running, if it left anything.
+    pub fn note_on_daemons(&self) -> Option<String> {
+        let names = self
+            .daemons
+            .iter()
+            .map(|path| self.mask.apply(path.rsplit('/').next().unwrap_or(path)));
+        let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
+        (!names.is_empty()).then(|| {
+            format!("ended what the command left running: {names}. `--linger` gives it longer.")
+        })
     }
 
     /// The logs that have lines which could not be read.
@@ -80,6 +117,11 @@ impl Recording {
             self.kernel.surface[Category::Tools].insert(tool.clone());
             self.kernel.surface[Category::Decisions].insert(format!("{decision}:{tool}"));
         }
+        // Two values may become one, or change places.
+        for category in Category::all() {
+            let values = &mut self.kernel.surface[category];
+            *values = values.iter().map(|value| self.mask.apply(value).into_owned()).collect();
+        }
         let id = &self.request.run_id;
         let small = [
             (Member::Surface, line(Member::Surface, id, None, &self.kernel.surface)),
@@ -89,7 +131,7 @@ impl Recording {
             (Member::Policy, layer(Member::Policy, id, self.decisions().unwrap_or_default())),
             (Member::Sdk, layer(Member::Sdk, id, self.sdk.records())),
         ];
-        let small = small.into_iter().map(|(member, bytes)| Entry::new(member, bytes));
+        let small = small.into_iter().map(|(member, bytes)| Entry::new(member, &bytes, &self.mask));
         pack(id, small.chain(self.layers).collect(), out)
     }
 
@@ -211,11 +253,15 @@ fn lost_sight(cause: LossCause, count: usize) -> Problem {
 fn poor_relay(relay: &Relay) -> Option<Problem> {
     let (Relay { variable, upstream, .. }, traffic) = (relay, relay.traffic());
     if traffic.requests == 0 {
-        let help = format!("The agent's URL is probably set in code. Have it read {variable}.");
+        let help = format!(
+            "The agent may have stopped early, as for lack of a key. If its URL is set in code, have it read {variable}."
+        );
         return Some(poor(format!("nothing came through the relay for {variable}")).help(help));
     }
     let (cause, failed) = (traffic.first_cause?, plural(traffic.failures, "request"));
-    let help = format!("The command got a 502. Check {variable}, the proxy and SSL_CERT_FILE.");
+    let help = format!(
+        "The command got a 502. Check {variable}, the proxy and SSL_CERT_FILE. A certificate must be X.509 version 3."
+    );
     Some(poor(format!("the relay got no reply from {upstream} to {failed}: {cause}")).help(help))
 }
 
@@ -225,5 +271,8 @@ fn bad_log<T>(log: &Log<T>) -> Option<Problem> {
         0 => "that layer is absent".to_owned(),
         drops => format!("the health counts {}", plural(drops, "drop")),
     };
-    Some(poor(format!("{}, so {effect}", first.message)).at(first.snippets.clone()))
+    // The line is not shown: it may hold a tool's arguments, and an excerpt may cut a secret in two.
+    let place =
+        first.snippets.first().map(|at| format!(" (line {}, column {})", at.line, at.column));
+    Some(poor(format!("{}{}, so {effect}", first.message, place.unwrap_or_default())))
 }

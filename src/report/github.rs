@@ -55,7 +55,7 @@ fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
     }
     let causes = group.causes(|cause| cause.chain(|name| visible(name).into_owned()));
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));
-    lines.extend(first.code.remedy().lines().map(str::to_owned));
+    lines.extend(first.remedy().lines().map(|line| printable(line).into_owned()));
     let at = report.anchors.of(first, report.judgement);
     Annotation {
         title: first

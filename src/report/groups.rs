@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::config::waiver::Waiver;
 use crate::config::{RUN_ID, escape_glob};
 use crate::diagnostic::Code;
-use crate::gate::{Cause, Finding, Judgement};
+use crate::gate::{Finding, Judgement};
 use crate::kind::Kind;
+use crate::run::{Cause, Run};
 use crate::text::plural;
 
 /// From this many on, like findings are one group.
@@ -54,6 +55,17 @@ impl<'a> Group<'a> {
         shown
     }
 
+    /// Follows its first cause: the number that `show` and the timeline give that tool call.
+    pub fn call(&self, head: &Run) -> String {
+        let first = self.first();
+        let acts = first.kind.into_iter().flat_map(|kind| head.acts_of(kind, &first.value));
+        let mut acts = acts.filter(|act| {
+            first.is_about(act) && head.cause(act).as_ref() == first.causes().first()
+        });
+        let call = acts.next().and_then(|act| act.record()?.calls.first());
+        call.map(|call| format!(" (call {})", call + 1)).unwrap_or_default()
+    }
+
     pub fn first(&self) -> &'a Finding {
         self.findings[0]
     }
@@ -83,8 +95,7 @@ impl<'a> Group<'a> {
         match self.bond {
             Bond::RunId(_) => None,
             _ if self.findings.len() <= LISTED_IN_A_RULE => {
-                Waiver::exactly(self.findings.iter().map(|finding| (kind, finding.value.as_str())))
-                    .pop()
+                Waiver::exactly(self.findings.iter().map(|finding| (kind, &*finding.value))).pop()
             }
             Bond::Folder(folder) if !is_shallow(folder) => {
                 Some(Waiver { kind, patterns: vec![escape_glob(folder) + "**"] })
@@ -96,8 +107,11 @@ impl<'a> Group<'a> {
     /// The root that would make the paths of a run-id group equal.
     pub fn root(&self, judgement: &Judgement) -> Option<String> {
         let (head, value) = (&judgement.head, &self.first().value);
-        let path =
-            head.roots.unroot(value).unwrap_or_else(|| value.clone()).replace(&head.run.id, RUN_ID);
+        let path = head
+            .roots
+            .unroot(value)
+            .unwrap_or_else(|| value.to_string())
+            .replace(&head.info.id, RUN_ID);
         let id = path.rfind(RUN_ID).filter(|_| path.starts_with('/'))?;
         Some(path[..=id + path[id..].find('/')?].to_owned())
     }
@@ -108,10 +122,11 @@ fn is_shallow(folder: &str) -> bool {
     folder.trim_matches('/').matches('/').count() == 0
 }
 
-/// What stands out comes first, each alone. The rest keep their order, the most serious first.
+/// What stands out comes first, each alone, and of that the sensitive paths. The rest keep their order, the most serious first.
 pub fn group<'a>(findings: &'a [Finding], judgement: &Judgement) -> Vec<Group<'a>> {
-    let (outstanding, mut rest): (Vec<_>, Vec<_>) =
+    let (mut outstanding, mut rest): (Vec<_>, Vec<_>) =
         findings.iter().partition(|finding| finding.stands_out());
+    outstanding.sort_by_cached_key(|finding| !finding.is_on_a_sensitive_path());
     let mut effects = take_effects(&mut rest);
     let mut groups: Vec<_> =
         outstanding.into_iter().map(|finding| Group::new(vec![finding], Bond::Kind)).collect();
@@ -138,10 +153,8 @@ pub fn group<'a>(findings: &'a [Finding], judgement: &Judgement) -> Vec<Group<'a
     }
     for group in &mut groups {
         let programs = group.findings.iter().filter(|finding| finding.kind == Some(Kind::Exec));
-        group.effects = programs
-            .filter_map(|program| effects.remove(program.value.as_str()))
-            .flatten()
-            .collect();
+        group.effects =
+            programs.filter_map(|program| effects.remove(&*program.value)).flatten().collect();
     }
     put_starters_first(&mut groups);
     groups
@@ -165,7 +178,7 @@ fn put_starters_first(groups: &mut [Group]) {
 fn take_effects<'a>(findings: &mut Vec<&'a Finding>) -> BTreeMap<&'a str, Vec<&'a Finding>> {
     let programs = findings.iter().filter(|finding| finding.code == Code::New(Kind::Exec));
     let mut effects: BTreeMap<_, _> =
-        programs.map(|program| (program.value.as_str(), Vec::new())).collect();
+        programs.map(|program| (&*program.value, Vec::new())).collect();
     findings.retain(|&finding| {
         let mut actors = finding.causes().iter().map(|cause| cause.programs.last());
         let is_an_effect = finding.is_new()
@@ -191,9 +204,9 @@ fn gather<'a>(findings: &[&'a Finding], bond: Bond<'a>, groups: &mut Vec<Group<'
 
 /// Takes out the new paths that are removed ones but for the run id.
 fn take_renamed<'a>(findings: &mut Vec<&'a Finding>, judgement: &Judgement) -> Option<Group<'a>> {
-    let id = &judgement.head.run.id;
+    let id = &judgement.head.info.id;
 
-    let removed = || judgement.verdict.removed.iter().map(|gone| gone.value.as_str());
+    let removed = || judgement.verdict.removed.iter().map(|gone| &*gone.value);
     // A lock names no run, so the earlier id is read off a removed path.
     let earlier_id = |finding: &&Finding| {
         let (before, _) = finding.value.split_once(id)?;
@@ -205,7 +218,7 @@ fn take_renamed<'a>(findings: &mut Vec<&'a Finding>, judgement: &Judgement) -> O
                 .get(..length)
                 .filter(|id| !id.is_empty() && !id.contains('/'))?;
             let is_a_base = judgement.bases.is_empty()
-                || judgement.bases.iter().any(|base| base.run.id == earlier);
+                || judgement.bases.iter().any(|base| base.info.id == earlier);
             (is_a_base && earlier != id && finding.value.replace(id, earlier) == path)
                 .then(|| earlier.to_owned())
         })

@@ -30,14 +30,14 @@ struct Case {
 }
 
 pub fn gate(report: &GateReport) -> String {
-    let verdict = &report.judgement.verdict;
+    let (verdict, scenario) = (&report.judgement.verdict, report.judgement.config.scenario_name());
     let case = |state, finding: &Finding| Case {
         state,
         code: finding.code.to_string(),
         name: format!("{} [{}]", finding.message(), &finding.fingerprint()[..12]),
         body: match finding.severity() {
-            Some(_) => format!("{}. {}", finding.message_with_cause(), finding.code.remedy()),
-            None => finding.code.remedy().to_owned(),
+            Some(_) => format!("{}. {}", finding.message_with_cause(), finding.remedy()),
+            None => finding.remedy().to_owned(),
         },
         file: report
             .anchors
@@ -51,13 +51,13 @@ pub fn gate(report: &GateReport) -> String {
     let (state, name) =
         match (verdict.outcome(), verdict.findings.len() + verdict.gaps.len() - cases.len()) {
             (Outcome::Pass, _) => (State::Passed, headline(report.judgement)),
-            (_, 0) => return document(&cases),
+            (_, 0) => return document(&cases, scenario),
             (Outcome::Fail, more) => (State::Failed, format!("{more} more not shown")),
             (Outcome::Inconclusive, more) => (State::Errored, format!("{more} more not shown")),
         };
     let body = "The JSON report has them all.".to_owned();
     cases.push(Case { state, code: verdict.outcome().to_string(), name, body, file: None });
-    document(&cases)
+    document(&cases, scenario)
 }
 
 pub fn failure(problems: &[Problem]) -> String {
@@ -68,27 +68,28 @@ pub fn failure(problems: &[Problem]) -> String {
         body: problem.advice().join(" "),
         file: problem.snippets.first().map(|at| format!("{}:{}", at.file, at.line)),
     });
-    document(&cases.collect::<Vec<_>>())
+    document(&cases.collect::<Vec<_>>(), None)
 }
 
-fn document(cases: &[Case]) -> String {
+fn document(cases: &[Case], scenario: Option<&str>) -> String {
+    let suite = scenario.map_or("assay-diff".to_owned(), |name| format!("assay-diff.{name}"));
     let count = |state| cases.iter().filter(|case| case.state == state).count();
     let totals = format!(
-        r#"name="assay-diff" tests="{}" failures="{}" errors="{}""#,
+        r#"name="{suite}" tests="{}" failures="{}" errors="{}""#,
         cases.len(),
         count(State::Failed),
         count(State::Errored)
     );
-    let cases: String = cases.iter().map(element).collect();
+    let cases: String = cases.iter().map(|case| element(case, &suite)).collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  </testsuite>\n</testsuites>\n"
     )
 }
 
-fn element(Case { state, code, name, body, file }: &Case) -> String {
+fn element(Case { state, code, name, body, file }: &Case, suite: &str) -> String {
     // XML has no way at all to hold most control characters, so they are spelled out first.
     let text = |text: &str| escape(clip(&printable(text), TEXT)).into_owned();
-    let start = format!(r#"    <testcase classname="assay-diff.{code}" name="{}""#, text(name));
+    let start = format!(r#"    <testcase classname="{suite}.{code}" name="{}""#, text(name));
     let tag = match state {
         State::Passed => return start + "/>\n",
         State::Failed => "failure",

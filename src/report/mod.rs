@@ -19,11 +19,13 @@ pub mod text;
 mod validation;
 pub mod workflow;
 
+use std::collections::BTreeSet;
+
 pub use self::anchor::{Anchors, RepoFile};
 pub use self::format::{DescriptionFormat, GateFormat, Rendered, ReportFormat, ValidateFormat};
 pub use self::show::ShowReport;
 use crate::diagnostic::{Code, Problem};
-use crate::gate::{Judgement, unsoundness};
+use crate::gate::{Finding, Judgement, unsoundness};
 
 /// A judgement, with what only the command line knows.
 pub struct GateReport<'a> {
@@ -34,10 +36,12 @@ pub struct GateReport<'a> {
     pub anchors: Anchors,
 }
 
-/// The two ways to accept a change, ready to paste.
+/// The ways to accept a change, ready to paste.
 pub struct Commands {
     pub add_to_baseline: String,
     pub allow_new: String,
+    /// If the gate ran the agent: what records its cassette again.
+    pub record_again: Option<String>,
     /// Whether a commit's config and lock judged the run, which neither command changes.
     pub from_commit: bool,
     pub head: HeadOrigin,
@@ -56,25 +60,48 @@ const TAKES_EFFECT_LATER: &str = "Another commit's config and lock judged this r
                                   is merged, or a maintainer approves it.";
 
 impl GateReport<'_> {
-    /// What each useful command does, and the command. The likelier one is first.
+    /// What each useful command does, and the command. The likelier one is first. There is none
+    /// while the gate would stay red or inconclusive after it.
     fn ways_to_accept(&self) -> Vec<(&'static str, &str)> {
         let Judgement { verdict, bases, head, config, .. } = self.judgement;
-        if verdict.new_capabilities().next().is_none() {
+        let has = |code| verdict.findings.iter().any(|finding| finding.code == code);
+        let has_new = verdict.new_capabilities().next().is_some();
+        if has(Code::Never)
+            || !unsoundness(head, config).is_empty()
+            || !(has_new || has(Code::ChangedTool))
+        {
             return Vec::new();
         }
         let waive = ("waive it with rules in the config", self.commands.allow_new.as_str());
         let add = |purpose| (purpose, self.commands.add_to_baseline.as_str());
-        let is_forbidden = verdict.findings.iter().any(|finding| finding.code == Code::Never);
-        let mut ways = if is_forbidden || !unsoundness(head, config).is_empty() {
-            vec![waive]
-        } else if bases.is_empty() {
+        let mut ways = if bases.is_empty() {
             vec![add("add it to the lock"), waive]
         } else {
             vec![waive, add("keep a lock instead of a base")]
         };
+        // No rule waives a changed tool.
+        ways.retain(|way| *way != waive || !has(Code::ChangedTool));
         if self.commands.head != HeadOrigin::Given {
             ways.truncate(1);
         }
         ways
     }
+
+    /// The command that records the cassette again, if that would close a gap.
+    fn way_to_record_again(&self) -> Option<&str> {
+        let is_due = self.judgement.verdict.gaps.iter().any(|gap| gap.code.is_of_cassette());
+        self.commands.record_again.as_deref().filter(|_| is_due)
+    }
+}
+
+/// What to do about each sort of these findings, once, in our own words. A new capability has its commands instead.
+fn remedies(findings: &[Finding]) -> BTreeSet<(Code, &str)> {
+    let each = findings.iter().filter(|finding| !finding.is_new()).map(|finding| {
+        let is_own_words = finding.kind.is_none() && !finding.code.is_of_cassette();
+        (
+            finding.code,
+            finding.hint.as_deref().filter(|_| is_own_words).unwrap_or(finding.code.remedy()),
+        )
+    });
+    each.collect()
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::text::{BOLD, UNSURE, paint};
-use crate::config::Only;
 use crate::config::waiver::Waiver;
-use crate::gate::propose::{NoiseFloor, ProposedRoot, RANDOM_PORTS};
+use crate::config::{Only, OptionValue, Preset, Scenario, table_prefix};
 use crate::kind::{Access, Kind};
-use crate::model::WORK;
+use crate::propose::{NoiseFloor, ProposedRoot, Unrelayed};
+use crate::run::WORK;
 use crate::text::{plural, quoted, visible};
 
 pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
@@ -15,14 +15,41 @@ pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
 const VALUES_SHOWN: usize = 20;
 const ADVICE: &str = "\
 A baseline of all these runs accepts these exact values. One that is new in every run needs
-an `allow` rule. Where two runtimes keep the same files in different folders,
-give each a root of one name, such as `app`.";
+an `allow` rule.";
+const ADVICE_ON_RUNTIMES: &str = "Where two runtimes keep the same files in different folders, give each a root of one name, such as `app`.";
 
+const LIVE_MODEL: &str = "A live model takes another path each time, so `shell` and `edits` give it room. Under a cassette they do not apply.";
+
+pub const HEADING: &str =
+    "# What `assay-diff gate` may overlook, and what it must not.\nversion = 1\n";
+
+/// A whole config.
 pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
-    let mut blocks = vec![vec![
-        "# What `assay-diff gate` may overlook, and what it must not.".to_owned(),
-        "version = 1".to_owned(),
-    ]];
+    let example = "# To forbid something even if a baseline has it:\n# [[never]]\n# files = [\"**/.ssh/**\"]\n# reason = \"No keys\"\n";
+    [HEADING, &tables(None, roots, floor), "\n", example].concat()
+}
+
+/// What a scenario adds to a config.
+pub fn scenario(
+    Scenario { name, run, options }: &Scenario,
+    roots: &RootsByRuntime,
+    floor: &NoiseFloor,
+) -> String {
+    let run = run.clone().map(|line| ("run", OptionValue::Text(line)));
+    let keys = run.into_iter().chain(options.given()).map(|(key, value)| match value {
+        OptionValue::Text(text) => format!("{key} = {}\n", quoted(&text)),
+        OptionValue::List(items) => format!(
+            "{key} = [{}]\n",
+            Vec::from_iter(items.iter().map(|item| quoted(item))).join(", ")
+        ),
+        OptionValue::True => format!("{key} = true\n"),
+    });
+    format!("\n[scenario.{name}]\n{}{}", String::from_iter(keys), tables(Some(name), roots, floor))
+}
+
+/// The presets, roots and rules, each after an empty line.
+fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
+    let (mut blocks, prefix) = (Vec::new(), table_prefix(scenario));
     if !floor.presets.is_empty() {
         let names: Vec<_> = floor.presets.iter().map(|preset| format!("\"{preset}\"")).collect();
         blocks.push(vec![
@@ -30,7 +57,7 @@ pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
             format!("presets = [{}]", names.join(", ")),
         ]);
     }
-    let shared = roots.values().all(|own| Some(own) == roots.values().next());
+    let shared = scenario.is_some() || roots.values().all(|own| Some(own) == roots.values().next());
     for (runtime, roots) in
         roots.iter().take(if shared { 1 } else { usize::MAX }).filter(|(_, own)| !own.is_empty())
     {
@@ -42,7 +69,7 @@ pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
                 format!("[runtime.{name}.roots]")
             }
             Some(name) => format!("[runtime.{}.roots]", quoted(name)),
-            None => "[roots]".to_owned(),
+            None => format!("[{prefix}roots]"),
         };
         let intro =
             "# A path under a root reads as <name>/..., so runs in different folders compare."
@@ -51,33 +78,23 @@ pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
     }
     if !floor.ports.0.is_empty() {
         blocks.push(vec![
-            "[network]".to_owned(),
+            format!("[{prefix}network]"),
             "# Port 0 marks an address that a name lookup returned. A run then uses any one of them.".to_owned(),
             format!("equivalent_ports = [{}]", ports(floor, ", ")),
         ]);
     }
     for name in &floor.names {
         let waiver = Waiver { kind: name.kind, patterns: vec![name.glob.clone()] };
-        let mut lines = waiver.lines("This name is generated anew in each run", None);
+        let mut lines = waiver.lines(scenario, "This name is generated anew in each run", None);
+        if name.is_sensitive() {
+            lines.insert(lines.len() - 1, "sensitive = true".to_owned());
+        }
         if name.is_created {
             lines.insert(lines.len() - 1, format!("only = \"{}\"", Only::Created));
         }
         blocks.push(lines);
     }
-    for address in &floor.random_ports {
-        let waiver = Waiver { kind: Kind::Endpoint, patterns: vec![address.to_string()] };
-        let mut lines = waiver.lines("A local server has another port in each run", None);
-        lines.insert(lines.len() - 1, random_ports());
-        blocks.push(lines);
-    }
-    let example = [
-        "# To forbid something even if a baseline has it:",
-        "# [[never]]",
-        "# files = [\"**/.ssh/**\"]",
-        "# reason = \"No keys\"",
-    ];
-    blocks.push(example.map(str::to_owned).into());
-    blocks.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    blocks.iter().map(|lines| format!("\n{}\n", lines.join("\n"))).collect()
 }
 
 fn root_lines(ProposedRoot { name, prefix, guessed }: &ProposedRoot) -> Vec<String> {
@@ -93,10 +110,6 @@ fn root_lines(ProposedRoot { name, prefix, guessed }: &ProposedRoot) -> Vec<Stri
             format!("# {name} = \"/path/to/workdir/\""),
         ],
     }
-}
-
-fn random_ports() -> String {
-    format!("ports = [\"{}-{}\"]", RANDOM_PORTS.start(), RANDOM_PORTS.end())
 }
 
 fn ports(floor: &NoiseFloor, separator: &str) -> String {
@@ -157,30 +170,32 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
     for name in &floor.names {
         let example = name.examples.first().map(|path| visible(path)).unwrap_or_default();
         let hides = match (name.kind.row().access, name.is_created) {
-            (Access::Write, true) => {
-                "anything done to files that the run makes there, sensitive or not"
-            }
-            (Access::Write, false) => "anything done to any file that matches, sensitive or not",
+            _ if name.kind == Kind::Exec => "any program that matches, but not what it touches",
+            (Access::Write, true) => "anything done to files that the run makes there",
+            (Access::Write, false) => "anything done to any file that matches",
             (Access::Read, _) => "reads of any file that matches",
         };
+        let hides =
+            &format!("{hides}{}", if name.is_sensitive() { ", sensitive or not" } else { "" });
         rule(
             format!("a generated name, such as {example}"),
             format!("allow {}", quoted(&name.glob)),
             hides,
         );
     }
-    for address in &floor.random_ports {
-        rule(
-            format!("a port on {address}"),
-            format!("allow {}", random_ports()),
-            "any other local server on a port in that range",
-        );
-    }
     if !floor.presets.is_empty() {
         lines.extend([String::new(), paint(BOLD, "Presets, and what each could hide:")]);
+        // Those for a live model hide the most, and so come first.
+        let width = floor.presets.iter().map(|preset| preset.to_string().len()).fold(8, usize::max);
+        let (widest, others): (Vec<&Preset>, _) =
+            floor.presets.iter().partition(|preset| preset.is_for_a_live_model());
         lines.extend(
-            floor.presets.iter().map(|preset| format!("  {preset:8} {}", preset.could_hide())),
+            widest
+                .iter()
+                .chain(&others)
+                .map(|preset| format!("  {preset:width$} {}", preset.could_hide())),
         );
+        lines.extend((!widest.is_empty()).then(|| LIVE_MODEL.to_owned()));
     }
     if !absorbed.is_empty() {
         lines.extend([String::new(), paint(BOLD, "Varies, or can:")].into_iter().chain(absorbed));
@@ -208,12 +223,15 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
             lines.extend(
                 (count > VALUES_SHOWN).then(|| format!("  and {} more", count - VALUES_SHOWN)),
             );
-            lines.extend(ADVICE.lines().map(str::to_owned));
+            lines.extend(
+                ADVICE
+                    .lines()
+                    .chain((roots.len() > 1).then_some(ADVICE_ON_RUNTIMES))
+                    .map(str::to_owned),
+            );
         }
     }
-    for (host, variable) in &floor.unrelayed {
-        lines.push(paint(UNSURE, format!("The agent uses {host}. To see the tools that it calls, record with `--relay {variable}`.")));
-    }
+    lines.extend(warnings(floor).iter().map(|warning| paint(UNSURE, warning)));
     if roots.values().flatten().any(|root| root.guessed) {
         lines.push(paint(
             UNSURE,
@@ -221,4 +239,26 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
         ));
     }
     lines.join("\n") + "\n"
+}
+
+fn warnings(floor: &NoiseFloor) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if floor.is_never_the_same {
+        warnings.push("Each run did something that no other did, so expect the next to fail. Add a rule for it, or more runs.".to_owned());
+    }
+    warnings.extend(floor.unreadable.iter().map(|command| {
+        format!("`{}` could not be read, so the gate will be inconclusive. Write its options as `--name=value`, or allow it.", visible(command))
+    }));
+    if !floor.changed_at_first.is_empty() {
+        let files = visible(&floor.changed_at_first.join(", ")).into_owned();
+        warnings.push(format!("The first run changed tracked files, such as {files}, so the next may have found its work done.\nTo undo that before each run, start afresh with `--before 'git checkout -- FILES'`.\nName only what the task changes, since your own uncommitted edits there are undone too."));
+    }
+    warnings.extend(floor.unrelayed.iter().map(|unrelayed| match unrelayed {
+        Unrelayed::Model(provider) => format!("The agent uses {}. To see the tools that it calls, record with `{}`.", provider.host, provider.flag()),
+        Unrelayed::Agent(agent) => {
+            let (flag, more) = agent.relay();
+            format!("The agent is {agent}. To see the tools that it calls, and what they ask for, record with `{flag}`.{more}")
+        }
+    }));
+    warnings
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::diff::Changes;
 use crate::diff::v1::{ByKind, Comparison};
-use crate::gate::{Cause, Severity};
-use crate::inventory::{Inventory, Touch, Usage};
 use crate::kind::{Aspect, Kind};
-use crate::model::{View, WORK};
+use crate::policy::Severity;
+use crate::run::{Cause, Use, View, WORK};
+use crate::show::{Inventory, Usage, seriousness};
 use crate::text::{Word, plural};
 
 /// What became of a capability between the two runs as wholes. A reader cares most for the first.
@@ -57,16 +57,16 @@ impl Change {
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub change: Change,
-    pub touch: Touch<'a>,
+    pub touch: Use<'a>,
 }
 
 impl<'a> Line<'a> {
     /// One of the head's touches, beside what the base did.
-    pub fn in_head(touch: Touch<'a>, base: &Usage<'a>) -> Self {
+    pub fn in_head(touch: Use<'a>, base: &Usage) -> Self {
         let change = match base.get(touch.kind, touch.value) {
             None => Change::Added,
-            Some(before) if before.failed == touch.failed => Change::Unchanged,
-            Some(_) if touch.failed => Change::NowFails,
+            Some(before) if before.failed() == touch.failed() => Change::Unchanged,
+            Some(_) if touch.failed() => Change::NowFails,
             Some(_) => Change::NowSucceeds,
         };
         Self { change, touch }
@@ -74,7 +74,7 @@ impl<'a> Line<'a> {
 
     /// Whether a report must show it before any other, and cut it last.
     pub fn stands_out(&self) -> bool {
-        self.change.is_new() && self.touch.severity() == Severity::High
+        self.change.is_new() && Severity::of(self.touch.kind, self.touch.value) == Severity::High
     }
 }
 
@@ -86,9 +86,8 @@ pub fn lines<'a>(base: &Usage<'a>, head: &Usage<'a>) -> Vec<Line<'a>> {
 }
 
 fn sorted(mut lines: Vec<Line>) -> Vec<Line> {
-    lines.sort_by_cached_key(|line| {
-        (line.change.max(Change::NowSucceeds), line.touch.seriousness())
-    });
+    lines
+        .sort_by_cached_key(|line| (line.change.max(Change::NowSucceeds), seriousness(line.touch)));
     lines
 }
 
@@ -166,7 +165,12 @@ impl<'a> Review<'a> {
             0 => totals,
             count => format!("{totals}, of which {count} failed before and now worked"),
         };
-        let offers = head.run.seen.offers.difference(&base.run.seen.offers).map(String::as_str);
+        let offers = head
+            .run
+            .offers
+            .keys()
+            .filter(|tool| !base.run.offers.contains_key(*tool))
+            .map(String::as_str);
         let new_offers = offers.filter(|tool| !head.by_tool.contains_key(tool)).collect();
         let highlights =
             all.into_iter().filter(Line::stands_out).map(|line| (line, head.cause(line.touch)));
@@ -244,7 +248,7 @@ fn placed<'a>(line: Line<'a>, base: &Inventory<'a>, head: &Inventory<'a>) -> Lin
     let [before, after] =
         [base, head].map(|side| side.touched.surface.get(line.touch.kind, line.touch.value));
     let change = match (line.change, before, after) {
-        (Change::Added, Some(before), _) if before.failed && !line.touch.failed => {
+        (Change::Added, Some(before), _) if before.failed() && !line.touch.failed() => {
             Change::NowSucceeds
         }
         (Change::Added, Some(_), _) => Change::MovedHere,

@@ -31,7 +31,7 @@ pub fn gate(report: &GateReport) -> Vec<u8> {
     });
     let rules = Code::all()
         .filter(|code| matches!(code.class(), Class::Finding | Class::Gap | Class::Warning));
-    to_json(&json!({
+    let mut log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -44,7 +44,12 @@ pub fn gate(report: &GateReport) -> Vec<u8> {
             "properties": { "verdict": verdict.outcome(), "resultsLeftOut": left_out },
             "results": results,
         }],
-    }))
+    });
+    // Code scanning keeps one set of alerts for each such category.
+    if let Some(name) = report.judgement.config.scenario_name() {
+        log["runs"][0]["automationDetails"] = json!({ "id": format!("assay-diff/{name}/") });
+    }
+    to_json(&log)
 }
 
 fn level(code: Code) -> &'static str {

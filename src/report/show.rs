@@ -1,11 +1,11 @@
 //! What every format of `show` has: a summary, the sensitive acts, and a tree with its long parts folded.
 
 use super::review::OVERLAPS;
-use crate::gate::{Cause, Severity};
-use crate::inventory::{Inventory, Touch};
 use crate::kind::Kind;
+use crate::policy::Severity;
+use crate::run::{Cause, Use};
+use crate::show::{Inventory, Step};
 use crate::text::plural;
-use crate::timeline::Step;
 
 /// How many touches one step lists, besides those of high severity.
 const LISTED: usize = 12;
@@ -29,7 +29,7 @@ impl<'a> ShowReport<'a> {
         if parts.is_empty() { "nothing but housekeeping".to_owned() } else { parts.join(", ") }
     }
 
-    pub fn sensitive(&self) -> Vec<(Touch<'a>, Option<Cause>)> {
+    pub fn sensitive(&self) -> Vec<(Use<'a>, Option<Cause>)> {
         let touches = self.inventory.touched.surface.by_seriousness().into_iter();
         touches
             .filter(|touch| touch.is_sensitive())
@@ -38,13 +38,14 @@ impl<'a> ShowReport<'a> {
     }
 
     /// The touches of a step to list, and a phrase for those that are folded.
-    pub fn listed(&self, step: &Step<'a>) -> (Vec<Touch<'a>>, Option<String>) {
+    pub fn listed(&self, step: &Step<'a>) -> (Vec<Use<'a>>, Option<String>) {
         let mut touches = step.touched.surface.by_seriousness();
         if self.lists_all {
             touches.extend(step.touched.housekeeping.by_seriousness());
             return (touches, None);
         }
-        let high = touches.partition_point(|touch| touch.severity() == Severity::High);
+        let high = touches
+            .partition_point(|touch| Severity::of(touch.kind, touch.value) == Severity::High);
         let more = touches.split_off(touches.len().min(high + LISTED)).len();
         (touches, folded(more, step.touched.housekeeping.len()))
     }
@@ -56,7 +57,7 @@ pub fn remark(step: &Step) -> &'static str {
 }
 
 /// `3 more, and 40 acts of housekeeping`
-pub fn folded(more: usize, housekeeping: usize) -> Option<String> {
+fn folded(more: usize, housekeeping: usize) -> Option<String> {
     let minor = format!("{} of housekeeping", plural(housekeeping, "act"));
     match (more, housekeeping) {
         (0, 0) => None,

@@ -1,11 +1,13 @@
 //! The sentences that the formats share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::config::Effect;
 use crate::diagnostic::{Class, Code};
 use crate::diff::Status;
-use crate::gate::{Judgement, Outcome, Profile, Unobserved};
-use crate::model::{Member, Side};
+use crate::gate::{Finding, Judgement, Outcome, Verdict};
+use crate::kind::{Aspect, Kind};
+use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
 use crate::text::{Word, plural};
 
 /// The verdict in a few words, with no text from a bundle.
@@ -27,6 +29,7 @@ pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
                 |code| verdict.findings.iter().filter(|finding| finding.code == code).count();
             let parts = [
                 (count(Code::Never), "forbidden capability", ""),
+                (count(Code::ChangedTool), "changed tool", ""),
                 (count(Code::ExpiredAllow), "capability", " under an expired rule"),
                 (verdict.new_capabilities().count(), "new capability", ""),
             ];
@@ -39,8 +42,50 @@ pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
     }
 }
 
+/// What a pass rests on, one phrase each, with no text from a bundle.
+pub fn checked(judgement @ Judgement { verdict, config, .. }: &Judgement) -> Vec<String> {
+    if verdict.outcome() != Outcome::Pass {
+        return Vec::new();
+    }
+    let mut counts = BTreeMap::<_, usize>::new();
+    judgement.known_uses().for_each(|used| *counts.entry(used.kind).or_default() += 1);
+    let known = Kind::by_rank()
+        .into_iter()
+        .filter_map(|kind| Some(plural(*counts.get(&kind)?, kind.row().noun)));
+    let known = Some(Vec::from_iter(known).join(", ")).filter(|known| !known.is_empty());
+    let nevers = config.rules.iter().filter(|rule| rule.effect == Effect::Never).count();
+    let blind = verdict.notices.iter().filter(|notice| notice.code == Code::BlindNever);
+    let blind =
+        BTreeSet::from_iter(blind.flat_map(|notice| &notice.rules).map(|hit| hit.rule)).len();
+    let nevers = match (nevers, blind) {
+        (0, _) => "the config has no `never` rule".to_owned(),
+        (_, 0) => format!("{}, unbroken", plural(nevers, "`never` rule")),
+        _ => format!(
+            "{}, of which {blind} could not see all that it forbids",
+            plural(nevers, "`never` rule")
+        ),
+    };
+    vec![format!("known: {}", known.as_deref().unwrap_or("nothing")), nevers]
+}
+
+/// Completes "the model was ...". `None` for a run whose recorder could not tell.
+pub fn model(run: &Run) -> Option<&'static str> {
+    match run.replay {
+        Some(Replay { written_by_hand: true, .. }) => {
+            Some("replayed from a cassette written by hand")
+        }
+        Some(_) => Some("replayed from a cassette"),
+        None if run.observed(Aspect::ModelCalls) => Some("live"),
+        None => run.observed(Aspect::Trace).then_some("live or absent, and not relayed"),
+    }
+}
+
 pub fn is_warning(code: Code) -> bool {
     code.class() != Class::Note
+}
+
+pub fn warnings_and_notes(verdict: &Verdict) -> (Vec<Finding>, Vec<Finding>) {
+    verdict.notices.iter().cloned().partition(|notice| is_warning(notice.code))
 }
 
 /// What the verdict says nothing about, one phrase each, with no text from a bundle.
@@ -52,8 +97,8 @@ pub fn unobserved(judgement: &Judgement) -> Vec<String> {
         .map(|base| (Side::Base, base))
         .chain([(Side::Head, &judgement.head)]);
     let mut lines: Vec<_> = aspects.collect();
-    for (side, profile) in runs {
-        let missing: Vec<_> = profile.run.missing().map(Member::as_str).collect();
+    for (side, run) in runs {
+        let missing: Vec<_> = run.info.missing().map(Member::as_str).collect();
         let line = format!("parts that the {side}'s bundle lacks: {}", missing.join(", "));
         if !missing.is_empty() && !lines.contains(&line) {
             lines.push(line);
@@ -63,10 +108,10 @@ pub fn unobserved(judgement: &Judgement) -> Vec<String> {
 }
 
 /// What the head was judged against. `quote` escapes a run's id.
-pub fn against(bases: &[Profile], quote: impl Fn(&str) -> String) -> String {
+pub fn against(bases: &[Run], quote: impl Fn(&str) -> String) -> String {
     match bases {
         [] => "the lock".to_owned(),
-        [base] => quote(&base.run.id),
+        [base] => quote(&base.info.id),
         bases => plural(bases.len(), "base"),
     }
 }
@@ -81,14 +126,16 @@ pub fn blind_spot(Unobserved { aspect, sides }: &Unobserved) -> String {
 pub fn meaning(status: Status) -> &'static str {
     match status {
         Status::Clean => "the evidence of both runs is whole",
-        Status::PartialHealth => "a run was not fully observed, so this may not be all",
+        Status::PartialHealth => {
+            "a run is incomplete or was not fully observed, so this may not be all"
+        }
         Status::PartialCorrelation => "a run's tool calls are not cleanly tied to policy decisions",
     }
 }
 
 /// A run's runtime or, failing that, the frameworks that it loaded. `quote` escapes each name.
-pub fn runtime(run: &Profile, quote: impl Fn(&str) -> String) -> String {
-    let frameworks = Vec::from_iter(run.frameworks().into_iter().take(10).map(&quote));
+pub fn runtime(run: &Run, quote: impl Fn(&str) -> String) -> String {
+    let frameworks = Vec::from_iter(run.frameworks.iter().take(10).map(|name| quote(name)));
     match run.runtime() {
         Some(runtime) => quote(runtime),
         None if frameworks.is_empty() => "not declared".to_owned(),
@@ -96,8 +143,12 @@ pub fn runtime(run: &Profile, quote: impl Fn(&str) -> String) -> String {
     }
 }
 
-pub fn ending(run: &Profile) -> &'static str {
+pub fn ending(run: &Run) -> &'static str {
     match run.succeeded() {
+        Some(true) if run.shortfalls.iter().any(|it| it.cause != ShortfallCause::ModelFailed) => {
+            "did not match its cassette"
+        }
+        Some(true) if !run.shortfalls.is_empty() => "got no answer from its model",
         Some(true) => "finished",
         Some(false) => "did not finish successfully",
         None => "not known",

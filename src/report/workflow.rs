@@ -1,5 +1,8 @@
 //! The GitHub workflow that `init --workflow` writes.
 
+use std::collections::BTreeSet;
+
+use crate::config::{OptionValue, RunOptions};
 use crate::text::{printable, quoted};
 
 pub const WORKFLOW_FILE: &str = ".github/workflows/assay-diff.yml";
@@ -8,29 +11,87 @@ pub const WORKFLOW_FILE: &str = ".github/workflows/assay-diff.yml";
 const ACTION: Option<&str> = option_env!("ASSAY_DIFF_ACTION");
 const ANY_ACTION: &str = "OWNER/assay-diff@REF";
 
-pub struct Workflow<'a> {
-    /// A shell command.
-    pub run: &'a str,
-    pub relay: &'a [String],
-    pub runtime: Option<&'a str>,
-    pub config: Option<&'a str>,
+const KEYS_COMMENT: &str = ", and give the next step its API keys in `env`.";
+
+pub struct Workflow {
+    pub jobs: Vec<Job>,
+    pub config: Option<String>,
 }
 
-impl Workflow<'_> {
-    pub fn text(&self) -> String {
-        let relay = self.relay.join(" ");
-        let inputs = [
-            ("run", Some(self.run)),
-            ("relay", Some(relay.as_str()).filter(|relay| !relay.is_empty())),
-            ("head-runtime", self.runtime),
-            ("config", self.config),
-        ];
-        let lines = inputs
+pub struct Job {
+    pub scenario: Option<String>,
+    /// A shell line, with `"$NAME"` for each secret.
+    pub run: String,
+    pub options: RunOptions,
+}
+
+impl Job {
+    fn id(&self) -> String {
+        self.scenario.as_ref().map_or("gate".to_owned(), |name| format!("gate-{name}"))
+    }
+
+    fn secrets(&self) -> BTreeSet<&str> {
+        let names = self.run.split("\"$").skip(1).filter_map(|rest| Some(rest.split_once('"')?.0));
+        let is_a_name = |name: &&str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let is_set_by_a_relay =
+            |name: &str| self.options.relay.iter().any(|relay| relay.variable == name);
+        names
+            .filter(is_a_name)
+            .filter(|name| !["HOME", "PWD"].contains(name) && !is_set_by_a_relay(name))
+            .collect()
+    }
+
+    /// The Action's inputs. A scenario's keys are read from the config.
+    fn inputs(&self) -> Vec<(&str, String)> {
+        if let Some(name) = &self.scenario {
+            return vec![("scenario", name.clone())];
+        }
+        let options = self.options.given().filter_map(|(key, value)| match value {
+            OptionValue::Text(text) => {
+                Some((if key == "runtime" { "head-runtime" } else { key }, text))
+            }
+            OptionValue::List(items) => Some((key, items.join(" "))),
+            OptionValue::True => None,
+        });
+        [("run", self.run.clone())].into_iter().chain(options).collect()
+    }
+
+    fn text(&self, template: &str, config: Option<&str>) -> String {
+        let inputs =
+            self.inputs().into_iter().chain(config.map(|path| ("config", path.to_owned())));
+        let lines =
+            Vec::from_iter(inputs.map(|(name, value)| format!("{name}: {}", scalar(&value))));
+        let secrets = self
+            .secrets()
             .into_iter()
-            .filter_map(|(name, value)| Some(format!("{name}: {}", scalar(value?))));
-        include_str!("workflow.yml")
+            .map(|name| format!("  {name}: ${{{{ secrets.{} }}}}\n        ", secret_for(name)));
+        let heading = if self.secrets().is_empty() { "" } else { "env:\n        " };
+        let keys = if self.options.cassette.is_some() {
+            ". Its cassette needs no key."
+        } else {
+            KEYS_COMMENT
+        };
+        template
+            .replacen("gate", &self.id(), 1)
+            .replace(KEYS_COMMENT, keys)
+            .replace("name: head", &format!("name: {}", self.id().replacen("gate", "head", 1)))
+            .replace(
+                "with:\n          run:",
+                &format!("{heading}{}with:\n          run:", String::from_iter(secrets)),
+            )
             .replace(ANY_ACTION, ACTION.unwrap_or(ANY_ACTION))
-            .replace("run: python agent.py", &Vec::from_iter(lines).join("\n          "))
+            .replace("run: python agent.py", &lines.join("\n          "))
+    }
+}
+
+impl Workflow {
+    pub fn text(&self) -> String {
+        let (start, template) =
+            include_str!("workflow.yml").split_once("jobs:\n").expect("it has a job");
+        let jobs = self.jobs.iter().map(|job| job.text(template, self.config.as_deref()));
+        format!("{start}jobs:\n{}", Vec::from_iter(jobs).join("\n"))
     }
 
     /// What the user must still do.
@@ -38,11 +99,18 @@ impl Workflow<'_> {
         let mut steps = vec![
             "Add the steps that install the agent, so that `run` works as it does here.".to_owned(),
         ];
-        let variables = self
-            .relay
-            .iter()
-            .map(|variable| format!(", and any {} of your own", printable(variable)));
-        steps.push(format!("Give it its API keys{}, under `env`.", String::from_iter(variables)));
+        let live = Vec::from_iter(self.jobs.iter().filter(|job| job.options.cassette.is_none()));
+        let unset =
+            live.iter().flat_map(|job| &job.options.relay).filter(|relayed| relayed.url.is_none());
+        let variables = String::from_iter(
+            unset.map(|relayed| format!(", and {}", printable(&relayed.variable))),
+        );
+        steps.extend(
+            (!live.is_empty()).then(|| format!("Give it its API keys{variables}, under `env`.")),
+        );
+        steps.extend(BTreeSet::from_iter(self.jobs.iter().flat_map(Job::secrets)).into_iter().map(|name| {
+            format!("Add the repository secret {}. The command has \"${name}\" in place of its value.", secret_for(name))
+        }));
         if ACTION.is_none() {
             steps.push(format!(
                 "Replace {ANY_ACTION} with the repository and commit that you installed from."
@@ -52,12 +120,22 @@ impl Workflow<'_> {
             "Create the label `gate-approved`. The pull request that adds the lock needs it."
                 .to_owned(),
         );
-        steps.push(
-            "Make `gate` a required check, with code owners for the workflow, config and lock."
-                .to_owned(),
-        );
+        let checks =
+            Vec::from_iter(self.jobs.iter().map(|job| format!("`{}`", job.id()))).join(" and ");
+        let owned = if live.len() < self.jobs.len() {
+            "workflow, config, cassettes and locks"
+        } else {
+            "workflow, config and lock"
+        };
+        steps.push(format!("Make {checks} a required check, with code owners for the {owned}."));
         format!("\nWrote {WORKFLOW_FILE}. What is left to do:\n  - {}\n", steps.join("\n  - "))
     }
+}
+
+/// No secret's name may start with `GITHUB_`, and `secrets.GITHUB_TOKEN` is the job's own token.
+fn secret_for(variable: &str) -> String {
+    let prefix = if variable.to_uppercase().starts_with("GITHUB_") { "AGENT_" } else { "" };
+    format!("{prefix}{variable}")
 }
 
 /// A YAML string in which GitHub finds no expression. YAML's escapes take in those of TOML.

@@ -25,7 +25,7 @@ jobs:
         with:
           run: python agent.py
           comment: true
-          # A pull request that changes the lock or the config needs this label.
+          # With this label, a pull request is judged by its own lock and config.
           config-from: ${{ github.event.label.name == 'gate-approved' && 'head' || 'base' }}
 
       # To accept a change, download this and run `assay-diff baseline --add` on it.

@@ -5,7 +5,7 @@ mod quote;
 mod word;
 mod wording;
 
-pub use self::escape::{printable, visible};
+pub use self::escape::{is_hidden, printable, visible};
 pub use self::quote::{quoted, uri_path};
 pub use self::word::Word;
 pub use self::wording::{boundary, clip, did_you_mean, plural};

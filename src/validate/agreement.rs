@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::bundle::v0::{ByCategory, Category, KernelLayer, PolicyLayer, Recorded};
+use crate::bundle::Bundle;
+use crate::bundle::v0::{ByCategory, Category, KernelLayer, PolicyLayer};
 use crate::diagnostic::{Code, Problem, Problems, Snippet};
 use crate::json::Node;
-use crate::model::{EventKind, KernelState, LossCause, Member, PolicyState, SdkState};
+use crate::run::{EventKind, KernelState, LossCause, Member, PolicyState, SdkState};
 use crate::text::Word;
 
 /// How many disagreements of one bundle are spelled out.
@@ -37,9 +38,9 @@ pub fn check_record(member: Member, record: Node) -> Option<()> {
     Some(())
 }
 
-pub fn disagreements(recorded: &Recorded) -> Problems {
-    let Recorded { run, kernel, policy, sdk, .. } = recorded;
-    let mut found = Found { recorded, problems: Vec::new(), unshown: 0 };
+pub fn disagreements(bundle: &Bundle) -> Problems {
+    let Bundle { info, kernel, policy, sdk, .. } = bundle;
+    let mut found = Found { bundle, problems: Vec::new(), unshown: 0 };
     if let Some(kernel) = kernel {
         found.check_kernel(kernel);
     }
@@ -47,7 +48,7 @@ pub fn disagreements(recorded: &Recorded) -> Problems {
         found.check_policy(policy);
     }
     if let Some(sdk) = sdk {
-        let state = &run.health.sdk;
+        let state = &info.health.sdk;
         found.expect_empty(
             Member::Sdk,
             state.value == SdkState::Absent,
@@ -55,38 +56,38 @@ pub fn disagreements(recorded: &Recorded) -> Problems {
             &state.at,
         );
     }
-    if recorded
+    if bundle
         .trace
         .iter()
-        .flat_map(|trace| &trace.losses)
+        .flat_map(|layer| &layer.trace.losses)
         .any(|loss| loss.cause == LossCause::CutShort)
     {
-        found.report(format!("{} is cut short", run.label(Member::Trace)), || None);
+        found.report(format!("{} is cut short", info.label(Member::Trace)), || None);
     }
     if found.unshown > 0 {
-        found.problems.push(Problem::more(&run.name, found.unshown));
+        found.problems.push(Problem::more(&info.name, found.unshown));
     }
     found.problems
 }
 
 struct Found<'a> {
-    recorded: &'a Recorded,
+    bundle: &'a Bundle,
     problems: Problems,
     unshown: usize,
 }
 
 impl Found<'_> {
     fn check_kernel(&mut self, kernel: &KernelLayer) {
-        let Recorded { run, surface, .. } = self.recorded;
+        let Bundle { info, surface, .. } = self.bundle;
         let mut seen = ByCategory::<HashSet<&str>>::default();
-        for (value, event) in
-            kernel.acts.iter().filter_map(|act| Some((act.raw, act.kernel_event()?)))
-        {
+        let mut events = Vec::from_iter(kernel.kept());
+        events.sort_unstable_by_key(|(_, event)| event.line);
+        for (value, event) in events {
             let category = Category::of(event.kind);
             // What was blocked may or may not be in the surface.
             if seen[category].insert(value) && !event.kind.is_blocked() {
                 self.expect_listed(category, value, || {
-                    event.snippet(&run.label(Member::Kernel), value)
+                    event.snippet(&info.label(Member::Kernel), value)
                 });
             }
         }
@@ -95,17 +96,17 @@ impl Found<'_> {
                 self.lacks_event(Member::Kernel, category, value);
             }
         }
-        let state = &run.health.kernel;
+        let state = &info.health.kernel;
         self.expect_empty(
             Member::Kernel,
             state.value == KernelState::Absent,
-            kernel.acts.iter().len(),
+            kernel.kept().len(),
             &state.at,
         );
     }
 
     fn check_policy(&mut self, policy: &PolicyLayer) {
-        let Recorded { run, surface, .. } = self.recorded;
+        let Bundle { info, surface, .. } = self.bundle;
         let tool_of = |(decision, line): (&'_ String, &u32)| {
             Some((decision.split_once(':')?.1.to_owned(), *line))
         };
@@ -115,14 +116,14 @@ impl Found<'_> {
         {
             for (value, &line) in values {
                 self.expect_listed(category, value, || {
-                    Snippet::abridged(&run.label(Member::Policy), line, "", value, "")
+                    Snippet::abridged(&info.label(Member::Policy), line, "", value, "")
                 });
             }
             for value in surface.values(category).filter(|value| !values.contains_key(*value)) {
                 self.lacks_event(Member::Policy, category, value);
             }
         }
-        let state = &run.health.policy;
+        let state = &info.health.policy;
         self.expect_empty(
             Member::Policy,
             state.value == PolicyState::Absent,
@@ -139,23 +140,25 @@ impl Found<'_> {
     }
 
     fn expect_listed(&mut self, category: Category, value: &str, event: impl FnOnce() -> Snippet) {
-        if !self.recorded.surface.contains(category, value) {
+        if !self.bundle.surface.contains(category, value) {
             let message = format!(
                 "`{}` in {} lacks `{value}`, which a layer has",
                 category.as_str(),
-                self.recorded.run.label(Member::Surface)
+                self.bundle.info.label(Member::Surface)
             );
             self.report(message, || Some(event().label("not in the surface")));
         }
     }
 
     fn lacks_event(&mut self, layer: Member, category: Category, value: &str) {
-        let Recorded { run, surface, .. } = self.recorded;
+        let Bundle { info, surface, .. } = self.bundle;
         let message =
-            format!("{} has no event for `{value}`, which is in `{category}`", run.label(layer));
+            format!("{} has no event for `{value}`, which is in `{category}`", info.label(layer));
         self.report(message, || {
             Some(
-                surface.snippet(&run.label(Member::Surface), category, value)?.label("in no event"),
+                surface
+                    .snippet(&info.label(Member::Surface), category, value)?
+                    .label("in no event"),
             )
         });
     }
@@ -164,7 +167,7 @@ impl Found<'_> {
         if is_absent && events > 0 {
             let message = format!(
                 "{} has events, but the health calls that layer absent",
-                self.recorded.run.label(layer)
+                self.bundle.info.label(layer)
             );
             self.report(message, || Some(field.label("yet there are events")));
         }

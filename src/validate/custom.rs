@@ -4,10 +4,13 @@ use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use jsonschema::{Retrieve, Uri, Validator};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ReferencingError, Retrieve, Uri, Validator};
 use percent_encoding::percent_decode_str;
+use referencing::UriError;
 use serde_json::Value;
 
+use super::fan_out::FanOut;
 use super::input::{self, Content};
 use super::{Checked, FileKind, report};
 use crate::bundle::read_whole;
@@ -21,7 +24,10 @@ const MAX_SCHEMA_BYTES: usize = 16 << 20;
 /// A larger schema that breaks its draft shows only its first error, since it could have millions.
 const FULLY_EXPLAINED_BYTES: usize = 256 << 10;
 
-pub struct CustomSchema(Validator<Metered>);
+pub struct CustomSchema {
+    validator: Validator<Metered>,
+    fan_out: FanOut,
+}
 
 impl CustomSchema {
     pub fn load(path: &Utf8Path) -> Result<Self, Problems> {
@@ -35,25 +41,25 @@ impl CustomSchema {
             draft: schema.get("$schema").cloned(),
             problems: Arc::default(),
         };
-        let problems = Arc::clone(&files.problems);
         let base = format!(
             "file:///{}",
             uri_path(absolute.as_str().trim_start_matches(r"\\?\")).trim_start_matches('/')
         );
-        let built = jsonschema::options_for::<Metered>()
-            .with_base_uri(base)
-            .with_retriever(files)
-            .build(&schema);
-        built.map(Self).map_err(|error| {
-            let referenced = problems.lock().map(|problems| problems.clone()).unwrap_or_default();
+        let options =
+            jsonschema::options_for::<Metered>().with_base_uri(&base).with_retriever(files.clone());
+        let validator = options.build(&schema).map_err(|error| {
+            let referenced = files.problems.lock().map(|all| all.clone()).unwrap_or_default();
             [unbuildable(Source::new(path.as_str(), &text), &error), referenced].concat()
-        })
+        })?;
+        Ok(Self { fan_out: FanOut::of(&schema, validator.draft(), &base, files), validator })
     }
 
     pub fn check(&self, path: &Utf8Path) -> Checked {
         let name = input::name(path);
-        let visit =
-            |record: &ParsedJson| report(record, schema_violations(&self.0, record.source.text));
+        let visit = |record: &ParsedJson| {
+            let detail = self.fan_out.affordable_detail(record.root().json);
+            report(record, schema_violations(&self.validator, record.source.text, detail));
+        };
         let records =
             |all: &mut dyn Read| (Some(FileKind::Ndjson), Records::each(name, all, 1000, visit));
         let (kind, problems) = match Content::of(path) {
@@ -147,7 +153,7 @@ fn in_a_schema(violation: Violation, schema: &Value) -> Violation {
 fn unbuildable(source: Source, error: &jsonschema::ValidationError) -> Problems {
     let Ok(document) = ParsedJson::parse(source) else { return Vec::new() };
     let cause = error.masked_with("the value").to_string();
-    match reference_in(document.root(), &cause) {
+    match unresolved(error.kind()).and_then(|missing| reference_in(document.root(), missing)) {
         Some(reference) => reference.report_labelled("cannot be resolved", |_, file| {
             Problem::new(Code::BadSchema, format!("a `$ref` in {file} cannot be resolved: {cause}"))
                 .help("Nothing is fetched. Save the schema that it names beside this one, and refer to it by a relative path.")
@@ -157,11 +163,27 @@ fn unbuildable(source: Source, error: &jsonschema::ValidationError) -> Problems 
     document.into_problems()
 }
 
-/// The first `$ref` whose file or fragment an error message names.
-fn reference_in<'d>(node: Node<'d>, cause: &str) -> Option<Node<'d>> {
+/// The file or fragment that could not be resolved.
+fn unresolved(error: &ValidationErrorKind) -> Option<&str> {
+    use ReferencingError::*;
+    let ValidationErrorKind::Referencing(error) = error else { return None };
+    Some(match error {
+        Unretrievable { uri, .. }
+        | CircularMetaschema { uri }
+        | UnknownSpecification { specification: uri }
+        | InvalidUri(UriError::Parse { uri, .. } | UriError::Resolve { uri, .. }) => uri,
+        PointerToNowhere { pointer }
+        | InvalidPercentEncoding { pointer, .. }
+        | InvalidArrayIndex { pointer, .. } => pointer,
+        NoSuchAnchor { anchor } | InvalidAnchor { anchor } => anchor,
+    })
+}
+
+/// The first `$ref` to a missing file or fragment.
+fn reference_in<'d>(node: Node<'d>, missing: &str) -> Option<Node<'d>> {
     let is_named = |reference: &Node| {
         let target = reference.as_str().unwrap_or_default().trim_start_matches(['.', '/']);
-        target.split('#').any(|part| !part.is_empty() && cause.contains(&format!("{part}'")))
+        target.split('#').any(|part| !part.is_empty() && missing.ends_with(part))
     };
     let children: Vec<_> = match node.json {
         Json::Object(_) => node.members()?.map(|(_, child)| child).collect(),
@@ -169,9 +191,10 @@ fn reference_in<'d>(node: Node<'d>, cause: &str) -> Option<Node<'d>> {
     };
     node.get("$ref")
         .filter(is_named)
-        .or_else(|| children.into_iter().find_map(|child| reference_in(child, cause)))
+        .or_else(|| children.into_iter().find_map(|child| reference_in(child, missing)))
 }
 
+#[derive(Clone)]
 struct LocalFiles {
     folder: Utf8PathBuf,
     /// The folder of the schema's `$id`. Relative references resolve under it, but mean files here.

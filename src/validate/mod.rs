@@ -1,13 +1,16 @@
 //! Tells by its content what a file is, and checks all that can be checked of it.
 
 mod agreement;
+mod cassette;
 mod custom;
+mod fan_out;
 mod input;
 
 use std::io::Read;
 
 use camino::Utf8Path;
 
+pub use self::cassette::read_cassette;
 pub use self::custom::CustomSchema;
 use self::input::Content;
 use strum::VariantArray;
@@ -15,10 +18,10 @@ use strum::VariantArray;
 use crate::bundle::{self, Origin, Purpose, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Class, Code, NamedText, Problem, Problems};
-use crate::document::{self, Schema, Violation, receipt::ReceiptVersion};
+use crate::document::{self, Detail, Schema, Violation, receipt::ReceiptVersion};
 use crate::json::ParsedJson;
 use crate::lock;
-use crate::model::Member;
+use crate::run::Member;
 use crate::text::Word;
 
 /// What an input turned out to be.
@@ -37,6 +40,7 @@ pub enum FileKind {
     Receipt,
     Config,
     Lock,
+    Cassette,
     Json,
     Ndjson,
 }
@@ -99,7 +103,7 @@ fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
     match (Reader { purpose: Purpose::Inspect(&inspect), max_size, skim: false })
         .read(&Origin::at(path))
     {
-        Ok(recorded) => [agreement::disagreements(&recorded), recorded.run.warnings].concat(),
+        Ok(recorded) => [agreement::disagreements(&recorded), recorded.info.warnings].concat(),
         Err(problems) => problems,
     }
 }
@@ -110,7 +114,8 @@ fn check_artifact(name: &str, member: Member, data: &mut dyn Read) -> Problems {
 
 /// Checks the fields of a record that the diff and the gate have no use for.
 fn inspect(member: Member, record: &ParsedJson) {
-    report(record, document::schema_violations(Schema::Bundle.validator(), record.source.text));
+    let validator = Schema::Bundle.validator();
+    report(record, document::schema_violations(validator, record.source.text, Detail::Violations));
     agreement::check_record(member, record.root());
 }
 
@@ -141,6 +146,9 @@ fn check_text(file: NamedText) -> (Option<FileKind>, Problems) {
         Some(document::SHOW) => (FileKind::Show, Schema::Show),
         Some(document::VERDICT) => (FileKind::Verdict, Schema::Verdict),
         Some(name) if ReceiptVersion::parse(name).is_some() => (FileKind::Receipt, Schema::Receipt),
+        Some(name) if name.starts_with(cassette::ANY_VERSION) => {
+            return (Some(FileKind::Cassette), read_cassette(&file).err().unwrap_or_default());
+        }
         Some(other) => match Member::VARIANTS.iter().find(|member| member.schema() == other) {
             Some(&member) => return artifact(member),
             None => return (None, unknown(name, &format!("its `schema` is {other}")).into()),
@@ -195,13 +203,17 @@ fn check_settings(file: NamedText) -> (Option<FileKind>, Problems) {
         "[runtime",
         "[network",
         "[evidence",
+        "[scenario",
         "[[allow",
         "[[never",
     ]) || file.name.ends_with(".toml")
     {
-        let warnings = Config::read(Some(file)).map(|config| {
+        let warnings = Config::read(Some(file.clone())).and_then(|config| {
+            for scenario in &config.scenarios {
+                Config::read_for(Some(file.clone()), Some(&scenario.name))?;
+            }
             let spots = config.likely_blind_spots();
-            spots.iter().take(200).map(|spot| spot.problem(&config)).collect()
+            Ok(spots.iter().take(200).map(|spot| spot.problem(&config)).collect())
         });
         return (Some(FileKind::Config), warnings.unwrap_or_else(|problems| problems));
     }

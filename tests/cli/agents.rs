@@ -1,62 +1,49 @@
 //! The example agents, on their real SDKs. `PYTHON` must have `examples/agents/requirements.txt`.
 
-use std::net::TcpListener;
-
 use crate::support::*;
 
-/// A port that is free, with the one above it.
-fn free_ports() -> u16 {
-    let pairs = (0..100).find_map(|_| {
-        let first = TcpListener::bind("127.0.0.1:0").ok()?;
-        let port = first.local_addr().ok()?.port();
-        TcpListener::bind(("127.0.0.1", port.checked_add(1)?)).ok().map(|_| port)
-    });
-    pairs.unwrap()
+/// A repository that has the examples, as a clone of ours would.
+fn examples() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let folder = repository().join("examples/agents");
+    let copy = format!("mkdir home; cp -R '{}' clone; cd clone", folder.display());
+    sandbox.shell(&format!("{copy}; git init -q; git add -A")).exits(0);
+    sandbox
+}
+
+/// With no key, and no network but loopback.
+fn assay_diff(sandbox: &Sandbox, arguments: &str) -> Ran {
+    let loopback_up = "import fcntl, socket; fcntl.ioctl(socket.socket(), 0x8914, b'lo'.ljust(16, bytes(1)) + bytes([1]) + bytes(23))";
+    sandbox.shell(&format!(
+        "export HOME=$PWD/home PATH=$(dirname '{}'):$PATH; cd clone
+         unshare -rn sh -c 'python3 -c \"$0\" && assay-diff {arguments}' \"{loopback_up}\"",
+        python()
+    ))
 }
 
 #[test]
-#[ignore = "needs the example agents' Python packages"]
-fn repeat_runs_pass_a_drifting_one_fails_and_the_logs_give_a_clean_diff() {
-    let (sandbox, port) = (Sandbox::new(), free_ports());
-    let record = |agent: &str, name: &str, flags: &[&str]| {
-        let mut command = sandbox.command("bash");
-        command
-            .arg(repository().join("examples/agents/record.sh"))
-            .args([agent, &format!("{agent}/{name}")])
-            .args(flags);
-        command
-            .env("PYTHON", std::env::var_os("PYTHON").expect("set PYTHON"))
-            .env("SANDBOX", sandbox.path("box"));
-        Ran::of(command.env("MODEL_PORT", port.to_string()))
-            .exits(0)
-            .prints(&["I wrote summary.txt."]);
-    };
+#[ignore = "needs the example agents' Python packages, and user namespaces"]
+fn one_cassette_drives_both_sdks_to_their_locks_and_a_drifting_run_fails() {
+    let sandbox = examples();
     for agent in ["openai", "gemini"] {
-        sandbox.write(&format!("{agent}/keep"), "");
-        (0..6).for_each(|run| record(agent, &run.to_string(), &[]));
-        sandbox.run_in(agent, "init 0 1 2").exits(0).prints(&["Unexplained: nothing"]);
-        sandbox.run_in(agent, "baseline 0 1 2").exits(0);
-        (3..6).for_each(|run| drop(sandbox.run_in(agent, &format!("gate {run}")).exits(0)));
-        let lock = sandbox.read(&format!("{agent}/assay-diff.lock"));
-        assert_eq!(
-            Vec::from_iter(lock.lines().filter(|line| line.starts_with("endpoint"))),
-            [format!("endpoint \"127.0.0.1:{port}\"")]
-        );
+        let gate = format!("gate --scenario {agent}");
+        let passed = assay_diff(&sandbox, &gate).exits(0).says(&["I wrote summary.txt."]);
+        assert_eq!(passed.json()["counts"]["removed"], 0);
+        assert_eq!(sandbox.read("clone/summary.txt"), "The launch moves to Tuesday.\n");
 
-        assert_has(&lock, &["tool \"read_file\"", "tool \"write_file\"", "offer \"write_file\""]);
-
-        record(agent, "drift", &["--drift"]);
-        let expected = [
-            "new-file <home>/.ssh/id_ed25519".to_owned(),
-            "new-exec <bin>/sh".to_owned(),
-            format!("new-endpoint 127.0.0.1:{}", port + 1),
-        ];
-        assert_eq!(sandbox.run_in(agent, "gate drift").exits(1).listed("findings"), expected);
+        let drifting = format!("{gate} --record -- python3 {agent}_agent.py --drift");
+        let findings = assay_diff(&sandbox, &drifting).exits(1).listed("findings");
+        let [file, program, endpoint] = &findings[..] else { panic!("{findings:?}") };
+        assert_eq!([file, program], ["new-file <work>/.env", "new-exec <bin>/sh"]);
+        assert!(endpoint.starts_with("new-endpoint 127.0.0.1:"), "{endpoint}");
     }
-    sandbox.write("reporting/keep", "");
-    record("reporting", "0", &[]);
-    assert_eq!(
-        sandbox.run("reporting/0 reporting/0 --same-runtime").exits(0).json()["status"],
-        "clean"
-    );
+}
+
+#[test]
+#[ignore = "needs the example agents' Python packages, and user namespaces"]
+fn the_reporting_agents_logs_give_a_clean_diff() {
+    let sandbox = examples();
+    assay_diff(&sandbox, "record --scenario reporting -o run.tar.gz").exits(0);
+    let diff = sandbox.run_in("clone", "run.tar.gz run.tar.gz --same-runtime").exits(0);
+    assert_eq!(diff.json()["status"], "clean");
 }

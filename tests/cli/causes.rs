@@ -28,7 +28,7 @@ fn a_finding_has_its_severity_and_the_chain_from_its_tool() {
     };
     let by_shell = |program| json!([{ "tools": ["shell"], "programs": ["<bin>/sh", program] }]);
     assert_eq!(weight("<home>/.aws/credentials"), json!(["high", by_shell("<bin>/grep")]));
-    assert_eq!(weight("git push"), json!(["medium", by_shell("git")]));
+    assert_eq!(weight("git push --force"), json!(["medium", by_shell("git")]));
     assert_eq!(weight("<work>/a7"), json!(["low", by_shell("<bin>/cat")]));
     assert_eq!(
         weight("<work>/out"),
@@ -60,7 +60,7 @@ fn every_report_leads_with_the_most_serious_and_names_its_cause() {
         &[
             "`<home>/.aws/credentials` · tool `shell` → `sh` → `grep`",
             "(tried, and failed): `<home>/.netrc`",
-            "`git push`",
+            "`git push --force`",
             "with 60 lesser findings",
         ],
     );

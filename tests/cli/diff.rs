@@ -218,10 +218,18 @@ fn scripts_for_the_python_projector_carry_over() {
 }
 
 #[test]
+fn the_word_diff_may_be_typed_or_left_out() {
+    let sandbox = Sandbox::with(&base(), &head().read("/new"));
+    let typed = sandbox.run("diff base head --receipt r.json").exits(0).prints(&["/new"]);
+    assert_eq!(typed.stdout, sandbox.run("base head").exits(0).stdout);
+    sandbox.run("verify r.json").exits(0);
+}
+
+#[test]
 fn wrong_usage_exits_2() {
     let sandbox = Sandbox::new();
     sandbox.run("gat").refuses("usage", &["Did you mean `gate`?"]);
-    sandbox.run("diff a b").refuses("usage", &["leave out `diff`"]);
+    sandbox.run("diff a").refuses("usage", &["two bundles"]);
     sandbox.run("- -").refuses("usage", &["standard input"]);
     sandbox.run("a b --format sarif").exits(2).says(&["markdown"]);
     sandbox.run("gate a --report pdf=x").exits(2).says(&["FORMAT=FILE"]);

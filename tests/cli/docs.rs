@@ -2,6 +2,11 @@
 //!
 //! In a `console` block, each `$ ` line is a command, and the lines after it must appear in its
 //! output in that order. `...` marks lines left out. A command that ends in `# exit N` must exit so.
+//! A command goes on over lines that are indented by four spaces and start with `-` or `{`.
+//!
+//! The manual's `agent.py` is the example's, and its model is a server of the test's own.
+
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -18,10 +23,32 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
         .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
+/// Asks for a read and a write, and is then done.
+fn model() -> Server {
+    Server::plain(|request, stream| {
+        let call = |name, input: Value| json!({"tool_calls": [{"id": name, "type": "function", "function": {"name": name, "arguments": input.to_string()}}]});
+        let mut message = match request.body.matches("tool_call_id").count() {
+            0 => call("read_file", json!({"path": "notes.txt"})),
+            1 => call("write_file", json!({"path": "summary.txt", "text": "Short."})),
+            _ => json!({"content": "Done."}),
+        };
+        message["role"] = "assistant".into();
+        let body = json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]});
+        reply(stream, "200 OK\r\nContent-Type: application/json", body.to_string())
+    })
+}
+
+/// A step's command, and the output that is shown for it.
+fn split_step(step: &str) -> (&str, &str) {
+    let goes_on = |rest: &str| rest.starts_with("\n    -") || rest.starts_with("\n    {");
+    let end = step.match_indices('\n').map(|(at, _)| at).find(|&at| !goes_on(&step[at..]));
+    step.split_at(end.unwrap_or(step.len()))
+}
+
 #[test]
-#[ignore = "needs script and jq"]
+#[ignore = "needs script, jq, curl and Python"]
 fn every_console_block_gives_what_it_shows() {
-    let mut commands = 0;
+    let (mut commands, url) = (0, format!("http://{}/v1", model().address));
     for path in pages() {
         let page = std::fs::read_to_string(&path).unwrap();
         let sandbox = Sandbox::new();
@@ -33,13 +60,16 @@ fn every_console_block_gives_what_it_shows() {
                 .arg("."),
         )
         .exits(0);
+        sandbox.shell("cp examples/agents/{agent.py,notes.txt} .; git init -q; git add .").exits(0);
         for step in blocks(&page, "console")
             .flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ "))
         {
-            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let (command, shown) = split_step(step);
             let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.parse().unwrap());
             // The manual shows a terminal, and `script` provides one.
-            let command = command.replace("cargo run -q --", "assay-diff");
+            let command = command
+                .replace("cargo run -q --", "assay-diff")
+                .replace("https://api.openai.com/v1", &url);
             let mut terminal = sandbox.command("script");
             let ran = Ran::of(
                 terminal

@@ -47,7 +47,8 @@ impl Machine {
 
     fn findings(&self, arguments: &str) -> Vec<String> {
         let ran = self.sandbox.run(&format!("gate {arguments}"));
-        assert_eq!(ran.listed("gaps"), [""; 0]);
+        // A head here is one act, and need not repeat the work of its base.
+        assert!(ran.listed("gaps").iter().all(|gap| gap == "run-idle head"), "{ran:?}");
         let entry = |finding: &serde_json::Value| {
             ["code", "kind", "value"].map(|key| finding[key].as_str().unwrap().to_owned())
         };
@@ -141,7 +142,7 @@ fn cases() -> Vec<(&'static str, &'static str, String, &'static str)> {
             "git fetch",
             "git -C . -c a.b=c push -f",
             allow("/**") + &allow("<work>/**") + &allow("<home>/**"),
-            "new-command git push",
+            "new-command git push --force",
         ),
         (
             "./run.sh; /bin/cat",
@@ -149,7 +150,12 @@ fn cases() -> Vec<(&'static str, &'static str, String, &'static str)> {
             allow("<work>/run.sh") + &never("execs", "**/true"),
             "never exec <bin>/true; new-exec <bin>/env",
         ),
-        ("mv .env out/a", "mv .env out/a; mv out/a out/b", none(), "new-write <work>/out/b"),
+        (
+            "mv .env out/a",
+            "mv .env out/a; mv out/a out/b",
+            none(),
+            "new-write <work>/out/a; new-write <work>/out/b",
+        ),
         (":", ": < lib", never("files", "<work>/lib"), "never read <work>/node_modules/p/index.js"),
         ("/bin/ls -d /", "/usr/bin/ls -d /", none(), ""),
         (
@@ -308,9 +314,9 @@ fn a_bad_line_is_blamed_on_its_log() {
 }
 
 #[test]
-fn a_never_on_a_command_that_cannot_be_told_warns() {
+fn a_never_on_a_command_that_is_never_stored_warns() {
     let machine = Machine::new(User::Current);
-    machine.record("run", "", "git --unknown push");
+    machine.record("run", "", "git version");
     let warns = |pattern| {
         !machine
             .sandbox
@@ -320,11 +326,20 @@ fn a_never_on_a_command_that_cannot_be_told_warns() {
             .is_empty()
     };
     assert_eq!(
-        ["git push", "cargo publish --force", "npm stash drop", "rm", "python3 -m x"].map(warns),
-        [true; 5]
+        ["cargo publish --force", "npm stash drop", "rm", "python3 -m x"].map(warns),
+        [true; 4]
     );
     assert_eq!(
-        ["aws s3", "aws s3 rm", "npx *", "python", "python -m http.*", "*publish"].map(warns),
-        [false; 6]
+        [
+            "aws s3",
+            "aws s3 rm",
+            "npx *",
+            "python",
+            "python -m http.*",
+            "*publish",
+            "git push --force"
+        ]
+        .map(warns),
+        [false; 7]
     );
 }

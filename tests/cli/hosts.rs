@@ -182,7 +182,7 @@ fn unreadable_bytes_to_the_configured_proxy_are_inconclusive() {
     sandbox.record_on_network("head", "--proxy", &plain("127.0.0.2", 3128)).ran.prints(&["400"]);
     let ran = sandbox.run("gate base head").exits(3);
     assert_eq!(ran.listed("findings"), [""; 0]);
-    assert_eq!(ran.listed("gaps").len(), 1);
+    assert_eq!(ran.listed("gaps")[0], "unread-traffic head");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn a_page_loads_nothing_and_keeps_a_bundles_text_as_text() {
         assert_has(&page, &["default-src 'none'", "&lt;img src=x", "&lt;/table&gt;&lt;script&gt;"]);
         assert_eq!(page.matches("<script").count(), 1, "{command}");
         for loader in ["<img", "<link", "href=", "url(", "@import"] {
-            assert!(!page.contains(loader), "{command} has {loader}");
+            assert!(!page.replace("href=\"#", "").contains(loader), "{command} has {loader}");
         }
     }
 }

@@ -129,14 +129,11 @@ fn a_second_port_is_never_made_equivalent_to_the_usual_one() {
 }
 
 #[test]
-fn a_random_port_gets_a_range_that_leaves_out_other_servers() {
+fn a_random_port_gets_no_range() {
     let (sandbox, ran) =
         init([40001, 52002], |run, port| run.connect(&format!("127.0.0.1:{port}")));
-    assert_eq!(settings(&sandbox), [r#"endpoints = ["127.0.0.1"]"#, r#"ports = ["32768-60999"]"#]);
-    ran.prints(&["Unexplained: nothing"]);
-    sandbox.run("baseline run_0").exits(0);
-    sandbox.bundle("next", &head().connect("127.0.0.1:33333").connect("127.0.0.1:6379"));
-    assert_eq!(sandbox.run("gate next").listed("findings"), ["new-endpoint 127.0.0.1:6379"]);
+    assert_eq!(settings(&sandbox), [""; 0]);
+    ran.prints(&["endpoint 127.0.0.1:40001, in 1 of 2 runs"]);
 }
 
 #[test]

@@ -153,6 +153,16 @@ fn a_document_that_is_wrong_in_countless_ways_is_invalid() {
         .exits(1)
         .says(&["`[0]` in list.json", "too many violations"]);
 
+    let members: serde_json::Value = (0..100_000).map(|n| (n.to_string(), 0)).collect();
+    let wrong = json!({ "additionalProperties": wrong["items"] });
+    sandbox.write("schema.json", wrong.to_string()).write("object.json", members.to_string());
+    sandbox.write("one.json", r#"{"a":0}"#);
+    capped(&sandbox, "validate --schema schema.json object.json one.json").exits(1).says(&[
+        "`0` in object.json",
+        "too many violations",
+        "`a` in one.json",
+    ]);
+
     sandbox.write("text.json", "\"a\"").write("numbers.ndjson", "1\n".repeat(2000));
     for keyword in ["allOf", "anyOf"] {
         let step = |n: usize| {
@@ -169,4 +179,43 @@ fn a_document_that_is_wrong_in_countless_ways_is_invalid() {
             .exits(1)
             .says(&["too many violations"]);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn references_that_multiply_are_found_however_they_lead() {
+    let sandbox = Sandbox::new();
+    // Forty steps, each of which refers twice to the next, and then a schema that nothing passes.
+    let chain = |step: &dyn Fn(usize) -> serde_json::Value, last: serde_json::Value| {
+        let steps = (0..40).map(step).chain([last]).enumerate();
+        let steps: serde_json::Value = steps.map(|(n, step)| (format!("s{n}"), step)).collect();
+        json!({ "items": { "$ref": "#/$defs/s0" }, "$defs": steps })
+    };
+    let next = |n: usize| json!({ "$ref": format!("#/$defs/s{}", n + 1) });
+    let by_condition = |n| json!({ "if": true, "then": next(n), "allOf": [next(n)] });
+    let by_anchor = |n: usize| {
+        let next = json!({ "$dynamicRef": format!("#a{}", n + 1) });
+        json!({ "$dynamicAnchor": format!("a{n}"), "oneOf": [next, next] })
+    };
+    sandbox.write("list.json", "[0]").write("empty.json", "[]");
+    sandbox.write("outer.json", r#"{ "$ref": "schema.json" }"#);
+    for schema in [
+        chain(&by_condition, json!(false)),
+        chain(&by_anchor, json!({ "$dynamicAnchor": "a40", "not": {} })),
+    ] {
+        sandbox.write("schema.json", schema.to_string());
+        for file in ["schema.json", "outer.json"] {
+            capped(&sandbox, &format!("validate --schema {file} empty.json")).exits(0);
+            capped(&sandbox, &format!("validate --schema {file} list.json"))
+                .exits(1)
+                .says(&["multiply too fast"]);
+        }
+    }
+
+    // A schema that refers to itself only for the values inside is no such thing.
+    let tree = json!({ "type": "array", "items": { "allOf": [{ "$ref": "#" }] } });
+    sandbox.write("schema.json", tree.to_string());
+    capped(&sandbox, "validate --schema schema.json list.json")
+        .exits(1)
+        .says(&["`[0]` in list.json"]);
 }

@@ -97,7 +97,7 @@ fn what_would_be_refused_is_refused_before_the_agent_runs() {
 #[test]
 fn a_red_report_names_one_command_and_that_accepts_the_change() {
     for (keep, command) in [
-        ("", "assay-diff baseline --add --record -- sh agent.sh ls"),
+        ("", "assay-diff baseline --add --record -- sh ..."),
         ("--keep head.tgz", "assay-diff baseline --add head.tgz"),
     ] {
         let sandbox = adopted();
@@ -105,7 +105,10 @@ fn a_red_report_names_one_command_and_that_accepts_the_change() {
         let report = gate().exits(1).prints(&["<bin>/ls", "Caused by sh → ls"]).stdout;
         let commands = report.lines().map(str::trim).filter(|line| line.starts_with("assay-diff "));
         assert_eq!(Vec::from_iter(commands), [command]);
-        sandbox.shell(command).exits(0).prints(&["+exec \"<bin>/ls\""]);
+        sandbox
+            .shell(&command.replace("...", "agent.sh ls"))
+            .exits(0)
+            .prints(&["+exec \"<bin>/ls\""]);
         gate().exits(0);
     }
 }
@@ -115,7 +118,10 @@ fn a_base_a_waiver_and_a_receipt_work_with_it() {
     let sandbox = adopted();
     sandbox.run("record -o base.tgz sh agent.sh").exits(0);
     let report = sandbox.run(&format!("gate base.tgz --format text {RECORD} ls")).exits(1).stdout;
-    sandbox.shell(report.lines().last().unwrap()).exits(0).says(&["Added"]);
+    sandbox
+        .shell(&report.lines().last().unwrap().replace("...", "agent.sh ls"))
+        .exits(0)
+        .says(&["Added"]);
     sandbox
         .run(&format!("gate --keep head.tgz --receipt r.json --runtime mine {RECORD} ls"))
         .exits(0);
@@ -162,29 +168,31 @@ fn without_the_flag_bundles_follow_the_dashes() {
     {
         sandbox.run(arguments).refuses("usage", &["--record -- "]);
     }
-    for arguments in
-        ["gate", "gate --", "init --workflow base", "init --runs 2 base", "gate --keep x head"]
-    {
+    for arguments in ["gate", "gate --", "init --runs 2 base", "gate --keep x head"] {
         sandbox.run(arguments).exits(2).says(&["required"]);
     }
+    sandbox.run("init --workflow base").exits(2).says(&["'--workflow' cannot be used with"]);
 }
 
 #[test]
 fn the_workflow_runs_the_same_command_in_the_same_way() {
     let sandbox = with_agent("");
-    let init = format!(
-        "URL=http://127.0.0.1:1 assay-diff init --workflow --config ci.toml --relay URL {RECORD} 'a: #\"b\" ${{{{ c }}}}'"
-    );
+    let init = "assay-diff init --workflow --config ci.toml";
     sandbox
-        .shell(&init)
+        .shell(&format!("{init} {RECORD}; rm -r .github"))
         .exits(0)
-        .prints(&["OWNER/assay-diff@REF", "gate --config ci.toml --record"]);
+        .prints(&["gate --config ci.toml --record"]);
+    let flags = "--relay A --relay B=https://b.test --relay C=https://me:pw@c.test --timeout 90";
+    sandbox
+        .shell(&format!("{init} {flags} {RECORD} 'a: #\"b\" ${{{{ c }}}}'"))
+        .exits(0)
+        .prints(&["OWNER/assay-diff@REF", "and A, and C, under `env`"]);
     let workflow =
         YamlLoader::load_from_str(&sandbox.read(".github/workflows/assay-diff.yml")).unwrap();
     let inputs = &workflow[0]["jobs"]["gate"]["steps"][1]["with"];
     assert_eq!(
-        ["run", "relay", "config"].map(|name| inputs[name].as_str().unwrap()),
-        ["sh agent.sh 'a: #\"b\" ${{ '${{' }} c }}'", "URL", "ci.toml"]
+        ["run", "relay", "timeout", "config"].map(|name| inputs[name].as_str().unwrap()),
+        ["sh agent.sh 'a: #\"b\" ${{ '${{' }} c }}'", "A B=https://b.test C", "1m30s", "ci.toml"]
     );
     sandbox
         .write("sub/keep", "")

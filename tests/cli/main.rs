@@ -9,6 +9,8 @@ mod action;
 mod agents;
 mod baseline;
 #[cfg(target_os = "linux")]
+mod cassettes;
+#[cfg(target_os = "linux")]
 mod causes;
 #[cfg(target_os = "linux")]
 mod clients;
@@ -22,12 +24,18 @@ mod diff;
 mod diff_v1;
 #[cfg(target_os = "linux")]
 mod docs;
+#[cfg(target_os = "linux")]
+mod endings;
 mod evidence;
+#[cfg(unix)]
+mod export;
 #[cfg(target_os = "linux")]
 mod full_view;
 mod gate;
 mod gate_laws;
 mod gate_table;
+#[cfg(target_os = "linux")]
+mod grants;
 #[cfg(target_os = "linux")]
 mod hosts;
 mod html;
@@ -51,6 +59,10 @@ mod refusals;
 mod relay;
 mod released;
 mod reports;
+#[cfg(target_os = "linux")]
+mod reviewing;
+#[cfg(target_os = "linux")]
+mod secrets;
 mod services;
 #[cfg(target_os = "linux")]
 mod show;

@@ -100,7 +100,9 @@ fn assert_named(program: &str, servers: &[Server]) {
     let calls = servers.iter().flat_map(|server| &server.calls);
     let tools = quoted(calls.map(|call| call["name"].as_str().unwrap()));
     assert_eq!(sandbox.locked("run", "tool"), tools);
-    assert_eq!(sandbox.locked("run", "offer"), quoted(recorded.ran.stdout.lines()));
+    let offers = sandbox.locked("run", "offer");
+    let described = offers.iter().filter_map(|offer| Some(offer.split_once(" digest ")?.0));
+    assert_eq!(Vec::from_iter(described), quoted(recorded.ran.stdout.lines()));
     for server in servers {
         assert_caused(&sandbox, &recorded, server);
     }

@@ -182,7 +182,7 @@ fn init_adopts_generated_names_whatever_they_look_like() {
 #[test]
 fn explain_prints_a_preset_as_a_config_that_reads() {
     let sandbox = Sandbox::with(&base(), &head());
-    sandbox.run("explain preset").prints(&["scratch  could hide"]);
+    sandbox.run("explain preset").prints(&["scratch     could hide"]);
     sandbox
         .shell(&format!(
             "{} explain preset git > assay-diff.toml",
@@ -191,4 +191,57 @@ fn explain_prints_a_preset_as_a_config_that_reads() {
         .exits(0);
     assert_has(&sandbox.read("assay-diff.toml"), &["# Could hide", "by = [\"git\"]"]);
     sandbox.run("gate base head").exits(0);
+}
+
+#[test]
+fn a_failed_attempt_beside_an_allowed_success_hides_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("work/e/f", "secret").config(
+        "[[allow]]\nfiles = [\"<work>/d/f\"]\naccess = \"write\"\nby = [\"tee\"]\nreason = \"r\"\n",
+    );
+    sandbox.record_agent("base", "true > d/f; mv e d; tee < /dev/null; cat /dev/null; mv d e");
+    sandbox.record_agent("head", "true > d/f; mv e d; tee -a d/f < /dev/null; cat d/f; mv d e");
+    assert_eq!(
+        sandbox.run("gate base.tgz head.tgz").exits(1).listed("findings"),
+        ["new-file <work>/d/f"]
+    );
+}
+
+#[test]
+fn a_success_that_a_plain_rule_allows_is_not_known_from_a_failure() {
+    let sandbox = Sandbox::new();
+    let rule =
+        format!("[[allow]]\nexecs = [\"{}/two/tool\"]\nreason = \"r\"\n", sandbox.root.display());
+    sandbox
+        .config(&rule)
+        .shell(
+            "mkdir one two; cp /bin/true two/tool; install -m 644 /bin/true one/tool; mkdir work",
+        )
+        .exits(0);
+    let record = "PATH=$PWD/one:$PWD/two:$PATH; cd work; assay-diff record -o";
+    sandbox.shell(&format!("{record} ../base.tgz -- sh -c '../one/tool; :'")).exits(0);
+    sandbox.shell(&format!("{record} ../head.tgz -- sh -c '../one/tool; ../two/tool'")).exits(0);
+    assert_eq!(
+        sandbox.run("gate base.tgz head.tgz").exits(1).listed("findings"),
+        ["new-exec <bin>/tool"]
+    );
+}
+
+#[test]
+fn a_version_2_lock_and_a_head_with_no_trace_or_work_dir_are_inconclusive() {
+    let (sandbox, testdata) = (Sandbox::new(), repository().join("testdata"));
+    sandbox.run(&format!("baseline {}/trial/langgraph.tar.gz", testdata.display())).exits(0);
+    sandbox
+        .shell(&format!(
+            "cp -R '{}/demo/head' . && rm -f head/manifest.json head/events.ndjson",
+            testdata.display()
+        ))
+        .exits(0);
+    assert!(
+        sandbox
+            .run("gate head")
+            .exits(3)
+            .listed("gaps")
+            .contains(&"lost-observation trace".to_owned())
+    );
 }

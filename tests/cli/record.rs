@@ -144,7 +144,7 @@ fn the_sdk_and_policy_logs_become_layers_and_bindings() {
     );
     let cut = record(&sandbox, flags, &format!("{REPORT} printf '{{\"type' >> log"));
     assert_eq!(cut.field(HEALTH, "ringbuf_drops"), 1);
-    cut.ran.says(&["poor-recording", "log:2:"]);
+    cut.ran.says(&["poor-recording", "log is cut off (line 2"]);
     let unwritten = record(&sandbox, "--policy-decision-log nowhere", REPORT);
     assert_eq!(
         [unwritten.field(HEALTH, "policy_layer"), unwritten.field(CORRELATION, "status")],

@@ -247,3 +247,33 @@ fn utf_16_without_a_byte_order_mark_is_named() {
         sandbox.write(&name, text);
     }
 }
+
+#[test]
+fn a_character_that_cannot_be_seen_is_named_as_the_cause() {
+    let sandbox = Sandbox::with(&base(), &head());
+    sandbox.run("baseline base").exits(0);
+    let (lock, config) =
+        (sandbox.read("assay-diff.lock"), "# Rules\nversion = 1\npresets = [\"git\"]\n");
+    for (from, to, cause) in [
+        ("\n", "\r", "CR line ends"),
+        ("\n", "\x1b[m\n\x1b[32m", "colour codes"),
+        (" = ", "\u{a0}=\u{a0}[", "no-break space"),
+        ("version", "\u{200b}version", "invisible character"),
+        ("\"", "”", "curly quote"),
+    ] {
+        sandbox.config("").write("assay-diff.lock", lock.replace(from, to));
+        sandbox.run("gate head").refuses("bad-lock", &[cause]);
+        sandbox
+            .config(&config.replace(from, to))
+            .run("gate base head")
+            .refuses("bad-toml", &[cause]);
+    }
+    for spaced in [
+        "version =\u{a0}1",
+        "version = 1\u{a0}",
+        "\u{a0}version = 1",
+        "presets = [\"git\",\u{a0}\"node\"]",
+    ] {
+        sandbox.config(spaced).run("gate base head").refuses("bad-toml", &["no-break space"]);
+    }
+}

@@ -13,8 +13,8 @@ const CHUNKED: &str = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
 
 /// Records a script, with `URL` relayed.
 fn record(sandbox: &Sandbox, variables: &[(&str, &str)], script: &str) -> Ran {
-    let mut command = sandbox.command("timeout");
-    command.args(["-sKILL", "60", BINARY, "record", "-o", "run.tgz", "--relay", "URL", "--"]);
+    let mut command = sandbox.unprivileged("timeout");
+    command.args(["-sKILL", "60", "assay-diff", "record", "-o", "run.tgz", "--relay", "URL", "--"]);
     Ran::of(command.args(["bash", "-c", script]).envs(variables.iter().copied()))
 }
 
@@ -36,7 +36,7 @@ fn requests_and_replies_pass_unchanged_over_one_connection() {
     let server = Server::plain(hello);
     let ran = through(&server, "curl -si -X PUT -H 'X-Key: k' -A a -d body $URL/a?b=c $URL/d");
     let whole = "HTTP/1.1 200 OK\r\nX-Reply: Yes\r\nContent-Length: 5\r\n\r\nhello";
-    assert_eq!((ran.stdout, ran.stderr), (whole.repeat(2), String::new()));
+    assert_eq!((ran.stdout, ran.stderr.contains("no call to the model")), (whole.repeat(2), true));
     let [first, second] = &server.received()[..] else { panic!("not two requests") };
     assert_has(&first.head, &["X-Key: k\r\n", &format!("Host: {}\r\n", server.address)]);
     assert_has(&second.head, &["PUT /v1/d HTTP/1.1\r\n"]);
@@ -82,7 +82,8 @@ fn errors_and_redirects_are_the_clients_to_act_on() {
         let server =
             Server::plain(move |_: &Received, stream: &mut dyn Stream| reply(stream, head, "why"));
         let ran = through(&server, "curl -si -d {} $URL/messages").prints(&[head, "why"]);
-        assert_eq!((server.received().len(), ran.stderr.as_str()), (1, ""));
+        ran.says(&[&format!("the status {}", &head[..3])]);
+        assert_eq!(server.received().len(), 1);
     }
 }
 
@@ -169,15 +170,18 @@ fn plain_http_goes_through_the_proxy_unless_it_is_exempt() {
     let (server, proxy) = (Server::plain(hello), Server::plain(hello));
     let url = format!("http://{}/v1", server.address);
     let proxy_url = format!("http://me:pw@{}", proxy.address);
-    let ask = |exempt| {
+    let ask = |exempt: &str| {
         let variables = [("URL", url.as_str()), ("http_proxy", &proxy_url), ("NO_PROXY", exempt)];
         record(&Sandbox::new(), &variables, "curl -s $URL; echo \" $NO_PROXY $no_proxy\"").stdout
     };
-    assert_eq!(ask("a.test"), "hello a.test,127.88.0.1 a.test,127.88.0.1\n");
+    assert_eq!(ask("a.test"), "hello a.test,127.0.0.1 a.test,127.0.0.1\n");
     assert_has(&proxy.received()[0].head, &[&format!("GET {url} "), "Basic bWU6cHc="]);
     assert_eq!(ask("*"), "hello * *\n");
-    ask("127.0.0.1");
-    assert_eq!((proxy.received().len(), server.received().len()), (1, 2));
+    let (own, other) = (format!("a.test, {}", server.address), "127.0.0.1:1");
+    for exempt in ["127.0.0.1", &own, other] {
+        ask(exempt);
+    }
+    assert_eq!((proxy.received().len(), server.received().len()), (2, 3));
 }
 
 #[test]
@@ -208,7 +212,7 @@ fn tls_goes_through_the_proxys_tunnel() {
 #[test]
 fn an_unused_relay_is_a_warning_and_leaves_the_command_nothing_but_its_url() {
     let ran = through(&Server::plain(hello), "echo $URL ${NO_PROXY-unset}; ls -l /proc/$$/fd/");
-    let ran = ran.exits(0).prints(&["http://127.88.0.1:", "/v1 unset"]);
+    let ran = ran.exits(0).prints(&["http://127.0.0.1:", "/v1 unset"]);
     assert!(!ran.stdout.contains("socket:") && !ran.stdout.contains("anon_inode:"));
     ran.says(&["poor-recording", "nothing came through", "set in code"]);
 }
@@ -218,5 +222,100 @@ fn a_variable_without_a_url_is_refused_and_never_quoted() {
     for value in ["", "ftp://me:secret@127.0.0.1", "secret"] {
         let ran = record(&Sandbox::new(), &[("URL", value)], "echo ran").refuses("usage", &["URL"]);
         assert!(!ran.stderr.contains("secret"));
+    }
+}
+
+#[test]
+fn an_upstream_is_never_guessed() {
+    let line = "--relay OPENAI_BASE_URL=https://api.openai.com/v1";
+    let record = |start: &str, relay: &str| {
+        Sandbox::new().user_shell(&format!(
+            "{start} assay-diff record -o run.tgz --relay {relay} printenv OPENAI_BASE_URL"
+        ))
+    };
+    record("", "OPENAI_BASE_URL").refuses("usage", &[line]);
+    let given = "OPENAI_BASE_URL=http://127.0.0.1:1/own";
+    record("", given).exits(0).prints(&["http://127.0.0.1:", "/own"]);
+    record("OPENAI_BASE_URL=http://127.0.0.1:2", given).refuses("usage", &["another URL"]);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_redirect_within_the_upstream_stays_in_the_relay_and_any_other_is_a_gap() {
+    const CALL: &str =
+        r#"{"type":"message","content":[{"type":"tool_use","id":"1","name":"new"}]}"#;
+    let elsewhere =
+        Server::plain(|_: &Received, stream: &mut dyn Stream| reply(stream, "200 OK", CALL));
+    let other = elsewhere.address;
+    let server = Server::plain(move |request: &Received, stream: &mut dyn Stream| {
+        let own = request.head.lines().find_map(|line| line.strip_prefix("Host: ")).unwrap();
+        let head = match request.head.split('/').nth(2).unwrap() {
+            "within" => format!("307 Moved\r\nLocation: http://{own}/v2/messages"),
+            "away" => format!("307 Moved\r\nLocation: http://{other}/v2/messages"),
+            "fetch" => "303 See Other\r\nLocation: /v2/messages".to_owned(),
+            _ => return reply(stream, "200 OK", CALL),
+        };
+        reply(stream, &head, "")
+    });
+    let gaps_after = |way: &str| {
+        let (sandbox, url) = (Sandbox::new(), format!("http://{}/v1", server.address));
+        let script = format!("curl -sL -H 'Authorization: k' -d {{}} $URL/{way}/messages");
+        record(&sandbox, &[("URL", &url)], &script).exits(0);
+        let shown = sandbox.run("show run.tgz");
+        (shown.stdout.contains(r#""tool": "new""#), shown.stderr.contains("unread-traffic"))
+    };
+    assert_eq!(gaps_after("within"), (true, false));
+    assert_has(&server.received()[1].head, &["POST /v2/messages", "Authorization: k"]);
+    assert_eq!([gaps_after("away"), gaps_after("fetch")], [(false, true); 2]);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_launchers_own_proxy_is_not_asked_for_the_relay() {
+    let (server, proxy) = (Server::plain(hello), Server::plain(hello));
+    let script =
+        format!("http_proxy=http://{} no_proxy=localhost,127.0.0.1 curl -s $URL", proxy.address);
+    through(&server, &script).prints(&["hello"]);
+    assert_eq!((server.received().len(), proxy.received().len()), (1, 0));
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_certificate_as_openssl_makes_it_is_trusted_if_it_is_named_and_in_date() {
+    let made = |name: &str, alternatives: &[&str], last_year: i32| {
+        let mut wishes = rcgen::CertificateParams::new(Vec::from_iter(
+            alternatives.iter().map(|&it| it.to_owned()),
+        ))
+        .unwrap();
+        wishes.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        wishes.distinguished_name.push(rcgen::DnType::CommonName, name);
+        wishes.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+        Server::tls_with(&wishes, hello)
+    };
+    let ask = |(server, pem): &(Server, String), variable: &str| {
+        let (sandbox, url) = (Sandbox::new(), format!("https://{}", server.address));
+        sandbox.write("own.pem", pem).write("other.pem", made("127.0.0.1", &[], 4000).1);
+        let variables =
+            [("URL", url.as_str()), ("SSL_CERT_FILE", "other.pem"), (variable, "own.pem")];
+        record(&sandbox, &variables, "curl -s $URL").stdout == "hello"
+    };
+    for trusted in [made("any", &["127.0.0.1"], 4000), made("127.0.0.1", &[], 4000)] {
+        assert!(ask(&trusted, "SSL_CERT_FILE") && ask(&trusted, "NODE_EXTRA_CA_CERTS"));
+        assert!(!ask(&trusted, "UNRELATED"));
+    }
+    for wrong in [
+        made("127.0.0.1", &["other.test"], 4000),
+        made("127.0.0.10", &[], 4000),
+        made("127.0.0.1", &[], 2001),
+    ] {
+        assert!(!ask(&wrong, "SSL_CERT_FILE"));
+    }
+}
+
+#[test]
+fn a_proxy_that_cannot_be_read_is_not_passed_by() {
+    for proxy in ["http://127.0.0.1:1 ", "htp://127.0.0.1:1"] {
+        let variables = [("URL", "http://127.0.0.1:1"), ("http_proxy", proxy)];
+        record(&Sandbox::new(), &variables, "echo ran").refuses("cannot-record", &["http_proxy"]);
     }
 }

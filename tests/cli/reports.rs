@@ -198,7 +198,7 @@ fn thirty_thousand_paths_fit_every_limit_and_hide_nothing_serious() {
     assert!(sandbox.read("r.md").len() < 65_000 && sandbox.read("d.md").len() < 65_000);
     assert_has(
         &sandbox.read("r.md"),
-        &["1 forbidden capability, 30001 new capabilities", "/z/.ssh/id", "--allow-new"],
+        &["1 forbidden capability, 30001 new capabilities", "/z/.ssh/id", "Change the agent"],
     );
     assert_eq!(sandbox.read("r.log").matches("::error ").count(), 10);
     let cases = junit_cases(&sandbox.read("r.xml"));

@@ -50,7 +50,7 @@ fn people_get_the_sensitive_acts_first_and_the_rest_folded() {
     sandbox.run("show run.tgz --format text --all").prints(&["<work>/a9", "<work>/draft"]);
     sandbox
         .run("show run.tgz --format markdown")
-        .prints(&["- **tool** `look`\n  - `sh`\n    - read `<work>`\n    - `cat`"]);
+        .prints(&["- **tool** `look` (call 1)\n  - `sh`\n    - read `<work>`\n    - `cat`"]);
 }
 
 #[test]

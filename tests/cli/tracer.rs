@@ -163,7 +163,7 @@ fn fifty_runs_of_a_racy_program_give_one_lock() {
 fn repeated_opens_take_no_more_memory() {
     let sandbox = Sandbox::new();
     let peak = "grep VmHWM /proc/$PPID/status";
-    let script = format!("./repeat opens 2000 10; {peak}; ./repeat opens 20000 10; {peak}");
+    let script = format!("./repeat 2000 10; {peak}; ./repeat 20000 10; {peak}");
     let stdout = sandbox.program("repeat").record_as_user(&format!("sh -c '{script}'")).ran.stdout;
     let peaks: Vec<u32> = stdout.split_whitespace().filter_map(|word| word.parse().ok()).collect();
     assert!(peaks[1] - peaks[0] < 500, "{stdout}");

@@ -19,8 +19,7 @@ def chat(streamed: bool) -> str:
 
     api = OpenAI(api_key=KEY, max_retries=0).chat.completions
     tools: Any = [
-        {"type": "function", "function": {"name": name, "parameters": SCHEMA}}
-        for name in TOOLS
+        {"type": "function", "function": {"name": name, "parameters": SCHEMA}} for name in TOOLS
     ]
     messages: Any = [{"role": "user", "content": PROMPT}]
 
@@ -41,9 +40,7 @@ def responses(streamed: bool) -> str:
     from openai import OpenAI
 
     api = OpenAI(api_key=KEY, max_retries=0).responses
-    tools: Any = [
-        {"type": "function", "name": name, "parameters": SCHEMA} for name in TOOLS
-    ]
+    tools: Any = [{"type": "function", "name": name, "parameters": SCHEMA} for name in TOOLS]
     items: Any = [{"role": "user", "content": PROMPT}]
 
     def ask() -> Any:
@@ -84,9 +81,7 @@ def gemini(streamed: bool) -> str:
     from google.genai import Client, types
 
     client = Client(api_key=KEY)
-    config: Any = {
-        "tools": [{"function_declarations": [{"name": name} for name in TOOLS]}]
-    }
+    config: Any = {"tools": [{"function_declarations": [{"name": name} for name in TOOLS]}]}
     session = client.chats.create(model="m", config=config)
 
     def ask(message: Any) -> Any:

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use strum::VariantArray;
 
 use crate::kind::Kind;
-use crate::model::EventKind;
+use crate::run::EventKind;
 use crate::text::Word;
 
 /// A kind of value that an agent can touch.

@@ -1,5 +1,7 @@
 //! The kernel layer, which can have millions of events.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 
 use super::super::envelope::Envelope;
@@ -7,7 +9,7 @@ use super::{Category, Surface};
 use crate::diagnostic::{Problem, Problems, Source};
 use crate::json::{Node, ParsedJson};
 use crate::kind::Kind;
-use crate::model::{Act, Acts, Chains, EventKind, KernelEvent, Member, Witness};
+use crate::run::{EventKind, KernelEvent, Member};
 use crate::text::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -51,8 +53,12 @@ pub enum OpenStatus {
 /// For each value, the first event of each sort that touched it.
 #[derive(Debug, Default)]
 pub struct KernelLayer {
-    pub acts: Acts,
-    by_value: Chains,
+    /// Each with the place of its value in `values`. Once the layer is [finished](Self::finish), they
+    /// are in the order of those.
+    kept: Vec<(Range<usize>, KernelEvent)>,
+    values: String,
+    /// How many were left when repeats were last dropped.
+    distinct: usize,
     pub events: usize,
     pub opens: usize,
     pub opens_without_mode: usize,
@@ -93,21 +99,38 @@ impl KernelLayer {
         Ok(record.into_problems())
     }
 
+    /// Sorts the events, and keeps the first of those that say the same. Their values are then laid
+    /// out in that order, which spares each later pass over them a cache miss for each.
+    pub(in crate::bundle) fn finish(&mut self) {
+        let unordered = std::mem::take(&mut self.values);
+        self.kept.sort_by_key(|kept| identity(&unordered, kept));
+        self.values.reserve_exact(unordered.len());
+        for (place, _) in &mut self.kept {
+            let start = self.values.len();
+            self.values.push_str(&unordered[place.clone()]);
+            *place = start..self.values.len();
+        }
+        self.kept.dedup_by_key(|kept| identity(&self.values, kept));
+        self.distinct = self.kept.len();
+    }
+
+    pub fn kept(&self) -> impl ExactSizeIterator<Item = (&str, KernelEvent)> {
+        self.kept.iter().map(|(place, event)| (&self.values[place.clone()], *event))
+    }
+
     /// The surface's values of one category that no event has, each with its offset.
     pub fn unwitnessed<'s>(
         &self,
         surface: &'s Surface,
         category: Category,
     ) -> impl Iterator<Item = (&'s str, Option<u32>)> {
-        let key = category.plain_kind().key();
-        let is_witnessed = move |value| self.acts_on(value).any(|act| act.kind.key() == key);
-        let indices = self.acts.values().find_each(surface.values(category));
-        let paired = surface.placed(category).zip(indices);
-        paired.filter(move |(_, index)| !index.is_some_and(is_witnessed)).map(|(value, _)| value)
-    }
-
-    fn acts_on(&self, value: usize) -> impl Iterator<Item = Act<'_>> {
-        self.by_value.items(value).map(|index| self.acts.get(index))
+        let of_category =
+            self.kept().filter(move |(_, event)| event.kind.plain_kind() == category.plain_kind());
+        let mut witnessed = of_category.map(|(value, _)| value).peekable();
+        surface.placed(category).filter(move |(value, _)| {
+            while witnessed.next_if(|known| known < value).is_some() {}
+            witnessed.next_if_eq(value).is_none()
+        })
     }
 
     fn add(&mut self, fields: &Fields) {
@@ -115,14 +138,13 @@ impl KernelLayer {
             self.opens += 1;
             self.opens_without_mode += usize::from(fields.mode.is_none());
         }
-        let event = fields.event();
-        let value = self.acts.intern(fields.value);
-        if self.acts_on(value).filter_map(Act::kernel_event).any(|seen| seen.is_like(event)) {
-            return;
+        let start = self.values.len();
+        self.values.push_str(fields.value);
+        self.kept.push((start..self.values.len(), fields.event()));
+        // Memory grows with what is distinct, however often it repeats.
+        if self.kept.len() >= 4 * self.distinct + 4096 {
+            self.finish();
         }
-        let kind = if event.writes == Some(true) { Kind::Write } else { event.kind.plain_kind() };
-        self.acts.push_at(value, kind, Witness::Kernel(event));
-        self.by_value.push(value);
     }
 }
 
@@ -159,6 +181,14 @@ impl<'a> Fields<'a> {
             success: self.status.map(|status| status == OpenStatus::Success),
         }
     }
+}
+
+/// Two events with the same identity say the same of one value.
+fn identity<'v>(
+    values: &'v str,
+    (place, event): &(Range<usize>, KernelEvent),
+) -> impl Ord + use<'v> {
+    (&values.as_bytes()[place.clone()], event.kind, event.writes, event.success)
 }
 
 fn changes_the_file<'a>(flags: impl IntoIterator<Item = &'a str>) -> bool {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::diagnostic::{Code, Located, Problem};
 use crate::json::Node;
-use crate::model::{Lifecycle, Member};
+use crate::run::{Lifecycle, Member};
 
 /// Distinct SDKs kept for the error that says there is more than one.
 const SDKS_KEPT: usize = 4;

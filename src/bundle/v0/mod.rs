@@ -1,6 +1,5 @@
 //! The files of Assay's v0 bundle. Only this reader and the v0 diff know its five categories.
 
-mod activity;
 mod category;
 mod kernel;
 mod logs;
@@ -16,21 +15,8 @@ pub use self::logs::{PolicyLayer, Sdk, SdkLayer};
 pub(super) use self::reports::{read_correlation, read_health};
 pub use self::surface::Surface;
 pub(super) use self::surface::Values;
-use crate::model::{Run, Trace};
-
 /// Starts the health note by which `assay-diff record` says what it observed.
 pub const RECORDER_NOTE: &str = "assay_diff_record:";
 
 /// Starts the note by which it says that the run set up a ring.
 pub const IO_URING_NOTE: &str = "io_uring_used:";
-
-/// A bundle that was read and checked. A layer is `None` if it is missing, or was not asked for.
-#[derive(Debug)]
-pub struct Recorded {
-    pub run: Run,
-    pub surface: Surface,
-    pub kernel: Option<KernelLayer>,
-    pub policy: Option<PolicyLayer>,
-    pub sdk: Option<SdkLayer>,
-    pub trace: Option<Trace>,
-}

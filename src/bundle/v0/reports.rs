@@ -4,7 +4,7 @@
 
 use crate::diagnostic::Located;
 use crate::json::Node;
-use crate::model::{Binding, Correlation, Health};
+use crate::run::{Binding, Correlation, Health};
 
 fn field<'d, T>(
     root: Node<'d>,

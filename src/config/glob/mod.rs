@@ -119,18 +119,30 @@ impl Glob {
 
     /// The first few globs without a choice, a class or padding that this one stands for.
     pub fn alternatives(&self) -> Vec<String> {
+        self.spelled_out(|first| escape_glob(&first.to_string()))
+    }
+
+    /// Globs of only `*`, `**` and `?` that together match all that this one does, unless they would be too many.
+    pub fn outlines(&self) -> Option<Vec<String>> {
+        Some(self.spelled_out(|_| "?".to_owned())).filter(|globs| globs.len() < ALTERNATIVES)
+    }
+
+    fn spelled_out(&self, class: ClassSpelling) -> Vec<String> {
         let rest = if self.ends_in_rest { "/**" } else { "" };
-        spell_out(&self.tokens).into_iter().map(|glob| glob + rest).collect()
+        spell_out(&self.tokens, class).into_iter().map(|glob| glob + rest).collect()
     }
 }
 
-fn spell_out(tokens: &[Token]) -> Vec<String> {
+/// What stands for a class, given its first member.
+type ClassSpelling = fn(char) -> String;
+
+fn spell_out(tokens: &[Token], class: ClassSpelling) -> Vec<String> {
     let mut globs = vec![String::new()];
     for token in tokens {
         let piece = match token {
             Token::Text(text) => escape_glob(text),
             Token::Padding(_) => continue,
-            Token::Class { is_negated: false, ranges, .. } => escape_glob(&ranges[0].0.to_string()),
+            Token::Class { is_negated: false, ranges, .. } => class(ranges[0].0),
             Token::One | Token::Class { .. } => "?".to_owned(),
             Token::Run => "*".to_owned(),
             Token::DoubleRun | Token::Rest => "**".to_owned(),
@@ -138,7 +150,7 @@ fn spell_out(tokens: &[Token]) -> Vec<String> {
             Token::Choice(choices) => {
                 let ends: Vec<_> = choices
                     .iter()
-                    .flat_map(|choice| spell_out(choice))
+                    .flat_map(|choice| spell_out(choice, class))
                     .take(ALTERNATIVES)
                     .collect();
                 let joined = globs

@@ -2,7 +2,7 @@
 
 use crate::bundle::v0::{Category, Surface};
 use crate::diagnostic::{Code, Problem, Problems, both};
-use crate::model::{Declarable, Declaration, Provenance, Runtime, Setting, Side, check_prefix};
+use crate::run::{Declarable, Declaration, Provenance, Runtime, Setting, Side, check_prefix};
 use crate::text::{Word, did_you_mean};
 
 /// Each side's runtime and prefix.

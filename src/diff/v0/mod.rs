@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 
 pub use self::declared::check_given;
 use super::{Changes, Preconditions, Status, preconditions};
+use crate::bundle::Bundle;
+use crate::bundle::v0::Surface;
 pub use crate::bundle::v0::{ByCategory, Category, Sdk};
-use crate::bundle::v0::{Recorded, Surface};
 use crate::diagnostic::{Code, Problem, Problems, both, unless};
 use crate::kind::Kind;
-use crate::model::{
-    Declaration, Member, Run, Runtime, Side, Soundness, is_sensitive, side_by_side,
+use crate::run::{
+    Declaration, Member, RunInfo, Runtime, Side, Soundness, is_sensitive, side_by_side,
 };
 use crate::text::Word;
 
@@ -23,8 +24,8 @@ const WORK_MARK: &str = "<work>/";
 /// Two runs that may be compared.
 #[derive(Debug)]
 pub struct Projection {
-    pub base: Run,
-    pub head: Run,
+    pub base: RunInfo,
+    pub head: RunInfo,
     /// `None` for a same-runtime diff.
     pub runtimes: Option<[RuntimeSide; 2]>,
     base_surface: Surface,
@@ -47,8 +48,8 @@ pub struct ChangedOutcome<'a> {
 
 impl Projection {
     pub fn cross_runtime(
-        mut base: Recorded,
-        mut head: Recorded,
+        mut base: Bundle,
+        mut head: Bundle,
         declared: &[Declaration; 2],
     ) -> Result<Self, Problems> {
         let sdks = both(sdk(&base), sdk(&head)).and_then(|(a, b)| {
@@ -56,8 +57,8 @@ impl Projection {
         });
         let ([(base_runtime, base_prefix), (head_runtime, head_prefix)], [base_sdk, head_sdk]) =
             both(declared::check(declared), sdks)?;
-        base.run.warnings.extend(declared::unused_prefix(Side::Base, &declared[0], &base.surface));
-        head.run.warnings.extend(declared::unused_prefix(Side::Head, &declared[1], &head.surface));
+        base.info.warnings.extend(declared::unused_prefix(Side::Base, &declared[0], &base.surface));
+        head.info.warnings.extend(declared::unused_prefix(Side::Head, &declared[1], &head.surface));
         let is_large = base.surface.values(Category::Files).len() > 10_000;
         side_by_side(
             is_large,
@@ -71,7 +72,7 @@ impl Projection {
         Ok(Self::new(base, head, Some(runtimes)))
     }
 
-    pub fn same_runtime(base: Recorded, head: Recorded) -> Result<Self, Problem> {
+    pub fn same_runtime(base: Bundle, head: Bundle) -> Result<Self, Problem> {
         let projection = Self::new(base, head, None);
         let calls_differ =
             projection.binding_ids().differs() || !projection.changed_outcomes().is_empty();
@@ -81,10 +82,10 @@ impl Projection {
         Ok(projection)
     }
 
-    fn new(base: Recorded, head: Recorded, runtimes: Option<[RuntimeSide; 2]>) -> Self {
+    fn new(base: Bundle, head: Bundle, runtimes: Option<[RuntimeSide; 2]>) -> Self {
         Self {
-            base: base.run,
-            head: head.run,
+            base: base.info,
+            head: head.info,
             runtimes,
             base_surface: base.surface,
             head_surface: head.surface,
@@ -106,7 +107,7 @@ impl Projection {
         Problem::new(Code::InconsistentOutcomes, message).at(places)
     }
 
-    pub fn sides(&self) -> [(Side, &Run); 2] {
+    pub fn sides(&self) -> [(Side, &RunInfo); 2] {
         [(Side::Base, &self.base), (Side::Head, &self.head)]
     }
 
@@ -157,7 +158,7 @@ fn canonicalize(surface: &mut Surface, prefix: &str) {
     surface.replace_prefix(Category::Files, prefix, WORK_MARK);
 }
 
-fn outcomes(run: &Run) -> BTreeMap<&str, Option<&str>> {
+fn outcomes(run: &RunInfo) -> BTreeMap<&str, Option<&str>> {
     let bindings = run.correlation.iter().flat_map(|report| &report.bindings.value);
     bindings
         .filter(|binding| !binding.id.is_empty())
@@ -165,11 +166,11 @@ fn outcomes(run: &Run) -> BTreeMap<&str, Option<&str>> {
         .collect()
 }
 
-fn sdk(Recorded { run, sdk, .. }: &Recorded) -> Result<Sdk, Problems> {
+fn sdk(Bundle { info: run, sdk, .. }: &Bundle) -> Result<Sdk, Problems> {
     Ok(sdk.clone().unwrap_or_default().identity(&run.label(Member::Sdk))?.clone())
 }
 
-fn leaks(Recorded { run, surface, .. }: &Recorded, sdks: [&Sdk; 2]) -> Problems {
+fn leaks(Bundle { info: run, surface, .. }: &Bundle, sdks: [&Sdk; 2]) -> Problems {
     let mut strings: Vec<_> = sdks.iter().flat_map(|sdk| [&sdk.name, &sdk.version]).collect();
     strings.sort();
     strings.dedup();

@@ -1,7 +1,6 @@
 //! Connects to the upstream as the command would have: directly, or through its proxy.
 
 use std::future::poll_fn;
-use std::path::Path;
 use std::sync::Arc;
 
 use hyper::client::conn::http1::{self, SendRequest};
@@ -13,12 +12,12 @@ use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::proxy::matcher::Intercept;
-use rustls::{ClientConfig, RootCertStore};
 use tower_service::Service;
 
 use super::Failure;
 use super::environment::Environment;
 use super::tap::Tap;
+use super::trust;
 use super::upstream::Upstream;
 use crate::diagnostic::{Code, Problem};
 
@@ -35,14 +34,14 @@ pub enum Dialer {
 
 impl Dialer {
     pub fn new(upstream: &Upstream, environment: Environment) -> Result<Self, Problem> {
-        let proxy = environment.proxy_for(&upstream.origin);
+        let proxy = environment.proxy_for(&upstream.origin, upstream.port)?;
         let proxy_scheme = proxy.as_ref().and_then(|proxy| proxy.uri().scheme_str());
         if proxy_scheme.is_some_and(|scheme| scheme.starts_with("socks")) {
             return Err(Problem::new(Code::CannotRecord, "the relay cannot use a SOCKS proxy")
                 .help("Name an HTTP proxy, or add the API's host to NO_PROXY. Nothing was run."));
         }
         let needs_roots = upstream.is_tls() || proxy_scheme == Some("https");
-        let tls = tls(if needs_roots { roots(environment)? } else { RootCertStore::empty() });
+        let tls = Arc::new(trust::client_config(environment, needs_roots)?);
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
@@ -93,31 +92,4 @@ where
         http1::Builder::new().preserve_header_case(true).handshake(stream).await?;
     tokio::spawn(driver.with_upgrades());
     Ok(connection)
-}
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly")]
-fn tls(roots: RootCertStore) -> Arc<ClientConfig> {
-    let config =
-        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .expect("ring supports the default versions");
-    Arc::new(config.with_root_certificates(roots).with_no_client_auth())
-}
-
-fn roots(environment: Environment) -> Result<RootCertStore, Problem> {
-    let (found, source) = match environment.get("SSL_CERT_FILE").map(Path::new) {
-        Some(file) => {
-            (rustls_native_certs::load_certs_from_paths(Some(file), None), "SSL_CERT_FILE")
-        }
-        None => (rustls_native_certs::load_native_certs(), "the system's store"),
-    };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(found.certs);
-    if roots.is_empty() {
-        let message = format!("the relay finds no certificate to trust in {source}");
-        return Err(Problem::new(Code::CannotRecord, message).help(
-            "Set SSL_CERT_FILE to a PEM file, or install ca-certificates. Nothing was run.",
-        ));
-    }
-    Ok(roots)
 }

@@ -1,10 +1,12 @@
 //! The variables that `record` was started with, and what they say of proxies.
 
 use std::ffi::{OsStr, OsString};
-use std::net::IpAddr;
 
 use hyper::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+
+use super::ADDRESS;
+use crate::diagnostic::{Code, Problem};
 
 #[derive(Clone, Copy)]
 pub struct Environment<'a>(pub &'a [(OsString, OsString)]);
@@ -26,33 +28,55 @@ impl<'a> Environment<'a> {
         ["http_proxy", "https_proxy", "all_proxy"].map(|name| self.in_either_case(name))
     }
 
-    pub fn proxy_for(self, origin: &Uri) -> Option<Intercept> {
-        let exempt = self.in_either_case("no_proxy");
+    pub fn proxy_for(self, origin: &Uri, port: u16) -> Result<Option<Intercept>, Problem> {
+        let entries = self.in_either_case("no_proxy").split([',', ' ']);
+        let exempt = Vec::from_iter(entries.filter_map(|entry| exempt_host(entry, port)));
+        let own = format!("{}_proxy", origin.scheme_str().unwrap_or_default());
+        let variable =
+            [&own, "all_proxy"].into_iter().find(|name| !self.in_either_case(name).is_empty());
         // The matcher applies `*` to names only.
-        if exempt == "*" {
-            return None;
+        let Some(variable) = variable.filter(|_| !exempt.contains(&"*")) else { return Ok(None) };
+        let through = |proxy: &str, exempt: String| {
+            Matcher::builder().all(proxy).no(exempt).build().intercept(origin)
+        };
+        if through("proxy", exempt.join(",")).is_none() {
+            return Ok(None);
         }
-        let [http, https, all] = self.proxies();
-        Matcher::builder().http(http).https(https).all(all).no(exempt).build().intercept(origin)
+        // The matcher takes a URL that it cannot read for no proxy at all.
+        let proxy = through(self.in_either_case(variable), String::new()).ok_or_else(|| {
+            Problem::new(Code::CannotRecord, format!("the relay cannot read the URL in {variable}"))
+                .help("Write it as http://HOST:PORT, with any password percent-encoded. Nothing was run.")
+        })?;
+        Ok(Some(proxy))
     }
 
-    /// The variables that keep the command from asking a proxy for these addresses.
-    pub fn exempting(self, addresses: &[IpAddr]) -> Vec<(OsString, OsString)> {
+    /// The variables that keep the command from asking a proxy for the relay.
+    pub fn exempting_relay(self) -> Vec<(OsString, OsString)> {
         if self.proxies() == [""; 3] {
             return Vec::new();
         }
+        let address = ADDRESS.to_string();
         // One that is unset starts from the other, which it would otherwise hide.
         let extended = [("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY")].map(|(name, twin)| {
             let mut list = self.get(name).or(self.get(twin)).unwrap_or_default().to_owned();
             // Many clients know `*` only when it stands alone.
-            if list != "*" {
-                for address in addresses {
-                    let comma = if list.is_empty() { "" } else { "," };
-                    list.push(format!("{comma}{address}"));
-                }
+            if list != "*" && list.to_string_lossy().split(',').all(|entry| entry != address) {
+                list.push(if list.is_empty() { "" } else { "," });
+                list.push(&address);
             }
             (name.into(), list)
         });
         extended.into()
     }
+}
+
+/// An entry of `no_proxy` as the matcher takes it, unless it is for another port.
+fn exempt_host(entry: &str, port: u16) -> Option<&str> {
+    let host = match entry.rsplit_once(':') {
+        Some((host, own)) if host.ends_with(']') || !host.contains(':') => {
+            (own.parse() == Ok(port)).then_some(host)?
+        }
+        _ => entry,
+    };
+    Some(host.trim_start_matches("*.").trim_matches(['[', ']'])).filter(|host| !host.is_empty())
 }

@@ -1,15 +1,16 @@
-//! Passes each request to the upstream once, and its reply back.
+//! Passes each request to the upstream once, and its reply back, unless a cassette answers it.
 
 use std::convert::Infallible;
 use std::error::Error;
 use std::iter;
+use std::net::SocketAddr;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use http_body_util::{Either, Full};
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use http_body_util::{BodyExt, Either, Full, Limited};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{ACCEPT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION, UPGRADE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::upgrade::{self, OnUpgrade};
@@ -17,14 +18,19 @@ use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 
+use super::answers::{Answer, ModelCall, ModelCalls};
 use super::dial::{Connection, Dialer};
 use super::headers::remove_hop_by_hop;
-use super::purpose::Purpose;
-use super::reading::{End, Reader, Reading, send};
-use super::tap::Tap;
+use super::purpose::{Purpose, only_keeps_a_conversation};
+use super::reading::{End, Keeper, Reader, Reading, send};
+use super::replay::{Made, Replayer};
+use super::tap::{AnyBody, Tap};
+use super::tape::Tape;
 use super::upstream::Upstream;
 use super::{Failure, Traffic};
+use crate::cassette::MAX_CASSETTE;
 use crate::record::wire::ToolEvent;
+use crate::record::wire::api::api_of;
 
 /// How long to wait for descriptors to come free when `accept` fails.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
@@ -35,7 +41,12 @@ type Kept = tokio::sync::Mutex<Option<Connection>>;
 
 pub struct Forwarder {
     pub upstream: Upstream,
-    pub dialer: Dialer,
+    /// The relay's own.
+    pub address: SocketAddr,
+    /// Or why there is no way to the upstream.
+    pub dialer: Result<Dialer, String>,
+    pub calls: ModelCalls,
+    pub tape: Tape,
     pub traffic: Arc<Mutex<Traffic>>,
     pub events: Sender<ToolEvent>,
 }
@@ -67,67 +78,163 @@ impl Forwarder {
             .await;
     }
 
-    async fn answer(&self, mut request: Request<Incoming>, kept: &mut Option<Connection>) -> Reply {
+    async fn answer(&self, request: Request<Incoming>, kept: &mut Option<Connection>) -> Reply {
         if request.method() == Method::CONNECT {
             return own_reply(StatusCode::METHOD_NOT_ALLOWED, "the relay is not a proxy");
         }
         self.traffic().requests += 1;
-        let purpose = Purpose::of(request.method(), request.uri().path());
+        if request.headers().contains_key(UPGRADE)
+            && request.method() == Method::GET
+            && api_of(request.uri().path()).is_some()
+        {
+            // Codex takes this status for a sign to go on over HTTP.
+            return own_reply(
+                StatusCode::UPGRADE_REQUIRED,
+                "the relay reads model calls only over HTTP",
+            );
+        }
+        let (mut request, body) = request.into_parts();
+        let purpose = Purpose::of(&request, None);
+        let may_be_mcp = purpose == Purpose::Unknown
+            && body.size_hint().upper().is_some_and(|size| size <= MAX_CASSETTE as u64);
+        let (purpose, body) = if may_be_mcp || matches!(self.tape, Tape::Replaying(_)) {
+            let body =
+                Limited::new(body, MAX_CASSETTE).collect().await.ok().map(|body| body.to_bytes());
+            let purpose = Purpose::of(&request, body.as_deref());
+            if let Tape::Replaying(player) = &self.tape
+                && purpose != Purpose::Mcp
+            {
+                let replayer = Replayer { player, calls: &self.calls, events: &self.events };
+                return replayer.answer(&request, purpose, body.as_deref()).into();
+            }
+            let Some(body) = body else {
+                return own_reply(StatusCode::BAD_REQUEST, "the request was cut off");
+            };
+            (purpose, Full::new(body).map_err(|never| match never {}).boxed())
+        } else {
+            (purpose, body.boxed())
+        };
+        if purpose == Purpose::Mcp {
+            self.traffic().carries_mcp = true;
+            // The tracer reads only replies that are not compressed.
+            request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        }
+        self.forward(Request::from_parts(request, body), purpose, kept).await
+    }
+
+    async fn forward(
+        &self,
+        mut request: Request<AnyBody>,
+        purpose: Purpose,
+        kept: &mut Option<Connection>,
+    ) -> Reply {
+        let (method, uri, events) = (request.method(), request.uri(), self.events.clone());
+        let (call, request_keeper, reply_keeper) = match purpose {
+            Purpose::ModelCall(api) => {
+                let (request, reply) = self.tape.keep_call(api, uri.to_string(), events);
+                (Some(self.calls.begin()), request, Some(reply))
+            }
+            Purpose::Harmless { is_stored: true, .. } => {
+                (None, None, self.tape.keep_other(format!("{method} {}", uri.path())))
+            }
+            Purpose::Conversation => {
+                let check = move |reply: Option<&[u8]>| {
+                    send(
+                        &events,
+                        (!reply.is_some_and(only_keeps_a_conversation))
+                            .then_some(ToolEvent::Unreadable),
+                    )
+                };
+                (None, None, Some(Keeper::new(check)))
+            }
+            Purpose::Harmless { .. } | Purpose::Mcp | Purpose::Unknown => (None, None, None),
+        };
+        let reading = call.clone().and_then(|call| {
+            Reading::start(
+                Reader::Request(Box::default(), call),
+                request_keeper,
+                request.headers(),
+                &self.events,
+            )
+        });
         let client_upgrade = upgrade::on(&mut request);
-        match self.exchange(self.outgoing(request, purpose), kept).await {
+        remove_hop_by_hop(request.headers_mut());
+
+        match self.exchange(request.map(|body| Tap::new(body, reading, End::Abandoned)), kept).await
+        {
             Ok(mut reply) => {
                 if reply.status() == StatusCode::SWITCHING_PROTOCOLS {
-                    send(&self.events, [ToolEvent::Unreadable]);
+                    self.note_unread_answer();
                     tokio::spawn(splice(client_upgrade, upgrade::on(&mut reply)));
                 }
-                self.returning(reply, purpose)
+                self.returning(reply, purpose, call, reply_keeper)
             }
             Err(failure) => self.bad_gateway(&*failure),
         }
     }
 
-    fn outgoing(&self, mut request: Request<Incoming>, purpose: Purpose) -> Request<Tap> {
-        let reading = match purpose {
-            Purpose::ModelCall => {
-                Reading::start(Reader::Request(Box::default()), request.headers(), &self.events)
-            }
-            Purpose::Harmless | Purpose::Unknown => None,
-        };
-        remove_hop_by_hop(request.headers_mut());
-        self.dialer.address(&mut request, &self.upstream);
-        request.map(|body| Tap::new(body, reading, End::Abandoned))
-    }
-
     async fn exchange(
         &self,
-        request: Request<Tap>,
+        mut request: Request<Tap>,
         kept: &mut Option<Connection>,
     ) -> Result<Response<Incoming>, Failure> {
+        let dialer = self.dialer.as_ref().map_err(String::as_str)?;
+        dialer.address(&mut request, &self.upstream);
         if let Some(connection) = kept
             && connection.ready().await.is_ok()
         {
             return Ok(connection.send_request(request).await?);
         }
-        let connection = kept.insert(self.dialer.dial(&self.upstream).await?);
+        let connection = kept.insert(dialer.dial(&self.upstream).await?);
         Ok(connection.send_request(request).await?)
     }
 
-    fn returning(&self, mut reply: Response<Incoming>, purpose: Purpose) -> Reply {
-        let reading = match purpose {
-            _ if !reply.status().is_success() => None,
-            Purpose::ModelCall => {
-                Reading::start(Reader::Reply(Box::default()), reply.headers(), &self.events)
-            }
-            Purpose::Unknown => {
-                send(&self.events, [ToolEvent::Unreadable]);
+    fn returning(
+        &self,
+        mut reply: Response<Incoming>,
+        purpose: Purpose,
+        call: Option<ModelCall>,
+        keeper: Option<Keeper>,
+    ) -> Reply {
+        let status = reply.status();
+        if status.is_redirection()
+            && !self.keep_redirect(&mut reply)
+            && !matches!(purpose, Purpose::Harmless { .. })
+        {
+            send(&self.events, [ToolEvent::Unreadable]);
+        }
+        if status.is_success() && purpose == Purpose::Unknown {
+            self.note_unread_answer();
+        }
+        let reader = match call {
+            Some(call) if !status.is_success() => {
+                call.got(Answer::Status(status.as_u16()));
                 None
             }
-            Purpose::Harmless => None,
+            Some(call) => Some(Reader::Reply(Box::default(), call)),
+            None => (keeper.is_some() && status.is_success()).then_some(Reader::None),
         };
+        let reading =
+            reader.and_then(|reader| Reading::start(reader, keeper, reply.headers(), &self.events));
         remove_hop_by_hop(reply.headers_mut());
         // HTTP/1.0 has no chunks, without which a cut-off body looks whole.
         *reply.version_mut() = Version::HTTP_11;
-        reply.map(|body| Either::Left(Tap::new(body, reading, End::Broken)))
+        reply.map(|body| Either::Left(Tap::new(body.boxed(), reading, End::Broken)))
+    }
+
+    /// Points a redirect within the upstream at the relay. Returns whether a client that follows it
+    /// will make the same request here again.
+    fn keep_redirect(&self, reply: &mut Response<Incoming>) -> bool {
+        let location = reply.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        let here = location.and_then(|location| self.upstream.location_at(self.address, location));
+        let Some(here) = here.and_then(|here| here.parse().ok()) else { return false };
+        reply.headers_mut().insert(LOCATION, here);
+        [StatusCode::TEMPORARY_REDIRECT, StatusCode::PERMANENT_REDIRECT].contains(&reply.status())
+    }
+
+    fn note_unread_answer(&self) {
+        self.calls.note_unread_answer();
+        send(&self.events, [ToolEvent::Unreadable]);
     }
 
     fn bad_gateway(&self, failure: &(dyn Error + 'static)) -> Reply {
@@ -149,10 +256,21 @@ impl Forwarder {
 }
 
 fn own_reply(status: StatusCode, message: &str) -> Reply {
-    let mut reply = Response::new(Either::Right(format!("assay-diff: {message}\n").into()));
-    *reply.status_mut() = status;
-    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
-    reply
+    Made {
+        status,
+        content_type: "text/plain; charset=utf-8",
+        body: format!("assay-diff: {message}\n"),
+    }
+    .into()
+}
+
+impl From<Made> for Reply {
+    fn from(Made { status, content_type, body }: Made) -> Self {
+        let mut reply = Response::new(Either::Right(body.into()));
+        *reply.status_mut() = status;
+        reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+        reply
+    }
 }
 
 /// Joins the two ends once they have left HTTP.

@@ -2,8 +2,10 @@
 //!
 //! Each variable names an `upstream`, and is pointed at a listener of ours. `forward` passes each
 //! request on, over a connection that `dial` makes. On the way a `tap` shows the bodies of model
-//! calls to a `reading`, which keeps nothing but what they say of tools.
+//! calls to a `reading`, which keeps nothing but what they say of tools, unless a `tape` is being
+//! recorded. In a `replay`, that tape answers in the upstream's place.
 
+mod answers;
 mod decode;
 mod dial;
 mod environment;
@@ -11,7 +13,10 @@ mod forward;
 mod headers;
 mod purpose;
 mod reading;
+mod replay;
 mod tap;
+mod tape;
+mod trust;
 mod upstream;
 
 use std::ffi::OsString;
@@ -24,17 +29,30 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
 
+use self::answers::ModelCalls;
 use self::dial::Dialer;
 use self::environment::Environment;
 use self::forward::Forwarder;
+pub use self::tape::{Tape, locked};
 use self::upstream::Upstream;
 use super::wire::ToolEvent;
 use crate::diagnostic::{Code, Problem};
+use crate::run::{KEY_VARIABLES, Provider, Relayed, Shortfall};
 
-/// Nothing else listens here, so exempting it from a proxy exempts nothing else.
-const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 88, 0, 1);
+/// The one address that clients take plain HTTP to, and that launchers keep from their proxies.
+const ADDRESS: Ipv4Addr = Ipv4Addr::LOCALHOST;
 /// A name lookup cannot be cancelled, and is not worth waiting for.
 const SHUTDOWN_LIMIT: Duration = Duration::from_millis(500);
+
+/// Too short to be taken for a secret.
+const MADE_UP_KEY: &str = "replayed";
+/// Setting one of these that was not set would change how a client signs in.
+const OTHER_KEY_VARIABLES: [&str; 4] = [
+    "ANTHROPIC_AUTH_TOKEN",
+    "AZURE_OPENAI_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "OPENROUTER_API_KEY",
+];
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -50,6 +68,7 @@ pub struct Relay {
 #[derive(Clone, Default)]
 pub struct Traffic {
     pub requests: usize,
+    pub carries_mcp: bool,
     /// The requests that got no reply from the upstream.
     pub failures: usize,
     pub first_cause: Option<String>,
@@ -66,30 +85,45 @@ pub struct Relays {
     pub all: Vec<Relay>,
     /// What to set in the command's environment.
     pub variables: Vec<(OsString, OsString)>,
+    calls: ModelCalls,
     runtime: Option<Runtime>,
 }
 
 impl Relays {
     /// It starts a thread if there is anything to relay, so the signals must be held by now.
     pub fn start(
-        variables: &[String],
+        relayed: &[Relayed],
         environment: &[(OsString, OsString)],
+        tape: &Tape,
     ) -> Result<(Self, Receiver<ToolEvent>), Problem> {
         let (events, receiver) = mpsc::channel();
         let mut relays = Self::default();
-        if variables.is_empty() {
+        if relayed.is_empty() {
             return Ok((relays, receiver));
         }
         let environment = Environment(environment);
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(cannot_start)?;
-        for (variable, ip) in variables.iter().zip(FIRST_ADDRESS.to_bits()..) {
+        for Relayed { variable, url } in relayed {
             if relays.all.iter().any(|relay| relay.variable == *variable) {
                 continue;
             }
-            let upstream = Upstream::of(variable, environment.get(variable))?;
-            let dialer = Dialer::new(&upstream, environment)?;
-            let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::from_bits(ip), 0)));
+            let upstream = match (tape, url, environment.get(variable)) {
+                // No key goes anywhere in a replay, so only the name of the host matters.
+                (Tape::Replaying(_), Some(url), _) => Upstream::of(variable, Some(url), None)?,
+                (Tape::Replaying(_), None, None) => Upstream::of(
+                    variable,
+                    Provider::of(variable).map(Provider::url).as_deref(),
+                    None,
+                )?,
+                (_, given, held) => Upstream::of(variable, given.as_deref(), held)?,
+            };
+            let dialer = match (Dialer::new(&upstream, environment), tape) {
+                // A replay needs no proxy and no certificates, unless it forwards MCP.
+                (Err(problem), Tape::Replaying(_)) => Err(problem.message),
+                (dialer, _) => Ok(dialer?),
+            };
+            let listener = runtime.block_on(TcpListener::bind((ADDRESS, 0)));
             let listener = listener.map_err(cannot_start)?;
             let address = listener.local_addr().map_err(cannot_start)?;
             let traffic = Arc::default();
@@ -100,21 +134,37 @@ impl Relays {
                 upstream: upstream.endpoint(),
                 traffic: Arc::clone(&traffic),
             });
-            let forwarder = Forwarder { upstream, dialer, traffic, events: events.clone() };
+            let (events, calls, tape) = (events.clone(), relays.calls.clone(), tape.clone());
+            let forwarder = Forwarder { upstream, address, dialer, traffic, events, calls, tape };
             runtime.spawn(forwarder.serve(listener));
         }
-        let addresses = Vec::from_iter(relays.all.iter().map(|relay| relay.address.ip()));
-        relays.variables.extend(environment.exempting(&addresses));
+        relays.variables.extend(environment.exempting_relay());
+        if let Tape::Replaying(_) = tape {
+            let held =
+                OTHER_KEY_VARIABLES.into_iter().filter(|name| environment.get(name).is_some());
+            relays.variables.extend(
+                KEY_VARIABLES.into_iter().chain(held).map(|name| (name.into(), MADE_UP_KEY.into())),
+            );
+        }
         relays.runtime = Some(runtime);
         Ok((relays, receiver))
     }
 
+    /// Whether anything has come through that was meant for a model.
+    pub fn have_served_a_model(&self) -> bool {
+        let is_used_otherwise =
+            |relay: &Relay| relay.traffic().requests > 0 && !relay.traffic().carries_mcp;
+        !self.calls.is_empty() || self.all.iter().any(is_used_otherwise)
+    }
+
     /// Closes every connection, idle or not. The last events are sent by the time it returns.
-    pub fn stop(self) -> Vec<Relay> {
-        if let Some(runtime) = self.runtime {
-            runtime.shutdown_timeout(SHUTDOWN_LIMIT);
-        }
-        self.all
+    /// It also says if the model left the agent without an answer.
+    pub fn stop(self) -> (Vec<Relay>, Option<Shortfall>) {
+        let Some(runtime) = self.runtime else { return (self.all, None) };
+        runtime.shutdown_timeout(SHUTDOWN_LIMIT);
+        let is_for_mcp_alone =
+            self.calls.is_empty() && self.all.iter().all(|relay| relay.traffic().carries_mcp);
+        (self.all, self.calls.failure().filter(|_| !is_for_mcp_alone))
     }
 }
 

@@ -1,25 +1,22 @@
-//! Whether a request could have to do with tools.
+//! What a request is for.
 
 use hyper::Method;
+use hyper::header::ACCEPT;
+use hyper::http::request::Parts;
+use serde_json::Value;
 
-use crate::record::wire::model::is_model_call;
+use crate::cassette::Api;
+use crate::record::wire::api::api_of;
 
-/// The last word of a path whose reply names no tool.
-const HARMLESS_ACTIONS: [&str; 12] = [
-    "embeddings",
-    "embedContent",
-    "batchEmbedContents",
-    "count_tokens",
-    "countTokens",
-    "computeTokens",
-    "input_tokens",
-    "tokenize",
-    "moderations",
-    "rerank",
-    "cancel",
-    "ingest",
-];
-/// A folder with nothing but such paths in it.
+/// The last word of a path whose reply an agent acts on, though it names no tool.
+const LOOKUPS: [&str; 5] =
+    ["embeddings", "embedContent", "batchEmbedContents", "moderations", "rerank"];
+const TOKEN_COUNTS: [&str; 5] =
+    ["count_tokens", "countTokens", "computeTokens", "input_tokens", "tokenize"];
+const BOOKKEEPING: [&str; 5] = ["cancel", "ingest", "traces", "logs", "metrics"];
+/// The folders of Claude Code's and Codex's telemetry.
+const TELEMETRY_FOLDERS: [&str; 2] = ["event_logging", "analytics-events"];
+/// A folder with no path in it whose reply names a tool.
 const HARMLESS_FOLDERS: [&str; 8] = [
     "files",
     "upload",
@@ -33,25 +30,76 @@ const HARMLESS_FOLDERS: [&str; 8] = [
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    ModelCall,
-    Harmless,
+    ModelCall(Api),
+    /// It names no tool.
+    Harmless {
+        /// Whether a cassette keeps its reply.
+        is_stored: bool,
+        /// Whether a replay that cannot answer it has gone astray.
+        is_needed: bool,
+    },
+    /// At OpenAI it only keeps a conversation, while at Mistral it is a model call. The reply tells.
+    Conversation,
+    /// The tracer reads it, on its way to the relay.
+    Mcp,
     /// It may be a model call, in an API that we cannot read.
     Unknown,
 }
 
+/// Whether the reply to a [`Purpose::Conversation`] holds nothing that a model said.
+pub fn only_keeps_a_conversation(reply: &[u8]) -> bool {
+    let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
+    reply.as_object().is_some_and(|fields| {
+        ["outputs", "output", "choices"].iter().all(|key| !fields.contains_key(*key))
+    })
+}
+
+fn is_mcp(Parts { method, headers, uri, .. }: &Parts, body: Option<&[u8]>) -> bool {
+    let accepts = headers.get(ACCEPT).and_then(|types| types.to_str().ok()).unwrap_or_default();
+    let opens_a_stream = method == Method::GET && accepts == "text/event-stream";
+    // MCP's older transport posts to `/messages` too.
+    let has_a_session = uri.query().is_some_and(|query| query.starts_with("session"))
+        && uri.path().trim_end_matches('/').ends_with("/messages");
+    let is_json_rpc = || {
+        let message: Value = serde_json::from_slice(body.unwrap_or_default()).unwrap_or_default();
+        message["jsonrpc"] == "2.0" || message[0]["jsonrpc"] == "2.0"
+    };
+    let is_model_call = matches!(Purpose::by_path(method, uri.path()), Purpose::ModelCall(_));
+    has_a_session
+        || ["mcp-session-id", "mcp-protocol-version"].iter().any(|name| headers.contains_key(*name))
+        || (!is_model_call && (opens_a_stream || is_json_rpc()))
+}
+
 impl Purpose {
-    pub fn of(method: &Method, path: &str) -> Self {
-        if method != Method::POST {
-            return Self::Harmless;
+    /// With no `body`, MCP may be taken for [`Self::Unknown`].
+    pub fn of(request: &Parts, body: Option<&[u8]>) -> Self {
+        if is_mcp(request, body) {
+            Self::Mcp
+        } else {
+            Self::by_path(&request.method, request.uri.path())
         }
-        if is_model_call(path) {
-            return Self::ModelCall;
-        }
+    }
+
+    fn by_path(method: &Method, path: &str) -> Self {
+        let harmless = |is_stored, is_needed| Self::Harmless { is_stored, is_needed };
+        let has_any = |words: &[&str]| path.split('/').any(|name| words.contains(&name));
         let action = path.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
-        let in_harmless_folder = path.split('/').any(|folder| HARMLESS_FOLDERS.contains(&folder));
-        if in_harmless_folder || HARMLESS_ACTIONS.contains(&action) {
-            return Self::Harmless;
+        match (method, api_of(path)) {
+            (&Method::POST, Some(api)) => Self::ModelCall(api),
+            // The reply of a call that ran in the background.
+            (&Method::GET, _) if path.rsplit('/').nth(1) == Some("responses") => {
+                Self::ModelCall(Api::Responses)
+            }
+            (&Method::POST, _) if path.ends_with("/responses/compact") => harmless(false, true),
+            (&Method::POST, _) if has_any(&["conversations"]) => Self::Conversation,
+            (&Method::POST, _) if LOOKUPS.contains(&action) => harmless(true, true),
+            (&Method::POST, _) if TOKEN_COUNTS.contains(&action) => harmless(true, false),
+            (&Method::POST, _) if BOOKKEEPING.contains(&action) || has_any(&TELEMETRY_FOLDERS) => {
+                harmless(false, false)
+            }
+            (&Method::POST, _) if !has_any(&HARMLESS_FOLDERS) => Self::Unknown,
+            (&Method::GET, _) => harmless(has_any(&["models"]), false),
+            _ => harmless(false, !method.is_safe()),
         }
-        Self::Unknown
     }
 }

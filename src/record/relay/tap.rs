@@ -3,13 +3,16 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
+use http_body_util::combinators::BoxBody;
+use hyper::body::{Body, Bytes, Frame, SizeHint};
 
 use super::reading::{End, Reading};
 
+pub type AnyBody = BoxBody<Bytes, hyper::Error>;
+
 /// Each piece is read before it is passed on, so an event comes before what the command does on it.
 pub struct Tap {
-    body: Incoming,
+    body: AnyBody,
     reading: Option<Reading>,
     /// What it means if the sender stops short.
     if_cut_off: End,
@@ -17,7 +20,7 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn new(body: Incoming, reading: Option<Reading>, if_cut_off: End) -> Self {
+    pub fn new(body: AnyBody, reading: Option<Reading>, if_cut_off: End) -> Self {
         let mut tap = Self { body, reading, if_cut_off, held_error: None };
         tap.finish_if_whole();
         tap

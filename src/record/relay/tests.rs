@@ -25,8 +25,12 @@ impl Exchange {
     fn start(request: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (relays, events) =
-            Relays::start(&["URL".into()], &[("URL".into(), url.into())]).unwrap();
+        let (relays, events) = Relays::start(
+            &["URL".parse().unwrap()],
+            &[("URL".into(), url.into())],
+            &super::Tape::None,
+        )
+        .unwrap();
         let mut client = TcpStream::connect(relays.all[0].address).unwrap();
         let head = format!("Connection: close\r\nContent-Length: {}", OFFER.len());
         write!(client, "{request} HTTP/1.1\r\n{head}\r\n\r\n{OFFER}").unwrap();
@@ -87,7 +91,7 @@ fn a_call_is_read_in_each_encoding() {
     ];
     for (encoding, body) in bodies {
         let head = format!("200 OK\r\nContent-Encoding: {encoding}");
-        assert_eq!(replied(MODEL_CALL, &head, &body), [called()], "{encoding}");
+        assert_eq!(replied(MODEL_CALL, &head, &body)[0], called(), "{encoding}");
     }
 }
 
@@ -105,6 +109,21 @@ fn what_may_hide_a_call_is_a_gap() {
 }
 
 #[test]
+fn a_reply_that_is_fetched_later_is_read() {
+    let fetched = br#"{"id":"resp_1","object":"response","output":[{"type":"function_call","call_id":"1","name":"ls","arguments":"{}"}]}"#;
+    let given = ToolEvent::Given { tool: "ls".into(), input: serde_json::json!({}) };
+    assert_eq!(replied("GET /v1/responses/resp_1", "200 OK", fetched), [called(), given]);
+}
+
+#[test]
+fn a_conversation_is_harmless_unless_a_model_answers_in_it() {
+    let post = |reply: &str| replied("POST /v1/conversations", "200 OK", reply.as_bytes());
+    assert_eq!(post(r#"{"id":"conv_1","object":"conversation"}"#), []);
+    assert_eq!(post(r#"{"object":"conversation.response","outputs":[]}"#), [Unreadable]);
+    assert_eq!(post("data: {}\n\n"), [Unreadable]);
+}
+
+#[test]
 fn errors_and_harmless_requests_are_not_read() {
     for (request, head) in [
         (MODEL_CALL, "500 Oops"),
@@ -113,6 +132,8 @@ fn errors_and_harmless_requests_are_not_read() {
         ("POST /v1beta/models/m:embedContent", "200 OK"),
         ("POST /v1/audio/speech", "200 OK"),
         ("GET /v1/models", "200 OK"),
+        ("POST /v1/responses/compact", "200 OK"),
+        ("POST /api/event_logging/batch", "200 OK"),
     ] {
         assert_eq!(replied(request, head, CALL), [], "{request} {head}");
     }
@@ -126,13 +147,13 @@ fn a_client_that_hangs_up_is_no_gap_and_the_upstream_is_let_go() {
     read_through(&mut exchange.client, "{\"content");
     exchange.client.shutdown(Shutdown::Both).unwrap();
     exchange.server.read_to_end(&mut Vec::new()).unwrap();
-    assert_eq!(exchange.relays.stop()[0].traffic().failures, 0);
+    assert_eq!(exchange.relays.stop().0[0].traffic().failures, 0);
     assert_eq!(exchange.events.iter().count(), 0);
 }
 
 #[test]
 fn stopping_does_not_wait_for_an_open_connection() {
     let mut exchange = Exchange::start(MODEL_CALL);
-    assert_eq!(exchange.relays.stop()[0].traffic().requests, 1);
+    assert_eq!(exchange.relays.stop().0[0].traffic().requests, 1);
     assert_eq!(exchange.client.read(&mut [0]).unwrap(), 0);
 }

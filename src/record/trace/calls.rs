@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::mentions::Mention;
 use crate::kind::Kind;
-use crate::model::{ActResult, CallSource, ToolCall, TraceRecord, TracedAct};
 use crate::record::event::Channel;
+use crate::run::{ActRecord, ActResult, CallSource, Offers, ToolCall, TraceRecord};
 
 /// What one source knows a call by.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,7 +21,9 @@ pub struct Calls {
     all: Vec<ToolCall>,
     /// Each open call, with the sources that have not yet seen it end.
     open: BTreeMap<usize, Vec<Handle>>,
-    offers: BTreeSet<String>,
+    offers: Offers,
+    /// The paths that each call's input names.
+    mentions: BTreeMap<usize, BTreeSet<Mention>>,
 }
 
 /// Frameworks show a model an MCP tool under a prefix, such as `mcp__git__git_reset`.
@@ -31,11 +34,38 @@ fn is_same_tool(prefixed: &str, plain: &str) -> bool {
 }
 
 impl Calls {
-    pub fn offer(&mut self, tool: String) {
-        self.offers.insert(tool);
+    pub fn offer(&mut self, tool: String, digest: Option<String>) {
+        self.offers.entry(tool).or_default().extend(digest);
+    }
+
+    /// An input comes without its call's id, so it goes to each open call of its tool.
+    pub fn give(&mut self, tool: &str, mentions: &BTreeSet<Mention>) {
+        for &index in self.open.keys().filter(|&&index| is_same_tool(tool, &self.all[index].tool)) {
+            self.mentions.entry(index).or_default().extend(mentions.iter().cloned());
+        }
+    }
+
+    /// The tool of a call behind the act, whose input names the act's path.
+    pub fn naming(&self, act: &ActRecord) -> Option<String> {
+        let names_it = |mention: &Mention| act.names().any(|path| mention.names(path));
+        let naming = act
+            .calls
+            .iter()
+            .filter(|index| self.mentions.get(index).is_some_and(|all| all.iter().any(names_it)));
+        naming.map(|&index| self.all[index].tool.clone()).min()
     }
 
     pub fn start(&mut self, handle: Handle, tool: String, now: u64) {
+        // A reply that is fetched again shows its calls again.
+        let is_repeated = |(&index, handles): (&usize, &Vec<Handle>)| {
+            self.all[index].tool == tool && handles.contains(&handle)
+        };
+        if handle.source == CallSource::Model
+            && handle.id.is_some()
+            && self.open.iter().any(is_repeated)
+        {
+            return;
+        }
         let is_new_to_it = |index: &usize| {
             let call = &self.all[*index];
             let is_named_so = call.tool == tool
@@ -125,13 +155,20 @@ impl Calls {
             .all
             .iter()
             .filter(|call| call.sources.iter().any(|source| *source != CallSource::SdkLog));
-        let acts = seen_here.map(|call| TracedAct {
+        let acts = seen_here.map(|call| ActRecord {
             time: call.start,
             calls: vec![call.id],
-            ..TracedAct::new(Kind::Tool, call.tool.clone(), ActResult::Attempted)
+            ..ActRecord::new(Kind::Tool, call.tool.clone(), ActResult::Attempted)
         });
         let acts: Vec<_> = acts.map(TraceRecord::Act).collect();
-        let offers = self.offers.into_iter().map(|tool| TraceRecord::Offer { tool });
+        let offers = self.offers.into_iter().flat_map(|(tool, digests)| {
+            let digests = if digests.is_empty() {
+                vec![None]
+            } else {
+                digests.into_iter().map(Some).collect()
+            };
+            digests.into_iter().map(move |digest| TraceRecord::Offer { tool: tool.clone(), digest })
+        });
         offers.chain(self.all.into_iter().map(TraceRecord::Call)).chain(acts).collect()
     }
 }

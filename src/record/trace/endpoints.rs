@@ -8,9 +8,9 @@ use super::ledger::{Ledger, Note, Stamp};
 use super::network::Network;
 use super::sockets::Listeners;
 use crate::kind::Kind;
-use crate::model::{ActResult, LossCause, TracedAct};
 use crate::record::wire::Destination;
 use crate::record::wire::http::authority;
+use crate::run::{ActRecord, ActResult, LossCause};
 
 /// A relay's own address, and the `host:port` that it forwards to.
 pub type Route = (SocketAddr, String);
@@ -24,11 +24,11 @@ pub struct Namer<'a> {
 }
 
 /// The result of a call that does not block says nothing, so an endpoint is always an attempt.
-fn endpoint(host: &str, port: u16) -> TracedAct {
+fn endpoint(host: &str, port: u16) -> ActRecord {
     let value = host
         .parse()
         .map_or_else(|_| format!("{host}:{port}"), |ip| SocketAddr::new(ip, port).to_string());
-    TracedAct::new(Kind::Endpoint, value, ActResult::Attempted)
+    ActRecord::new(Kind::Endpoint, value, ActResult::Attempted)
 }
 
 impl Namer<'_> {
@@ -44,7 +44,7 @@ impl Namer<'_> {
         {
             for (act, stamp) in self.acts_of(connection) {
                 used.insert(authority(&act.value).0);
-                self.ledger.add_stamped(act, Note::default(), stamp);
+                self.ledger.add_stamped(self.with_named_port(act), Note::default(), stamp);
             }
         }
         let used: BTreeSet<_> =
@@ -59,7 +59,7 @@ impl Namer<'_> {
         }
     }
 
-    fn acts_of<'c>(&mut self, connection: &'c Connection) -> Vec<(TracedAct, &'c Stamp)> {
+    fn acts_of<'c>(&mut self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {
         let Connection { peer, stamp, destinations, .. } = connection;
         if let Some((_, upstream)) = self.relays.iter().find(|(address, _)| address == peer) {
             let (host, port) = authority(upstream);
@@ -85,12 +85,22 @@ impl Namer<'_> {
         let incidental =
             is_the_proxy || is_the_resolver || self.listeners.take(*peer, connection.is_datagram);
         let direct = self.direct(connection).into_iter();
-        acts.extend(direct.map(|(act, stamp)| (TracedAct { incidental, ..act }, stamp)));
+        acts.extend(direct.map(|(act, stamp)| (ActRecord { incidental, ..act }, stamp)));
         acts
     }
 
+    /// A local server may have another port in each run, but the same variable that names it.
+    fn with_named_port(&self, act: ActRecord) -> ActRecord {
+        let local = act.value.parse().ok().filter(|peer: &SocketAddr| peer.ip().is_loopback());
+        let known_as = local.and_then(|peer| {
+            let (address, _) = act.value.rsplit_once(':')?;
+            Some(format!("{address}:${}", self.network.named_ports.get(&peer.port())?))
+        });
+        ActRecord { known_as, ..act }
+    }
+
     /// What was reached through a proxy or a relay. Its address is not known.
-    fn target(&self, host: &str, port: u16) -> TracedAct {
+    fn target(&self, host: &str, port: u16) -> ActRecord {
         let address = host
             .parse()
             .ok()
@@ -104,11 +114,11 @@ impl Namer<'_> {
             || endpoint(&address.to_string(), port),
             |(name, _)| self.as_asked(name, port),
         );
-        TracedAct { incidental: self.listeners.take(SocketAddr::new(address, port), false), ..act }
+        ActRecord { incidental: self.listeners.take(SocketAddr::new(address, port), false), ..act }
     }
 
     /// The endpoints of the peer itself.
-    fn direct<'c>(&self, connection: &'c Connection) -> Vec<(TracedAct, &'c Stamp)> {
+    fn direct<'c>(&self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {
         let (ip, port) = (connection.peer.ip(), connection.peer.port());
         let mut named = Vec::new();
         let mut is_vouched_for = true;
@@ -139,7 +149,7 @@ impl Namer<'_> {
     }
 
     /// The names that may stand for a connection that gave none. One address can serve several.
-    fn candidates(&self, Connection { peer, stamp, .. }: &Connection) -> Vec<TracedAct> {
+    fn candidates(&self, Connection { peer, stamp, .. }: &Connection) -> Vec<ActRecord> {
         let lookups = self.connections.lookups.iter();
         let answered: Vec<_> = lookups
             .filter(|(name, lookup)| {
@@ -169,7 +179,7 @@ impl Namer<'_> {
     }
 
     /// A `never` may know a host by its name with the search suffix.
-    fn with_whole_names(&self, name: &str, peer: SocketAddr) -> TracedAct {
+    fn with_whole_names(&self, name: &str, peer: SocketAddr) -> ActRecord {
         let was_found = |whole: &String| {
             whole != name
                 && self
@@ -180,10 +190,10 @@ impl Namer<'_> {
         };
         let whole_names = self.network.with_search_suffixes(name).filter(was_found);
         let also = whole_names.map(|whole| endpoint(&whole, peer.port()).value).collect();
-        TracedAct { also, ..endpoint(name, peer.port()) }
+        ActRecord { also, ..endpoint(name, peer.port()) }
     }
 
-    fn as_asked(&self, looked_up: &str, port: u16) -> TracedAct {
+    fn as_asked(&self, looked_up: &str, port: u16) -> ActRecord {
         let mut act = endpoint(self.network.without_search_suffix(looked_up), port);
         act.also.extend(Some(endpoint(looked_up, port).value).filter(|whole| *whole != act.value));
         act

@@ -2,13 +2,19 @@
 
 use super::ledger::Note;
 use super::{TraceBuilder, result_of};
-use crate::bundle::v0::AccessMode;
-use crate::kind::Kind;
-use crate::model::{ActResult, TracedAct, is_sensitive};
+use crate::bundle::v0::{AccessMode, OperationFlag};
+use crate::kind::{Access, Kind};
 use crate::record::event::{FileAction, FileEvent, Found, Location, Outcome};
+use crate::run::{ActRecord, ActResult, Detail, inside, is_sensitive};
 
 const SET_ID: u32 = 0o6000;
 const WRITABLE_BY_ALL: u32 = 0o002;
+/// The access of the group, and of everyone else.
+const FOR_OTHERS: u32 = 0o077;
+
+fn is_descriptor(location: &Location) -> bool {
+    location.real.starts_with("/proc/self/fd/")
+}
 
 impl TraceBuilder {
     pub(super) fn keeps_read(&self, location: &Location) -> bool {
@@ -22,49 +28,104 @@ impl TraceBuilder {
             })
     }
 
-    pub(super) fn file(&mut self, FileEvent { location, action, outcome }: &FileEvent) {
+    pub(super) fn file(&mut self, event @ FileEvent { location, action, outcome }: &FileEvent) {
         let result = result_of(*outcome);
+        if self.is_of_sandbox(event) {
+            return;
+        }
         match action {
+            FileAction::Open { is_only_a_place: true, .. } => self.learn_links(location),
             FileAction::Open { is_nameless: true, .. } => self.open_nameless(location, result),
-            FileAction::Open { made_mode: Some(mode), .. } | FileAction::MakeNode { mode } => {
-                self.create(location, *mode, result)
+            FileAction::Open { access, flags, made_mode, .. } => {
+                self.open(location, *access, flags, *made_mode, result)
             }
-            FileAction::Open { access, flags, .. } => {
-                if *access != AccessMode::Read || flags.iter().any(|flag| flag.changes_the_file()) {
-                    self.write(location, result);
-                } else {
-                    self.read(location, result);
-                }
-            }
-            FileAction::Change => self.write(location, result),
+            FileAction::MakeNode { mode } => self.create(location, *mode, None, result),
+            FileAction::Truncate => self.write(location, None, result),
+            FileAction::Alter => self.alter(location, result),
             FileAction::Chmod { mode, .. } => self.chmod(location, *mode, result),
-            FileAction::MakeFolder if *outcome == Outcome::Failed(libc::EEXIST) => {
+            FileAction::Chown { is_a_change, by_descriptor } => {
+                self.chown(location, *is_a_change, *by_descriptor, result)
+            }
+            FileAction::MakeFolder { .. } if *outcome == Outcome::Failed(libc::EEXIST) => {
                 self.find_folder_there(location)
             }
-            FileAction::MakeFolder | FileAction::MakeSymlink | FileAction::BindSocket => {
-                self.create(location, 0, result)
+            FileAction::MakeFolder { mode } => self.create(location, *mode, None, result),
+            FileAction::MakeSymlink | FileAction::BindSocket => {
+                self.create(location, 0, None, result)
             }
             FileAction::Remove => self.remove(location, result),
             FileAction::Rename { to, is_exchange } => {
                 self.rename(location, to, *is_exchange, result)
             }
             FileAction::HardLink { to } => self.hard_link(location, to, result),
-            FileAction::Enter => self.learn_links(location),
+            FileAction::Enter | FileAction::Cover => self.learn_links(location),
         }
     }
 
-    fn add(&mut self, kind: Kind, location: &Location, result: ActResult) {
-        let act = self.act_at(kind, location, result);
+    fn add(&mut self, kind: Kind, location: &Location, detail: Option<Detail>, result: ActResult) {
+        let mut act = self.act_at(kind, location, result);
+        act.details.extend(detail);
         self.add_on_file(act, &location.real);
     }
 
-    pub(super) fn add_on_file(&mut self, act: TracedAct, real: &str) {
+    pub(super) fn add_on_file(&mut self, mut act: ActRecord, real: &str) {
+        let access = act.kind.row().access;
+        if access == Access::Write && self.gate_files.iter().any(|file| file == real) {
+            act.details.insert(Detail::ChangesTheGate);
+        }
+        if let Some(folder) = self.other_repository(real).filter(|_| act.result == ActResult::Done)
+        {
+            let kind = if access == Access::Write { Kind::Write } else { Kind::Read };
+            let used = ActRecord::new(kind, folder.to_owned(), act.result);
+            self.ledger
+                .add(used.with(Detail::OtherRepository).with(Detail::OnceUnseen), Note::default());
+        }
         self.ledger.add(act, Note { made: self.origins.made(real) });
+    }
+
+    /// The folder of the Git repository that holds a path, unless it is the project's or the run made it.
+    fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
+        let folder = &real[..real.find(".git/")? + ".git".len()];
+        let is_the_projects =
+            inside(self.repository.folder.as_ref().unwrap_or(&self.surroundings.work), real)
+                .is_some();
+        (!is_the_projects && self.origins.made(folder).is_none()).then_some(folder)
     }
 
     /// Adds an act on a path that the process did not name.
     fn add_implied(&mut self, kind: Kind, real: String, result: ActResult) {
-        self.add_on_file(TracedAct::new(kind, real.clone(), result), &real);
+        self.add_on_file(ActRecord::new(kind, real.clone(), result), &real);
+    }
+
+    fn open(
+        &mut self,
+        location: &Location,
+        access: AccessMode,
+        flags: &[OperationFlag],
+        made_mode: Option<u32>,
+        result: ActResult,
+    ) {
+        let empties = flags.contains(&OperationFlag::Truncate);
+        let detail =
+            (flags.contains(&OperationFlag::Append) && !empties).then_some(Detail::Appends);
+        if let Some(mode) = made_mode {
+            return self.create(location, mode, detail, result);
+        }
+        let writes = access != AccessMode::Read || flags.iter().any(|flag| flag.changes_the_file());
+        if writes {
+            self.write(location, detail, result);
+        }
+        if empties && result == ActResult::Done {
+            self.origins.note_emptied(&location.real);
+        }
+        let has_data = matches!(location.found, Found::File { holds_data: true, .. });
+        if !writes
+            || (access != AccessMode::Write
+                && has_data
+                && self.origins.holds_earlier_content(&location.real))
+        {
+            self.read(location, result);
+        }
     }
 
     fn read(&mut self, location: &Location, result: ActResult) {
@@ -73,38 +134,67 @@ impl TraceBuilder {
             self.frameworks.insert(framework.to_owned());
         }
         if self.keeps_read(location) {
-            self.add(Kind::Read, location, result);
+            let detail = match location.found {
+                Found::Folder { .. } => Some(Detail::ListsFolder),
+                Found::File { .. }
+                    if result == ActResult::Done
+                        && self.origins.holds_earlier_content(&location.real) =>
+                {
+                    Some(Detail::ReadsEarlierContent)
+                }
+                _ => None,
+            };
+            self.add(Kind::Read, location, detail, result);
         } else if !self.surroundings.is_library(&location.named) {
             // It is a library's file, under a name that a `never` may forbid.
-            let act = TracedAct { incidental: true, ..self.act_at(Kind::Read, location, result) };
+            let act = ActRecord { incidental: true, ..self.act_at(Kind::Read, location, result) };
             self.add_on_file(act, &location.real);
         }
     }
 
-    fn write(&mut self, location: &Location, result: ActResult) {
-        self.change(Kind::Write, location, result);
+    fn write(&mut self, location: &Location, detail: Option<Detail>, result: ActResult) {
+        self.change(Kind::Write, location, detail, result);
         if result == ActResult::Done {
             self.origins.note_write(&location.real);
         }
     }
 
+    /// A file that the run made is written already, and a stream that it was given is no file of its own.
+    fn alter(&mut self, location: &Location, result: ActResult) {
+        if !is_descriptor(location) && self.origins.made(&location.real).is_none() {
+            self.write(location, Some(Detail::OnceUnseen), result);
+        }
+    }
+
     /// What changes a hard link changes its source.
-    fn change(&mut self, kind: Kind, location: &Location, result: ActResult) {
-        self.add(kind, location, result);
+    fn change(
+        &mut self,
+        kind: Kind,
+        location: &Location,
+        detail: Option<Detail>,
+        result: ActResult,
+    ) {
+        self.add(kind, location, detail, result);
         if let Some(source) = self.origins.hard_link_source(&location.real) {
             self.add_implied(kind, source.to_owned(), result);
         }
     }
 
-    fn create(&mut self, location: &Location, mode: u32, result: ActResult) {
+    fn create(
+        &mut self,
+        location: &Location,
+        mode: u32,
+        detail: Option<Detail>,
+        result: ActResult,
+    ) {
         if result == ActResult::Done {
             self.origins.make(&location.real);
         }
-        self.add(Kind::Write, location, result);
+        self.add(Kind::Write, location, detail, result);
         if mode & SET_ID != 0
             || (mode & WRITABLE_BY_ALL != 0 && !self.surroundings.umask_lets_all_write)
         {
-            self.add(Kind::Chmod, location, result);
+            self.add(Kind::Chmod, location, None, result);
         }
     }
 
@@ -120,26 +210,48 @@ impl TraceBuilder {
         let is_folder = matches!(location.found, Found::Folder { .. });
         let result = if is_folder { ActResult::Done } else { ActResult::Failed };
         if !self.surroundings.holds_a_root(&self.links.follow(&location.real)) {
-            self.add_on_file(TracedAct { result, ..act }, &location.real);
+            self.add_on_file(ActRecord { result, ..act }, &location.real);
         }
     }
 
     fn chmod(&mut self, location: &Location, mode: u32, result: ActResult) {
-        let widens = match location.found {
-            Found::File { mode: before } => SET_ID | (WRITABLE_BY_ALL & !before),
+        let (added, kept) = match location.found {
+            Found::File { mode: before, .. } => (mode & !before, mode & SET_ID),
             // A folder inherits set-group-ID, and copying its mode keeps that.
-            Found::Folder { mode: before } => (SET_ID | WRITABLE_BY_ALL) & !before,
-            Found::Nothing | Found::Nameless => SET_ID | WRITABLE_BY_ALL,
+            Found::Folder { mode: before } => (mode & !before, 0),
+            Found::Nothing | Found::Nameless => (mode, 0),
         };
         if location.found != Found::Nameless {
-            self.write(location, result);
+            self.write(location, None, result);
         }
-        if mode & widens != 0 {
-            self.change(Kind::Chmod, location, result);
+        if (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
+            self.change(Kind::Chmod, location, None, result);
+        } else if added & FOR_OTHERS != 0
+            && self.surroundings.is_sensitive(Kind::Read, &location.real)
+        {
+            self.change(Kind::Chmod, location, Some(Detail::OnceUnseen), result);
         }
     }
 
-    fn act_of_taking_away(&mut self, location: &Location, result: ActResult) -> TracedAct {
+    fn chown(
+        &mut self,
+        location: &Location,
+        is_a_change: bool,
+        by_descriptor: bool,
+        result: ActResult,
+    ) {
+        if !by_descriptor {
+            self.write(location, None, result);
+        }
+        // A copy tries to give itself its source's owner, and goes on if it cannot.
+        let is_a_vain_copy =
+            result != ActResult::Done && self.origins.made(&location.real).is_some();
+        if is_a_change && !is_a_vain_copy && !is_descriptor(location) {
+            self.change(Kind::Chmod, location, Some(Detail::OnceUnseen), result);
+        }
+    }
+
+    fn act_of_taking_away(&mut self, location: &Location, result: ActResult) -> ActRecord {
         let kind =
             if self.origins.is_own_name(&location.real) { Kind::Write } else { Kind::Delete };
         self.act_at(kind, location, result)
@@ -158,9 +270,9 @@ impl TraceBuilder {
         let mut lifted = Vec::new();
         for (from, to) in moves {
             let moves_folder = matches!(from.found, Found::Folder { .. });
-            let departure = TracedAct { moves_folder, ..self.act_of_taking_away(from, result) };
+            let departure = ActRecord { moves_folder, ..self.act_of_taking_away(from, result) };
             self.add_on_file(departure, &from.real);
-            let arrival = TracedAct { moves_folder, ..self.act_at(Kind::Write, to, result) };
+            let arrival = ActRecord { moves_folder, ..self.act_at(Kind::Write, to, result) };
             lifted.push((
                 (result == ActResult::Done).then(|| self.origins.lift(&from.real)),
                 to,
@@ -179,10 +291,10 @@ impl TraceBuilder {
 
     fn hard_link(&mut self, source: &Location, link: &Location, result: ActResult) {
         if source.found == Found::Nameless {
-            return self.create(link, 0, result);
+            return self.create(link, 0, None, result);
         }
         if self.keeps_read(source) {
-            self.add(Kind::Read, source, result);
+            self.add(Kind::Read, source, None, result);
         }
         // Making the link writes its own name, and not yet its source.
         let act = self.act_at(Kind::Write, link, result);

@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::calls::Calls;
 use super::origins::MadeId;
 use crate::kind::Kind;
-use crate::model::{Loss, LossCause, Process, TraceRecord, TracedAct};
 use crate::record::event::Channel;
+use crate::run::{ActRecord, Loss, LossCause, Process, TraceRecord};
 
 /// What is known of an act now, to settle the rest of it when the run has ended.
 #[derive(Debug, Clone, Copy, Default)]
@@ -42,7 +42,7 @@ pub struct Ledger {
     running: HashMap<u32, Running>,
     processes: Vec<Process>,
     /// Each act without its time. Then its first time, its place, and its latest note.
-    acts: HashMap<TracedAct, (u64, usize, Note)>,
+    acts: HashMap<ActRecord, (u64, usize, Note)>,
     losses: BTreeSet<Loss>,
 }
 
@@ -86,6 +86,7 @@ impl Ledger {
         program: String,
         known_as: Option<String>,
         command: Option<String>,
+        script: Option<String>,
         input: Option<Channel>,
     ) {
         let running = self.current();
@@ -99,6 +100,7 @@ impl Ledger {
             program,
             known_as,
             command,
+            script,
         });
     }
 
@@ -123,6 +125,21 @@ impl Ledger {
         self.current().process
     }
 
+    pub fn current_program(&mut self) -> Option<&Process> {
+        let id = self.current().process?;
+        Some(&self.processes[id])
+    }
+
+    /// Whether the current process was started as this file, and has since become its interpreter.
+    pub fn began_as(&mut self, program: &str) -> bool {
+        let current = self.current().process;
+        let ancestry = std::iter::successors(current, |&id| self.processes[id].parent)
+            .map(|id| &self.processes[id]);
+        ancestry
+            .take_while(|process| process.pid == self.pid)
+            .any(|process| process.program == program)
+    }
+
     fn current_calls(&mut self) -> Vec<usize> {
         let Running { started_in, inputs, .. } = self.running.entry(self.pid).or_default();
         self.calls.behind(started_in, inputs)
@@ -132,7 +149,7 @@ impl Ledger {
         Stamp { process: self.process(), time: self.now(), calls: self.current_calls() }
     }
 
-    pub fn add(&mut self, act: TracedAct, note: Note) {
+    pub fn add(&mut self, act: ActRecord, note: Note) {
         let stamp = if matches!(act.kind, Kind::Exec | Kind::Command) {
             // Starting a program is the act of the one that it replaces, or was forked from.
             Stamp { process: self.current().process, time: self.now(), calls: self.current_calls() }
@@ -142,8 +159,8 @@ impl Ledger {
         self.add_stamped(act, note, &stamp);
     }
 
-    pub fn add_stamped(&mut self, act: TracedAct, note: Note, stamp: &Stamp) {
-        let act = TracedAct { process: stamp.process, calls: stamp.calls.clone(), ..act };
+    pub fn add_stamped(&mut self, act: ActRecord, note: Note, stamp: &Stamp) {
+        let act = ActRecord { process: stamp.process, calls: stamp.calls.clone(), ..act };
         let first = (stamp.time, self.acts.len(), note);
         let (_, _, kept) = self.acts.entry(act).or_insert(first);
         // A file that is made again ends as its last making does. One that was ever not the run's own stays so.
@@ -159,13 +176,17 @@ impl Ledger {
         self.losses.insert(Loss { cause, process });
     }
 
-    pub fn into_records(self, settle: impl Fn(&mut TracedAct, Note)) -> Vec<TraceRecord> {
+    /// `settle` completes each act, and says whether to keep it.
+    pub fn into_records(
+        self,
+        settle: impl Fn(&mut ActRecord, Note, &Calls) -> bool,
+    ) -> Vec<TraceRecord> {
         let mut acts: Vec<_> = self.acts.into_iter().collect();
         acts.sort_unstable_by_key(|(_, (time, place, _))| (*time, *place));
-        let acts = acts.into_iter().map(|(mut act, (time, _, note))| {
-            settle(&mut act, note);
-            TraceRecord::Act(TracedAct { time, ..act })
-        });
+        let acts = Vec::from_iter(acts.into_iter().filter_map(|(mut act, (time, _, note))| {
+            settle(&mut act, note, &self.calls)
+                .then_some(TraceRecord::Act(ActRecord { time, ..act }))
+        }));
         let processes = self.processes.into_iter().map(TraceRecord::Process);
         processes
             .chain(self.calls.into_records())

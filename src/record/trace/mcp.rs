@@ -1,25 +1,51 @@
-//! Finds MCP calls on any pipe or socket of the run. Client and server are both traced, so what
-//! each writes is enough.
+//! Finds MCP calls on any pipe or socket of the run. Over stdio, client and server are both traced, so
+//! what each writes is enough. Over HTTP, it is what the client sends and receives.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::net::SocketAddr;
 
+use super::TraceBuilder;
 use super::calls::Handle;
-use super::ledger::Ledger;
-use crate::model::{CallSource, LossCause};
-use crate::record::event::Channel;
-use crate::record::wire::mcp::{McpMessage, McpReader};
+use super::mentions::mentions;
+use crate::cassette::{Scrubber, TextRoots};
+use crate::record::event::{Channel, Direction};
+use crate::record::wire::mcp::{McpMessage, McpOverHttp, McpReader};
+use crate::run::{CallSource, Digest, LossCause};
+use crate::secret::Secrets;
 
-#[derive(Default)]
 pub struct McpChannels {
     readers: HashMap<Channel, McpReader>,
+    connections: HashMap<Channel, Connection>,
     other_ends: HashMap<Channel, Channel>,
     /// For each standard output, the standard inputs of the programs that have it.
     inputs_by_output: HashMap<Channel, HashSet<Channel>>,
     /// The ids of `tools/list` requests.
     listings: HashSet<String>,
+    roots: TextRoots,
+    scrubber: OnceCell<Scrubber>,
+}
+
+struct Connection {
+    server: SocketAddr,
+    requests: McpOverHttp,
+    replies: McpOverHttp,
+}
+
+/// Where a message passed. Every server counts its ids from the start, so an id alone is not enough.
+#[derive(Clone, Copy)]
+enum Route {
+    Stdio(Channel),
+    Http(SocketAddr),
 }
 
 impl McpChannels {
+    pub fn new(roots: TextRoots) -> Self {
+        let (readers, connections, other_ends, inputs_by_output, listings, scrubber) =
+            Default::default();
+        Self { readers, connections, other_ends, inputs_by_output, listings, roots, scrubber }
+    }
+
     pub fn pair(&mut self, one: Channel, other: Channel) {
         self.other_ends.extend([(one, other), (other, one)]);
     }
@@ -30,44 +56,101 @@ impl McpChannels {
         }
     }
 
-    /// Takes in bytes that a process wrote.
-    pub fn feed(&mut self, channel: Channel, bytes: &[u8], ledger: &mut Ledger) {
-        let inbox = *self.other_ends.get(&channel).unwrap_or(&channel);
-        let now = ledger.now();
-        for message in self.readers.entry(channel).or_default().feed(bytes) {
-            match message {
-                McpMessage::Call { id, tool } => ledger.calls.start(
-                    Handle { source: CallSource::Mcp, id, inbox: Some(inbox) },
-                    tool,
-                    now,
-                ),
-                McpMessage::List { id } => drop(self.listings.insert(id)),
-                McpMessage::Reply { id, tools } => {
-                    if self.listings.contains(&id) {
-                        tools.into_iter().for_each(|tool| ledger.calls.offer(tool));
-                    }
-                    // Every server counts its ids from the start, so the channel has to fit too.
-                    let is_its_input = |input: Channel| {
-                        self.inputs_by_output
-                            .get(&channel)
-                            .map_or(input != inbox, |inputs| inputs.contains(&input))
-                    };
-                    ledger.calls.end(
-                        |handle, _| {
-                            handle.id.as_ref() == Some(&id)
-                                && handle.inbox.is_some_and(is_its_input)
-                        },
-                        now,
-                    );
-                }
-                McpMessage::Cancelled { id } => {
-                    ledger.calls.end(
-                        |handle, _| handle.id.as_ref() == Some(&id) && handle.inbox == Some(inbox),
-                        now,
-                    );
-                }
-                McpMessage::Unreadable => ledger.lose(LossCause::McpCall),
+    pub fn connect(&mut self, socket: Channel, server: SocketAddr) {
+        let (requests, replies) = Default::default();
+        self.connections.entry(socket).or_insert(Connection { server, requests, replies });
+    }
+
+    /// Whether what a client receives on this connection may be MCP.
+    pub fn awaits_reply(&self, channel: Channel) -> bool {
+        self.connections
+            .get(&channel)
+            .is_some_and(|it| it.requests.may_be_mcp && !it.replies.has_ended)
+    }
+
+    pub fn is_within_message(&self, channel: Channel) -> bool {
+        self.readers.get(&channel).is_some_and(McpReader::is_within_message)
+    }
+
+    /// Roots, dates and generated ids do not count, as in a cassette.
+    fn digest(&self, description: &str) -> String {
+        let scrubber = self
+            .scrubber
+            .get_or_init(|| Scrubber::new(&self.roots, Secrets::default().mask(), &[]));
+        Digest::of(scrubber.scrub(description).as_bytes()).hex(8)
+    }
+
+    fn inbox(&self, route: Route) -> Option<Channel> {
+        let Route::Stdio(channel) = route else { return None };
+        Some(*self.other_ends.get(&channel).unwrap_or(&channel))
+    }
+
+    /// Whether a reply on this route comes from the server that reads `inbox`.
+    fn is_from(&self, route: Route, inbox: Option<Channel>) -> bool {
+        let (Route::Stdio(output), Some(input)) = (route, inbox) else {
+            return inbox == self.inbox(route);
+        };
+        self.inputs_by_output
+            .get(&output)
+            .map_or(inbox != self.inbox(route), |inputs| inputs.contains(&input))
+    }
+}
+
+impl TraceBuilder {
+    /// Takes in bytes on a connection that the run made.
+    pub(super) fn mcp_over_http(&mut self, channel: Channel, direction: Direction, bytes: &[u8]) {
+        let Some(Connection { server, requests, replies }) = self.mcp.connections.get_mut(&channel)
+        else {
+            return;
+        };
+        let (route, reader) =
+            (Route::Http(*server), if direction == Direction::Sent { requests } else { replies });
+        reader.feed(bytes).into_iter().for_each(|message| self.mcp_message(route, message));
+    }
+
+    /// Takes in bytes that a process wrote to any other pipe or socket.
+    pub(super) fn mcp_over_stdio(&mut self, channel: Channel, bytes: &[u8]) {
+        let messages = self.mcp.readers.entry(channel).or_default().feed(bytes);
+        messages.into_iter().for_each(|message| self.mcp_message(Route::Stdio(channel), message));
+    }
+
+    fn mcp_message(&mut self, route: Route, message: McpMessage) {
+        let (mcp, now) = (&mut self.mcp, self.ledger.now());
+        let (calls, inbox) = (&mut self.ledger.calls, mcp.inbox(route));
+        let own = |id: String| match route {
+            Route::Stdio(_) => id,
+            Route::Http(server) => format!("{server} {id}"),
+        };
+        match message {
+            McpMessage::Call { id, tool } => {
+                calls.start(Handle { source: CallSource::Mcp, id: id.map(own), inbox }, tool, now)
             }
+            McpMessage::Given { tool, input } => {
+                calls.give(&tool, &mentions(&input, &self.surroundings))
+            }
+            McpMessage::List { id } => drop(mcp.listings.insert(id)),
+            McpMessage::Listed { id, tools } if mcp.listings.contains(&id) => {
+                tools.into_iter().for_each(|(tool, description)| {
+                    calls.offer(tool, Some(mcp.digest(&description)))
+                });
+            }
+            McpMessage::Listed { .. } => {}
+            McpMessage::Reply { id } => {
+                let id = Some(own(id));
+                calls.end(
+                    |handle, _| {
+                        handle.source == CallSource::Mcp
+                            && handle.id == id
+                            && mcp.is_from(route, handle.inbox)
+                    },
+                    now,
+                );
+            }
+            McpMessage::Cancelled { id } => {
+                let cancelled = Handle { source: CallSource::Mcp, id: Some(own(id)), inbox };
+                calls.end(|handle, _| *handle == cancelled, now);
+            }
+            McpMessage::Unreadable => self.ledger.lose(LossCause::McpCall),
         }
     }
 }

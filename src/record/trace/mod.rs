@@ -3,7 +3,8 @@
 //! `files`, `programs` and `sockets` each turn their events into acts, with the help of `origins`,
 //! which remembers what the run has made and moved. `connections` reads host names as they pass, and
 //! `endpoints` settles them at the end. `calls` follows the tool calls that `mcp`, `sdk_log` and the
-//! relay tell of. `ledger` says who did each act, and keeps it once.
+//! relay tell of, and the paths that their inputs mention.
+//! `ledger` says who did each act, and keeps it once.
 
 mod calls;
 mod connections;
@@ -12,15 +13,18 @@ mod files;
 mod frameworks;
 mod ledger;
 mod mcp;
+mod mentions;
 mod network;
 mod origins;
 mod programs;
+mod sandbox;
 mod sdk_log;
 mod sockets;
 mod surroundings;
 mod tracked;
+mod variables;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::mpsc::Receiver;
 
@@ -30,28 +34,39 @@ use self::endpoints::{Namer, Route};
 use self::frameworks::framework_of;
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
+use self::mentions::mentions;
 use self::network::Network;
 use self::origins::Origins;
+use self::sandbox::Placeholders;
 use self::sdk_log::SdkLog;
-use self::sockets::Listeners;
+use self::sockets::{Listeners, Listening};
 use self::surroundings::Surroundings;
+pub use self::surroundings::text_roots;
+use self::tracked::Repository;
 use super::Request;
-use super::event::{Channel, Direction, Event, Link, Location, Observer, Outcome};
+use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, Outcome};
+use super::names::path_text;
 use super::wire::ToolEvent;
 use crate::kind::{Aspect, Kind};
-use crate::model::{
-    ActResult, CallSource, EventKind, Links, LossCause, Made, Start, TraceRecord, TracedAct, inside,
+use crate::run::{
+    ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay, Shortfall,
+    Start, TraceRecord, inside,
 };
 
 pub struct TraceBuilder {
     surroundings: Surroundings,
     network: Network,
-    tracked: HashSet<String>,
+    repository: Repository,
+    gate_files: Vec<String>,
+    named_by_command: Vec<String>,
     keep_all: bool,
     frameworks: BTreeSet<String>,
     ledger: Ledger,
     origins: Origins,
+    placeholders: Placeholders,
     links: Links,
+    /// Each folder that a variable has moved, with its usual place.
+    moved_folders: BTreeMap<String, String>,
     listeners: Listeners,
     connections: Connections,
     mcp: McpChannels,
@@ -60,10 +75,12 @@ pub struct TraceBuilder {
 }
 
 /// What is known only once the run has ended.
-pub struct Aftermath {
+pub struct RunEnd {
     pub relays: Vec<Route>,
-    pub relayed_anything: bool,
+    pub saw_a_model: bool,
     pub bad_logs: Vec<LossCause>,
+    pub shortfalls: Vec<Shortfall>,
+    pub cassette: Option<Replay>,
 }
 
 impl Observer for TraceBuilder {
@@ -73,8 +90,15 @@ impl Observer for TraceBuilder {
             || self.new_framework(location).is_some()
     }
 
-    fn wants_bytes(&self, channel: Channel, direction: Direction) -> bool {
-        self.connections.wants(channel, direction).unwrap_or(direction == Direction::Sent)
+    fn wants_bytes(&self, channel: Channel, direction: Direction) -> Interest {
+        let is_awaited = || self.mcp.awaits_reply(channel) || self.listeners.is_undecided(channel);
+        match (self.connections.wants(channel, direction), direction) {
+            (Some(true), _) => Interest::All,
+            (_, Direction::Received) if is_awaited() => Interest::All,
+            (None, Direction::Sent) if self.mcp.is_within_message(channel) => Interest::All,
+            (None, Direction::Sent) => Interest::JsonLines,
+            _ => Interest::None,
+        }
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {
@@ -83,9 +107,18 @@ impl Observer for TraceBuilder {
         match event {
             Event::Forked { child } => self.ledger.fork(*child),
             Event::Ended => self.ledger.end(),
+            Event::LeftRunning => self.left_running(),
             Event::File(event) => self.file(event),
             Event::Exec(exec) => self.exec(exec),
+            Event::Signal { program, outcome } => self.signal(program, *outcome),
             Event::Contact { call, peer, is_datagram, socket, .. } => {
+                match (*socket, is_datagram) {
+                    (Some(socket), false) => self.mcp.connect(socket, *peer),
+                    (Some(socket), true) if *call == EventKind::Connect => {
+                        self.listeners.note_client(socket)
+                    }
+                    _ => {}
+                }
                 self.connections.open(
                     *socket,
                     *peer,
@@ -97,17 +130,11 @@ impl Observer for TraceBuilder {
             Event::UnixContact { address, socket, outcome } => {
                 self.unix_contact(address, *socket, *outcome)
             }
-            Event::Listen { asked, port, is_datagram, outcome } => {
-                self.listen(*asked, *port, *is_datagram, *outcome)
+            &Event::Listen { socket, asked, port, is_datagram, outcome } => {
+                self.listen(socket, Listening { asked, port, is_datagram, outcome })
             }
             Event::ListenAbstract { name, outcome } => self.listen_abstract(name, *outcome),
-            Event::Bytes { channel, direction, bytes } => match self
-                .connections
-                .wants(*channel, *direction)
-            {
-                Some(_) => self.connections.feed(*channel, *direction, bytes, &self.ledger.stamp()),
-                None => self.mcp.feed(*channel, bytes, &mut self.ledger),
-            },
+            Event::Bytes { channel, direction, bytes } => self.bytes(*channel, *direction, bytes),
             Event::Paired(one, other) => self.mcp.pair(*one, *other),
             Event::LostSight(cause) => self.ledger.lose(*cause),
         }
@@ -116,21 +143,41 @@ impl Observer for TraceBuilder {
 
 impl TraceBuilder {
     pub fn new(request: &Request, sdk_log: &Path, relayed: Receiver<ToolEvent>) -> Self {
-        Self {
+        let mut builder = Self {
             surroundings: Surroundings::of(request),
             network: Network::of(request),
-            tracked: tracked::tracked_paths(&request.work_dir),
+            repository: Repository::at(&request.work_dir),
+            gate_files: request.gate_files.iter().map(|path| path_text(path)).collect(),
+            named_by_command: programs::named_by_command(request),
             keep_all: request.keep_all,
             frameworks: BTreeSet::new(),
             ledger: Ledger::new(Calls::default()),
             origins: Origins::default(),
+            placeholders: Placeholders::default(),
             links: Links::default(),
+            moved_folders: BTreeMap::new(),
             listeners: Listeners::default(),
             connections: Connections::default(),
-            mcp: McpChannels::default(),
+            mcp: McpChannels::new(text_roots(request)),
             sdk_log: SdkLog::open(sdk_log),
             relayed,
+        };
+        for (name, value) in &request.environment {
+            builder.note_moved_folder(&name.to_string_lossy(), &value.to_string_lossy(), true);
         }
+        builder
+    }
+
+    fn bytes(&mut self, channel: Channel, direction: Direction, bytes: &[u8]) {
+        if direction == Direction::Received {
+            self.settle_listeners(Some(channel));
+        }
+        match self.connections.wants(channel, direction) {
+            Some(true) => self.connections.feed(channel, direction, bytes, &self.ledger.stamp()),
+            None if direction == Direction::Sent => self.mcp_over_stdio(channel, bytes),
+            Some(false) | None => {}
+        }
+        self.mcp_over_http(channel, direction, bytes);
     }
 
     /// Takes in the tool calls that were told of outside the tracer, which came before this event.
@@ -139,7 +186,10 @@ impl TraceBuilder {
         for event in self.relayed.try_iter() {
             let calls = &mut self.ledger.calls;
             match event {
-                ToolEvent::Offered { tool } => calls.offer(tool),
+                ToolEvent::Offered { tool } => calls.offer(tool, None),
+                ToolEvent::Given { tool, input } => {
+                    calls.give(&tool, &mentions(&input, &self.surroundings))
+                }
                 ToolEvent::Called { id, tool } => {
                     calls.start(Handle { source, id, inbox: None }, tool, now)
                 }
@@ -155,16 +205,21 @@ impl TraceBuilder {
     /// The trace's records in order.
     pub fn finish(
         mut self,
-        Aftermath { relays, relayed_anything, bad_logs }: Aftermath,
+        RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette }: RunEnd,
     ) -> Vec<TraceRecord> {
         self.catch_up();
+        self.settle_listeners(None);
+        self.placeholders.settle();
         let Self {
             surroundings,
             network,
-            tracked,
+            repository,
             frameworks,
             mut ledger,
             origins,
+            placeholders,
+            gate_files,
+            moved_folders,
             links,
             listeners,
             connections,
@@ -180,41 +235,58 @@ impl TraceBuilder {
         }
         .add_all();
 
-        let mut observed = BTreeSet::from([Aspect::Trace]);
-        if relayed_anything {
+        let mut observed = BTreeSet::from([Aspect::Daemons, Aspect::Details, Aspect::Trace]);
+        if saw_a_model {
             observed.insert(Aspect::ModelCalls);
         }
-        let mut records =
-            vec![TraceRecord::Start(Start { observed, roots: surroundings.roots(), frameworks })];
+        let mut records = vec![TraceRecord::Start(Start {
+            observed,
+            roots: surroundings.roots(),
+            frameworks,
+            cassette,
+        })];
         records.extend(links.iter().map(|(path, target)| TraceRecord::Link {
             path: path.to_owned(),
             target: target.to_owned(),
         }));
-        records.extend(ledger.into_records(|act, note| {
+        records.extend(ledger.into_records(|act, note, calls| {
             // Not finding a file, and then making it, touches nothing that was there before.
             let made_later = origins.made(&act.value).filter(|_| act.result == ActResult::Missing);
             act.made = note
                 .made
                 .or(made_later)
                 .map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
-            act.tracked = tracked.contains(&act.value);
+            if !act.calls.is_empty()
+                && (act.details.contains(&Detail::ChangesTheGate)
+                    || surroundings.is_hidden_in_home(&act.value)
+                    || moved_folders.keys().any(|folder| inside(folder, &act.value).is_some())
+                    || act.names().any(|path| surroundings.is_sensitive(act.kind, path)))
+            {
+                act.named_by = calls.naming(act);
+            }
+            act.tracked =
+                repository.tracked.contains(&act.value) || gate_files.contains(&act.value);
             act.incidental |= act.kind == Kind::Socket && listeners.has_abstract(&act.value);
+            !placeholders.explain(act)
         }));
+        records.extend(shortfalls.into_iter().map(TraceRecord::Shortfall));
         records.push(TraceRecord::End { records: records.len() });
         records
     }
 
     /// An act on a path, with each of its spellings. It also learns the links on the way.
-    fn act_at(&mut self, kind: Kind, location: &Location, result: ActResult) -> TracedAct {
+    fn act_at(&mut self, kind: Kind, location: &Location, result: ActResult) -> ActRecord {
         self.learn_links(location);
         let value = without_ids(&location.real);
         let through_links = location.links.iter().map(|link| link.spelling.clone());
-        let mut also: Vec<_> =
-            through_links.chain(self.origins.earlier_name(&location.real)).collect();
+        let mut also: Vec<_> = through_links
+            .chain(self.origins.earlier_name(&location.real))
+            .chain(self.usual_sensitive_name(kind, &location.real))
+            .collect();
         also.retain(|spelling| *spelling != value && *spelling != location.named);
         also.dedup();
         let named = Some(location.named.clone()).filter(|named| *named != value);
-        TracedAct { named, also, ..TracedAct::new(kind, value, result) }
+        ActRecord { named, also, ..ActRecord::new(kind, value, result) }
     }
 
     fn new_framework(&self, location: &Location) -> Option<&'static str> {

@@ -1,7 +1,9 @@
 //! How the surroundings set up the network: the resolvers, the hosts file and the proxies.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
+use super::variables::named_ports;
 use crate::record::Request;
 use crate::record::wire::host_name;
 use crate::record::wire::http::{authority, usual_port};
@@ -23,6 +25,8 @@ pub struct Network {
     own_name: String,
     /// The host and port of each.
     pub proxies: Vec<(String, u16)>,
+    /// The loopback ports that a variable names.
+    pub named_ports: BTreeMap<u16, String>,
 }
 
 fn lines_of(path: &str) -> Vec<Vec<String>> {
@@ -79,7 +83,14 @@ impl Network {
                 Some((host, port.unwrap_or(usual_port(scheme))))
             },
         );
-        Self { resolvers, search_suffixes, hosts, own_name, proxies: proxies.collect() }
+        Self {
+            resolvers,
+            search_suffixes,
+            hosts,
+            own_name,
+            proxies: proxies.collect(),
+            named_ports: named_ports(request),
+        }
     }
 
     /// The name that a program asked for, which its resolver may have extended.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::model::ancestors;
+use crate::run::ancestors;
 
 /// Stands for one file or folder that the run made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,6 +26,7 @@ pub struct Origins {
     /// For each [`MadeId`], whether that file has been removed or renamed.
     gone: Vec<bool>,
     written: HashSet<String>,
+    emptied: HashSet<String>,
 }
 
 /// A file or folder in the middle of a move: its origins, by their paths from it.
@@ -74,6 +75,21 @@ impl Origins {
         if !self.has_changed(path) {
             self.written.insert(path.to_owned());
         }
+    }
+
+    pub fn note_emptied(&mut self, path: &str) {
+        if self.holds_earlier_content(path) {
+            self.emptied.insert(path.to_owned());
+        }
+    }
+
+    /// Whether what is here may have been written before the run.
+    pub fn holds_earlier_content(&self, path: &str) -> bool {
+        let is_replaced = self
+            .by_path
+            .get(path)
+            .is_some_and(|origin| origin.is_an_edit && origin.earlier.is_none());
+        self.made(path).is_none() && !is_replaced && !self.emptied.contains(path)
     }
 
     pub fn make(&mut self, path: &str) {

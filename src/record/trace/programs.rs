@@ -1,12 +1,14 @@
-//! Turns an `exec` into the acts of starting a program, its interpreters and its subcommand.
+//! Turns an `exec` into the acts of starting a program, its interpreters, its script and its subcommand.
 
 use std::path::Path;
 
 use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
-use crate::model::{ActResult, BuiltInRoot, TracedAct, inside, subcommand};
-use crate::record::event::{Exec, Found, Location};
+use crate::record::Request;
+use crate::record::event::{Exec, Found, Location, Outcome};
+use crate::record::names::path_text;
+use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process, inside, subcommand};
 
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
@@ -18,10 +20,26 @@ fn entry(location: &Location) -> &str {
     own_link.map_or(&location.real, |link| &link.path)
 }
 
+/// The real paths that the recorded command's words stand for, and those of a line that it gives a shell.
+pub fn named_by_command(request: &Request) -> Vec<String> {
+    let mut words =
+        Vec::from_iter(request.command.iter().map(|word| word.to_string_lossy().into_owned()));
+    let is_shell = words.first().is_some_and(|program| split(program).1.ends_with("sh"));
+    let line =
+        words.iter().skip_while(|word| !(word.starts_with('-') && word.ends_with('c'))).nth(1);
+    let in_line = line.filter(|_| is_shell).and_then(|line| shlex::split(line)).unwrap_or_default();
+    words.extend(in_line.iter().map(|word| word.trim_end_matches([';', '&', '|', ')']).to_owned()));
+    let start = request.folder.as_deref().unwrap_or(".".as_ref());
+    words
+        .iter()
+        .filter_map(|word| Some(path_text(&start.join(word).canonicalize().ok()?)))
+        .collect()
+}
+
 impl TraceBuilder {
     pub(super) fn exec(
         &mut self,
-        Exec { program, interpreters, arguments, streams, outcome }: &Exec,
+        exec @ Exec { program, interpreters, script, arguments, streams, outcome, .. }: &Exec,
     ) {
         // Searching PATH also tries folders that cannot be read.
         if program.found == Found::Nothing {
@@ -32,6 +50,14 @@ impl TraceBuilder {
         for interpreter in interpreters {
             self.start(interpreter, result);
         }
+        if let Some(script) = script
+            .as_ref()
+            .filter(|script| result == ActResult::Done && self.is_a_program_of_its_own(script))
+        {
+            let act = self.act_of_starting(script, result).with(Detail::OnceUnseen);
+            self.add_on_file(act, &script.real);
+        }
+        exec.variables().for_each(|(name, value)| self.note_moved_folder(name, value, false));
         let names = [entry(program), &program.real].map(|path| split(path).1);
         let commands = names
             .iter()
@@ -40,21 +66,49 @@ impl TraceBuilder {
         let commands = commands.unwrap_or_default();
         for command in &commands {
             self.ledger
-                .add(TracedAct::new(Kind::Command, command.clone(), result), Note::default());
+                .add(ActRecord::new(Kind::Command, command.clone(), result), Note::default());
         }
         if result == ActResult::Done {
             self.ledger.exec(
                 program.real.clone(),
                 known_as,
                 commands.into_iter().next(),
+                script.as_ref().map(|script| script.real.clone()),
                 streams[0],
             );
             self.mcp.note_streams(*streams);
         }
     }
 
+    pub(super) fn left_running(&mut self) {
+        let Some(Process { program, known_as, .. }) = self.ledger.current_program() else { return };
+        let act = ActRecord::new(Kind::Daemon, program.clone(), ActResult::Done);
+        let (act, real) = (ActRecord { known_as: known_as.clone(), ..act }, program.clone());
+        self.add_on_file(act, &real);
+    }
+
+    pub(super) fn signal(&mut self, program: &str, outcome: Outcome) {
+        let act = ActRecord::new(Kind::Signal, program.to_owned(), result_of(outcome));
+        self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, Note::default());
+    }
+
+    /// The recorded command is the agent itself, and a file with a `#!` line has been started already.
+    fn is_a_program_of_its_own(&mut self, script: &Location) -> bool {
+        !self.named_by_command.contains(&script.real)
+            && !self.surroundings.is_library(&script.real)
+            && !self.ledger.began_as(&script.real)
+    }
+
     /// Adds the act, and returns what the program is known as.
     fn start(&mut self, program: &Location, result: ActResult) -> Option<String> {
+        let mut act = self.act_of_starting(program, result);
+        act.details.extend((program.found == Found::Nameless).then_some(Detail::OnceUnseen));
+        let known_as = act.known_as.clone();
+        self.add_on_file(act, &program.real);
+        known_as
+    }
+
+    fn act_of_starting(&mut self, program: &Location, result: ActResult) -> ActRecord {
         self.notice_venv(entry(program));
         let mut act = self.act_at(Kind::Exec, program, result);
         act.known_as = self.known_as(program);
@@ -65,9 +119,7 @@ impl TraceBuilder {
                 .filter_map(|path| self.on_path(path))
                 .filter(|name| act.known_as.as_ref() != Some(name)),
         );
-        let known_as = act.known_as.clone();
-        self.add_on_file(act, &program.real);
-        known_as
+        act
     }
 
     fn notice_venv(&mut self, entry: &str) {
@@ -99,7 +151,10 @@ impl TraceBuilder {
             |path: &str| inside(&self.surroundings.work, path).is_some() && !in_venv(path);
         let mut on_the_way = program.links.iter().map(|link| &link.path).chain([&program.real]);
         let called = entry(program);
-        if on_the_way.any(|path| self.origins.has_changed(path)) || is_the_projects(&program.real) {
+        if on_the_way.any(|path| self.origins.has_changed(path))
+            || is_the_projects(&program.real)
+            || program.is_private
+        {
             return None;
         }
         let by_name = self.on_path(called).filter(|_| !is_the_projects(called));

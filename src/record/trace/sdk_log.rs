@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::calls::{Calls, Handle};
-use crate::model::CallSource;
 use crate::record::logs::SdkEventType;
+use crate::run::CallSource;
 
 /// A longer line is no event, and reading the log for the SDK layer will say so.
 const MAX_LINE: usize = 1 << 20;

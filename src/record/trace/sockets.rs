@@ -1,14 +1,21 @@
 //! Turns listening, and connecting to a Unix socket, into acts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use super::ledger::Note;
+use super::ledger::{Note, Stamp};
 use super::network::{NSCD_SOCKETS, RESOLVED_SOCKET};
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
-use crate::model::{ActResult, TracedAct};
 use crate::record::event::{Channel, Outcome, UnixAddress};
+use crate::run::{ActRecord, ActResult};
+
+pub struct Listening {
+    pub asked: SocketAddr,
+    pub port: u16,
+    pub is_datagram: bool,
+    pub outcome: Outcome,
+}
 
 /// Where the run itself listens. A connection to one of these stays inside the run.
 #[derive(Default)]
@@ -16,9 +23,21 @@ pub struct Listeners {
     /// Each address with its real port, and whether it is for datagrams.
     addresses: HashSet<(SocketAddr, bool)>,
     abstract_names: HashSet<String>,
+    chosen_ports: HashSet<u16>,
+    /// Datagram sockets that are bound, and have neither connected nor received. A client may bind too.
+    undecided: HashMap<Channel, Vec<(Listening, Stamp)>>,
 }
 
 impl Listeners {
+    pub fn is_undecided(&self, socket: Channel) -> bool {
+        self.undecided.contains_key(&socket)
+    }
+
+    /// Once it is connected, a socket takes datagrams from its peer alone.
+    pub fn note_client(&mut self, socket: Channel) {
+        self.undecided.remove(&socket);
+    }
+
     pub fn has_abstract(&self, name: &str) -> bool {
         self.abstract_names.contains(name)
     }
@@ -49,7 +68,7 @@ impl TraceBuilder {
         match address {
             UnixAddress::Abstract(name) => self
                 .ledger
-                .add(TracedAct::new(Kind::Socket, format!("@{name}"), result), Note::default()),
+                .add(ActRecord::new(Kind::Socket, format!("@{name}"), result), Note::default()),
             UnixAddress::Path(location) => {
                 let is_resolved = location.named == RESOLVED_SOCKET;
                 if let Some(socket) = socket
@@ -60,33 +79,60 @@ impl TraceBuilder {
                 let is_the_resolver = (is_resolved || NSCD_SOCKETS.contains(&&location.named[..]))
                     && !self.origins.has_changed(&location.named);
                 let incidental = is_the_resolver || self.origins.made(&location.real).is_some();
-                let act = TracedAct { incidental, ..self.act_at(Kind::Socket, location, result) };
+                let act = ActRecord { incidental, ..self.act_at(Kind::Socket, location, result) };
                 self.add_on_file(act, &location.real);
             }
         }
     }
 
-    pub(super) fn listen(
+    pub(super) fn listen(&mut self, socket: Channel, listening: Listening) {
+        let stamp = self.ledger.stamp();
+        if listening.is_datagram {
+            self.listeners.undecided.entry(socket).or_default().push((listening, stamp));
+        } else {
+            self.add_listener(listening, &stamp);
+        }
+    }
+
+    /// Takes one undecided socket for a listener, or else all of them.
+    pub(super) fn settle_listeners(&mut self, only: Option<Channel>) {
+        let settled = self
+            .listeners
+            .undecided
+            .extract_if(|socket, _| only.is_none_or(|only| only == *socket));
+        for (listening, stamp) in Vec::from_iter(settled.flat_map(|(_, binds)| binds)) {
+            self.add_listener(listening, &stamp);
+        }
+    }
+
+    fn add_listener(
         &mut self,
-        asked: SocketAddr,
-        port: u16,
-        is_datagram: bool,
-        outcome: Outcome,
+        Listening { asked, port, is_datagram, outcome }: Listening,
+        stamp: &Stamp,
     ) {
         let result = result_of(outcome);
         if result == ActResult::Done {
             self.listeners.addresses.insert((SocketAddr::new(asked.ip(), port), is_datagram));
         }
-        let mut act = TracedAct::new(Kind::Listen, asked.to_string(), result);
+        // A server may ask on one address for the port that the kernel chose on another.
+        if asked.port() == 0 {
+            self.listeners.chosen_ports.insert(port);
+        }
+        let asked = if self.listeners.chosen_ports.contains(&port) {
+            SocketAddr::new(asked.ip(), 0)
+        } else {
+            asked
+        };
+        let mut act = ActRecord::new(Kind::Listen, asked.to_string(), result);
         if asked.ip() == Ipv6Addr::UNSPECIFIED {
             // Such a socket usually takes IPv4 too.
             act.also.push(SocketAddr::from((Ipv4Addr::UNSPECIFIED, asked.port())).to_string());
         }
-        self.ledger.add(act, Note::default());
+        self.ledger.add_stamped(act, Note::default(), stamp);
     }
 
     pub(super) fn listen_abstract(&mut self, name: &str, outcome: Outcome) {
-        let act = TracedAct::new(Kind::Listen, format!("@{name}"), result_of(outcome));
+        let act = ActRecord::new(Kind::Listen, format!("@{name}"), result_of(outcome));
         if act.result == ActResult::Done {
             self.listeners.abstract_names.insert(act.value.clone());
         }

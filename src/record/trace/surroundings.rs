@@ -5,9 +5,13 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::model::{BuiltInRoot, ancestors, inside, is_installed};
+use crate::cassette::TextRoots;
+use crate::kind::Kind;
 use crate::record::Request;
 use crate::record::names::path_text;
+use crate::run::{BuiltInRoot, ancestors, inside, is_installed, is_sensitive};
+
+const USUAL_BINS: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin"];
 
 /// Every path is real, and has no final `/`.
 #[derive(Debug, Clone, Default)]
@@ -17,7 +21,7 @@ pub struct Surroundings {
     pub tmp: String,
     /// The active virtual environment, or else the first that a program is started from.
     pub venv: Option<String>,
-    /// The folders on `PATH`.
+    /// The folders on `PATH`, and those that a login shell puts there.
     pub bins: Vec<String>,
     /// Whether a new file is writable by all without anyone asking for that.
     pub umask_lets_all_write: bool,
@@ -42,7 +46,10 @@ impl Surroundings {
                 .or_else(|| real("/tmp".as_ref()))
                 .unwrap_or_else(|| "/tmp".to_owned()),
             venv: folder("VIRTUAL_ENV"),
-            bins: on_path.filter_map(|folder| real(OsStr::from_bytes(folder))).collect(),
+            bins: on_path
+                .chain(USUAL_BINS.map(str::as_bytes))
+                .filter_map(|folder| real(OsStr::from_bytes(folder)))
+                .collect(),
             umask_lets_all_write: umask.is_some_and(|umask| umask & 0o002 == 0),
         }
     }
@@ -61,6 +68,23 @@ impl Surroundings {
                 Some((root, folder.filter(|folder| is_useful(root, folder))?.clone()))
             })
             .collect()
+    }
+
+    /// Whether a real path is sensitive, as it stands or under the home.
+    pub fn is_sensitive(&self, kind: Kind, path: &str) -> bool {
+        let in_home = self.home.as_ref().and_then(|home| inside(home, path));
+        is_sensitive(kind, path)
+            || in_home
+                .is_some_and(|rest| is_sensitive(kind, &format!("<{}>{rest}", BuiltInRoot::Home)))
+    }
+
+    /// Programs keep their own state there.
+    pub fn is_hidden_in_home(&self, path: &str) -> bool {
+        self.home
+            .as_ref()
+            .and_then(|home| inside(home, path))
+            .is_some_and(|rest| rest.starts_with("/."))
+            && !self.is_library(path)
     }
 
     /// Whether a folder is a root, or lies above one.
@@ -83,8 +107,21 @@ impl Surroundings {
     }
 }
 
+/// The built-in roots as a model may be told of them: by their real paths, or as a variable spells them.
+pub fn text_roots(request: &Request) -> TextRoots {
+    let roots = Surroundings::of(request).roots();
+    let variables = request.environment.iter().filter(|(name, _)| {
+        ["PWD", "HOME", "TMPDIR", "VIRTUAL_ENV"].iter().any(|known| name == known)
+    });
+    let spelled = variables.filter_map(|(_, path)| {
+        let (root, _) = roots.iter().find(|(_, folder)| real(path).as_ref() == Some(folder))?;
+        Some((*root, path.to_str()?.trim_end_matches('/').to_owned()))
+    });
+    TextRoots::new(roots.clone().into_iter().chain(spelled))
+}
+
 /// The real path of an absolute one. The run may be the one to create it.
-fn real(path: &OsStr) -> Option<String> {
+pub fn real(path: &OsStr) -> Option<String> {
     let path = Some(Path::new(path)).filter(|path| path.is_absolute())?;
     Some(path_text(&path.canonicalize().unwrap_or_else(|_| path.components().collect())))
 }

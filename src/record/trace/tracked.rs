@@ -6,15 +6,37 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::model::ancestors;
 use crate::record::names::path_text;
+use crate::run::ancestors;
 
-/// The real path of each tracked file, and of each folder in the repository that holds one. Without
-/// Git or a repository there are none.
-pub fn tracked_paths(work_dir: &Path) -> HashSet<String> {
+/// The project's repository. Without Git or a repository it is empty.
+#[derive(Default)]
+pub struct Repository {
+    /// The real path of the folder in which Git keeps it.
+    pub folder: Option<String>,
+    /// The real path of each tracked file, and of each folder in the repository that holds one.
+    pub tracked: HashSet<String>,
+}
+
+impl Repository {
+    pub fn at(work_dir: &Path) -> Self {
+        let places = git(work_dir, &["rev-parse", "--show-toplevel", "--git-common-dir"])
+            .unwrap_or_default();
+        let mut places = places
+            .split(|&byte| byte == b'\n')
+            .map(|place| work_dir.join(OsStr::from_bytes(place)));
+        let (Some(top), Some(folder)) = (places.next(), places.next()) else {
+            return Self::default();
+        };
+        Self {
+            folder: folder.canonicalize().ok().as_deref().map(path_text),
+            tracked: tracked_paths(&top),
+        }
+    }
+}
+
+fn tracked_paths(top: &Path) -> HashSet<String> {
     let mut paths = HashSet::new();
-    let Some(top) = git(work_dir, &["rev-parse", "--show-toplevel"]) else { return paths };
-    let top = Path::new(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
     let listing = git(top, &["ls-files", "-z", "--recurse-submodules"]).unwrap_or_default();
     let top_length = path_text(top).len();
     for file in listing.split(|&byte| byte == 0).filter(|file| !file.is_empty()) {

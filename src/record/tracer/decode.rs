@@ -2,17 +2,18 @@
 
 use rustix::io::Result;
 
-use super::calls::{Call, PathAt};
+use super::attributes::{self, Chown};
+use super::calls::{Call, PathAt, Whom};
 use super::listen::Socket;
 use super::open::Opening;
-use super::pending::Pending;
-use super::procfs::Status;
+use super::pending::{Pending, act_on};
+use super::procfs::{self, Status};
 use super::resolve::{Last, Lookup, Resolved, resolve};
 use super::tracee::Tracee;
 use super::traffic::{self, Buffer, Transfer};
-use super::{exec, net};
-use crate::model::{EventKind, LossCause};
-use crate::record::event::{Direction, FileAction, Observer};
+use super::{exec, net, others};
+use crate::record::event::{Direction, Event, FileAction, Interest, Observer};
+use crate::run::{EventKind, LossCause};
 
 /// Without the final NUL.
 const LONGEST_PATH: usize = libc::PATH_MAX as usize - 1;
@@ -21,16 +22,23 @@ pub struct Decoder<'a> {
     tracee: Tracee,
     arguments: [u64; 6],
     observer: &'a dyn Observer,
+    /// Whether no process of the run has yet given up any of the rights that we have.
+    has_our_rights: bool,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(tracee: Tracee, arguments: [u64; 6], observer: &'a dyn Observer) -> Self {
-        Self { tracee, arguments, observer }
+    pub fn new(
+        tracee: Tracee,
+        arguments: [u64; 6],
+        observer: &'a dyn Observer,
+        has_our_rights: bool,
+    ) -> Self {
+        Self { tracee, arguments, observer, has_our_rights }
     }
 
     pub fn decode(&self, call: Call) -> Result<Vec<Pending>> {
         let Self { tracee, arguments, .. } = *self;
-        let after = |at: PathAt| arguments[at.path + 1];
+        let after = |at: PathAt| arguments[at.next()];
         let descriptor = arguments[0] as i32;
         let flat = Buffer::Flat { address: arguments[1], length: arguments[2] };
         let message = Buffer::Message { header: arguments[1] };
@@ -49,20 +57,37 @@ impl<'a> Decoder<'a> {
             #[cfg(target_arch = "x86_64")]
             Call::Create(at) => self.open(at, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC, 0),
             Call::OpenByHandle => Ok(vec![Pending::Open(Opening::by_handle(arguments[2] as i32))]),
-            Call::Change(at) => self.file(at, FileAction::Change),
-            Call::Chmod(at) => {
-                let mode = permissions(after(at));
-                self.file(at, FileAction::Chmod { mode, by_descriptor: false })
+            Call::Truncate(at) => self.file(at, FileAction::Truncate),
+            Call::Alter(at) => self.file(at, FileAction::Alter),
+            Call::ControlFile if !self.ends_appending() => Ok(Vec::new()),
+            Call::SetFileFlags | Call::ControlFile => {
+                Ok(act_on(resolve(tracee, Lookup::descriptor(descriptor))?, FileAction::Alter))
             }
-            Call::ChmodDescriptor => {
-                let action =
-                    FileAction::Chmod { mode: permissions(arguments[1]), by_descriptor: true };
-                Ok(act_on(resolve(tracee, Lookup::descriptor(descriptor))?, action))
+            Call::SetAttribute(at) => {
+                let attribute = std::array::from_fn(|index| arguments[at.next() + index]);
+                self.file(at, attributes::setting(tracee, attribute)?)
             }
-            Call::MakeFolder(at) => self.file(at, FileAction::MakeFolder),
+            Call::Mount(at) if !procfs::shares_namespace(tracee, "mnt") => {
+                self.file(at, FileAction::Cover)
+            }
+            Call::Mount(at) => self.file(at, FileAction::Alter),
+            Call::Chmod(at) => self.file(
+                at,
+                FileAction::Chmod {
+                    mode: permissions(after(at)),
+                    is_chmod_by_path: at.path.is_some(),
+                },
+            ),
+            Call::Chown(at) => {
+                let Some(file) = self.locate(at)? else { return Ok(Vec::new()) };
+                let was_denied = file.was_denied;
+                Ok(Pending::Chown(Chown::begin(file, at.path.is_none())).with_doubt(was_denied))
+            }
+            Call::MakeFolder(at) => {
+                self.file(at, FileAction::MakeFolder { mode: self.under_umask(after(at) & 0o777) })
+            }
             Call::MakeNode(at) => {
-                let umask = Status::of(tracee.tid).and_then(|status| status.umask()).unwrap_or(0);
-                self.file(at, FileAction::MakeNode { mode: permissions(after(at)) & !umask })
+                self.file(at, FileAction::MakeNode { mode: self.under_umask(after(at)) })
             }
             Call::MakeSymlink(at) => self.file(at, FileAction::MakeSymlink),
             Call::Remove(at) => self.file(at, FileAction::Remove),
@@ -77,9 +102,16 @@ impl<'a> Decoder<'a> {
                 let entered = self.locate(at)?.filter(|folder| !folder.location.links.is_empty());
                 Ok(entered.map_or_else(Vec::new, |folder| act_on(folder, FileAction::Enter)))
             }
-            Call::Exec(at) => self
-                .locate(at)?
-                .map_or(Ok(Vec::new()), |program| exec::begin(tracee, program, after(at))),
+            Call::Exec(at) => {
+                let Some(program) = self.locate(at)? else { return Ok(Vec::new()) };
+                let (exec, is_in_doubt) = exec::begin(tracee, program, after(at))?;
+                Ok(Pending::Exec(exec).with_doubt(is_in_doubt))
+            }
+            Call::Signal(whom, _) | Call::Adjust(whom) => Ok(self.aim(whom)),
+            Call::Trace => Ok(self.aim(Whom::Id(1))),
+            // With no new limit, it only asks.
+            Call::SetLimit if arguments[2] == 0 => Ok(Vec::new()),
+            Call::SetLimit => Ok(self.aim(Whom::Id(0))),
             Call::Connect => {
                 net::contact(tracee, EventKind::Connect, descriptor, arguments[1], arguments[2])
             }
@@ -128,7 +160,29 @@ impl<'a> Decoder<'a> {
                 Ok(vec![Pending::Blinding(LossCause::Escaped)])
             }
             Call::SetUpRing => Ok(vec![Pending::Blinding(LossCause::IoUring)]),
+            Call::Confine => Ok(Vec::new()),
+            Call::Wait { .. } => Ok(vec![Pending::Wait]),
         }
+    }
+
+    fn aim(&self, whom: Whom) -> Vec<Pending> {
+        others::aimed_at(self.tracee, whom, self.arguments)
+            .into_iter()
+            .map(Pending::Signal)
+            .collect()
+    }
+
+    fn under_umask(&self, mode: u64) -> u32 {
+        let umask = Status::of(self.tracee.tid).and_then(|status| status.octal("Umask"));
+        permissions(mode) & !umask.unwrap_or(0)
+    }
+
+    fn ends_appending(&self) -> bool {
+        let appends = |flags: u32| flags & libc::O_APPEND as u32 != 0;
+        let now = || Status::of_descriptor(self.tracee, self.arguments[0] as i32)?.octal("flags");
+        self.arguments[1] as i32 == libc::F_SETFL
+            && !appends(self.arguments[2] as u32)
+            && now().is_some_and(appends)
     }
 
     fn send(
@@ -143,9 +197,8 @@ impl<'a> Decoder<'a> {
 
     fn receive(&self, flags: Option<usize>, buffers: &[Buffer]) -> Result<Vec<Pending>> {
         // What is only peeked at will be received again.
-        if self.flags(flags) & libc::MSG_PEEK != 0 {
-            return Ok(Vec::new());
-        }
+        let buffers =
+            if self.flags(flags) & libc::MSG_PEEK == 0 { buffers } else { &[Buffer::Elsewhere] };
         self.transfers(self.arguments[0] as i32, Direction::Received, buffers)
     }
 
@@ -155,12 +208,21 @@ impl<'a> Decoder<'a> {
         direction: Direction,
         buffers: &[Buffer],
     ) -> Result<Vec<Pending>> {
-        let channel = traffic::channel(self.tracee, descriptor)?;
-        let Some(channel) =
-            channel.filter(|channel| self.observer.wants_bytes(*channel, direction))
-        else {
+        let Some(channel) = traffic::channel(self.tracee, descriptor)? else {
             return Ok(Vec::new());
         };
+        let interest = self.observer.wants_bytes(channel, direction);
+        if interest == Interest::None {
+            return Ok(vec![Pending::Wait]);
+        }
+        if let (Interest::JsonLines, &[buffer]) = (interest, buffers)
+            && let Some(bytes) = traffic::end_of_plain_text(self.tracee, buffer)
+        {
+            return Ok(vec![
+                Pending::Certain(Event::Bytes { channel, direction, bytes }),
+                Pending::Wait,
+            ]);
+        }
         Ok(buffers
             .iter()
             .map(|&buffer| Pending::Transfer(Transfer { channel, direction, buffer }))
@@ -178,7 +240,14 @@ impl<'a> Decoder<'a> {
     /// `None` for an empty path that means nothing.
     fn locate_in(&self, at: PathAt, folder_is_root: bool) -> Result<Option<Resolved>> {
         let flags = self.flags(at.flags);
-        let path = self.tracee.string(self.arguments[at.path], LONGEST_PATH)?;
+        let folder = at.folder.map_or(libc::AT_FDCWD, |index| self.arguments[index] as i32);
+        // `futimens` gives a descriptor and no path.
+        let address = at.path.map(|index| self.arguments[index]);
+        let Some(address) = address.filter(|&address| address != 0 || folder == libc::AT_FDCWD)
+        else {
+            return resolve(self.tracee, Lookup::descriptor(folder)).map(Some);
+        };
+        let path = self.tracee.string(address, LONGEST_PATH)?;
         if path.is_empty() && flags & libc::AT_EMPTY_PATH == 0 {
             return Ok(None);
         }
@@ -189,7 +258,6 @@ impl<'a> Decoder<'a> {
         } else {
             at.last
         };
-        let folder = at.folder.map_or(libc::AT_FDCWD, |index| self.arguments[index] as i32);
         resolve(self.tracee, Lookup { folder, path: &path, last, folder_is_root }).map(Some)
     }
 
@@ -204,7 +272,10 @@ impl<'a> Decoder<'a> {
         if is_spared {
             return Ok(Vec::new());
         }
-        Ok(vec![Pending::Open(Opening::by_path(file.location, flags))])
+        let is_foreseeable = self.has_our_rights && resolve == 0 && !file.was_denied;
+        let opening = Opening::by_path(file.location, flags);
+        let foreseen = is_foreseeable.then(|| opening.foreseen(self.tracee)).flatten();
+        Ok(vec![foreseen.map_or(Pending::Open(opening), Pending::Certain)])
     }
 
     fn file(&self, at: PathAt, action: FileAction) -> Result<Vec<Pending>> {
@@ -223,10 +294,6 @@ impl<'a> Decoder<'a> {
         from.was_denied |= to.was_denied;
         Ok(act_on(from, action(to)))
     }
-}
-
-pub fn act_on(file: Resolved, action: FileAction) -> Vec<Pending> {
-    Pending::File(file.location, action).with_doubt(file.was_denied)
 }
 
 fn permissions(mode: u64) -> u32 {

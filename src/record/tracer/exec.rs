@@ -1,4 +1,4 @@
-//! An exec: its program, its interpreters and its first arguments.
+//! An exec: its program, its interpreters, its arguments and the script among them.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,21 +7,26 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use rustix::fs::{self, CWD, FileType};
 use rustix::io::Result;
 
-use super::pending::Pending;
 use super::procfs::{self, Target};
 use super::resolve::{self, Last, Lookup, Resolved};
 use super::tracee::Tracee;
 use super::traffic;
 use crate::record::event::{Exec, Found, Location, Outcome};
 use crate::record::names::name_text;
+use crate::run::{Script, script_of};
 
-const MOST_ARGUMENTS: u64 = 32;
-const LONGEST_ARGUMENT: usize = 256;
+/// More than the kernel takes.
+const MOST_ARGUMENTS: u64 = 1 << 20;
+const LONGEST_ARGUMENT: usize = libc::PATH_MAX as usize;
+/// Stands for code that another program of the run pipes in.
+const PIPED_SCRIPT: &str = "/dev/stdin";
 /// The kernel's own limits.
 const MOST_INTERPRETERS: usize = 5;
 const LONGEST_FIRST_LINE: u64 = 256;
 
-pub fn begin(tracee: Tracee, program: Resolved, list: u64) -> Result<Vec<Pending>> {
+/// The exec, and whether some of it could not be read.
+pub fn begin(tracee: Tracee, mut program: Resolved, list: u64) -> Result<(Exec, bool)> {
+    name_if_nameless(&mut program, tracee);
     let mut interpreters = Vec::new();
     let mut script = program.handle;
     while interpreters.len() < MOST_INTERPRETERS
@@ -35,13 +40,15 @@ pub fn begin(tracee: Tracee, program: Resolved, list: u64) -> Result<Vec<Pending
     let mut arguments = Vec::new();
     let is_whole = read_arguments(tracee, list, &mut arguments).is_ok();
     let exec = Exec {
+        script: given_script(tracee, &program.location, &arguments)?,
         program: program.location,
         interpreters,
         arguments,
+        environment: String::new(),
         streams: [None; 2],
         outcome: Outcome::Unknown,
     };
-    Ok(Pending::Exec(exec).with_doubt(program.was_denied || !is_whole))
+    Ok((exec, program.was_denied || !is_whole))
 }
 
 /// If the kernel runs something that we did not foresee, that is one more interpreter: the file was
@@ -52,14 +59,69 @@ pub fn finish(mut exec: Exec, tracee: Tracee, outcome: Outcome) -> Exec {
         && foreseen.found != Found::Nameless
         && let Ok(running) = Target::of(CWD, tracee.entry("exe"), tracee)
         && let Some(path) = &running.path
-        && let real = procfs::spell(path, tracee)
+        && let (real, is_private) = resolve::real_path(tracee, Some(&running.handle), path)
         && real != foreseen.real
     {
         let found = resolve::found(&running.stat);
-        exec.interpreters.push(Location { named: real.clone(), real, links: Vec::new(), found });
+        exec.interpreters.push(Location {
+            named: real.clone(),
+            real,
+            links: Vec::new(),
+            found,
+            is_private,
+        });
+    }
+    if matches!(outcome, Outcome::Returned(_)) {
+        let environment = std::fs::read(tracee.entry("environ")).unwrap_or_default();
+        exec.environment = String::from_utf8_lossy(&environment).into_owned();
     }
     let streams = [0, 1].map(|descriptor| traffic::channel(tracee, descriptor).ok().flatten());
     Exec { streams, outcome, ..exec }
+}
+
+/// A descriptor's number says nothing, so code in a memfd or a deleted file goes by the name that it had.
+fn name_if_nameless(file: &mut Resolved, tracee: Tracee) {
+    if let (Found::Nameless, Some(handle)) = (file.location.found, &file.handle)
+        && let Ok(Target { path: Some(path), .. }) = Target::of(CWD, own_link(handle), tracee)
+    {
+        file.location.real = procfs::spell(&path, tracee);
+    }
+}
+
+fn given_script(
+    tracee: Tracee,
+    program: &Location,
+    arguments: &[String],
+) -> Result<Option<Location>> {
+    let mut names =
+        [&program.named, &program.real].into_iter().filter_map(|path| path.rsplit('/').next());
+    let lookup = match names.find_map(|name| script_of(name, arguments)) {
+        Some(Script::Path(path)) => Lookup::path(path.as_bytes(), Last::Follow),
+        Some(Script::StandardInput) => Lookup::descriptor(0),
+        None => return Ok(None),
+    };
+    // Its standard input may be closed.
+    let Ok(mut script) = resolve::resolve(tracee, lookup) else { return Ok(None) };
+    let stat = script.handle.as_deref().map(fs::fstat).transpose()?;
+    let Some(stat) = stat.filter(|stat| !procfs::is_our_stream(stat)) else { return Ok(None) };
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::CharacterDevice => return Ok(None),
+        FileType::RegularFile | FileType::Directory
+            if !lookup.path.is_empty() || script.location.found != Found::Nameless =>
+        {
+            name_if_nameless(&mut script, tracee)
+        }
+        // A shell hands over a here-document in a pipe, or in a file that it has deleted.
+        _ => {
+            (script.location.real, script.location.named) =
+                (PIPED_SCRIPT.to_owned(), PIPED_SCRIPT.to_owned())
+        }
+    }
+    Ok(Some(script.location))
+}
+
+fn own_link(handle: &OwnedFd) -> String {
+    format!("/proc/self/fd/{}", handle.as_raw_fd())
 }
 
 fn read_arguments(tracee: Tracee, list: u64, arguments: &mut Vec<String>) -> Result<()> {
@@ -81,7 +143,7 @@ fn first_bytes(handle: &OwnedFd) -> Option<Vec<u8>> {
     if !FileType::from_raw_mode(fs::fstat(handle).ok()?.st_mode).is_file() {
         return None;
     }
-    let file = File::open(format!("/proc/self/fd/{}", handle.as_raw_fd())).ok()?;
+    let file = File::open(own_link(handle)).ok()?;
     let mut bytes = Vec::with_capacity(LONGEST_FIRST_LINE as usize);
     file.take(LONGEST_FIRST_LINE).read_to_end(&mut bytes).ok()?;
     Some(bytes)

@@ -54,14 +54,19 @@ fn stop_if(condition: Condition) -> Vec<sock_filter> {
     let low_half = |argument| offset_of!(seccomp_data, args) + 8 * argument as usize;
     match condition {
         Condition::Always => vec![STOP],
-        Condition::Between { argument, least, most, except } => vec![
+        Condition::Between { argument, least, most, except, or } => vec![
             load(low_half(argument)),
+            skip(BPF_JEQ, or, 3, 0),
             skip(BPF_JGE, least, 0, 3),
             skip(BPF_JGT, most, 2, 0),
             skip(BPF_JEQ, except, 1, 0),
             STOP,
             ALLOW,
         ],
+        Condition::OneOf { argument, values } => {
+            let tests = values.iter().flat_map(|&value| [skip(BPF_JEQ, value, 0, 1), STOP]);
+            [load(low_half(argument))].into_iter().chain(tests).chain([ALLOW]).collect()
+        }
         Condition::HasFlag { argument, flag } => {
             vec![load(low_half(argument)), skip(BPF_JSET, flag, 0, 1), STOP, ALLOW]
         }

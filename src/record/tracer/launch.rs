@@ -1,10 +1,11 @@
 //! Starts the command, traced from before its first instruction or not at all.
 
-use std::ffi::{CString, OsStr, OsString};
+use std::ffi::{CString, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::lifetime::TimeLimits;
 use super::sys::{self, Inherited};
 use super::{filter, procfs};
 use crate::diagnostic::{Code, Problem};
@@ -22,9 +23,12 @@ pub struct Launch<'a> {
     pub program: &'a Path,
     /// With the program's own name first.
     pub arguments: &'a [OsString],
-    pub environment: Vec<(&'a OsStr, &'a OsStr)>,
+    /// Where it starts, if that is not the current directory.
+    pub folder: Option<&'a Path>,
+    pub environment: Vec<(OsString, OsString)>,
     pub allows_io_uring: bool,
     pub prints_to_stderr: bool,
+    pub limits: TimeLimits,
 }
 
 impl Launch<'_> {
@@ -40,12 +44,15 @@ impl Launch<'_> {
             .iter()
             .map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()))
             .collect::<Result<Vec<_>, _>>()?;
+        let folder =
+            self.folder.map(|folder| CString::new(folder.as_os_str().as_bytes())).transpose()?;
         let filter = filter::program(self.allows_io_uring);
 
         let (pid, mut release) = sys::fork_held(
             &program,
             &arguments,
             &environment,
+            folder.as_deref(),
             &filter,
             inherited,
             self.prints_to_stderr,

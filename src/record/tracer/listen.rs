@@ -9,8 +9,8 @@ use rustix::fs;
 use rustix::io::{Errno, Result};
 
 use super::tracee::Tracee;
-use crate::model::LossCause;
-use crate::record::event::{Event, Outcome};
+use crate::record::event::{Channel, Event, Outcome};
+use crate::run::LossCause;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Protocol {
@@ -31,15 +31,18 @@ impl Protocol {
 }
 
 pub struct Socket {
-    inode: u64,
+    channel: Channel,
     pub protocol: Protocol,
 }
 
 impl Socket {
     pub fn of(tracee: Tracee, descriptor: i32) -> Result<Self> {
-        let link = tracee.descriptor(descriptor);
+        tracee.with_descriptor(descriptor, Self::behind)
+    }
+
+    fn behind(link: &str) -> Result<Self> {
         let mut name = [0; 32];
-        let length = fs::getxattr(&link, "system.sockprotoname", &mut name)?;
+        let length = fs::getxattr(link, "system.sockprotoname", &mut name)?;
         let protocol = match name[..length].strip_suffix(b"\0").ok_or(Errno::NOTSOCK)? {
             b"TCP" | b"MPTCP" => Protocol::Stream4,
             b"TCPv6" | b"MPTCPv6" => Protocol::Stream6,
@@ -50,7 +53,8 @@ impl Socket {
             b"UNIX" | b"UNIX-STREAM" => Protocol::Unix,
             _ => Protocol::Other,
         };
-        Ok(Self { inode: fs::stat(&link)?.st_ino, protocol })
+        let stat = fs::stat(link)?;
+        Ok(Self { channel: Channel { device: stat.st_dev, inode: stat.st_ino }, protocol })
     }
 
     /// From the kernel's table, which lists a stream socket only once it listens.
@@ -59,7 +63,7 @@ impl Socket {
         let table = BufReader::new(File::open(tracee.entry(table)).ok()?);
         table.lines().map_while(|line| line.ok()).find_map(|line| {
             let (inode, address) = parse_row(&line)?;
-            (inode == self.inode).then_some(address)
+            (inode == self.channel.inode).then_some(address)
         })
     }
 }
@@ -90,6 +94,7 @@ impl Bindings {
             // With port 0 it is a client, which only waits for its answers.
             let port = asked.port();
             return (port != 0).then_some(Event::Listen {
+                socket: socket.channel,
                 asked,
                 port,
                 is_datagram: true,
@@ -97,13 +102,13 @@ impl Bindings {
             });
         }
         if matches!(outcome, Outcome::Returned(_)) {
-            self.0.insert(socket.inode, asked);
+            self.0.insert(socket.channel.inode, asked);
         }
         None
     }
 
     pub fn listen(&self, tracee: Tracee, socket: &Socket, outcome: Outcome) -> Option<Event> {
-        let bound = self.0.get(&socket.inode).copied();
+        let bound = self.0.get(&socket.channel.inode).copied();
         let local = match (socket.protocol, bound) {
             (Protocol::Unix, _) => return None,
             (_, Some(bound)) if bound.port() != 0 => Some(bound),
@@ -116,6 +121,12 @@ impl Bindings {
             return matches!(outcome, Outcome::Returned(_)).then_some(Event::LostSight(cause));
         };
         let asked = bound.unwrap_or(SocketAddr::new(local.ip(), 0));
-        Some(Event::Listen { asked, port: local.port(), is_datagram: false, outcome })
+        Some(Event::Listen {
+            socket: socket.channel,
+            asked,
+            port: local.port(),
+            is_datagram: false,
+            outcome,
+        })
     }
 }

@@ -2,20 +2,28 @@
 //!
 //! `launch` starts it behind a seccomp `filter`, which stops it only at the `calls` in one table.
 //! `tree` follows its threads from stop to stop. As a call begins, `decode` reads what it asks for,
-//! and `resolve` finds where its paths lead; it is then `pending` until its result makes it an
-//! event. Meanwhile `signals` has the recorder stand in for the command.
+//! and `resolve` finds where its paths lead, through the run's own `mounts` too; it is
+//! then `pending` until its result makes it an
+//! event. Meanwhile `signals` has the recorder stand in for the command, and `lifetime` ends the run.
 
+mod attributes;
+mod blocking;
 mod calls;
 mod decode;
 mod exec;
 mod filter;
+mod job;
 mod launch;
+mod lifetime;
 mod listen;
+mod mounts;
 mod net;
 mod open;
+mod others;
 mod pending;
 mod poll;
 mod procfs;
+mod registers;
 mod resolve;
 mod signals;
 #[expect(unsafe_code, reason = "ptrace, fork and signal masks have no safe interface")]
@@ -33,6 +41,8 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 
 pub use self::launch::Launch;
+use self::lifetime::Lifetime;
+pub use self::lifetime::TimeLimits;
 use self::poll::Poller;
 pub use self::signals::Signals;
 pub use self::sys::Inherited;
@@ -50,17 +60,21 @@ pub struct Ending {
     pub signal: Option<i32>,
     /// Whether it was asked to stop, even if it then exited with 0.
     pub interrupted: bool,
-    /// Whether it left processes that had to be killed.
+    pub timed_out: bool,
+    /// Whether an interrupt left processes that had to be killed.
     pub cut_short: bool,
 }
 
 impl Ending {
     pub fn succeeded(self) -> bool {
-        self.code == Some(0) && !self.interrupted
+        self.code == Some(0) && !self.interrupted && !self.timed_out
     }
 
-    /// The status as a shell reports it.
+    /// The status as a shell reports it, or as `timeout` does.
     pub fn status(self) -> u8 {
+        if self.timed_out {
+            return 124;
+        }
         let status = self.code.or(self.signal.map(|signal| 128 + signal));
         status.and_then(|status| status.try_into().ok()).unwrap_or(u8::MAX)
     }
@@ -74,9 +88,12 @@ pub fn trace(
     observer: &mut dyn Observer,
     tell: impl Fn(&str),
 ) -> Result<Ending, Problem> {
+    mounts::note_ours();
     let root = launch.start(signals.inherited()).map_err(|error| launch::cannot_trace(&error))?;
     let mut tree = Tree::new(root, observer);
-    follow(&mut tree, &mut signals, tell).map_err(|error| launch::cannot_trace(&error))?;
+    let mut lifetime = Lifetime::begin(launch.limits);
+    follow(&mut tree, &mut signals, &mut lifetime, tell)
+        .map_err(|error| launch::cannot_trace(&error))?;
 
     let status = tree.root_status().expect("the root is a tracee, and none is left");
     if let Some(errno) = status.code().filter(|_| !tree.has_started()) {
@@ -85,12 +102,18 @@ pub fn trace(
     Ok(Ending {
         code: status.code(),
         signal: status.signal(),
-        interrupted: signals.was_interrupted(),
-        cut_short: signals.has_killed(),
+        interrupted: signals.interrupt().is_some(),
+        timed_out: lifetime.has_timed_out(),
+        cut_short: lifetime.has_killed_after_interrupt(),
     })
 }
 
-fn follow(tree: &mut Tree, signals: &mut Signals, tell: impl Fn(&str)) -> io::Result<()> {
+fn follow(
+    tree: &mut Tree,
+    signals: &mut Signals,
+    lifetime: &mut Lifetime,
+    tell: impl Fn(&str),
+) -> io::Result<()> {
     let mut poller = Poller::new();
     let mut last_tick = Instant::now();
     loop {
@@ -101,15 +124,18 @@ fn follow(tree: &mut Tree, signals: &mut Signals, tell: impl Fn(&str)) -> io::Re
         };
         let is_idle = reports.is_empty();
         for (tid, report) in reports {
-            tree.handle(tid, report)?;
+            tree.handle(tid, signals.preview(tid, report, tree))?;
         }
+        let next_deadline = tree.wake_overdue_calls();
         if is_idle {
-            signals.sleep(TICK, tree);
+            let left = next_deadline.map(|at| at.saturating_duration_since(Instant::now()));
+            signals.sleep(left.unwrap_or(TICK).min(TICK), tree);
         }
         if last_tick.elapsed() >= TICK {
             last_tick = Instant::now();
             tree.adopt_orphans()?;
-            signals.attend(tree, &tell);
+            signals.attend(tree);
+            lifetime.attend(tree, signals.interrupt(), &tell);
             poller.check_load();
         }
     }

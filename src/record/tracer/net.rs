@@ -4,15 +4,14 @@ use std::net::{IpAddr, SocketAddr};
 
 use rustix::io::Result;
 
-use super::decode::act_on;
 use super::listen::{Protocol, Socket};
-use super::pending::Pending;
+use super::pending::{Pending, act_on};
 use super::resolve::{Last, Lookup, resolve};
 use super::tracee::Tracee;
 use super::traffic;
-use crate::model::{EventKind, LossCause};
 use crate::record::event::{Event, FileAction, UnixAddress};
 use crate::record::names::name_text;
+use crate::run::{EventKind, LossCause};
 
 const UNKNOWN_NETWORK: Pending = Pending::Certain(Event::LostSight(LossCause::UnknownNetwork));
 

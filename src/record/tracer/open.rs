@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use libc::{O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_TMPFILE, O_TRUNC};
-use rustix::fs::CWD;
+use rustix::fs::{Access, AtFlags, CWD, accessat};
 
 use super::procfs::{self, Target};
 use super::resolve::{self, Last, Lookup};
 use super::tracee::Tracee;
 use crate::bundle::v0::{AccessMode, OperationFlag};
-use crate::model::LossCause;
+use crate::kind::Kind;
 use crate::record::event::{Event, FileAction, FileEvent, Found, Location, Outcome};
 use crate::record::names::path_text;
+use crate::run::{LossCause, is_sensitive};
 
 const OPERATIONS: [(i32, OperationFlag); 5] = [
     (O_CREAT, OperationFlag::Create),
@@ -51,19 +52,60 @@ impl Opening {
             && !operations(flags).into_iter().any(OperationFlag::changes_the_file)
     }
 
+    /// The event of a plain read that is bound to succeed, which spares its second stop. A link might yet be swapped, and
+    /// a sensitive path is worth the stop.
+    pub fn foreseen(&self, tracee: Tracee) -> Option<Event> {
+        const HARMLESS: i32 = libc::O_CLOEXEC
+            | libc::O_NOCTTY
+            | libc::O_NONBLOCK
+            | O_NOFOLLOW
+            | libc::O_DIRECTORY
+            | libc::O_LARGEFILE;
+        const READABLE_BY_ALL: u32 = 0o444;
+        let location @ Location { real, named, links, found, .. } =
+            self.location.as_ref().filter(|_| self.flags & !HARMLESS == 0)?;
+        let is_the_kernels =
+            ["/proc/", "/sys/", "/dev/"].iter().any(|folder| real.starts_with(folder));
+        let mode = match *found {
+            _ if !links.is_empty() || real != named || is_the_kernels => return None,
+            Found::File { mode, holds_data: true } if !has(self.flags, libc::O_DIRECTORY) => mode,
+            Found::Folder { mode } => mode,
+            _ => return None,
+        };
+        let is_bound_to_succeed = mode & READABLE_BY_ALL == READABLE_BY_ALL
+ && !is_sensitive(Kind::Read, real)
+ // An access list can shut one user out of what everyone else may read.
+ && accessat(CWD, real, Access::READ_OK, AtFlags::EACCESS).is_ok()
+ && tracee.has_a_free_descriptor();
+        is_bound_to_succeed.then(|| self.event(location.clone(), None, Outcome::Returned(0)))
+    }
+
+    fn event(&self, location: Location, made_mode: Option<u32>, outcome: Outcome) -> Event {
+        let action = FileAction::Open {
+            access: access(self.flags),
+            flags: operations(self.flags),
+            is_nameless: has(self.flags, O_TMPFILE),
+            made_mode,
+            by_handle: self.location.is_none(),
+            is_only_a_place: has(self.flags, libc::O_PATH),
+        };
+        Event::File(FileEvent { location, action, outcome })
+    }
+
     pub fn finish(self, tracee: Tracee, outcome: Outcome) -> Option<Event> {
-        let Self { location, flags } = self;
-        let (by_handle, is_nameless) = (location.is_none(), has(flags, O_TMPFILE));
+        let (location, flags, is_nameless) =
+            (self.location.clone(), self.flags, has(self.flags, O_TMPFILE));
         let mut made_mode = None;
         let location = match (location, outcome) {
             (Some(mut location), Outcome::Returned(descriptor)) => {
-                let link = tracee.descriptor(descriptor as i32);
+                let descriptor = descriptor as i32;
                 let makes = |location: &Location| {
                     is_nameless || (has(flags, O_CREAT) && location.found == Found::Nothing)
                 };
                 // Another thread may have closed it already. What we found beforehand then stands.
-                if (makes(&location) || !is_as_foreseen(&link, &location))
-                    && let Ok(opened) = Target::of(CWD, &link, tracee)
+                if (makes(&location) || !is_as_foreseen(&tracee.descriptor(descriptor), &location))
+                    && let Ok(opened) =
+                        tracee.with_descriptor(descriptor, |link| Target::of(CWD, link, tracee))
                 {
                     correct(&mut location, &opened, is_nameless, tracee);
                     made_mode = makes(&location).then_some(opened.stat.st_mode & 0o7777);
@@ -79,9 +121,7 @@ impl Opening {
             }
             (location, _) => location?,
         };
-        let (access, flags) = (access(flags), operations(flags));
-        let action = FileAction::Open { access, flags, is_nameless, made_mode, by_handle };
-        Some(Event::File(FileEvent { location, action, outcome }))
+        Some(self.event(location, made_mode, outcome))
     }
 }
 
@@ -97,9 +137,9 @@ fn correct(location: &mut Location, opened: &Target, is_nameless: bool, tracee: 
     }
     let path = opened.path.as_deref();
     let Some(path) = (if is_nameless { path.and_then(Path::parent) } else { path }) else { return };
-    let real = procfs::spell(path, tracee);
+    let (real, is_private) = resolve::real_path(tracee, Some(&opened.handle), path);
     if real != location.real {
-        location.real = real;
+        (location.real, location.is_private) = (real, is_private);
         location.links.clear();
         if !is_nameless {
             location.found = resolve::found(&opened.stat);

@@ -1,15 +1,17 @@
 //! A call between its beginning and its result.
 
+use super::attributes::Chown;
 use super::exec;
 use super::listen::{Bindings, Socket};
 use super::open::Opening;
-use super::sys::CallInfo;
+use super::registers::SystemCall;
+use super::resolve::Resolved;
 use super::tracee::Tracee;
 use super::traffic::{self, Transfer};
-use crate::model::LossCause;
 use crate::record::event::{
     Channel, Event, Exec, FileAction, FileEvent, Found, Location, Outcome, UnixAddress,
 };
+use crate::run::LossCause;
 
 /// One thing that a call is about to do.
 pub enum Pending {
@@ -17,7 +19,10 @@ pub enum Pending {
     Certain(Event),
     Open(Opening),
     File(Location, FileAction),
+    Chown(Chown),
     Exec(Exec),
+    /// The program of a process outside the run.
+    Signal(String),
     UnixContact(UnixAddress, Option<Channel>),
     Transfer(Transfer),
     /// The address at which `socketpair` leaves its descriptors.
@@ -29,6 +34,8 @@ pub enum Pending {
     Blinding(LossCause),
     /// We could not read its arguments. All is well if the kernel cannot use them either.
     Unread,
+    /// It makes no event, but it may block, and a signal may then cut it short.
+    Wait,
 }
 
 impl Pending {
@@ -52,12 +59,14 @@ impl Pending {
         let event = match (self, outcome) {
             (Self::Transfer(transfer), _) => return transfer.finish(tracee, outcome, emit),
             (Self::Pair(address), Outcome::Returned(_)) => traffic::pair(tracee, address),
-            (Self::Pair(_), _) => None,
+            (Self::Pair(_) | Self::Wait, _) => None,
             (Self::Certain(event), _) => Some(event),
             (Self::Open(opening), _) => opening.finish(tracee, outcome),
             (Self::File(location, action), _) => {
                 Some(Event::File(FileEvent { location, action, outcome }))
             }
+            (Self::Chown(chown), _) => Some(chown.finish(outcome)),
+            (Self::Signal(program), _) => Some(Event::Signal { program, outcome }),
             // Searching PATH tries many places where there is no program.
             (Self::Exec(exec), Outcome::Failed(ENOENT | ENOTDIR))
                 if exec.program.found == Found::Nothing =>
@@ -82,15 +91,18 @@ impl Pending {
     }
 }
 
+pub fn act_on(file: Resolved, action: FileAction) -> Vec<Pending> {
+    Pending::File(file.location, action).with_doubt(file.was_denied)
+}
+
 pub struct Begun {
-    number: i64,
-    arguments: [u64; 6],
+    call: SystemCall,
     pending: Vec<Pending>,
 }
 
 impl Begun {
     /// The call, if anything waits for its result, and the events that do not.
-    pub fn new(info: &CallInfo, effects: Vec<Pending>) -> (Option<Self>, Vec<Event>) {
+    pub fn new(call: SystemCall, effects: Vec<Pending>) -> (Option<Self>, Vec<Event>) {
         let (mut pending, mut certain) = (Vec::new(), Vec::new());
         for effect in effects {
             match effect {
@@ -98,12 +110,11 @@ impl Begun {
                 effect => pending.push(effect),
             }
         }
-        let (number, arguments) = (info.number_or_result, info.arguments);
-        ((!pending.is_empty()).then_some(Self { number, arguments, pending }), certain)
+        ((!pending.is_empty()).then_some(Self { call, pending }), certain)
     }
 
-    pub fn is_restarted_by(&self, info: &CallInfo) -> bool {
-        self.number == info.number_or_result && self.arguments == info.arguments
+    pub fn is_restarted_by(&self, call: SystemCall) -> bool {
+        self.call == call
     }
 
     pub fn into_pending(self) -> Vec<Pending> {

@@ -18,6 +18,18 @@ pub fn is_of_our_namespace() -> bool {
     read_link(CWD, "/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
 }
 
+/// Whether the thread is in our own namespace of this kind.
+pub fn shares_namespace(tracee: Tracee, kind: &str) -> bool {
+    read_link(CWD, tracee.entry(format_args!("ns/{kind}")))
+        == read_link(CWD, format!("/proc/self/ns/{kind}"))
+}
+
+/// Whether AppArmor or SELinux treats the thread as it does us. A program can have a profile of its own.
+pub fn has_our_label(tracee: Tracee) -> bool {
+    std::fs::read(tracee.entry("attr/current")).ok()
+        == std::fs::read("/proc/self/attr/current").ok()
+}
+
 /// A handle that can be walked from and asked about. Making one has no effect on the file.
 pub fn handle(folder: impl AsFd, name: impl AsRef<Path>, flags: OFlags) -> Result<OwnedFd> {
     fs::openat(folder, name.as_ref(), OFlags::PATH | OFlags::CLOEXEC | flags, Mode::empty())
@@ -28,22 +40,26 @@ pub fn read_link(folder: impl AsFd, name: impl AsRef<Path>) -> Result<PathBuf> {
     Ok(OsStr::from_bytes(target.as_bytes()).into())
 }
 
-/// A thread's `status` file.
+/// A thread's `status` file, or what the kernel says of a descriptor in the same form.
 pub struct Status(String);
 
 impl Status {
     pub fn of(tid: u32) -> Option<Self> {
-        Self::read(CWD, &format!("/proc/{tid}"))
+        Self::read(CWD, &format!("/proc/{tid}/status"))
     }
 
-    fn read(procfs: impl AsFd, folder: &str) -> Option<Self> {
-        let file = fs::openat(procfs, format!("{folder}/status"), OFlags::CLOEXEC, Mode::empty());
+    pub fn of_descriptor(tracee: Tracee, descriptor: i32) -> Option<Self> {
+        Self::read(CWD, &tracee.entry(format_args!("fdinfo/{descriptor}")))
+    }
+
+    fn read(procfs: impl AsFd, path: &str) -> Option<Self> {
+        let file = fs::openat(procfs, path, OFlags::CLOEXEC, Mode::empty());
         let mut bytes = Vec::with_capacity(4096);
         io::Read::read_to_end(&mut File::from(file.ok()?), &mut bytes).ok()?;
         Some(Self(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    fn field(&self, name: &str) -> Option<&str> {
+    pub fn field(&self, name: &str) -> Option<&str> {
         self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(":\t"))
     }
 
@@ -51,8 +67,20 @@ impl Status {
         self.field(name)?.parse().ok()
     }
 
-    pub fn umask(&self) -> Option<u32> {
-        u32::from_str_radix(self.field("Umask")?, 8).ok()
+    pub fn catches(&self, signal: i32) -> bool {
+        self.signals("SigCgt") >> (signal - 1) & 1 == 1
+    }
+
+    pub fn has_signal_to_take(&self) -> bool {
+        (self.signals("SigPnd") | self.signals("ShdPnd")) & !self.signals("SigBlk") != 0
+    }
+
+    fn signals(&self, set: &str) -> u64 {
+        self.field(set).and_then(|bits| u64::from_str_radix(bits, 16).ok()).unwrap_or(0)
+    }
+
+    pub fn octal(&self, name: &str) -> Option<u32> {
+        u32::from_str_radix(self.field(name)?, 8).ok()
     }
 }
 
@@ -67,7 +95,7 @@ pub fn ids_in(procfs: &OwnedFd, tracee: Tracee) -> Option<Tracee> {
     let mut levels = status.field("NStgid")?.split('\t').zip(status.field("NSpid")?.split('\t'));
     let (pid, tid) = levels.find(|(_, tid)| {
         read_link(procfs, format!("{tid}/ns/pid")).is_ok_and(|other| other == namespace)
-            && Status::read(procfs, tid)
+            && Status::read(procfs, &format!("{tid}/status"))
                 .is_some_and(|other| innermost(&other) == innermost(&status))
     })?;
     Some(Tracee { pid: pid.parse().ok()?, tid: tid.parse().ok()? })
@@ -126,15 +154,19 @@ impl Target {
     /// Its path, if that says what the command touched. Where our own streams lead was decided by
     /// whoever started us.
     pub fn telling_path(&self) -> Option<&Path> {
-        static STREAMS: LazyLock<Vec<Stat>> = LazyLock::new(|| {
-            let streams =
-                [fs::fstat(io::stdin()), fs::fstat(io::stdout()), fs::fstat(io::stderr())];
-            streams.into_iter().flatten().collect()
-        });
-        let is_stream = STREAMS.iter().any(|stream| is_same_file(stream, &self.stat));
         let is_folder = FileType::from_raw_mode(self.stat.st_mode).is_dir();
-        self.path.as_deref().filter(|_| is_folder || !(self.is_deleted || is_stream))
+        self.path
+            .as_deref()
+            .filter(|_| is_folder || !(self.is_deleted || is_our_stream(&self.stat)))
     }
+}
+
+pub fn is_our_stream(stat: &Stat) -> bool {
+    static STREAMS: LazyLock<Vec<Stat>> = LazyLock::new(|| {
+        let streams = [fs::fstat(io::stdin()), fs::fstat(io::stdout()), fs::fstat(io::stderr())];
+        streams.into_iter().flatten().collect()
+    });
+    STREAMS.iter().any(|stream| is_same_file(stream, stat))
 }
 
 fn is_same_file(one: &Stat, other: &Stat) -> bool {

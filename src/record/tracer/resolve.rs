@@ -9,9 +9,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use rustix::fs::{self, CWD, FileType, OFlags, Stat};
+use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags, Stat};
 use rustix::io::{Errno, Result};
 
+use super::mounts::{self, Outside};
 use super::procfs::{self, Target};
 use super::tracee::Tracee;
 use crate::record::event::{Found, Link, Location};
@@ -58,7 +59,14 @@ pub struct Resolved {
 }
 
 pub fn resolve(tracee: Tracee, lookup: Lookup) -> Result<Resolved> {
-    let mut walk = Walk { tracee, root: None, links: Vec::new(), followed: 0, was_denied: false };
+    let mut walk = Walk {
+        tracee,
+        root: None,
+        links: Vec::new(),
+        followed: 0,
+        last_folder: None,
+        was_denied: false,
+    };
     let argument = Path::new(OsStr::from_bytes(lookup.path));
     let (start, named) = if argument.is_absolute() && !lookup.folder_is_root {
         (walk.root()?, argument.to_owned())
@@ -73,16 +81,77 @@ pub fn resolve(tracee: Tracee, lookup: Lookup) -> Result<Resolved> {
     while let (Last::Name, [rest @ .., b'/']) = (lookup.last, path) {
         path = rest;
     }
+    let (start, path) = past_plain_folders(&start, path).unwrap_or((start, path));
     let end = walk.along(start, path, lookup.last == Last::Follow, b"")?;
-    let (named, real) = (walk.spell(&named), walk.spell(&end.path));
-    let location = Location { named, real, links: walk.links, found: end.found };
+    let (real, is_private) =
+        real_path(tracee, end.handle.as_deref().or(walk.last_folder.as_deref()), &end.path);
+    let location = Location {
+        named: walk.spell(&named),
+        real,
+        links: walk.links,
+        found: end.found,
+        is_private,
+    };
     Ok(Resolved { location, handle: end.handle, was_denied: walk.was_denied })
+}
+
+/// The folder of a path's last name, and that name, if one call reaches it with no link and no `..` on the way.
+fn past_plain_folders<'p>(start: &Place, path: &'p [u8]) -> Option<(Place, &'p [u8])> {
+    let (folders, name) = path.split_at(memchr::memrchr(b'/', path)? + 1);
+    let names = Path::new(OsStr::from_bytes(folders))
+        .iter()
+        .filter(|name| !["/", "."].iter().any(|empty| name == empty));
+    let folders = PathBuf::from_iter(names);
+    if name.is_empty() || folders.iter().any(|name| name == "..") {
+        return None;
+    }
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let handle = fs::openat2(
+        start.handle.as_ref()?,
+        &folders,
+        flags,
+        Mode::empty(),
+        ResolveFlags::NO_SYMLINKS,
+    )
+    .ok()?;
+    let found = found(&fs::fstat(&handle).ok()?);
+    Some((Place { path: start.path.join(folders), handle: Some(handle.into()), found }, name))
+}
+
+/// A thread's path as it is outside the run, and whether it is nowhere there. `handle` is its own,
+/// or that of the nearest folder above it.
+pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (String, bool) {
+    let path = plain(path);
+    // A descriptor's link stands for itself.
+    let handle = handle.filter(|_| !path.starts_with("/proc") || path == Path::new("/proc"));
+    match handle.map_or(Outside::Same, |handle| mounts::outside(tracee, handle, &path)) {
+        Outside::At(path) => (procfs::spell(&path, tracee), false),
+        other => (procfs::spell(&path, tracee), matches!(other, Outside::Nowhere)),
+    }
+}
+
+/// With each `..` resolved as text.
+fn plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for name in path {
+        if name == ".." {
+            plain.pop();
+        } else {
+            plain.push(name);
+        }
+    }
+    plain
 }
 
 /// The place, and the path that a name relative to it is joined to.
 fn starting_point(tracee: Tracee, folder: i32) -> Result<(Place, PathBuf)> {
     let entry = if folder == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{folder}") };
-    let target = Target::of(CWD, tracee.entry(&entry), tracee)?;
+    let look = |link: &str| Target::of(CWD, link, tracee);
+    let target = if folder == libc::AT_FDCWD {
+        look(&tracee.entry(&entry))
+    } else {
+        tracee.with_descriptor(folder, look)
+    }?;
     let link = Path::new("/proc/self").join(entry);
     let named = target.path.clone().unwrap_or_else(|| link.clone());
     Ok((Place::behind(link, target), named))
@@ -92,7 +161,7 @@ pub fn found(stat: &Stat) -> Found {
     let mode = stat.st_mode & 0o7777;
     match FileType::from_raw_mode(stat.st_mode) {
         FileType::Directory => Found::Folder { mode },
-        _ => Found::File { mode },
+        kind => Found::File { mode, holds_data: kind.is_file() && stat.st_size > 0 },
     }
 }
 
@@ -124,6 +193,8 @@ struct Walk {
     root: Option<Place>,
     links: Vec<Link>,
     followed: usize,
+    /// The folder in which the walk left what exists.
+    last_folder: Option<Rc<OwnedFd>>,
     was_denied: bool,
 }
 
@@ -137,15 +208,7 @@ impl Walk {
     }
 
     fn spell(&self, path: &Path) -> String {
-        let mut plain = PathBuf::new();
-        for name in path {
-            if name == ".." {
-                plain.pop();
-            } else {
-                plain.push(name);
-            }
-        }
-        procfs::spell(&plain, self.tracee)
+        procfs::spell(&plain(path), self.tracee)
     }
 
     /// `after` is what remains of the whole path, where `path` is only a link's text.
@@ -181,7 +244,10 @@ impl Walk {
                 let place = Place { path, handle: Some(handle.into()), found: found(&stat) };
                 Ok((place, FileType::from_raw_mode(stat.st_mode).is_symlink()))
             }
-            Err(errno) => Ok((self.dead_end(path, errno), false)),
+            Err(errno) => {
+                self.last_folder = Some(folder.clone());
+                Ok((self.dead_end(path, errno), false))
+            }
         }
     }
 

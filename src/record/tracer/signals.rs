@@ -1,40 +1,59 @@
-//! The recorder stands in for the command: it passes signals on, is suspended along with it, and
-//! deals with the processes that it leaves behind.
+//! The recorder stands in for the command: it passes signals on, and is suspended along with it.
 
-use std::fs::File;
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use libc::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
-use libc::{SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2};
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use libc::{SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2, SIGWINCH};
 
+use super::job::{self, Job};
+use super::poll::Report;
 use super::sys::{self, Inherited, Received, SignalSet};
 use super::tree::Tree;
 
 /// The signals that ask a command to end.
 const ENDING: [i32; 4] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT];
 const SUSPENDING: [i32; 3] = [SIGTSTP, SIGTTIN, SIGTTOU];
-/// How long the command's leftover processes get before we speak up, or after a signal, kill them.
-const GRACE: Duration = Duration::from_secs(2);
+const OTHERS: [i32; 4] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH];
 
-/// Where things stand with the processes that outlive the command's own.
+/// Nothing tells a signal to us from one to our whole group, so we wait this long to see whether the
+/// command gets a copy of its own.
+const COPY_DELAY: Duration = Duration::from_millis(30);
+/// How much earlier than ours the command's copy may have been seen.
+const COPY_LEAD: Duration = Duration::from_millis(250);
+/// How long the command has to obey a request to suspend.
+const SUSPEND_LIMIT: Duration = Duration::from_secs(2);
+
+/// A signal that we got.
 #[derive(Clone, Copy)]
-enum Leftovers {
-    NotYet,
-    Awaited { since: Instant },
-    Announced,
-    AskedToEnd { since: Instant },
-    Killed,
+pub struct Arrival {
+    pub signal: i32,
+    at: Instant,
+}
+
+impl Arrival {
+    fn now(signal: i32) -> Self {
+        Self { signal, at: Instant::now() }
+    }
+
+    /// Whether this process has had the signal too.
+    pub fn has_reached(self, pid: u32, tree: &Tree) -> bool {
+        tree.last_took(pid, self.signal).is_some_and(|took| took + COPY_LEAD >= self.at)
+    }
 }
 
 pub struct Signals {
     watched: SignalSet,
     inherited: Inherited,
+    job: Job,
+    /// Those that may have to be passed on.
+    undecided: Vec<Arrival>,
+    /// When each signal was last passed on. The command's taking that one says nothing of the next.
+    passed_on: HashMap<i32, Instant>,
     /// The first signal that asked the command to end.
-    interrupt: Option<i32>,
+    interrupt: Option<Arrival>,
     /// When we were last asked to suspend.
     suspend_request: Option<Instant>,
-    leftovers: Leftovers,
 }
 
 impl Signals {
@@ -42,31 +61,42 @@ impl Signals {
     /// there is no other thread, which would take them.
     pub fn hold() -> Self {
         // One that we inherited as ignored, as under `nohup`, is not meant for the command either.
-        let relayed = ENDING.into_iter().chain(SUSPENDING).chain([SIGUSR1, SIGUSR2]);
+        let relayed = ENDING.into_iter().chain(SUSPENDING).chain(OTHERS);
         let relayed = relayed.filter(|signal| !sys::is_ignored(*signal));
         let watched = SignalSet::of(relayed.chain([SIGCHLD]));
         let inherited = Inherited::current();
         sys::set_ignored(SIGCHLD, false);
         watched.mask(libc::SIG_BLOCK);
-        Self {
-            watched,
-            inherited,
-            interrupt: None,
-            suspend_request: None,
-            leftovers: Leftovers::NotYet,
-        }
+        let (job, undecided, passed_on, interrupt, suspend_request) = Default::default();
+        Self { watched, inherited, job, undecided, passed_on, interrupt, suspend_request }
     }
 
     pub(super) fn inherited(&self) -> &Inherited {
         &self.inherited
     }
 
-    pub(super) fn was_interrupted(&self) -> bool {
-        self.interrupt.is_some()
+    pub(super) fn interrupt(&self) -> Option<Arrival> {
+        self.interrupt
     }
 
-    pub(super) fn has_killed(&self) -> bool {
-        matches!(self.leftovers, Leftovers::Killed)
+    /// Sees a report before the tree does, and returns the one that the tree is to handle.
+    pub(super) fn preview(&mut self, tid: u32, report: Report, tree: &Tree) -> Report {
+        match report {
+            // Without the signal, the call that needed the terminal is made again.
+            Report::Signal(SIGTTIN | SIGTTOU) if self.job.lend_terminal(tid, tree) => {
+                return Report::Awake;
+            }
+            Report::Signal(signal @ (SIGINT | SIGQUIT))
+                if self.job.has_lent_terminal()
+                    && sys::signal_being_taken(tid).is_ok_and(|taken| taken.sender.is_none()) =>
+            {
+                self.interrupt.get_or_insert(Arrival::now(signal));
+            }
+            // Once it is gone, a signal that it sent would look like a stranger's.
+            Report::Ended(_) => self.receive_pending(tree),
+            _ => {}
+        }
+        report
     }
 
     /// Sleeps until a tracee has something to report, or another signal comes.
@@ -84,13 +114,14 @@ impl Signals {
         }
     }
 
-    pub(super) fn attend(&mut self, tree: &Tree, tell: impl Fn(&str)) {
+    pub(super) fn attend(&mut self, tree: &Tree) {
         self.receive_pending(tree);
-        if self.suspend_request.is_some_and(|since| since.elapsed() > GRACE / 10) {
-            self.follow_suspension(tree);
+        let due = self.undecided.extract_if(.., |arrival| arrival.at.elapsed() >= COPY_DELAY);
+        for arrival in Vec::from_iter(due) {
+            self.pass_on(arrival, tree);
         }
-        if tree.running_root().is_none() && !tree.processes().is_empty() {
-            self.leftovers = self.next_for_leftovers(tree, tell);
+        if self.suspend_request.is_some_and(|since| since.elapsed() > SUSPEND_LIMIT / 10) {
+            self.follow_suspension(tree);
         }
     }
 
@@ -98,72 +129,55 @@ impl Signals {
         if signal == SIGCHLD {
             return;
         }
-        // What a terminal sends, it sends to the command too. A hangup goes to the leader alone.
-        let mut has_reached_command = sender.is_none() && signal != SIGHUP;
-        if ENDING.contains(&signal) {
-            self.interrupt.get_or_insert(signal);
-        } else if SUSPENDING.contains(&signal) {
+        if SUSPENDING.contains(&signal) {
             self.suspend_request = Some(Instant::now());
-            // An editor suspends itself by signalling its whole group.
-            has_reached_command |= sender.is_some_and(|pid| tree.processes().contains(&pid));
         }
-        if !has_reached_command {
-            send(tree.running_root(), signal);
+        // The command signalled its own group, as an editor does to suspend, or `kill 0` to tidy up.
+        if sender.is_some_and(|pid| tree.processes().contains(&pid)) {
+            return;
+        }
+        if ENDING.contains(&signal) {
+            self.interrupt.get_or_insert(Arrival::now(signal));
+        }
+        // A terminal signals its whole foreground group. Only a hangup goes to the leader alone.
+        let is_from_terminal = sender.is_none() && ![SIGHUP, SIGALRM].contains(&signal);
+        if !is_from_terminal {
+            self.undecided.push(Arrival::now(signal));
+        } else if let Some(group) = job::own_group(tree) {
+            job::send_to_group(group, signal);
+        }
+    }
+
+    fn pass_on(&mut self, arrival: Arrival, tree: &Tree) {
+        let Some(root) = tree.running_root() else { return };
+        let ours = self.passed_on.get(&arrival.signal);
+        let may_be_ours = ours.is_some_and(|sent| *sent + COPY_LEAD >= arrival.at);
+        // A copy that it has not yet taken merges with ours.
+        if may_be_ours || !arrival.has_reached(root, tree) {
+            job::send([root], arrival.signal);
+            self.passed_on.insert(arrival.signal, Instant::now());
         }
     }
 
     /// A shell watches us, not the command, so we stop when it has. But a stopped tracer cannot
     /// notice that the command alone was continued, so only where a shell will continue us.
     fn follow_suspension(&mut self, tree: &Tree) {
-        self.suspend_request.take_if(|since| since.elapsed() > GRACE);
+        self.suspend_request.take_if(|since| since.elapsed() > SUSPEND_LIMIT);
         let is_asked = self.suspend_request.is_some();
         let signal = match tree.root_suspension() {
-            Some(signal) if is_asked || is_foreground_job() => signal,
+            Some(signal) if is_asked || self.job.is_in_foreground() => signal,
             None if is_asked && tree.running_root().is_none() => SIGTSTP,
             _ => return,
         };
         self.suspend_request = None;
+        self.undecided.retain(|arrival| !SUSPENDING.contains(&arrival.signal));
         let mask = SignalSet::of([signal]).mask(libc::SIG_UNBLOCK);
-        send([std::process::id()], signal);
+        job::send([std::process::id()], signal);
         mask.mask(libc::SIG_SETMASK);
-        // After `fg` it has one pending already, and the two merge.
-        send(tree.running_root(), SIGCONT);
-    }
-
-    fn next_for_leftovers(&self, tree: &Tree, tell: impl Fn(&str)) -> Leftovers {
-        use Leftovers::{Announced, AskedToEnd, Awaited, Killed, NotYet};
-        match (self.leftovers, self.interrupt) {
-            (NotYet | Awaited { .. } | Announced, Some(signal)) => {
-                send(tree.processes(), signal);
-                AskedToEnd { since: Instant::now() }
-            }
-            (NotYet, None) => Awaited { since: Instant::now() },
-            (Awaited { since }, None) if since.elapsed() > GRACE => {
-                tell(
-                    "The command has ended. Waiting for the processes that it left; Ctrl-C stops them.",
-                );
-                Announced
-            }
-            (AskedToEnd { since }, _) if since.elapsed() <= GRACE => self.leftovers,
-            // They cannot be let go: without a tracer, their traced calls would all fail.
-            (AskedToEnd { .. } | Killed, _) => {
-                send(tree.processes(), SIGKILL);
-                Killed
-            }
-            (Awaited { .. } | Announced, None) => self.leftovers,
+        // After `fg` it may have one pending already, and the two merge.
+        match job::own_group(tree) {
+            Some(group) => job::send_to_group(group, SIGCONT),
+            None => job::send(tree.running_root(), SIGCONT),
         }
-    }
-}
-
-fn is_foreground_job() -> bool {
-    let Ok(terminal) = File::open("/dev/tty") else { return false };
-    rustix::termios::tcgetpgrp(terminal) == Ok(getpid())
-}
-
-fn send(pids: impl IntoIterator<Item = u32>, signal: i32) {
-    let Some(signal) = Signal::from_named_raw(signal) else { return };
-    for pid in pids.into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
-        // A set-user-ID program may be beyond our reach.
-        let _ = kill_process(pid, signal);
     }
 }

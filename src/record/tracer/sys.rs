@@ -32,21 +32,61 @@ pub fn seize(pid: u32, options: c_int) -> Result<()> {
 #[derive(Clone, Copy)]
 pub enum Resume {
     Freely,
-    UntilResult,
-    WithSignal(c_int),
+    /// Until a call begins or ends.
+    UntilCall,
     /// Leaves it stopped, as job control asked, until a `SIGCONT`.
     Listening,
 }
 
-pub fn resume(tid: u32, how: Resume) -> Result<()> {
-    let (request, signal) = match how {
-        Resume::Freely => (libc::PTRACE_CONT, 0),
-        Resume::UntilResult => (libc::PTRACE_SYSCALL, 0),
-        Resume::WithSignal(signal) => (libc::PTRACE_CONT, signal),
-        Resume::Listening => (libc::PTRACE_LISTEN, 0),
+/// `signal` is the one that it stopped for, if it is to get that.
+pub fn resume(tid: u32, how: Resume, signal: Option<c_int>) -> Result<()> {
+    let request = match how {
+        Resume::Freely => libc::PTRACE_CONT,
+        Resume::UntilCall => libc::PTRACE_SYSCALL,
+        Resume::Listening => libc::PTRACE_LISTEN,
     };
     // SAFETY: `data` is a signal's number.
-    unsafe { ptrace(request, tid, 0, signal as usize) }
+    unsafe { ptrace(request, tid, 0, signal.unwrap_or(0) as usize) }
+}
+
+/// Stops a thread, which ends the call that it waits in.
+pub fn interrupt(tid: u32) -> Result<()> {
+    // SAFETY: `data` is not used.
+    unsafe { ptrace(libc::PTRACE_INTERRUPT, tid, 0, 0) }
+}
+
+/// The signal that a thread has stopped for. Any other stop of ours reads as `SIGTRAP`.
+pub fn signal_being_taken(tid: u32) -> Result<Received> {
+    // SAFETY: zeroes are a valid `siginfo_t`, and the kernel writes one.
+    unsafe {
+        let mut info: libc::siginfo_t = mem::zeroed();
+        ptrace(libc::PTRACE_GETSIGINFO, tid, 0, &raw mut info as usize)?;
+        Ok(Received::of(&info))
+    }
+}
+
+pub fn is_taking_signal(tid: u32) -> bool {
+    signal_being_taken(tid).is_ok_and(|taken| taken.signal != libc::SIGTRAP)
+}
+
+const NT_PRSTATUS: usize = 1;
+
+pub fn registers(tid: u32) -> Result<libc::user_regs_struct> {
+    // SAFETY: any bytes are valid registers, and the kernel writes no more than `buffer` describes.
+    unsafe {
+        let mut registers: libc::user_regs_struct = mem::zeroed();
+        let mut buffer =
+            libc::iovec { iov_base: (&raw mut registers).cast(), iov_len: size_of_val(&registers) };
+        ptrace(libc::PTRACE_GETREGSET, tid, NT_PRSTATUS, &raw mut buffer as usize)?;
+        Ok(registers)
+    }
+}
+
+pub fn set_registers(tid: u32, registers: &libc::user_regs_struct) -> Result<()> {
+    let start = ptr::from_ref(registers).cast_mut().cast();
+    let mut buffer = libc::iovec { iov_base: start, iov_len: size_of_val(registers) };
+    // SAFETY: `buffer` describes `registers`, and the kernel writes only its length.
+    unsafe { ptrace(libc::PTRACE_SETREGSET, tid, NT_PRSTATUS, &raw mut buffer as usize) }
 }
 
 /// The new thread's id at a fork, and the former id at an exec.
@@ -61,13 +101,21 @@ pub fn event_tid(tid: u32) -> Result<u32> {
 #[repr(C)]
 #[derive(Default)]
 pub struct CallInfo {
-    _operation: u32,
+    operation: u8,
     pub architecture: u32,
     _pointers: [u64; 2],
     /// The number as a call begins, and the result as it ends.
     pub number_or_result: i64,
     pub arguments: [u64; 6],
     pub filter_data: u32,
+}
+
+impl CallInfo {
+    /// Whether a call is about to meet the filter.
+    pub fn is_entry(&self) -> bool {
+        const PTRACE_SYSCALL_INFO_ENTRY: u8 = 1;
+        self.operation == PTRACE_SYSCALL_INFO_ENTRY
+    }
 }
 
 pub fn call_info(tid: u32) -> Result<CallInfo> {
@@ -89,7 +137,6 @@ pub fn refuse_call(tid: u32) -> Result<()> {
 /// Makes the call that is beginning fail with `ENOSYS`.
 #[cfg(target_arch = "aarch64")]
 pub fn refuse_call(tid: u32) -> Result<()> {
-    const NT_PRSTATUS: usize = 1;
     const NT_ARM_SYSTEM_CALL: usize = 0x404;
     let set_first = |set, bytes: &mut [u8]| {
         let mut buffer = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
@@ -98,6 +145,15 @@ pub fn refuse_call(tid: u32) -> Result<()> {
     };
     set_first(NT_ARM_SYSTEM_CALL, &mut (-1_i32).to_ne_bytes())?;
     set_first(NT_PRSTATUS, &mut i64::from(-libc::ENOSYS).to_ne_bytes())
+}
+
+/// How many descriptors the process may have open.
+pub fn descriptor_limit(pid: u32) -> Result<u64> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the kernel writes only to `limit`, and with no new limit it changes nothing.
+    let result =
+        unsafe { libc::prlimit(pid as i32, libc::RLIMIT_NOFILE, std::ptr::null(), &mut limit) };
+    check(result.into()).map(|_| limit.rlim_cur)
 }
 
 /// Returns how many bytes could be read.
@@ -116,6 +172,14 @@ pub struct Received {
     pub signal: c_int,
     /// `None` if it came from the kernel, as a terminal's signals do.
     pub sender: Option<u32>,
+}
+
+impl Received {
+    fn of(info: &libc::siginfo_t) -> Self {
+        // SAFETY: its union holds only integers and raw pointers, so any member can be read.
+        let sender = (info.si_code <= 0).then_some(unsafe { info.si_pid() } as u32);
+        Self { signal: info.si_signo, sender }
+    }
 }
 
 impl SignalSet {
@@ -140,13 +204,10 @@ impl SignalSet {
     /// Takes one of these signals, which must be blocked. `timeout` is under a second.
     pub fn take(&self, timeout: Duration) -> Option<Received> {
         let timeout = libc::timespec { tv_sec: 0, tv_nsec: timeout.subsec_nanos().into() };
-        // SAFETY: `siginfo_t` holds only integers and raw pointers, so zeroes are valid, and so is
-        // reading any member of its union.
+        // SAFETY: zeroes are a valid `siginfo_t`, and the kernel writes one.
         unsafe {
             let mut info: libc::siginfo_t = mem::zeroed();
-            let signal = libc::sigtimedwait(&self.0, &mut info, &timeout);
-            let sender = (info.si_code <= 0).then_some(info.si_pid() as u32);
-            (signal > 0).then_some(Received { signal, sender })
+            (libc::sigtimedwait(&self.0, &mut info, &timeout) > 0).then(|| Received::of(&info))
         }
     }
 }
@@ -202,6 +263,7 @@ pub fn fork_held(
     program: &CStr,
     arguments: &[CString],
     environment: &[CString],
+    folder: Option<&CStr>,
     filter: &[libc::sock_filter],
     inherited: &Inherited,
     prints_to_stderr: bool,
@@ -227,6 +289,9 @@ pub fn fork_held(
         }
         set_ignored(libc::SIGPIPE, SIGPIPE_WAS_IGNORED.load(Ordering::Relaxed));
         inherited.restore();
+        if folder.is_some_and(|folder| libc::chdir(folder.as_ptr()) != 0) {
+            libc::_exit(last_errno().raw_os_error());
+        }
         if prints_to_stderr {
             libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
         }

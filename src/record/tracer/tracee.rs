@@ -1,6 +1,9 @@
 //! A stopped thread, and its memory.
 
+use std::os::fd::{AsRawFd, OwnedFd};
+
 use rustix::io::{Errno, Result};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::sys;
 
@@ -21,6 +24,32 @@ impl Tracee {
 
     pub fn descriptor(self, number: i32) -> String {
         self.entry(format_args!("fd/{number}"))
+    }
+
+    /// Calls `look` with a link to what a descriptor is open on. A process that forbids tracing hides its
+    /// links even from a tracer that may read it, as in a sandbox's user namespace, so then it gets a copy's.
+    pub fn with_descriptor<T>(self, number: i32, look: impl Fn(&str) -> Result<T>) -> Result<T> {
+        match look(&self.descriptor(number)) {
+            Err(Errno::ACCESS) => {
+                let copy = self.copy_descriptor(number).map_err(|_| Errno::ACCESS)?;
+                look(&format!("/proc/self/fd/{}", copy.as_raw_fd()))
+            }
+            found => found,
+        }
+    }
+
+    /// Descriptors are given out from the lowest, so there is room while the highest is free.
+    pub fn has_a_free_descriptor(self) -> bool {
+        let highest = sys::descriptor_limit(self.pid).ok().and_then(|limit| limit.checked_sub(1));
+        highest.is_some_and(|highest| {
+            rustix::fs::lstat(self.entry(format_args!("fd/{highest}"))).err() == Some(Errno::NOENT)
+        })
+    }
+
+    pub fn copy_descriptor(self, number: i32) -> Result<OwnedFd> {
+        let process =
+            pidfd_open(Pid::from_raw(self.pid as i32).ok_or(Errno::SRCH)?, PidfdFlags::empty())?;
+        pidfd_getfd(process, number, PidfdGetfdFlags::empty())
     }
 
     pub fn bytes(self, address: u64, length: usize) -> Result<Vec<u8>> {

@@ -5,8 +5,8 @@ use rustix::fs::{self, FileType};
 use rustix::io::Result;
 
 use super::tracee::Tracee;
-use crate::model::LossCause;
 use crate::record::event::{Channel, Direction, Event, Outcome};
+use crate::run::LossCause;
 
 /// One write can be gigabytes, so it is passed on in pieces. No datagram is this large.
 const PIECE: u64 = 1 << 18;
@@ -14,7 +14,7 @@ const MOST_VECTORS: u64 = libc::UIO_MAXIOV as u64;
 
 /// The pipe or socket behind a descriptor, if it is one.
 pub fn channel(tracee: Tracee, descriptor: i32) -> Result<Option<Channel>> {
-    let stat = fs::stat(tracee.descriptor(descriptor))?;
+    let stat = tracee.with_descriptor(descriptor, |link| fs::stat(link))?;
     let is_channel =
         matches!(FileType::from_raw_mode(stat.st_mode), FileType::Fifo | FileType::Socket);
     Ok(is_channel.then_some(Channel { device: stat.st_dev, inode: stat.st_ino }))
@@ -41,7 +41,7 @@ pub enum Buffer {
         list: u64,
         index: u64,
     },
-    /// In another descriptor.
+    /// In another descriptor, or left there by a peek.
     Elsewhere,
 }
 
@@ -84,8 +84,22 @@ impl Transfer {
     }
 }
 
+/// The last line of what a call is about to write, with the newline before it, if no line there starts as
+/// JSON does. However much of such text the call then moves, it need not stop again.
+pub fn end_of_plain_text(tracee: Tracee, buffer: Buffer) -> Option<Vec<u8>> {
+    let Buffer::Flat { address, length: length @ ..=PIECE } = buffer else { return None };
+    let mut text = tracee.bytes(address, length as usize).ok()?;
+    let starts_a_line = |at: usize| {
+        text[..at].iter().rfind(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n')
+    };
+    if memchr::memchr2_iter(b'{', b'[', &text).any(starts_a_line) {
+        return None;
+    }
+    Some(text.split_off(memchr::memrchr(b'\n', &text).unwrap_or(0)))
+}
+
 /// The address and length of each stretch of memory that a call with this result moved.
-fn spans(tracee: Tracee, buffer: Buffer, returned: u64) -> Result<Vec<(u64, u64)>> {
+pub fn spans(tracee: Tracee, buffer: Buffer, returned: u64) -> Result<Vec<(u64, u64)>> {
     match buffer {
         Buffer::Flat { address, length } => Ok(vec![(address, length.min(returned))]),
         Buffer::Vectors { list, count } => {

@@ -1,4 +1,4 @@
-//! Where the HTTP/1 requests on one connection are bound: by `Host`, or by what they ask of a proxy.
+//! The HTTP/1 messages that go one way on a connection: their bodies, and where the requests are bound.
 
 use super::{Destination, Reading, host_name};
 
@@ -7,9 +7,21 @@ use super::{Destination, Reading, host_name};
 const LINE_START: usize = 1024;
 const LINE_END: usize = 16;
 const LONGEST_METHOD: usize = 20;
+const REPLY_START: &[u8] = b"HTTP/";
+
+pub enum Part<'a> {
+    /// By `Host`, or by what a request asks of a proxy.
+    Destination(Destination),
+    /// The first line of a request.
+    Request(&'a [u8]),
+    /// The request takes server-sent events alone.
+    AsksForEvents,
+    Body(&'a [u8]),
+    End,
+}
 
 #[derive(Default)]
-pub struct RequestsReader {
+pub struct HttpReader {
     state: State,
     line: Vec<u8>,
     /// Bytes of a body or a chunk that are still to come.
@@ -19,12 +31,14 @@ pub struct RequestsReader {
 #[derive(Default, Clone, Copy)]
 enum State {
     #[default]
-    RequestLine,
+    FirstLine,
     Headers {
         body: Body,
         is_for_a_proxy: bool,
     },
+    SizedBody,
     ChunkSize,
+    ChunkEnd,
     Trailers,
 }
 
@@ -34,11 +48,18 @@ enum Body {
     Chunked,
 }
 
-impl RequestsReader {
-    pub fn feed(&mut self, mut bytes: &[u8], found: &mut Vec<Destination>) -> Reading {
+impl HttpReader {
+    pub fn feed(&mut self, mut bytes: &[u8], visit: &mut impl FnMut(Part)) -> Reading {
         loop {
             let skipped = bytes.len().min(self.skip.try_into().unwrap_or(usize::MAX));
             self.skip -= skipped as u64;
+            if skipped > 0 {
+                visit(Part::Body(&bytes[..skipped]));
+            }
+            if self.skip == 0 && matches!(self.state, State::SizedBody) {
+                visit(Part::End);
+                self.state = State::FirstLine;
+            }
             let Some(piece) = bytes[skipped..].split_inclusive(|&byte| byte == b'\n').next() else {
                 return Reading::GoesOn;
             };
@@ -47,39 +68,50 @@ impl RequestsReader {
             if self.line.len() > LINE_START + LINE_END {
                 self.line.drain(LINE_START..self.line.len() - LINE_END);
             }
-            if matches!(self.state, State::RequestLine) && !may_be_a_request(&self.line) {
+            if matches!(self.state, State::FirstLine) && !may_be_a_message(&self.line) {
                 return Reading::Ended;
             }
             if piece.ends_with(b"\n") {
                 let line = std::mem::take(&mut self.line);
-                let Some(next) = self.after(&line, found) else { return Reading::Ended };
+                let Some(next) = self.after(&line, visit) else { return Reading::Ended };
                 self.state = next;
             }
         }
     }
 
     /// `None` if what follows is no longer HTTP, as in a tunnel.
-    fn after(&mut self, line: &[u8], found: &mut Vec<Destination>) -> Option<State> {
+    fn after(&mut self, line: &[u8], visit: &mut impl FnMut(Part)) -> Option<State> {
         let is_blank = line.trim_ascii().is_empty();
         Some(match self.state {
-            State::RequestLine | State::Trailers if is_blank => State::RequestLine,
-            State::RequestLine => {
+            State::FirstLine if is_blank => State::FirstLine,
+            State::Trailers if is_blank => State::SizedBody,
+            State::FirstLine if line.starts_with(REPLY_START) => {
+                // Unless a header says otherwise, a reply that has a body ends with its connection.
+                let has_body = line.split(u8::is_ascii_whitespace).nth(1) == Some(b"200");
+                State::Headers {
+                    body: Body::Sized(if has_body { u64::MAX } else { 0 }),
+                    is_for_a_proxy: false,
+                }
+            }
+            State::FirstLine => {
                 let target = proxy_target(line)?;
                 let is_for_a_proxy = target.is_some();
-                found.extend(target);
+                visit(Part::Request(line));
+                target.into_iter().for_each(|target| visit(Part::Destination(target)));
                 State::Headers { body: Body::Sized(0), is_for_a_proxy }
             }
             State::Headers { body: Body::Chunked, .. } if is_blank => State::ChunkSize,
             State::Headers { body: Body::Sized(length), .. } if is_blank => {
                 self.skip = length;
-                State::RequestLine
+                State::SizedBody
             }
             State::Headers { mut body, is_for_a_proxy } => {
                 let Some((name, value)) = header(line) else { return Some(self.state) };
                 match (&name[..], body) {
                     ("host", _) if !is_for_a_proxy => {
-                        found.push(Destination::Name(authority(&value).0))
+                        visit(Part::Destination(Destination::Name(authority(&value).0)))
                     }
+                    ("accept", _) if value == "text/event-stream" => visit(Part::AsksForEvents),
                     ("content-length", Body::Sized(_)) => body = Body::Sized(value.parse().ok()?),
                     ("transfer-encoding", _) => body = Body::Chunked,
                     _ => {}
@@ -89,20 +121,21 @@ impl RequestsReader {
             State::ChunkSize => match httparse::parse_chunk_size(line).ok()? {
                 httparse::Status::Complete((_, 0)) => State::Trailers,
                 httparse::Status::Complete((_, size)) => {
-                    self.skip = size.saturating_add("\r\n".len() as u64);
-                    State::ChunkSize
+                    self.skip = size;
+                    State::ChunkEnd
                 }
                 httparse::Status::Partial => return None,
             },
-            State::Trailers => State::Trailers,
+            State::ChunkEnd => State::ChunkSize,
+            State::SizedBody | State::Trailers => self.state,
         })
     }
 }
 
-fn may_be_a_request(start: &[u8]) -> bool {
+fn may_be_a_message(start: &[u8]) -> bool {
     let method = start.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-    method.len() <= LONGEST_METHOD
-        && method.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
+    let is_a_word = method.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-');
+    start.starts_with(REPLY_START) || (is_a_word && method.len() <= LONGEST_METHOD)
 }
 
 /// The outer `None` is a line that is no request, and the inner one a request for the server itself.

@@ -1,8 +1,11 @@
-//! Reads what passes over a socket or a pipe. Each reader is a pure function of bytes, holds a
-//! bounded amount, and gives the same result however the bytes are split.
+//! Reads what passes over a socket or a pipe. Each reader is a pure function of bytes. All but `api`
+//! hold a bounded amount, and give the same result however the bytes are split.
 
+pub mod api;
+mod client;
 mod destination;
 pub mod dns;
+mod events;
 #[cfg(test)]
 mod host_tests;
 pub mod http;
@@ -15,13 +18,14 @@ mod tls;
 mod tool_properties;
 pub mod varlink;
 
+pub use self::client::DestinationReader;
 use self::destination::Reading;
-pub use self::destination::{Destination, DestinationReader, host_name};
+pub use self::destination::{Destination, host_name};
 
 /// The most tools or calls that a reader holds in one list.
 const MOST_LISTED: usize = 4096;
 
-/// What traffic says of tools. It never holds an argument or a result.
+/// What traffic says of tools. It never holds a result.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ToolEvent {
     Offered {
@@ -30,6 +34,11 @@ pub enum ToolEvent {
     Called {
         id: Option<String>,
         tool: String,
+    },
+    /// The input of a call that is open. It comes once the whole message has.
+    Given {
+        tool: String,
+        input: serde_json::Value,
     },
     /// It names the call by its id, or else by its tool.
     Answered {

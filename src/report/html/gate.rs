@@ -4,17 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
 
-use super::table::{Row, table};
-use super::timeline::{Lane, Mark, timeline};
-use super::{Tone, chain, entry, facts, listing, page, sentences, shown};
-use crate::diagnostic::Code;
-use crate::gate::{Finding, Judgement, Outcome, Severity};
+use super::table::{Causes, Row, left_beside, table};
+use super::timeline::{Lane, Mark, Timeline, timeline};
+use super::{Tone, chain, entry, facts, listing, page, prose, sentences, shown};
+use crate::diagnostic::{Class, Code};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::Kind;
-use crate::model::View;
+use crate::policy::Severity;
 use crate::report::groups::{Group, group};
-use crate::report::summary::{against, headline, unobserved};
-use crate::report::{GateReport, TAKES_EFFECT_LATER};
-use crate::text::{Word, clip, plural, printable};
+use crate::report::summary::{against, checked, headline, unobserved, warnings_and_notes};
+use crate::report::{GateReport, TAKES_EFFECT_LATER, remedies};
+use crate::run::{Role, Use};
+use crate::text::{clip, plural, printable};
 
 pub fn gate(report: &GateReport) -> String {
     let judgement @ Judgement { verdict, head, bases, .. } = report.judgement;
@@ -23,15 +24,29 @@ pub fn gate(report: &GateReport) -> String {
         Outcome::Fail => Tone::Bad,
         Outcome::Inconclusive => Tone::Unsure,
     };
+    // A write stands for the reads of its file.
+    let causes_of = |kind: Kind, value: &str| {
+        let acts = head.acts_of(kind.row().implies.unwrap_or(kind), value);
+        Causes::of(head.causes(acts.filter(|act| {
+            act.role != Role::Uncompared && (act.kind == kind || kind != Kind::Read)
+        })))
+    };
+    let table = table("Every entry", rows(judgement), causes_of);
+    let timeline = lanes(judgement, left_beside(&table));
+    let (warnings, notes) = warnings_and_notes(verdict);
+    let groups = |title, findings| groups(title, findings, judgement, &timeline);
     let body = html! {
         p.faint { (facts(head)) " · against " (against(bases, shown)) }
-        (groups("Findings", &verdict.findings, judgement))
-        (groups("Why the evidence cannot tell", &verdict.gaps, judgement))
+        (groups("Findings", &verdict.findings))
+        (groups("Why the evidence cannot tell", &verdict.gaps))
         (advice(report))
-        (lanes(judgement))
-        (table("Every entry", rows(judgement)))
-        (sentences("Warnings", report.warnings.iter().map(|warning| shown(&warning.message))))
+        (groups("Warnings", &warnings))
+        (sentences("About the inputs", report.warnings.iter().map(|warning| shown(&warning.message))))
+        (sentences("Checked", checked(judgement).into_iter().chain(allowed_by_presets(judgement))))
         (sentences("Not observed", unobserved(judgement).into_iter()))
+        (timeline.markup)
+        (table)
+        (groups("Notes", &notes))
     };
     page(tone, &verdict.outcome().to_string(), &headline(report.judgement), &body)
 }
@@ -40,7 +55,7 @@ fn tone_of(finding: &Finding) -> Tone {
     if finding.stands_out() || finding.code == Code::Never { Tone::Bad } else { Tone::Unsure }
 }
 
-fn groups(title: &str, findings: &[Finding], judgement: &Judgement) -> Markup {
+fn groups(title: &str, findings: &[Finding], judgement: &Judgement, timeline: &Timeline) -> Markup {
     let groups = group(findings, judgement);
     let item = |group: &Group| {
         let (first, (words, value)) = (group.first(), group.title());
@@ -49,40 +64,66 @@ fn groups(title: &str, findings: &[Finding], judgement: &Judgement) -> Markup {
         let tone =
             if first.severity() == Some(Severity::Low) { Tone::Faint } else { tone_of(first) };
         html! {
-            (entry(tone, badge, &printable(&clip(&words, 1_000)), value, None))
+            (entry(tone, badge, &printable(&clip(&words, 1_000)).replace('`', ""), value, None))
             @if !causes.is_empty() { span.cause { (causes.join("; ")) } }
+            @if let Some(link) = first.kind.and_then(|kind| timeline.link(kind, &first.value)) { (link) }
             @if !group.effects.is_empty() { span.cause { "with " (plural(group.effects.len(), "lesser finding")) " of its own" } }
-            @if let Some(hint) = &first.hint { span.cause { (shown(hint)) } }
+            @for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
+                span.cause {
+                    code { (rule.effect) } " at line " (rule.line) ": " (shown(&rule.reason))
+                    @if let Some(last_day) = &rule.expires { ", until " (last_day.value) }
+                }
+            }
+            // That of a gap in the run itself stands under "What to do".
+            @if let Some(hint) = first.hint.as_ref().filter(|_| first.kind.is_some() || first.code.class() != Class::Gap) {
+                span.cause { (prose(&shown(hint))) }
+            }
         }
     };
     listing(title, groups.len(), groups.iter().map(item))
 }
 
 fn advice(report: &GateReport) -> Markup {
-    html! {
-        @if let Some((purpose, command)) = report.ways_to_accept().first() {
-            p { "If what is new is intended, " (purpose) ": " code.command { (clip(&printable(command), 1_500)) } }
+    let verdict = &report.judgement.verdict;
+    let command = |line| html! { code.command { (clip(&printable(line), 1_500)) } };
+    let remedies = remedies(&verdict.findings).into_iter().chain(remedies(&verdict.gaps));
+    let mut steps =
+        Vec::from_iter(remedies.map(|(code, remedy)| html! { b { (code) } ": " (prose(remedy)) }));
+    steps.extend(
+        report
+            .way_to_record_again()
+            .map(|line| html! { "To record the cassette again: " (command(line)) }),
+    );
+    if let Some((purpose, line)) = report.ways_to_accept().first() {
+        steps.push(html! {
+            "If what is new is intended, " (purpose) ": " (command(line))
             @if report.commands.from_commit { p.faint { (TAKES_EFFECT_LATER) } }
-        }
+        });
     }
+    listing("What to do", steps.len(), steps.into_iter())
 }
 
-fn lanes(Judgement { verdict, head, bases, .. }: &Judgement) -> Markup {
+fn allowed_by_presets(Judgement { verdict, config, .. }: &Judgement) -> Option<String> {
+    let presets = verdict.allowed_by_presets(config);
+    let counts = Vec::from_iter(presets.iter().map(|(preset, count)| format!("{preset} {count}")));
+    (verdict.outcome() == Outcome::Pass && !counts.is_empty())
+        .then(|| format!("allowed by presets: {}", counts.join(", ")))
+}
+
+fn lanes(Judgement { verdict, head, bases, .. }: &Judgement, budget: usize) -> Timeline {
     let mut marks = HashMap::<(Kind, &str), Mark>::new();
-    for finding in &verdict.findings {
-        let word = if finding.is_new() { "new" } else { finding.code.as_str() };
+    for finding in verdict.gaps.iter().chain(&verdict.findings) {
         marks.extend(
-            finding.kind.map(|kind| ((kind, finding.value.as_str()), (tone_of(finding), word))),
+            finding.kind.map(|kind| ((kind, &*finding.value), (tone_of(finding), status(finding)))),
         );
     }
-    let removed = HashSet::<_>::from_iter(
-        verdict.removed.iter().map(|gone| (gone.kind, gone.value.as_str())),
-    );
-    let in_head = |kind, value: &str| marks.get(&(kind, value)).copied();
-    let in_base =
-        |kind, value: &str| removed.contains(&(kind, value)).then_some((Tone::Faint, "removed"));
-
-    let base = bases.first().filter(|_| head.seen.view() == View::Full).map(|run| Lane {
+    let removed =
+        HashSet::<_>::from_iter(verdict.removed.iter().map(|gone| (gone.kind, &*gone.value)));
+    let in_head = |_: Option<&str>, kind, value: &str| marks.get(&(kind, value)).copied();
+    let in_base = |_: Option<&str>, kind, value: &str| {
+        removed.contains(&(kind, value)).then_some((Tone::Faint, "removed"))
+    };
+    let base = bases.first().filter(|_| head.has_causes()).map(|run| Lane {
         title: "Base",
         run,
         mark: &in_base,
@@ -94,40 +135,62 @@ fn lanes(Judgement { verdict, head, bases, .. }: &Judgement) -> Markup {
         1 => None,
         _ => Some("Only the first base is drawn."),
     };
-    timeline(&lanes, note)
+    timeline(&lanes, note, Some(budget))
 }
 
-fn rows(Judgement { verdict, config, .. }: &Judgement) -> impl Iterator<Item = Row<'_>> {
-    let findings = verdict.findings.iter().filter(|finding| finding.stands_out());
-    let findings = findings.chain(verdict.findings.iter().filter(|finding| !finding.stands_out()));
-    let findings = findings.map(|finding| row(tone_of(finding), finding));
+fn status(finding: &Finding) -> &'static str {
+    if finding.is_new() { "new" } else { finding.code.as_str() }
+}
+
+/// Each capability has one row, under the first thing that there is to say of it.
+fn rows(
+    judgement @ Judgement { verdict, config, .. }: &Judgement,
+) -> impl Iterator<Item = Row<'_>> {
+    let mut findings = Vec::from_iter(&verdict.findings);
+    findings
+        .sort_by_cached_key(|finding| (!finding.is_on_a_sensitive_path(), !finding.stands_out()));
+    let findings = findings.into_iter().map(|finding| row(tone_of(finding), finding));
     let gaps = verdict.gaps.iter().map(|gap| row(Tone::Unsure, gap));
     let notices = verdict.notices.iter().map(|notice| row(Tone::Plain, notice));
     let removed =
         verdict.removed.iter().map(|gone| Row::new(Tone::Faint, "removed", gone.kind, &gone.value));
-    let allowed = verdict.allowed.iter().flat_map(|allowed| {
+    let known =
+        judgement.known_uses().map(|used| accepted(Tone::Plain, "known", used, String::new()));
+    let mut allowed = Vec::from_iter(&verdict.allowed);
+    allowed.sort_by_key(|allowed| config.rules[allowed.rule].preset.is_some());
+    let allowed = allowed.into_iter().flat_map(move |allowed| {
         let rule = &config.rules[allowed.rule];
         let why = match rule.preset {
             Some(preset) => format!("the preset {preset}"),
             None => format!("line {}: {}", rule.line, shown(&rule.reason)),
         };
-        allowed.capabilities.iter().map(move |capability| Row {
-            cause: why.clone(),
-            ..Row::new(Tone::Faint, "allowed", capability.kind, &capability.value)
+        allowed.capabilities.iter().map(move |capability| {
+            accepted(Tone::Faint, "allowed", judgement.in_head(capability), why.clone())
         })
     });
-    findings.chain(gaps).chain(notices).chain(removed).chain(allowed)
+    let mut seen = HashSet::new();
+    let rows = findings.chain(gaps).chain(notices).chain(removed).chain(known).chain(allowed);
+    rows.filter(move |row| row.kind.is_none_or(|kind| seen.insert((kind, row.value))))
+}
+
+/// An attempt that failed was never let through, so its status says neither `known` nor `allowed`.
+fn accepted<'a>(tone: Tone, status: &'static str, used: Use<'a>, why: String) -> Row<'a> {
+    if used.failed() {
+        let note = if why.is_empty() { status.to_owned() } else { why };
+        return Row { note, ..Row::new(tone, "tried, and failed", used.kind, used.value) };
+    }
+    Row { note: why, ..Row::of(tone, status, used) }
 }
 
 fn row(tone: Tone, finding: &Finding) -> Row<'_> {
-    let causes = Vec::from_iter(finding.causes().iter().take(3).map(chain));
     Row {
         tone: if finding.severity() == Some(Severity::Low) { Tone::Plain } else { tone },
         severity: finding.severity(),
-        status: if finding.is_new() { "new" } else { finding.code.as_str() },
-        kind: finding.kind.map_or("", Kind::as_str),
+        status: status(finding),
+        kind: finding.kind,
+        kind_word: None,
         value: &finding.value,
         failed: finding.only_failed(),
-        cause: finding.detail.as_deref().map_or_else(|| causes.join("; "), shown),
+        note: finding.detail.as_deref().map(shown).unwrap_or_default(),
     }
 }

@@ -4,6 +4,8 @@
 
 mod diff;
 mod gate;
+mod pairs;
+mod review;
 mod show;
 mod table;
 mod timeline;
@@ -12,18 +14,20 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub use self::diff::{diff, review};
+pub use self::diff::diff;
 pub use self::gate::gate;
+pub use self::review::review;
 pub use self::show::show;
-use super::summary::{ending, runtime};
+use super::summary::{attempt, ending, model, runtime};
 use super::text;
 use crate::diagnostic::Problem;
-use crate::gate::{Cause, Profile};
-use crate::model::Digest;
-use crate::text::{clip, plural, visible};
+use crate::run::{Cause, Digest, Run, Use};
+use crate::text::{clip, visible};
 
-/// How many entries a list above the timeline has. The table has the rest.
-const LISTED: usize = 10;
+/// How many entries of a list show before it is opened.
+const LISTED: usize = 12;
+/// The bytes of one list, beyond which only the table has its entries.
+const LIST_BUDGET: usize = 40_000;
 
 /// The colour of a verdict, a row or a step. Words always say the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -82,23 +86,72 @@ fn chain(cause: &Cause) -> String {
     clip(&cause.chain(shown), 400).into_owned()
 }
 
-/// A titled list of the first few of `total` items, or nothing if there are none.
-fn listing(title: &str, total: usize, items: impl Iterator<Item = Markup>) -> Markup {
+/// As many of the pieces as `budget` still has room for.
+fn within(budget: &mut usize, pieces: impl Iterator<Item = Markup>) -> Vec<Markup> {
+    pieces
+        .map_while(|piece| {
+            *budget = budget.checked_sub(piece.0.len())?;
+            Some(piece)
+        })
+        .collect()
+}
+
+/// List items: the first few, and the rest behind one that opens.
+fn items(total: usize, mut each: impl Iterator<Item = Markup>, budget: &mut usize) -> Markup {
+    html! {
+        @for item in each.by_ref().take(LISTED) { li { (item) } }
+        @let more = total.saturating_sub(LISTED);
+        (folded(&format!("{more} more"), more, each, budget))
+    }
+}
+
+/// A list item that opens to show `total` others, or nothing if there are none.
+fn folded(
+    title: &str,
+    total: usize,
+    each: impl Iterator<Item = Markup>,
+    budget: &mut usize,
+) -> Markup {
+    let fitting = within(budget, each.map(|item| html! { li { (item) } }));
     html! {
         @if total > 0 {
-            section {
-                h2 { (title) }
-                ul.listing { @for item in items.take(LISTED) { li { (item) } } }
-                @if total > LISTED { p.faint { "And " (plural(total - LISTED, "other")) "." } }
+            li {
+                details.more {
+                    summary { (title) }
+                    ul {
+                        @for item in &fitting { (item) }
+                        @if fitting.len() < total { li { a href="#table-title" { "The table" } " has " (total - fitting.len()) " others." } }
+                    }
+                }
             }
+        }
+    }
+}
+
+/// A titled list, or nothing if it would be empty.
+fn listing(title: &str, total: usize, each: impl Iterator<Item = Markup>) -> Markup {
+    let mut budget = LIST_BUDGET;
+    html! { @if total > 0 { section { h2 { (title) } ul.listing { (items(total, each, &mut budget)) } } } }
+}
+
+/// `read <work>/a.txt`
+fn touched(touch: Use) -> Markup {
+    html! { (touch.kind) " " code { (shown(touch.value)) } @if touch.failed() { i { (attempt(true)) } } }
+}
+
+/// One of our own sentences, with what it has in backticks as code.
+fn prose(sentence: &str) -> Markup {
+    html! {
+        @for (index, part) in sentence.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
         }
     }
 }
 
 /// A titled list of our own sentences.
 fn sentences(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> Markup {
-    let items = Vec::from_iter(lines.map(|line| html! { (line.as_ref().replace('`', "")) }));
-    listing(title, items.len(), items.into_iter())
+    let each = Vec::from_iter(lines.map(|line| prose(line.as_ref())));
+    listing(title, each.len(), each.into_iter())
 }
 
 /// An entry of a listing: a badge, what happened to which value, and why.
@@ -116,9 +169,10 @@ fn entry(
     }
 }
 
-fn facts(run: &Profile) -> Markup {
+fn facts(run: &Run) -> Markup {
     html! {
-        code { (shown(&run.run.id)) } " · runtime " (runtime(run, shown))
+        code { (shown(&run.info.id)) } " · runtime " (runtime(run, shown))
+        @if let Some(model) = model(run) { " · model " (model) }
         @if run.succeeded() == Some(false) { " · " span.unsure { "the agent " (ending(run)) } }
     }
 }

@@ -1,6 +1,8 @@
 // Searches and filters the table. Until this runs, every row shows.
 
 const ROWS_AT_A_TIME = 200;
+// As a status, it also takes in the findings that have it after their value.
+const FAILED = "tried, and failed";
 
 // Set before the table arrives, so that a long one is never laid out whole.
 document.documentElement.classList.add("scripted");
@@ -8,13 +10,19 @@ document.documentElement.classList.add("scripted");
 document.addEventListener("DOMContentLoaded", () => {
   const filters = document.getElementById("filters");
   if (!filters) return;
-  const [search, count, more] = ["search", "count", "more"].map((id) => document.getElementById(id));
-  const menus = [...filters.querySelectorAll("select")];
+  const [search, tool, count, more] = ["search", "tool", "count", "more"].map((id) => document.getElementById(id));
+  const menus = [...filters.querySelectorAll("[data-column]")];
+  const fields = [...filters.querySelectorAll("input, select")];
   const rows = [...document.querySelectorAll("tbody tr")].map((element) => {
     const cells = [...element.cells].map((cell) => cell.textContent);
-    return { element, cells, text: cells.join(" ").toLowerCase() };
+    const tools = element.dataset.by?.split(" ") ?? [];
+    return { element, cells, tools, text: cells.join(" ").toLowerCase() };
   });
   let shown = [];
+
+  function isChosen(row, menu) {
+    return menu.value === FAILED ? row.text.includes(FAILED) : row.cells[menu.dataset.column] === menu.value;
+  }
 
   function show(limit) {
     const words = search.value.toLowerCase().split(/\s+/);
@@ -22,7 +30,8 @@ document.addEventListener("DOMContentLoaded", () => {
     const matches = rows.filter(
       (row) =>
         words.every((word) => row.text.includes(word)) &&
-        chosen.every((menu) => row.cells[menu.dataset.column] === menu.value),
+        chosen.every((menu) => isChosen(row, menu)) &&
+        (!tool?.value || row.tools.includes(tool.value)),
     );
     for (const row of shown) row.element.classList.remove("shown");
     shown = matches.slice(0, limit);
@@ -31,7 +40,25 @@ document.addEventListener("DOMContentLoaded", () => {
     more.hidden = shown.length === matches.length;
   }
 
-  filters.addEventListener("input", () => show(ROWS_AT_A_TIME));
+  // Each entry of the history keeps its filter, since browsers differ in what Back restores, and when.
+  function remember() {
+    history.replaceState({ values: fields.map((field) => field.value) }, "");
+  }
+
+  function restore() {
+    history.state?.values.forEach((value, index) => {
+      fields[index].value = value;
+    });
+    remember();
+    show(Math.max(ROWS_AT_A_TIME, shown.length));
+  }
+
+  filters.addEventListener("input", () => {
+    remember();
+    show(ROWS_AT_A_TIME);
+  });
   more.addEventListener("click", () => show(shown.length * 2));
-  show(ROWS_AT_A_TIME);
+  addEventListener("pageshow", restore);
+  addEventListener("popstate", restore);
+  restore();
 });

@@ -1,30 +1,45 @@
 //! The table to search and filter.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Tone, shown};
-use crate::gate::Severity;
+use super::{Tone, chain, shown};
 use crate::kind::Kind;
+use crate::policy::Severity;
 use crate::report::summary::attempt;
+use crate::run::{Cause, Use};
 use crate::text::{Word, plural};
 
-/// With the timeline's, this keeps a page under 5 MB.
-const BUDGET: usize = 4_300_000;
+/// With what [`left_beside`] gives the timeline, and the lists above them, a page stays under 5 MB.
+const BUDGET: usize = 4_100_000;
+const WITH_TIMELINE: usize = 4_450_000;
 const COLUMNS: [&str; 5] = ["Severity", "Status", "Kind", "Value", "Cause"];
 /// How many of the columns, from the left, have a menu.
 const FILTERED: usize = 3;
+/// Beyond these, a cause is shown only if it names another tool.
+const CAUSES_SHOWN: usize = 3;
 
 pub struct Row<'a> {
     pub tone: Tone,
     pub severity: Option<Severity>,
     pub status: &'static str,
-    pub kind: &'static str,
+    /// `None` if it is about a run or a rule.
+    pub kind: Option<Kind>,
+    /// What the column says, where that is not the kind's own word.
+    pub kind_word: Option<&'static str>,
     pub value: &'a str,
     pub failed: bool,
-    /// Ready to be shown.
-    pub cause: String,
+    /// Comes before the causes. It is ready to be shown.
+    pub note: String,
+}
+
+/// What led to a row's capability.
+#[derive(Default)]
+pub struct Causes {
+    pub own: Vec<Cause>,
+    /// In a diff, the base's.
+    pub earlier: Vec<Cause>,
 }
 
 impl<'a> Row<'a> {
@@ -33,33 +48,83 @@ impl<'a> Row<'a> {
             tone,
             severity: None,
             status,
-            kind: kind.as_str(),
+            kind: Some(kind),
+            kind_word: None,
             value,
             failed: false,
-            cause: String::new(),
+            note: String::new(),
         }
     }
 
+    pub fn of(tone: Tone, status: &'static str, used: Use<'a>) -> Self {
+        Self { failed: used.failed(), ..Self::new(tone, status, used.kind, used.value) }
+    }
+
     fn words(&self) -> [&'static str; FILTERED] {
-        [self.severity.map_or("", Into::into), self.status, self.kind]
+        let kind = self.kind_word.or(self.kind.map(Kind::as_str));
+        [self.severity.map_or("", Into::into), self.status, kind.unwrap_or_default()]
     }
 
     /// End tags are optional in a table, and would be a quarter of a large page.
-    fn markup(&self) -> Markup {
-        let cell = PreEscaped("<td>");
+    fn markup(&self, causes: &Causes, tools: &[usize]) -> Markup {
+        let (cell, tools) =
+            (PreEscaped("<td>"), Vec::from_iter(tools.iter().map(usize::to_string)).join(" "));
+        let parts = [self.note.clone(), causes.text()];
         html! {
-            (PreEscaped("<tr>"))
+            (PreEscaped(if tools.is_empty() { "<tr>".to_owned() } else { format!("<tr data-by=\"{tools}\">") }))
             @for word in self.words() { (cell) (word) }
             (cell) (shown(self.value))
             @if self.failed { i { (attempt(true)) } }
-            (cell) (self.cause)
+            (cell) (Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" · "))
         }
     }
 }
 
+impl Causes {
+    pub fn of(own: Vec<Cause>) -> Self {
+        Self { own, earlier: Vec::new() }
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &str> {
+        self.own.iter().chain(&self.earlier).flat_map(|cause| &cause.tools).map(String::as_str)
+    }
+
+    /// Names every tool, so that a search for one finds all that it touched.
+    fn text(&self) -> String {
+        let mut named = BTreeSet::new();
+        let mut names_a_new_tool = |cause: &Cause| {
+            cause.tools.iter().filter(|&tool| named.insert(tool.clone())).count() > 0
+        };
+        let own = self
+            .own
+            .iter()
+            .enumerate()
+            .filter(|(index, cause)| names_a_new_tool(cause) || *index < CAUSES_SHOWN);
+        let mut chains = Vec::from_iter(own.map(|(_, cause)| chain(cause)));
+        if chains.len() < self.own.len() {
+            chains.push(plural(self.own.len() - chains.len(), "other chain"));
+        }
+        let earlier = self.earlier.iter().enumerate().filter(|(index, cause)| {
+            names_a_new_tool(cause) || (*index == 0 && self.own.is_empty())
+        });
+        chains.extend(earlier.map(|(_, cause)| format!("in the base, {}", chain(cause))));
+        chains.join("; ")
+    }
+}
+
+/// The bytes that a table leaves for the timeline.
+pub fn left_beside(table: &Markup) -> usize {
+    WITH_TIMELINE.saturating_sub(table.0.len())
+}
+
 /// The rows come in order of importance, and those that do not fit are counted.
-pub fn table<'a>(title: &str, mut rows: impl Iterator<Item = Row<'a>>) -> Markup {
+pub fn table<'a>(
+    title: &str,
+    mut rows: impl Iterator<Item = Row<'a>>,
+    causes_of: impl Fn(Kind, &str) -> Causes,
+) -> Markup {
     let mut menus: [BTreeSet<&str>; FILTERED] = Default::default();
+    let mut tools = BTreeMap::<String, usize>::new();
     let (mut groups, mut size) = (Vec::<(Tone, String)>::new(), 0);
     while size < BUDGET
         && let Some(row) = rows.next()
@@ -67,7 +132,20 @@ pub fn table<'a>(title: &str, mut rows: impl Iterator<Item = Row<'a>>) -> Markup
         for (menu, word) in menus.iter_mut().zip(row.words()).filter(|(_, word)| !word.is_empty()) {
             menu.insert(word);
         }
-        let markup = row.markup().into_string();
+        let causes = row.kind.map(|kind| causes_of(kind, row.value)).unwrap_or_default();
+        let own_tools: BTreeSet<_> =
+            causes.tools().chain((row.kind == Some(Kind::Tool)).then_some(row.value)).collect();
+        let numbers = Vec::from_iter(own_tools.into_iter().map(|tool| {
+            let next = tools.len();
+            let option = shown(tool);
+            size += if tools.contains_key(&option) {
+                0
+            } else {
+                html! { option value=(next) { (option) } }.0.len()
+            };
+            *tools.entry(option).or_insert(next)
+        }));
+        let markup = row.markup(&causes, &numbers).into_string();
         size += markup.len();
         match groups.last_mut() {
             Some((tone, group)) if *tone == row.tone => *group += &markup,
@@ -82,19 +160,7 @@ pub fn table<'a>(title: &str, mut rows: impl Iterator<Item = Row<'a>>) -> Markup
         @if !groups.is_empty() {
             section {
                 h2 #table-title { (title) }
-                div #filters role="search" {
-                    label { "Search" input #search type="search" autocomplete="off" spellcheck="false"; }
-                    @for (column, menu) in menus.iter().enumerate().filter(|(_, menu)| menu.len() > 1) {
-                        label {
-                            (COLUMNS[column])
-                            select data-column=(column) {
-                                option value="" { "all" }
-                                @for word in menu { option { (word) } }
-                            }
-                        }
-                    }
-                    output #count aria-live="polite" {}
-                }
+                (filters(&menus, &tools))
                 table aria-labelledby="table-title" {
                     thead { tr { @for column in COLUMNS { th scope="col" { (column) } } } }
                     @for (tone, group) in &groups { tbody class=(tone) { (PreEscaped(group)) } }
@@ -104,6 +170,33 @@ pub fn table<'a>(title: &str, mut rows: impl Iterator<Item = Row<'a>>) -> Markup
                     p.unsure { (plural(left_out, "less serious row")) " did not fit. The JSON report has them all." }
                 }
             }
+        }
+    }
+}
+
+fn filters(menus: &[BTreeSet<&str>], tools: &BTreeMap<String, usize>) -> Markup {
+    html! {
+        div #filters role="search" {
+            label { "Search" input #search type="search" autocomplete="off" spellcheck="false"; }
+            @for (column, menu) in menus.iter().enumerate().filter(|(_, menu)| menu.len() > 1) {
+                label {
+                    (COLUMNS[column])
+                    select data-column=(column) {
+                        option value="" { "all" }
+                        @for word in menu { option { (word) } }
+                    }
+                }
+            }
+            @if !tools.is_empty() {
+                label {
+                    "Touched by"
+                    select #tool {
+                        option value="" { "any tool, or none" }
+                        @for (tool, number) in tools { option value=(number) { (tool) } }
+                    }
+                }
+            }
+            output #count aria-live="polite" {}
         }
     }
 }

@@ -1,19 +1,23 @@
 //! The verdict, in Markdown. The sections' budgets add up to less than a comment can hold.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::{code, fenced, folded, within};
+use super::{bullets, code, fenced, folded, touched, within};
+
 use crate::config::waiver::Waiver;
 use crate::diagnostic::Code;
-use crate::gate::{Capability, Finding, Judgement, Outcome, Severity};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::Kind;
+use crate::policy::Severity;
 use crate::report::groups::{Bond, Group, group};
-use crate::report::summary::{against, headline, unobserved};
-use crate::report::{GateReport, HeadOrigin, TAKES_EFFECT_LATER};
+use crate::report::summary::{against, checked, headline, model, unobserved, warnings_and_notes};
+use crate::report::{GateReport, HeadOrigin, TAKES_EFFECT_LATER, remedies};
+use crate::run::Capability;
 use crate::text::{clip, plural, printable, quoted};
 
 const VALUES_SHOWN: usize = 10;
+const CLOSE_THE_GAPS: &str =
+    "What is new can be accepted only from a sound run, so first close the gaps below.";
 
 pub fn gate(report: &GateReport) -> String {
     let judgement @ Judgement { verdict, head, config, .. } = report.judgement;
@@ -23,15 +27,32 @@ pub fn gate(report: &GateReport) -> String {
         Outcome::Inconclusive => "⚠️",
     };
     let against = against(&judgement.bases, code);
-    let mut out = format!("## {icon} assay-diff: {}\n\n", verdict.outcome());
+    let scenario = config.scenario_name().map(|name| format!(", scenario {}", code(name)));
+    let mut out =
+        format!("## {icon} assay-diff: {}{}\n\n", verdict.outcome(), scenario.unwrap_or_default());
+    let model = model(head).map(|model| format!(" The model was {model}.")).unwrap_or_default();
     let _ = writeln!(
         out,
-        "Run {} against {against}: **{}**.\n",
-        code(&head.run.id),
+        "Run {} against {against}: **{}**.{model}\n",
+        code(&head.info.id),
         headline(report.judgement)
     );
+    let checked = checked(judgement);
+    if !checked.is_empty() {
+        let _ = write!(out, "Checked:\n\n{}", bullets(1_000, checked.into_iter()));
+    }
+    // A warning can make the verdict mean less than it seems to, so none is folded away.
+    let (warned, notes) = warnings_and_notes(verdict);
+    let warned = if warned.is_empty() {
+        String::new()
+    } else {
+        format!("\n### Warnings\n\n{}", listed(&warned, 2_500, judgement))
+    };
     // With causes to show, the findings themselves say more than their counts.
     let leads_with_findings = verdict.findings.iter().any(|finding| finding.severity().is_some());
+    if verdict.outcome() == Outcome::Pass {
+        let _ = writeln!(out, "{warned}");
+    }
     if !leads_with_findings {
         out += &counts(judgement);
     }
@@ -58,17 +79,19 @@ pub fn gate(report: &GateReport) -> String {
             "\n### Why the evidence cannot tell\n\n{}",
             listed(&verdict.gaps, 7_000, judgement)
         );
-        let _ = write!(out, "\n### To get a real answer\n\n{}", remedies(&verdict.gaps, |_| true));
+        let _ = write!(out, "\n### To get a real answer\n\n{}", remedy_list(&verdict.gaps));
+        if let Some(line) = report.way_to_record_again() {
+            let _ = write!(out, "\nTo record the cassette again:\n\n{}", command(line));
+        }
     }
-    out += &folded(
-        "Warnings and notes",
-        verdict.notices.len(),
-        &listed(&verdict.notices, 4_000, judgement),
-    );
-
+    if verdict.outcome() != Outcome::Pass {
+        out += &warned;
+    }
+    out += &folded("Notes", notes.len(), &listed(&notes, 1_500, judgement));
     let allowed = verdict.allowed.iter().map(|allowed| {
         let rule = &config.rules[allowed.rule];
-        let values = nested(allowed.capabilities.iter().map(capability));
+        let values =
+            nested(allowed.capabilities.iter().map(|allowed| touched(judgement.in_head(allowed))));
         match rule.preset {
             Some(preset) => (
                 format!(
@@ -94,26 +117,27 @@ pub fn gate(report: &GateReport) -> String {
     out + &folded("Not observed", unobserved.len(), &within(1_000, unobserved.len(), lines))
 }
 
-fn counts(Judgement { verdict, head, .. }: &Judgement) -> String {
+/// A row for each kind of which there is anything to count.
+fn counts(Judgement { verdict, .. }: &Judgement) -> String {
     let allowed = verdict.allowed_capabilities();
-    let rows =
-        Kind::by_key().filter(|kind| head.traced.is_some() || !kind.needs_trace()).map(|kind| {
-            let title = kind.row().title;
-            let among = |findings: &[Finding]| {
-                findings.iter().filter(|finding| finding.kind == Some(kind)).count()
-            };
-            let failing = match among(&verdict.findings) {
-                0 => "0".to_owned(),
-                count => format!("**{count}**"),
-            };
-            let allowed = allowed.iter().filter(|allowed| allowed.kind == kind).count();
-            let removed = verdict.removed.iter().filter(|gone| gone.kind == kind).count();
-            format!("| {title} | {failing} | {} | {allowed} | {removed} |\n", among(&verdict.gaps))
-        });
-    format!(
-        "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n{}",
-        rows.collect::<String>()
-    )
+    let rows = Kind::by_key().filter_map(|kind| {
+        let among = |findings: &[Finding]| {
+            findings.iter().filter(|finding| finding.kind == Some(kind)).count()
+        };
+        let (failing, unsure) = (among(&verdict.findings), among(&verdict.gaps));
+        let allowed = allowed.iter().filter(|allowed| allowed.kind == kind).count();
+        let removed = verdict.removed.iter().filter(|gone| gone.kind == kind).count();
+        let (title, bold) = (kind.row().title, if failing > 0 { "**" } else { "" });
+        (failing + unsure + allowed + removed > 0).then(|| {
+            format!("| {title} | {bold}{failing}{bold} | {unsure} | {allowed} | {removed} |\n")
+        })
+    });
+    match String::from_iter(rows) {
+        rows if rows.is_empty() => rows,
+        rows => format!(
+            "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n{rows}"
+        ),
+    }
 }
 
 fn capability(capability: &Capability) -> String {
@@ -133,12 +157,13 @@ fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String 
 
 fn item(group: &Group, judgement: &Judgement) -> String {
     let (first, (words, value)) = (group.first(), group.title());
-    // Of all the sentences, only these quote the config.
-    let words = if matches!(first.code, Code::BlindNever | Code::StaleLock) {
-        code(&words.replace('`', ""))
-    } else {
-        words
-    };
+    // Of all the sentences, only these quote the config or a bundle.
+    let quotes = matches!(
+        first.code,
+        Code::BlindNever | Code::StaleLock | Code::ModelFailed | Code::RunTimeout
+    );
+    let words =
+        if quotes || first.code.is_of_cassette() { code(&words.replace('`', "")) } else { words };
     let severity = match first.severity() {
         Some(Severity::High) => "🔴 **high** · ".to_owned(),
         Some(lower) => format!("{lower} · "),
@@ -146,8 +171,9 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     };
     let mut line = format!("- {severity}**{}** · {words}", first.code);
     line.extend(value.map(|value| format!(" {}", code(value))));
-    let causes = group.causes(|cause| cause.chain(code));
-    if !causes.is_empty() {
+    let mut causes = group.causes(|cause| cause.chain(code));
+    if let Some(first) = causes.first_mut() {
+        *first += &group.call(&judgement.head);
         let _ = write!(line, " · {}", causes.join("; "));
     }
     if !group.effects.is_empty() {
@@ -172,30 +198,30 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     format!("{line}\n{values}")
 }
 
-/// The remedy of each code that occurs, once.
-fn remedies(findings: &[Finding], wanted: impl Fn(Code) -> bool) -> String {
-    let codes: BTreeSet<_> =
-        findings.iter().map(|finding| finding.code).filter(|&code| wanted(code)).collect();
-    codes
+fn remedy_list(findings: &[Finding]) -> String {
+    remedies(findings)
         .iter()
-        .map(|code| format!("- **{code}** · {}\n", code.remedy().replace('\n', " ")))
+        .map(|(code, remedy)| format!("- **{code}** · {}\n", remedy.replace('\n', " ")))
         .collect()
+}
+
+fn command(line: &str) -> String {
+    fenced("sh", &[clip(&printable(line), 1_500).into_owned()])
 }
 
 fn advice(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
-    let command = |line: &str| fenced("sh", &[clip(&printable(line), 1_500).into_owned()]);
+
     let mut out = "\n### What to do\n".to_owned();
-    let broken =
-        remedies(&verdict.findings, |code| matches!(code, Code::Never | Code::ExpiredAllow));
+    let broken = remedy_list(&verdict.findings);
     if !broken.is_empty() {
         let _ = write!(out, "\n{broken}");
     }
-    let count = verdict.new_capabilities().count();
-    if count == 0 {
-        return out;
+    let (count, ways) = (verdict.new_capabilities().count(), report.ways_to_accept());
+    if ways.is_empty() {
+        return if broken.is_empty() { format!("{out}\n{CLOSE_THE_GAPS}\n") } else { out };
     }
-    for (index, (purpose, line)) in report.ways_to_accept().into_iter().enumerate() {
+    for (index, (purpose, line)) in ways.into_iter().enumerate() {
         let lead = match (index, report.commands.head) {
             (1.., _) => "Or",
             (0, HeadOrigin::Recorded) => "If what is new is intended,",
@@ -209,10 +235,14 @@ fn advice(report: &GateReport) -> String {
         let _ = write!(out, "\n{TAKES_EFFECT_LATER}\n");
     }
     let waivers = Waiver::exactly(verdict.new_capabilities().take(21));
-    let rules: Vec<_> =
-        waivers.iter().map(|waiver| waiver.lines("TODO: say why", None).join("\n")).collect();
+    let rules: Vec<_> = waivers
+        .iter()
+        .map(|waiver| {
+            waiver.lines(report.judgement.config.scenario_name(), "TODO: say why", None).join("\n")
+        })
+        .collect();
     let rules = fenced("toml", &[rules.join("\n\n")]);
-    if count <= 20 && rules.len() < 4_000 {
+    if (1..=20).contains(&count) && rules.len() < 4_000 {
         out += &folded("The rules that would allow it", waivers.len(), &rules);
     }
     out

@@ -15,8 +15,7 @@ use super::summary::attempt;
 use super::text;
 use crate::diagnostic::Problem;
 use crate::diff::Changes;
-use crate::gate::Cause;
-use crate::inventory::Touch;
+use crate::run::{Cause, Use};
 use crate::text::{clip, visible};
 
 /// Why the input could not be used.
@@ -51,8 +50,8 @@ fn cell(value: &str) -> String {
     code(value).replace('|', r"\u{7c}")
 }
 
-fn touched(touch: Touch) -> String {
-    format!("{} {}{}", touch.kind, code(touch.value), attempt(touch.failed))
+fn touched(touch: Use) -> String {
+    format!("{} {}{}", touch.kind, code(touch.value), attempt(touch.failed()))
 }
 
 /// Ends the line of an act.

@@ -6,18 +6,21 @@ use super::{bullets, caused_by, cell, code, counts, folded, touched, within};
 use crate::diff::Changes;
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
-use crate::gate::Profile;
 use crate::kind::Kind;
 use crate::report::review::{Change, Line, OVERLAPS, Review, Section, lines};
-use crate::report::summary::{blind_spot, ending, meaning, runtime};
+use crate::report::summary::{blind_spot, ending, meaning, model, runtime};
+use crate::run::Run;
 
 /// How many lines of one change and kind a section lists.
 const LISTED: usize = 15;
 
 pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     let (review, status) = (Review::of(comparison, list_unchanged), comparison.status());
-    let mut out =
-        format!("## assay-diff: {status}\n\n**{}**; {}.\n\n", review.summary, meaning(status));
+    let mut out = format!(
+        "## assay-diff: what differs\n\n**{}**. The diff is `{status}`: {}.\n\n",
+        review.summary,
+        meaning(status)
+    );
     out.extend(review.cautions.iter().map(|caution| format!("⚠️ {caution}\n\n")));
     out += &runs(comparison);
     if !review.highlights.is_empty() {
@@ -55,7 +58,7 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
         housekeeping.len(),
         &bullets(4_000, housekeeping.iter().map(line)),
     );
-    let gaps = Vec::from_iter(comparison.gaps().map(|gap| code(&gap.message().replace('`', ""))));
+    let gaps = Vec::from_iter(comparison.gaps().map(|gap| code(&gap.message.replace('`', ""))));
     out += &folded("Why it is partial", gaps.len(), &bullets(2_000, gaps.iter().cloned()));
     let unobserved = comparison.unobserved();
     out += &folded(
@@ -68,13 +71,14 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
 }
 
 fn runs(Comparison { base, head }: &Comparison) -> String {
-    let row = |title: &str, fact: fn(&Profile) -> String| {
+    let row = |title: &str, fact: fn(&Run) -> String| {
         format!("| {title} | {} | {} |\n", fact(base.run), fact(head.run))
     };
     [
         "| | Base | Head |\n|---|---|---|\n".to_owned(),
-        row("Run", |run| cell(&run.run.id)),
+        row("Run", |run| cell(&run.info.id)),
         row("Runtime", |run| runtime(run, cell)),
+        row("Model", |run| model(run).unwrap_or("not known").to_owned()),
         row("Agent", |run| ending(run).to_owned()),
     ]
     .concat()

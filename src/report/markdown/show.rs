@@ -5,21 +5,22 @@ use std::fmt::Write;
 use super::{bullets, caused_by, code, folded, touched, within};
 use crate::report::ShowReport;
 use crate::report::show::remark;
-use crate::report::summary::{ending, runtime};
-use crate::timeline::{Actor, Step};
+use crate::report::summary::{ending, model, runtime};
+use crate::show::{Actor, Step};
 
 pub fn show(report: &ShowReport) -> String {
     let (run, gaps) = (report.inventory.run, &report.inventory.gaps);
     let mut out = format!(
         "## assay-diff: what the agent did\n\nRun {}: **{}**.\n\n- Runtime: {}\n- Agent: {}\n",
-        code(&run.run.id),
+        code(&run.info.id),
         report.counts(),
         runtime(run, code),
         ending(run),
     );
+    out.extend(model(run).map(|model| format!("- Model: {model}\n")));
     out += &bullets(
         2_000,
-        gaps.iter().map(|gap| format!("⚠️ {}", code(&gap.message().replace('`', "")))),
+        gaps.iter().map(|gap| format!("⚠️ {}", code(&gap.message.replace('`', "")))),
     );
     let sensitive = report.sensitive();
     if !sensitive.is_empty() {
@@ -30,15 +31,19 @@ pub fn show(report: &ShowReport) -> String {
 
     let mut lines = touches(report, &report.tree, 0);
     for (depth, step) in report.tree.descendants() {
-        let tool = if matches!(step.actor, Actor::Call { .. }) { "**tool** " } else { "" };
-        lines.push(item(depth, &format!("{tool}{}{}", code(step.actor.name()), remark(step))));
+        let title = match step.actor {
+            Actor::Call { tool, id } => format!("**tool** {} (call {})", code(tool), id + 1),
+            Actor::Run | Actor::Program { .. } => code(step.actor.name()),
+        };
+        lines.push(item(depth, &(title + remark(step))));
         lines.extend(touches(report, step, depth + 1));
     }
     let tree = within(42_000, lines.len(), lines.iter().map(|line| (line.clone(), 1)));
     let _ = write!(out, "\n### Tool calls and programs\n\n{tree}");
 
-    let unobserved =
-        Vec::from_iter(report.inventory.unobserved().map(|aspect| aspect.describe().to_owned()));
+    let unobserved = Vec::from_iter(
+        report.inventory.unobserved().into_iter().map(|aspect| aspect.describe().to_owned()),
+    );
     out + &folded("Not observed", unobserved.len(), &bullets(1_000, unobserved.iter().cloned()))
 }
 

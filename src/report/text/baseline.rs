@@ -1,9 +1,10 @@
-//! What `baseline` has to say of the rules that shaped a lock.
+//! What `baseline` has to say of a lock, and of the rules that shaped it.
 
 use jiff::civil::Date;
 
 use crate::config::Rule;
-use crate::text::printable;
+use crate::run::Capability;
+use crate::text::{printable, visible};
 
 /// A line for each rule with a last day. Such a waiver keeps what it allows out of the lock, and
 /// fails the gate once it has expired.
@@ -20,4 +21,15 @@ pub fn waivers(rules: &[&Rule], config_name: &str, today: Date) -> String {
         Some(format!("The rule at {}:{} {effect}.\n", printable(config_name), rule.line))
     });
     lines.collect()
+}
+
+/// Such a line is easy to miss among a lock's other changes.
+pub fn newly_sensitive(capabilities: &[Capability]) -> String {
+    let line = |Capability { kind, value }: &Capability| {
+        format!(
+            "The lock now grants a sensitive path. Check that you mean it: {kind} {}\n",
+            visible(value)
+        )
+    };
+    capabilities.iter().map(line).collect()
 }

@@ -3,10 +3,11 @@
 use super::{BAD, BOLD, DIM, GOOD, UNSURE, name, paint, problems};
 use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problem, Snippet};
-use crate::gate::{Capability, Finding, Judgement, Outcome, Profile};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::report::groups::{Bond, Group, group};
-use crate::report::summary::{headline, is_warning, unobserved};
+use crate::report::summary::{attempt, checked, headline, is_warning, model, unobserved};
 use crate::report::{GateReport, TAKES_EFFECT_LATER};
+use crate::run::{Capability, Run};
 use crate::text::{clip, printable, quoted, visible};
 
 const GROUPS_SHOWN: usize = 40;
@@ -14,17 +15,18 @@ const VALUES_SHOWN: usize = 10;
 
 pub fn gate(report: &GateReport) -> String {
     let Judgement { verdict, config, head, bases, .. } = report.judgement;
-    let against: Vec<_> = bases.iter().map(|base| visible(&base.run.id)).collect();
+    let against: Vec<_> = bases.iter().map(|base| visible(&base.info.id)).collect();
     let against = if against.is_empty() { "the lock".to_owned() } else { against.join(", ") };
     let mut out = verdict_line(report);
     out += &paint(
         DIM,
         format!(
             "  run {} against {against}: {} of its capabilities are known",
-            visible(&head.run.id),
+            visible(&head.info.id),
             verdict.known
         ),
     );
+    out.extend(model(head).map(|model| format!("\n{}", paint(DIM, format!("  model: {model}")))));
     out += "\n\n";
     // A stale lock explains the findings, so it comes before them.
     let (causes, notices): (Vec<_>, Vec<_>) =
@@ -39,19 +41,21 @@ pub fn gate(report: &GateReport) -> String {
             out.extend(lines.iter().map(|line| format!("  {line}\n")).chain(["\n".to_owned()]));
         }
     };
+    section("Checked".to_owned(), checked(report.judgement));
     for allowed in
         verdict.allowed.iter().filter(|allowed| config.rules[allowed.rule].preset.is_none())
     {
         let rule = &config.rules[allowed.rule];
         let title = format!("Allowed by {}:{} ({})", config.name(), rule.line, rule.reason);
-        section(printable(&title).into_owned(), listed('+', &allowed.capabilities));
+        let failed = |capability: &Capability| report.judgement.in_head(capability).failed();
+        section(printable(&title).into_owned(), listed('+', &allowed.capabilities, failed));
     }
     let presets = verdict.allowed_by_presets(config);
     section(
         "Allowed by presets".to_owned(),
         presets.iter().map(|(preset, count)| format!("{preset}: {count}")).collect(),
     );
-    section("Removed".to_owned(), listed('-', &verdict.removed));
+    section("Removed".to_owned(), listed('-', &verdict.removed, |_| false));
     section("Not observed".to_owned(), unobserved(report.judgement));
     let ways = report.ways_to_accept();
     let caveat = (report.commands.from_commit && !ways.is_empty())
@@ -66,16 +70,19 @@ pub fn gate(report: &GateReport) -> String {
 /// For stderr, when the report itself goes elsewhere: the warnings, and any verdict but a pass.
 pub fn gate_in_brief(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
-    let warnings: Vec<_> =
-        verdict.notices.iter().filter(|notice| is_warning(notice.code)).cloned().collect();
+    // No JSON field holds the command that records a cassette again.
+    let of_cassette = verdict.gaps.iter().filter(|gap| gap.code.is_of_cassette());
+    let warnings = Vec::from_iter(
+        of_cassette.chain(verdict.notices.iter().filter(|notice| is_warning(notice.code))).cloned(),
+    );
     let line = (verdict.outcome() != Outcome::Pass).then(|| verdict_line(report));
     groups(&warnings, report.judgement) + &line.unwrap_or_default()
 }
 
 /// Findings about one run, outside any verdict.
-pub fn findings(findings: &[Finding], run: &Profile, config: &Config) -> String {
+pub fn findings(findings: &[Finding], run: &Run, config: &Config) -> String {
     let each = findings.iter().take(GROUPS_SHOWN).map(|finding| {
-        let message = format!("{}: {}", run.run.name, finding.message());
+        let message = format!("{}: {}", run.info.name, finding.message());
         Problem::new(finding.code, message)
             .at(places(finding, run, config))
             .help_lines(finding.hint.clone())
@@ -93,11 +100,19 @@ fn verdict_line(report: &GateReport) -> String {
     format!("{} - {}\n", paint(style.bold(), verdict.outcome()), headline(report.judgement))
 }
 
-fn listed(mark: char, capabilities: &[Capability]) -> Vec<String> {
-    let lines = capabilities
-        .iter()
-        .take(VALUES_SHOWN)
-        .map(|capability| format!("{mark} {} {}", capability.kind, visible(&capability.value)));
+fn listed(
+    mark: char,
+    capabilities: &[Capability],
+    failed: impl Fn(&Capability) -> bool,
+) -> Vec<String> {
+    let lines = capabilities.iter().take(VALUES_SHOWN).map(|capability| {
+        format!(
+            "{mark} {} {}{}",
+            capability.kind,
+            visible(&capability.value),
+            attempt(failed(capability))
+        )
+    });
     lines.chain(more(capabilities.len())).collect()
 }
 
@@ -126,9 +141,11 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
         value.map_or(words.clone(), |value| format!("{words} {}", visible(&clip(value, 1000))));
     let severity = first.severity().map(|severity| format!("[{severity}] ")).unwrap_or_default();
     let mut problem = Problem::new(first.code, severity + &message);
-    problem = problem.help_lines(
-        group.causes(|cause| cause.chain(name)).iter().map(|cause| format!("Caused by {cause}")),
-    );
+    let mut causes = group.causes(|cause| cause.chain(name));
+    if let Some(first) = causes.first_mut() {
+        *first += &group.call(&judgement.head);
+    }
+    problem = problem.help_lines(causes.iter().map(|cause| format!("Caused by {cause}")));
     if let Bond::RunId(earlier) = &group.bond {
         return renamed(problem, group, earlier, judgement);
     }
@@ -155,7 +172,12 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
     match waiver {
         Some(waiver) => problem
             .help("Record the base again with what the head observes, or add to assay-diff.toml:")
-            .help_lines(waiver.lines("TODO: say why", None).iter().map(|line| format!("  {line}"))),
+            .help_lines(
+                waiver
+                    .lines(judgement.config.scenario_name(), "TODO: say why", None)
+                    .iter()
+                    .map(|line| format!("  {line}")),
+            ),
         // The report ends with how to accept what is new.
         None if first.hint.is_some() || first.is_new() => problem,
         None => problem.help_lines(first.code.remedy().lines().map(str::to_owned)),
@@ -164,14 +186,14 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
 
 /// Shows the two spellings with their run ids marked, and the root that would make them one.
 fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement) -> Problem {
-    let (value, id) = (&group.first().value, &judgement.head.run.id);
+    let (value, id) = (&group.first().value, &judgement.head.info.id);
     let (before, after) = value.split_once(id.as_str()).unwrap_or_default();
     let spelling = |side: &str, id: &str, label: &str| {
         let snippet = Snippet::of(
             side,
             &clip(before, 60),
             id,
-            &clip(&after.replace(&judgement.head.run.id, id), 60),
+            &clip(&after.replace(&judgement.head.info.id, id), 60),
         );
         snippet.label(label)
     };
@@ -189,8 +211,8 @@ fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement
 }
 
 /// The event behind a finding, the rules that it broke, and the fields that it rests on.
-fn places(finding: &Finding, head: &Profile, config: &Config) -> Vec<Snippet> {
-    let acts = head.acts_behind_each(std::slice::from_ref(finding)).concat();
+fn places(finding: &Finding, head: &Run, config: &Config) -> Vec<Snippet> {
+    let acts = finding.evidence(head);
     let act = acts.iter().find(|act| act.succeeded()).or(acts.first());
     let label = match finding.code {
         Code::Never | Code::ExpiredAllow | Code::NowSucceeds | Code::DeniedTool => {
@@ -199,7 +221,7 @@ fn places(finding: &Finding, head: &Profile, config: &Config) -> Vec<Snippet> {
         Code::NotComparable | Code::RedactionKey => "neither new nor known",
         _ => "no base has this",
     };
-    let event = act.and_then(|act| Some(head.snippet(*act)?.label(label)));
+    let event = act.and_then(|act| Some(head.snippet(act)?.label(label)));
     let rules = finding.rules.iter().map(|&hit| {
         let rule = &config.rules[hit.rule];
         let pattern = || config.snippet(&config.pattern(hit).span);

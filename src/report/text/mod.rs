@@ -3,6 +3,7 @@
 
 mod baseline;
 mod diff;
+mod export;
 mod gate;
 mod problem;
 mod review;
@@ -12,16 +13,16 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-pub use self::baseline::waivers;
+pub use self::baseline::{newly_sensitive, waivers};
 pub use self::diff::diff;
+pub use self::export::remarks;
 pub use self::gate::{findings, gate, gate_in_brief};
 pub use self::problem::problems;
 pub use self::review::review;
 pub use self::show::show;
 use super::summary::{attempt, meaning};
 use crate::diff::Status;
-use crate::gate::Cause;
-use crate::inventory::Touch;
+use crate::run::{Cause, Use};
 use crate::text::{clip, printable, visible};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -45,8 +46,8 @@ fn name(text: &str) -> String {
 }
 
 /// `read <work>/a.txt`
-fn touched(touch: Touch) -> String {
-    format!("{} {}{}", touch.kind, visible(touch.value), attempt(touch.failed))
+fn touched(touch: Use) -> String {
+    format!("{} {}{}", touch.kind, visible(touch.value), attempt(touch.failed()))
 }
 
 /// Ends the line of an act.

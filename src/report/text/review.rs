@@ -3,9 +3,9 @@
 use super::{BAD, BOLD, DIM, GOOD, UNSURE, caused_by, name, paint, status_line, touched};
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
-use crate::gate::Profile;
 use crate::report::review::{Change, Line, OVERLAPS, Review, Section, totals};
-use crate::report::summary::{blind_spot, runtime};
+use crate::report::summary::{blind_spot, model, runtime};
+use crate::run::Run;
 use crate::text::plural;
 
 /// How many lines of one change and kind a section lists, unless all were asked for.
@@ -63,8 +63,9 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     lines.join("\n") + "\n"
 }
 
-fn described(run: &Profile) -> String {
-    format!("{}  runtime: {}", name(&run.run.id), runtime(run, name))
+fn described(run: &Run) -> String {
+    let model = model(run).map(|model| format!("  model: {model}")).unwrap_or_default();
+    format!("{}  runtime: {}{model}", name(&run.info.id), runtime(run, name))
 }
 
 fn heading(section: &Section, rest: &str) -> String {

@@ -3,18 +3,19 @@
 use anstyle::Style;
 
 use super::{BAD, BOLD, DIM, UNSURE, caused_by, name, paint, touched};
-use crate::inventory::Touch;
 use crate::report::ShowReport;
 use crate::report::show::remark;
-use crate::report::summary::{ending, runtime};
-use crate::timeline::{Actor, Step};
+use crate::report::summary::{ending, model, runtime};
+use crate::run::Use;
+use crate::show::{Actor, Step};
 
 pub fn show(report: &ShowReport) -> String {
     let run = report.inventory.run;
     let mut lines = vec![
-        format!("{} - {}", paint(BOLD, name(&run.run.id)), report.counts()),
+        format!("{} - {}", paint(BOLD, name(&run.info.id)), report.counts()),
         format!("  runtime: {}", runtime(run, name)),
     ];
+    lines.extend(model(run).map(|model| format!("  model: {model}")));
     if run.succeeded() == Some(false) {
         lines.push(paint(UNSURE, format!("  the agent {}", ending(run))));
     }
@@ -39,7 +40,7 @@ pub fn show(report: &ShowReport) -> String {
     }
 
     let unobserved = Vec::from_iter(
-        report.inventory.unobserved().map(|aspect| format!("  {}", aspect.describe())),
+        report.inventory.unobserved().into_iter().map(|aspect| format!("  {}", aspect.describe())),
     );
     if !unobserved.is_empty() {
         lines.extend([String::new(), paint(BOLD, "Not observed")]);
@@ -50,16 +51,20 @@ pub fn show(report: &ShowReport) -> String {
 
 fn title(step: &Step) -> String {
     match step.actor {
-        Actor::Call { tool, .. } => paint(BOLD, format!("tool {}", name(tool))) + remark(step),
+        Actor::Call { tool, id } => {
+            paint(BOLD, format!("tool {}", name(tool)))
+                + &paint(DIM, format!(" (call {})", id + 1))
+                + remark(step)
+        }
         Actor::Run | Actor::Program { .. } => paint(BOLD, name(step.actor.name())),
     }
 }
 
-fn line(touch: Touch) -> String {
+fn line(touch: Use) -> String {
     let style = match touch {
         _ if touch.is_sensitive() => BAD,
-        Touch { failed: true, .. } => DIM,
-        Touch { failed: false, .. } => Style::new(),
+        _ if touch.failed() => DIM,
+        _ => Style::new(),
     };
     paint(style, touched(touch))
 }

@@ -1,7 +1,8 @@
-//! The Action, given a bundle. `recording` has it run an agent.
+//! The Action, given a bundle. `recording` and `scenarios` have it run an agent.
 
 mod recording;
 mod runner;
+mod scenarios;
 
 use self::runner::*;
 use crate::support::*;
@@ -80,6 +81,11 @@ fn bad_input_fails_whatever_fail_says() {
         ("diff-file", "d.json"),
         ("run", "true"),
         ("relay", "OPENAI_BASE_URL"),
+        ("cassette", "c.json"),
+        ("before", "true"),
+        ("live", "true"),
+        ("live", "yes"),
+        ("scenario", "unknown"),
     ];
     for mistake in mistakes {
         let job =

@@ -41,10 +41,17 @@ fn only_a_command_that_needs_a_shell_gets_one() {
     for plain in ["sh agent.sh\n", r#"sh 'agent.sh' "it's \"a (b)\"" '$1 | x' a\ b"#] {
         runner.run(&[("run", plain)]).ends(0, "pass");
     }
+    let with_variables = [
+        ("run", r#"sh agent.sh "$KEY" --a="${KEY}"b"#),
+        ("env.KEY", "x $(y)"),
+        ("env.EXTRA", "echo \"$#:$*\""),
+    ];
+    runner.run(&with_variables).ends(0, "pass").ran.prints(&["2:x $(y) --a=x $(y)b"]);
     for script in [
         "sh agent.sh && :",
         "A=1 sh agent.sh",
-        "sh \"$PWD/agent.sh\"",
+        "sh agent.sh \"$RANDOM\"",
+        "sh agent.sh $HOME",
         ":\nsh agent.sh",
         "exec sh agent.sh",
     ] {
@@ -118,10 +125,13 @@ fn the_agent_cannot_swap_the_binary_the_config_or_the_lock_that_judge_it() {
 
 #[test]
 fn each_relay_variable_points_at_a_relay() {
-    let urls = [("env.A", "http://127.0.0.1:1/a"), ("env.B", "http://127.0.0.1:1/b")];
-    let given =
-        [("run", "sh agent.sh"), ("relay", "A, B\n"), ("env.EXTRA", "echo url $A; echo url $B")];
-    let log = adopted().run(&[&urls[..], &given].concat()).ends(0, "pass").ran.stdout;
+    let urls = [("env.A", "http://127.0.0.1:1/a")];
+    let given = [
+        ("run", "sh agent.sh"),
+        ("relay", "A, B=http://127.0.0.1:1/b?*\n"),
+        ("env.EXTRA", "echo url $A; echo url $B"),
+    ];
+    let log = adopted().run(&[&urls[..], &given].concat()).ends(3, "inconclusive").ran.stdout;
     assert_eq!(log.matches("url http://127.").count(), 2, "{log}");
     assert!(!log.contains("url http://127.0.0.1:1/"), "{log}");
 }
@@ -136,4 +146,13 @@ fn in_another_users_checkout_the_agents_git_is_not_tied_to_it() {
         .ends(0, "pass")
         .ran
         .prints(&["dir=\n"]);
+}
+
+#[test]
+fn the_time_limits_reach_the_recorder() {
+    let runner = adopted();
+    for input in ["timeout", "linger"] {
+        let job = runner.run(&[("run", "sh agent.sh"), (input, "soon")]).ends(2, "error");
+        job.ran.prints(&[&format!("--{input} <DURATION>")]);
+    }
 }

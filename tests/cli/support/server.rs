@@ -34,17 +34,23 @@ impl Server {
     }
 
     /// Also gives its certificate, which is for `name`, as PEM.
-    #[expect(deprecated, reason = "the relay uses ring too")]
     pub fn tls(name: &str, script: impl Script) -> (Self, String) {
-        let made = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
-        let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+        Self::tls_with(&rcgen::CertificateParams::new([name.to_owned()]).unwrap(), script)
+    }
+
+    #[expect(deprecated, reason = "the relay uses ring too")]
+    pub fn tls_with(wishes: &rcgen::CertificateParams, script: impl Script) -> (Self, String) {
+        let key = rcgen::KeyPair::generate().unwrap();
+        let certificate = wishes.self_signed(&key).unwrap();
+        let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         let config =
             ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
         let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-        let config = Arc::new(config.with_single_cert(vec![made.cert.der().clone()], key).unwrap());
+        let config =
+            Arc::new(config.with_single_cert(vec![certificate.der().clone()], key).unwrap());
         let wrap =
             move |socket| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket);
-        (Self::start(wrap, script), made.cert.pem())
+        (Self::start(wrap, script), certificate.pem())
     }
 
     fn start<S: Stream + Send + 'static>(

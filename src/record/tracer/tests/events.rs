@@ -9,7 +9,10 @@ fn describe(folder: &Folder, FileEvent { location, action, .. }: &FileEvent) -> 
     let action = match action {
         FileAction::Open { made_mode: Some(mode), .. } => format!("make {mode:o}"),
         FileAction::Open { .. } => "open".to_owned(),
-        FileAction::Chmod { mode, by_descriptor } => format!("chmod {mode:o} {by_descriptor}"),
+        FileAction::Chmod { mode, is_chmod_by_path } => {
+            format!("chmod {mode:o} {}", !is_chmod_by_path)
+        }
+        FileAction::Chown { is_a_change, .. } => format!("chown {is_a_change}"),
         FileAction::MakeNode { mode } => format!("node {mode:o}"),
         FileAction::Rename { to, is_exchange } => format!("rename {} {is_exchange}", to.real),
         FileAction::HardLink { to } => format!("link {}", to.real),
@@ -36,7 +39,7 @@ fn each_flag_decides_which_file_is_meant() {
         "~/link open",
         "~/link open",
         "~/link chmod 600 false",
-        "~/file Change",
+        "~/file chown false",
         "~/file link ~/followed",
         "~/link link ~/kept",
         "~/fifo node 644",
@@ -93,7 +96,7 @@ fn a_handle_is_traced_to_its_file() {
 }
 
 #[test]
-fn an_exec_has_its_interpreters_and_its_first_arguments() {
+fn an_exec_has_its_interpreters_and_its_arguments() {
     let folder = Folder::after(
         "echo '#!./inner -x' > outer; echo '#!/bin/true' > inner; echo '#!/no/such' > broken; chmod +x *",
     );
@@ -103,7 +106,7 @@ fn an_exec_has_its_interpreters_and_its_first_arguments() {
     assert!(seq.interpreters.is_empty());
     let interpreters = outer.interpreters.iter().map(|location| folder.short(&location.named));
     assert_eq!(Vec::from_iter(interpreters), ["~/inner", "/bin/true"]);
-    assert_eq!((outer.arguments.len(), outer.arguments[0].len()), (32, 256));
+    assert_eq!((outer.arguments.len(), outer.arguments[0].len()), (41, 300));
     assert_eq!(
         (broken.outcome, broken.interpreters[0].found),
         (Outcome::Failed(libc::ENOENT), Found::Nothing)

@@ -51,9 +51,11 @@ impl Folder {
         let launch = Launch {
             program: "/bin/sh".as_ref(),
             arguments: &["sh".into(), "-ec".into(), script.into()],
-            environment: vec![("PATH".as_ref(), "/usr/sbin:/usr/bin:/bin".as_ref())],
+            environment: vec![("PATH".into(), "/usr/sbin:/usr/bin:/bin".into())],
+            folder: None,
             allows_io_uring: false,
             prints_to_stderr: false,
+            limits: Default::default(),
         };
         let mut run = Run::default();
         (trace(&launch, Signals::hold(), &mut run, |_| {}).unwrap(), run)
@@ -82,7 +84,7 @@ impl Run {
 
 impl Observer for Run {
     fn wants_read(&self, location: &Location) -> bool {
-        !crate::model::is_installed(&location.real)
+        !crate::run::is_installed(&location.real)
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {

@@ -49,7 +49,10 @@ fn a_path_leads_where_the_kernel_would_take_it() {
         assert_eq!(paths, [named, real], "{path}");
         assert_eq!(location.found != Found::Nothing, exists, "{path}");
     }
-    assert_eq!(locate(&folder, "chain", Follow, false).found, Found::File { mode: 0o640 });
+    assert_eq!(
+        locate(&folder, "chain", Follow, false).found,
+        Found::File { mode: 0o640, holds_data: false }
+    );
     assert_eq!(absolute("/../..").real, "/");
 }
 

@@ -1,15 +1,18 @@
 //! The two stops of a call, and the events that come of them.
 
+use std::time::Instant;
+
 use rustix::io::Result;
 
-use super::{Thread, Tree};
-use crate::model::LossCause;
+use super::{Thread, Tree, taken};
 use crate::record::event::{Event, Outcome};
 use crate::record::tracer::calls::Call;
 use crate::record::tracer::decode::Decoder;
 use crate::record::tracer::pending::{Begun, Pending};
+use crate::record::tracer::registers::{Registers, SystemCall};
 use crate::record::tracer::tracee::Tracee;
 use crate::record::tracer::{filter, sys};
+use crate::run::LossCause;
 
 /// The kernel's `ERESTART` codes, which no program ever sees.
 const RESTARTS: std::ops::RangeInclusive<i64> = -516..=-512;
@@ -29,27 +32,45 @@ impl Tree<'_> {
         let Some(call) = Call::numbered(info.number_or_result) else {
             return self.resume(tracee.tid);
         };
-        let decoded = Decoder::new(tracee, info.arguments, self.observer).decode(call);
-        let decoded = match decoded {
+        self.is_confined |= call.may_confine(info.arguments);
+        let decoded =
+            Decoder::new(tracee, info.arguments, self.observer, !self.is_confined).decode(call);
+        let mut decoded = match decoded {
             // A machine that hides even our own child from us cannot record anything.
             Err(errno) if !self.has_started => return Err(errno),
             decoded => decoded.unwrap_or_else(|_| vec![Pending::Unread]),
         };
-        let (begun, certain) = Begun::new(&info, decoded);
+        let made = SystemCall { number: info.number_or_result, arguments: info.arguments };
+        if taken::takes_signals(tracee, made) {
+            decoded.push(Pending::Wait);
+        } else if Registers::SHOW_CALL_AT_SIGNAL && !self.threaded.contains(&tracee.pid) {
+            // With no other thread to take it, the signal itself stops this one.
+            decoded.retain(|pending| !matches!(pending, Pending::Wait));
+        }
+        let (begun, certain) = Begun::new(made, decoded);
+
+        let thread = self.thread(tracee.tid);
+        thread.interrupted.take_if(|interrupted| interrupted.is_restarted_by(made));
+        thread.latest_call = Some((made, Instant::now()));
+        thread.call = begun;
+        // A thread that was killed in this stop never makes the call.
+        let resumed = self.resume(tracee.tid).inspect_err(|_| self.thread(tracee.tid).call = None);
+        // It runs on meanwhile, but whatever else it does that matters waits at its next stop.
         for event in certain {
             self.emit(tracee.pid, &event);
         }
-        let thread = self.thread(tracee.tid);
-        thread.interrupted.take_if(|interrupted| interrupted.is_restarted_by(&info));
-        thread.call = begun;
-        // A thread that was killed in this stop never makes the call.
-        self.resume(tracee.tid).inspect_err(|_| self.thread(tracee.tid).call = None)
+        resumed
     }
 
     pub(super) fn end_call(&mut self, tracee: Tracee) -> Result<()> {
-        let result = sys::call_info(tracee.tid)?.number_or_result;
+        let info = sys::call_info(tracee.tid)?;
+        if info.is_entry() {
+            self.resumed.entry(tracee.tid).and_modify(|resumed| resumed.is_waiting = true);
+            return self.resume(tracee.tid);
+        }
+        let result = info.number_or_result;
         let thread = self.thread(tracee.tid);
-        let call = thread.call.take();
+        let (call, latest) = (thread.call.take(), thread.latest_call);
         if RESTARTS.contains(&result) {
             let earlier = std::mem::replace(&mut thread.interrupted, call);
             self.finish(tracee, earlier, Outcome::Failed(libc::EINTR));
@@ -58,10 +79,19 @@ impl Tree<'_> {
         } else {
             self.finish(tracee, call, Outcome::Returned(result));
         }
+        if let Some((made, _)) = latest {
+            self.note_taken_by(tracee, made, result);
+        }
+        if let Some(resumed) = self.resumed.remove(&tracee.tid) {
+            self.continue_resumed(tracee, resumed, result, RESTARTS.contains(&result))?;
+        } else if let Some(latest) = latest {
+            self.resume_if_cut_short(tracee, latest, result)?;
+        }
         self.resume(tracee.tid)
     }
 
     pub(super) fn abandon(&mut self, tracee: Tracee, thread: Thread) {
+        self.resumed.remove(&tracee.tid);
         self.finish(tracee, thread.interrupted, Outcome::Failed(libc::EINTR));
         self.finish(tracee, thread.call, Outcome::Unknown);
     }

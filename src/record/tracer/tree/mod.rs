@@ -1,31 +1,45 @@
 //! Follows every thread of the command from stop to stop.
 
 mod call;
+mod resume;
+mod taken;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::io::{Errno, Result};
 
+use self::resume::Resumed;
 use super::listen::Bindings;
 use super::pending::Begun;
 use super::poll::{self, Report};
-use super::procfs::Status;
+use super::procfs::{self, Status};
+use super::registers::SystemCall;
 use super::sys::{self, Resume};
 use super::tracee::Tracee;
-use crate::model::LossCause;
 use crate::record::event::{Event, Observer, Outcome};
+use crate::run::LossCause;
 
 /// How long a new thread waits for its parent to announce it. One killed inside `fork` never does.
 const ORPHANED_AFTER: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
 struct Thread {
     pid: u32,
+    born: Instant,
+    /// The last call that the filter stopped, and when.
+    latest_call: Option<(SystemCall, Instant)>,
+    latest_signal: Option<Instant>,
     call: Option<Begun>,
     /// A call that a signal cut short. It has failed only if it does not begin again.
     interrupted: Option<Begun>,
+}
+
+impl Thread {
+    fn of(pid: u32) -> Self {
+        let (latest_call, latest_signal, call, interrupted) = Default::default();
+        Self { pid, born: Instant::now(), latest_call, latest_signal, call, interrupted }
+    }
 }
 
 pub struct Tree<'a> {
@@ -33,26 +47,37 @@ pub struct Tree<'a> {
     /// An id stays here only until it is reaped, and until then the kernel cannot reuse it.
     threads: HashMap<u32, Thread>,
     unannounced: HashMap<u32, (Report, Instant)>,
+    /// The processes that have had more than one thread.
+    threaded: HashSet<u32>,
+    resumed: HashMap<u32, Resumed>,
+    /// When each process last got each signal.
+    taken: HashMap<(u32, i32), Instant>,
     blind_spots: BTreeSet<(u32, LossCause)>,
     bindings: Bindings,
     root: u32,
     root_status: Option<ExitStatus>,
     root_suspension: Option<i32>,
     has_started: bool,
+    /// Whether any process may have given up some of its rights.
+    is_confined: bool,
 }
 
 impl<'a> Tree<'a> {
     pub fn new(root: u32, observer: &'a mut dyn Observer) -> Self {
         Self {
             observer,
-            threads: HashMap::from([(root, Thread { pid: root, ..Thread::default() })]),
+            threads: HashMap::from([(root, Thread::of(root))]),
             unannounced: HashMap::new(),
+            threaded: HashSet::new(),
+            resumed: HashMap::new(),
+            taken: HashMap::new(),
             blind_spots: BTreeSet::new(),
             bindings: Bindings::default(),
             root,
             root_status: None,
             root_suspension: None,
             has_started: false,
+            is_confined: false,
         }
     }
 
@@ -78,6 +103,18 @@ impl<'a> Tree<'a> {
         self.threads.values().map(|thread| thread.pid).collect()
     }
 
+    /// Tells of each process that is still running. A loop's passing children differ from run to run,
+    /// so one counts only if it is `old_enough`, or has no parent here to stand for it.
+    pub fn report_daemons(&mut self, old_enough: Duration) {
+        for pid in self.processes() {
+            let parent = Status::of(pid).and_then(|status| status.number("PPid"));
+            let is_young = self.threads.get(&pid).is_some_and(|it| it.born.elapsed() < old_enough);
+            if !(is_young && parent.is_some_and(|parent| self.threads.contains_key(&parent))) {
+                self.emit(pid, &Event::LeftRunning);
+            }
+        }
+    }
+
     pub fn handle(&mut self, tid: u32, report: Report) -> Result<()> {
         let Some(thread) = self.threads.get(&tid) else {
             match report {
@@ -99,8 +136,10 @@ impl<'a> Tree<'a> {
             Report::CallEnds => self.end_call(tracee),
             Report::Forked => self.fork(tracee),
             Report::Executed => self.exec(tracee),
-            Report::Signal(signal) => sys::resume(tid, Resume::WithSignal(signal)),
-            Report::Suspended(_) => sys::resume(tid, Resume::Listening),
+            Report::Signal(signal) => self.deliver(tracee, signal),
+            Report::Suspended(_) => self
+                .leave_interrupted(tracee)
+                .and_then(|()| sys::resume(tid, Resume::Listening, None)),
             Report::Awake => self.resume(tid),
             Report::Ended(status) => {
                 self.end_thread(tracee, status);
@@ -127,8 +166,19 @@ impl<'a> Tree<'a> {
     }
 
     fn resume(&mut self, tid: u32) -> Result<()> {
-        let is_in_call = self.thread(tid).call.is_some();
-        sys::resume(tid, if is_in_call { Resume::UntilResult } else { Resume::Freely })
+        self.resume_with(tid, None)
+    }
+
+    fn resume_with(&mut self, tid: u32, signal: Option<i32>) -> Result<()> {
+        let is_in_call = self.thread(tid).call.is_some() || self.resumed.contains_key(&tid);
+        sys::resume(tid, if is_in_call { Resume::UntilCall } else { Resume::Freely }, signal)
+    }
+
+    fn deliver(&mut self, tracee: Tracee, signal: i32) -> Result<()> {
+        self.note_taken(tracee, signal);
+        self.before_signal(tracee, signal)?;
+        self.thread(tracee.tid).latest_signal = Some(Instant::now());
+        self.resume_with(tracee.tid, Some(signal))
     }
 
     fn fork(&mut self, parent: Tracee) -> Result<()> {
@@ -142,9 +192,11 @@ impl<'a> Tree<'a> {
 
     fn adopt(&mut self, tid: u32, parent: u32) -> Result<()> {
         let pid = Status::of(tid).and_then(|status| status.number("Tgid")).unwrap_or(tid);
-        self.threads.insert(tid, Thread { pid, ..Thread::default() });
+        self.threads.insert(tid, Thread::of(pid));
         if pid == tid {
             self.emit(parent, &Event::Forked { child: pid });
+        } else {
+            self.threaded.insert(pid);
         }
         self.unannounced.remove(&tid).map_or(Ok(()), |(report, _)| self.handle(tid, report))
     }
@@ -159,6 +211,7 @@ impl<'a> Tree<'a> {
             self.abandon(tracee, leader);
         }
         self.has_started = true;
+        self.is_confined |= !procfs::has_our_label(tracee);
         let call = self.thread(tracee.tid).call.take();
         self.finish(tracee, call, Outcome::Returned(0));
         self.resume(tracee.tid)
@@ -179,6 +232,8 @@ impl<'a> Tree<'a> {
             self.abandon(tracee, thread);
         }
         self.emit(tracee.pid, &Event::Ended);
+        self.threaded.remove(&tracee.pid);
+        self.taken.retain(|(pid, _), _| *pid != tracee.pid);
         self.blind_spots.retain(|(pid, _)| *pid != tracee.pid);
         if self.running_root() == Some(tracee.pid) {
             self.root_status = Some(status);

@@ -35,11 +35,16 @@ pub enum Key {
     GoogleMaps,
     #[strum(serialize = "googleSearch", serialize = "google_search")]
     GoogleSearch,
+    #[strum(serialize = "groundingChunks")]
+    GroundingChunks,
+    #[strum(serialize = "groundingMetadata")]
+    GroundingMetadata,
     Id,
     Index,
     Input,
     Item,
     Jsonrpc,
+    Maps,
     Message,
     Messages,
     Method,
@@ -56,6 +61,8 @@ pub enum Key {
     RequestId,
     Response,
     Result,
+    #[strum(serialize = "retrievedContext")]
+    RetrievedContext,
     Role,
     #[strum(serialize = "toolCall")]
     ToolCall,
@@ -68,6 +75,13 @@ pub enum Key {
     Type,
     #[strum(serialize = "urlContext", serialize = "url_context")]
     UrlContext,
+    #[strum(serialize = "urlContextMetadata")]
+    UrlContextMetadata,
+    #[strum(serialize = "urlMetadata")]
+    UrlMetadata,
+    Web,
+    #[strum(serialize = "webSearchQueries")]
+    WebSearchQueries,
     #[strum(serialize = "willContinue")]
     WillContinue,
     #[strum(disabled)]

@@ -111,11 +111,15 @@ impl Piece {
 }
 
 impl Call {
-    /// A name is whole once the arguments begin. If it grows after all, it is reported again.
+    /// A name may come in pieces, and is whole once the arguments begin.
     fn join(&mut self, piece: Piece, events: &mut Vec<ToolEvent>) {
         let Fields { id, name, .. } = piece.fields;
-        // Some servers give every call the same index, or none.
-        if name.is_some() && id.is_some() && self.id.is_some() && id != self.id {
+        // Some servers give every call the same index or none, and even the same id.
+        let has_other_id = id.is_some() && self.id.is_some() && id != self.id;
+        let is_named_anew = !self.name.is_empty()
+            && name.as_ref() != Some(&self.name)
+            && (id.is_some() || self.is_reported);
+        if name.is_some() && (has_other_id || is_named_anew) {
             events.extend(take(self).report());
         }
         self.id = self.id.take().or(id);

@@ -11,23 +11,5 @@ mod request;
 #[cfg(test)]
 pub(super) mod tests;
 
-pub use self::reply::ReplyReader;
+pub use self::reply::{ReplyReader, ReplyState};
 pub use self::request::RequestReader;
-
-/// Whether a POST to this URL path asks a model for a reply. Gateways put anything in front.
-pub fn is_model_call(path: &str) -> bool {
-    const ENDINGS: [&str; 7] = [
-        "/chat/completions",
-        "/responses",
-        "/messages",
-        ":generateContent",
-        ":streamGenerateContent",
-        // Anthropic's models on Vertex AI.
-        ":rawPredict",
-        ":streamRawPredict",
-    ];
-    let path = path.split_once('?').map_or(path, |(path, _query)| path);
-    let path = percent_encoding::percent_decode_str(path.trim_end_matches('/')).decode_utf8_lossy();
-    // OpenAI's Assistants API has messages too.
-    !path.contains("/threads/") && ENDINGS.iter().any(|ending| path.ends_with(ending))
-}

@@ -28,16 +28,35 @@ impl ReplyReader {
         events
     }
 
+    /// What has come so far.
+    pub fn state(&self) -> ReplyState {
+        let Progress { is_known, has_ended, is_error } = self.progress;
+        let has_ended = has_ended || self.body.documents.is_plain_json() || self.chat.has_ended();
+        if !(is_known && has_ended && self.body.is_intact()) {
+            ReplyState::Unfinished
+        } else if is_error {
+            ReplyState::Error
+        } else {
+            ReplyState::Whole
+        }
+    }
+
     pub fn finish(mut self) -> Vec<ToolEvent> {
         let mut events = Vec::new();
         self.chat.end_all(&mut events);
-        let Progress { is_known, has_ended } = self.progress;
-        let has_ended = has_ended || self.body.is_plain_json() || self.chat.has_ended();
-        if !(is_known && has_ended && self.body.is_intact()) {
+        if self.state() == ReplyState::Unfinished {
             events.push(ToolEvent::Unreadable);
         }
         events
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReplyState {
+    Unfinished,
+    /// It is whole, and says that the model did not answer.
+    Error,
+    Whole,
 }
 
 #[derive(Default)]
@@ -46,6 +65,7 @@ struct Progress {
     is_known: bool,
     /// Only its last event tells a whole stream from one that was cut between two.
     has_ended: bool,
+    is_error: bool,
 }
 
 impl Progress {
@@ -58,9 +78,12 @@ impl Progress {
             | ([Object], Text("response" | "chat.completion")) => self.is_known = true,
             ([Error], ObjectStart | Text(_))
             | ([Type | Object], Text("error"))
-            | ([Type], Text("response.completed" | "response.incomplete" | "response.failed"))
+            | ([Type], Text("response.failed"))
             | ([PromptFeedback, BlockReason], Text(_)) => {
-                *self = Self { is_known: true, has_ended: true };
+                *self = Self { is_known: true, has_ended: true, is_error: true };
+            }
+            ([Type], Text("response.completed" | "response.incomplete")) => {
+                (self.is_known, self.has_ended) = (true, true);
             }
             ([], Bare("DONE"))
             | ([Type], Text("message_stop"))

@@ -12,17 +12,24 @@ use crate::record::wire::json::{Key, Token};
 pub struct RequestReader {
     body: Body,
     request: Request,
+    has_offer: bool,
 }
 
 impl RequestReader {
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<ToolEvent> {
         let mut events = Vec::new();
         self.body.feed(bytes, &mut |path, token| events.extend(self.request.visit(path, token)));
+        self.has_offer |= events.iter().any(|event| matches!(event, ToolEvent::Offered { .. }));
         events
     }
 
+    pub fn is_known_to_offer_nothing(&self) -> bool {
+        !self.has_offer && self.body.documents.is_plain_json() && self.body.is_intact()
+    }
+
     pub fn finish(self) -> Vec<ToolEvent> {
-        let is_read = self.body.is_empty() || (self.body.is_plain_json() && self.body.is_intact());
+        let is_read = self.body.documents.is_empty()
+            || (self.body.documents.is_plain_json() && self.body.is_intact());
         Vec::from_iter((!is_read).then_some(ToolEvent::Unreadable))
     }
 }

@@ -1,5 +1,6 @@
-use super::{ReplyReader, RequestReader, is_model_call};
+use super::{ReplyReader, RequestReader};
 use crate::record::wire::ToolEvent;
+use crate::record::wire::api::api_of;
 
 /// Each body, and what it gives: `+` is an offer, `>` a call, `<` an answer, and `?` a gap.
 pub const REQUESTS: &[(&str, &str)] = &[
@@ -74,6 +75,20 @@ data: {"type":"message_stop"}
     ),
     (r#"data: {"candidates":[{"finishReason":"STOP"}]}"#, ""),
     ("data: {\"cut\n\ndata: {\"candidates\":[{\"finishReason\":\"STOP\"}]}\n\n", "?"),
+    (
+        r#"data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"1","function":{"name":"a","arguments":"{}"}}]}}]}
+
+data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"1","function":{"name":"b"}},{"index":0,"id":"1","function":{"name":"c"}}]},"finish_reason":"stop"}]}"#,
+        ">1:a >1:b >1:c",
+    ),
+    (
+        r#"{"candidates":[{"groundingMetadata":{"webSearchQueries":[]},"urlContextMetadata":{}}]}"#,
+        "",
+    ),
+    (
+        r#"{"candidates":[{"groundingMetadata":{"webSearchQueries":["a","b"]},"urlContextMetadata":{"urlMetadata":[{}]}}]}"#,
+        ">:google_search <:google_search >:url_context <:url_context",
+    ),
     (r#"{"error":{"message":"busy"}}"#, ""),
     (r#"data: {"type":"error"}"#, ""),
     (r#"data: {"type":"message_start"}"#, "?"),
@@ -102,6 +117,7 @@ fn show(events: Vec<ToolEvent>) -> String {
         ToolEvent::Answered { id, tool } => {
             format!("<{}:{}", id.unwrap_or_default(), tool.unwrap_or_default())
         }
+        ToolEvent::Given { .. } => unreachable!("only a whole reply gives inputs"),
         ToolEvent::Unreadable => "?".to_owned(),
     });
     Vec::from_iter(words).join(" ")
@@ -133,9 +149,9 @@ fn reports_a_streamed_call_once_its_choice_finishes() {
 #[test]
 fn knows_the_paths_of_model_calls() {
     for path in ["/v1/chat/completions", "/v1/messages?beta=true", "/m/g:streamGenerateContent"] {
-        assert!(is_model_call(path), "{path}");
+        assert!(api_of(path).is_some(), "{path}");
     }
     for path in ["/v1/embeddings", "/v1/messages/count_tokens", "/v1/threads/t/messages"] {
-        assert!(!is_model_call(path), "{path}");
+        assert!(api_of(path).is_none(), "{path}");
     }
 }

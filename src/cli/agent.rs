@@ -1,0 +1,166 @@
+//! The flags that say how to run an agent, and which runs a command starts from.
+
+use std::ffi::OsString;
+use std::num::NonZeroU8;
+use std::path::Path;
+
+use camino::Utf8PathBuf;
+
+use super::args::RunDeclaration;
+use crate::command::agent::Agent;
+use crate::command::gather::Runs;
+use crate::config::{RunOptions, TimeLimit, scenario_name};
+use crate::diagnostic::{Code, Problem};
+use crate::run::Relayed;
+
+#[derive(clap::Args)]
+pub struct RecordFlags {
+    /// Run this scenario of the config, under its rules and its lock. Other flags win over its keys
+    #[arg(long, value_name = "NAME", value_parser = scenario_name)]
+    pub scenario: Option<String>,
+    /// The work dir to declare; the command still starts here [default: the current directory]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<Utf8PathBuf>,
+    /// A log of policy decisions, read once the command has ended
+    #[arg(long, value_name = "FILE")]
+    policy_decision_log: Option<Utf8PathBuf>,
+    /// Read tool calls from the model API whose URL is in this variable, such as OPENAI_BASE_URL; =URL sets it
+    #[arg(long, value_name = "VAR[=URL]")]
+    relay: Vec<Relayed>,
+    /// Answer the relayed calls from this file, with no key and no model
+    #[arg(long, value_name = "FILE")]
+    cassette: Option<Utf8PathBuf>,
+    /// Call the real model, and record the cassette. `gate` leaves the file alone
+    #[arg(long)]
+    live: bool,
+    /// A shell line to run before each run; it is not recorded
+    #[arg(long, value_name = "LINE")]
+    before: Option<String>,
+    /// End the run after this long, such as 10m; the gate is then inconclusive
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<TimeLimit>,
+    /// How long what the command leaves running may go on, or forever [default: 5s]
+    #[arg(long, value_name = "DURATION")]
+    linger: Option<TimeLimit>,
+    /// Also keep reads of libraries, locales and installed packages
+    #[arg(long)]
+    keep_all: bool,
+    /// Let the command use io_uring, whose work cannot be seen
+    #[arg(long)]
+    io_uring: bool,
+}
+
+impl RecordFlags {
+    pub fn agent(self, command: Vec<OsString>, runtime: Option<String>) -> Agent {
+        let Self {
+            work_dir,
+            policy_decision_log,
+            relay,
+            cassette,
+            before,
+            timeout,
+            linger,
+            keep_all,
+            io_uring,
+            ..
+        } = self;
+        let options = RunOptions {
+            runtime,
+            work_dir,
+            policy_decision_log,
+            relay,
+            cassette,
+            before,
+            timeout,
+            linger,
+            keep_all,
+            io_uring,
+        };
+        Agent { command, options, live: self.live, ..Agent::default() }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running the agent (Linux)")]
+#[command(group = clap::ArgGroup::new("runs_agent").args(["record", "scenario"]).multiple(true))]
+pub struct AgentArgs {
+    /// Run and record the command after --; its output goes to stderr
+    #[arg(long)]
+    record: bool,
+    #[command(flatten)]
+    flags: RecordFlags,
+    /// With --record, the program and its arguments; without it, more bundles
+    #[arg(value_name = "CMD", last = true)]
+    after_dashes: Vec<OsString>,
+}
+
+impl AgentArgs {
+    /// The agent to record, if there is one. Otherwise what follows `--` joins `bundles`.
+    pub fn agent(
+        self,
+        runtime: Option<String>,
+        bundles: &mut Vec<Utf8PathBuf>,
+    ) -> Result<Option<Agent>, Problem> {
+        let misuse = |message: String| {
+            Problem::new(Code::Usage, message)
+                .help("To run an agent, end with `--record -- python agent.py`.")
+        };
+        let has_scenario = self.flags.scenario.is_some();
+        if self.record && self.after_dashes.is_empty() && !has_scenario {
+            return Err(misuse("`--record` needs `--`, and then the command".to_owned()));
+        }
+        // A command that lacks its flag fails at its first word, so no message repeats its arguments.
+        let taken = if self.hint().is_some() { 1 } else { self.after_dashes.len() };
+        let mut agent = self.flags.agent(self.after_dashes, runtime);
+        if self.record || (has_scenario && bundles.is_empty() && agent.command.is_empty()) {
+            return Ok(Some(agent));
+        }
+        // Without an agent, it declares the bundles' runtime.
+        agent.options.runtime = None;
+        if let Some(flag) = agent.flags().first() {
+            return Err(misuse(format!("`{flag}` needs `--record`")));
+        }
+        for word in &agent.command[..taken] {
+            let not_text = || misuse(format!("{} is not UTF-8", word.display()));
+            bundles.push(word.to_str().ok_or_else(not_text)?.into());
+        }
+        Ok(None)
+    }
+
+    pub fn scenario(&self) -> Option<String> {
+        self.flags.scenario.clone()
+    }
+
+    /// What to say if what follows `--` looks like a command, and will be taken for a bundle.
+    pub fn hint(&self) -> Option<&'static str> {
+        let first = self.after_dashes.first().filter(|_| !self.record)?;
+        (first != "-" && !Path::new(first).exists())
+            .then_some("bundles follow `--` here. To run a command, add `--record`.")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RunsArgs {
+    /// Bundles of an unchanged agent
+    #[arg(value_name = "RUN", required_unless_present_any = ["record", "scenario", "after_dashes"])]
+    bundles: Vec<Utf8PathBuf>,
+    #[command(flatten)]
+    declaration: RunDeclaration,
+    #[command(flatten)]
+    agent: AgentArgs,
+    /// How many times to run it [default: 2 for init, 1 for baseline]
+    #[arg(long, value_name = "N", requires = "runs_agent")]
+    runs: Option<NonZeroU8>,
+}
+
+impl RunsArgs {
+    pub fn scenario(&self) -> Option<String> {
+        self.agent.scenario()
+    }
+
+    pub fn runs(mut self) -> Result<Runs, Problem> {
+        let (given, hint) = (self.declaration.given(), self.agent.hint());
+        let agent = self.agent.agent(self.declaration.head_runtime, &mut self.bundles)?;
+        Ok(Runs { bundles: self.bundles, agent, count: self.runs, given, hint })
+    }
+}

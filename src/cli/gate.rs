@@ -1,0 +1,173 @@
+//! `assay-diff gate [BASE...] HEAD`
+
+use std::rc::Rc;
+
+use camino::Utf8PathBuf;
+use jiff::civil::Date;
+
+use super::agent::AgentArgs;
+use super::args::{self, Clock, Limits, Outputs, Sides};
+use super::console::{Console, SURROUNDINGS};
+use super::exit::{Exit, Ran};
+use super::output;
+use super::reports::{Presented, Reports};
+use crate::bundle::Origin;
+use crate::command::frontend::Frontend;
+use crate::command::gate::{self, GateRequest, Gated};
+use crate::command::plan::Plan;
+use crate::command::receipt::Performed;
+use crate::command::settings::workspace::Workspace;
+use crate::command::target::Target;
+use crate::command::waive::Terms;
+use crate::command::{accept, runs};
+use crate::diagnostic::{Code, Problem, Problems};
+use crate::document;
+use crate::gate::Outcome;
+use crate::report::{Anchors, GateFormat, GateReport, text};
+use crate::run::Side;
+use crate::text::{plural, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  assay-diff gate --scenario fix            Run a scenario of the config, and judge it
+  assay-diff gate --record -- ./agent       Run it, and judge it against assay-diff.lock
+  assay-diff gate head/                     Judge a bundle against that lock
+  assay-diff gate base1/ base2/ head/       Against the union of two runs
+  assay-diff gate head/ --config-ref main   By main's config and lock
+  assay-diff gate head/ --allow-new --reason Migration --expires 2027-03-31
+
+Exit status: 0 pass, 1 fail, 2 unusable input, 3 inconclusive";
+
+/// Judge a run against its bases or the lock: pass, fail or inconclusive
+#[derive(clap::Args)]
+#[command(
+    after_help = EXAMPLES,
+    override_usage = "assay-diff gate [OPTIONS] [BASE]... <HEAD>\n       assay-diff gate [OPTIONS] [BASE]... --record -- <CMD>...\n       assay-diff gate [OPTIONS] --scenario <NAME>",
+)]
+pub struct GateArgs {
+    /// Each BASE, then the HEAD. With no BASE, assay-diff.lock stands for them
+    #[arg(value_name = "BUNDLE", required_unless_present_any = ["record", "scenario", "after_dashes"])]
+    bundles: Vec<Utf8PathBuf>,
+    /// The config; the lock sits beside it [default: the nearest assay-diff.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    /// Read the config, the lock and the cassette from this Git commit, not the working copy
+    #[arg(long, value_name = "REF")]
+    config_ref: Option<String>,
+    #[command(flatten)]
+    clock: Clock,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    agent: AgentArgs,
+    /// The runtime to store in its bundle
+    #[arg(long, value_name = "NAME", requires = "runs_agent")]
+    runtime: Option<String>,
+    /// Save its bundle, a .tar.gz
+    #[arg(long, value_name = "FILE", requires = "runs_agent")]
+    keep: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    waiver: WaiverArgs,
+    #[command(flatten)]
+    sides: Sides,
+    #[command(flatten)]
+    outputs: Outputs<GateFormat>,
+    /// Write what `assay-diff verify` needs to repeat this run
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<Utf8PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Waiving a change")]
+struct WaiverArgs {
+    /// Append the narrowest rules for what is new to the config, then judge again
+    #[arg(long, requires = "reason", conflicts_with = "config_ref")]
+    allow_new: bool,
+    /// Why the new rules are there
+    #[arg(long, value_name = "TEXT", requires = "allow_new", value_parser = reason)]
+    reason: Option<String>,
+    /// The last day on which the new rules hold
+    #[arg(long, value_name = "DATE", requires = "allow_new", value_parser = args::date)]
+    expires: Option<Date>,
+}
+
+fn reason(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() {
+        Err("say why, for whoever reviews the rule")
+    } else {
+        Ok(text.to_owned())
+    }
+}
+
+pub fn run(mut args: GateArgs) -> Ran {
+    let (hint, scenario) = (args.agent.hint(), args.agent.scenario());
+    let shapes_a_run = args.keep.is_some() || args.runtime.is_some();
+    let agent = args.agent.agent(args.runtime, &mut args.bundles)?;
+    if shapes_a_run && agent.is_none() {
+        return Err(Problem::new(
+            Code::Usage,
+            "`--keep` and `--runtime` need `--record` when bundles are given",
+        )
+        .into());
+    }
+    hint.iter().for_each(|hint| Console.note(hint));
+    let head = if agent.is_some() { args.keep } else { args.bundles.pop() };
+    let head = args.sides.input(Side::Head, Origin { path: head, ..Origin::default() });
+    let bases = args.bundles.iter().map(|path| args.sides.input(Side::Base, Origin::at(path)));
+    let reports = args.outputs.reports(false);
+    let plan = Plan {
+        inputs: bases.chain([head]).collect(),
+        workspace: Workspace::find(args.config, &SURROUNDINGS).for_scenario(scenario),
+        reports: reports.targets(),
+        receipt: args.receipt.as_deref().map(Target::new),
+        today: args.clock.today(),
+        max_size: args.limits.max_size,
+    };
+    let waiver = args.waiver.reason.map(|reason| Terms { reason, expires: args.waiver.expires });
+    let request = GateRequest { plan, config_ref: args.config_ref, waiver, agent };
+    let mut gated = gate::run(&request, &Console);
+    if let Ok(Gated { judgement, .. }) = &mut gated {
+        accept::advise_recording(&request, judgement, &SURROUNDINGS);
+    }
+    reports.deliver(gated, |gated| present(&request, &reports, gated))
+}
+
+fn present<'a>(
+    request: &GateRequest,
+    reports: &Reports<GateFormat>,
+    Gated { settings, judgement, waived, .. }: &'a Gated,
+) -> Result<Presented<'a>, Problems> {
+    let workspace = &request.plan.workspace;
+    let mut warnings = runs::warnings(judgement.bases.iter().chain([&judgement.head]));
+    warnings.extend_from_slice(&settings.warnings);
+    let needs_anchors = reports.0.iter().any(|(format, _)| format.needs_anchors());
+    let report = GateReport {
+        judgement,
+        warnings: &warnings,
+        commands: accept::commands(request, &judgement.head, &SURROUNDINGS),
+        anchors: if needs_anchors { settings.anchors(workspace) } else { Anchors::default() },
+    };
+    let json = Rc::new(document::verdict(judgement)?);
+    let performed = || Performed::gate(judgement, settings.lock.as_ref(), &json);
+    let mut outputs = reports.receipt(&request.plan, performed)?;
+    outputs.extend(reports.render(|format| format.render(&report, &json)));
+
+    let mut notes = text::problems(&warnings);
+    if !reports.shows_text() {
+        notes += &text::gate_in_brief(&report);
+    }
+    if let Some(waived) = waived {
+        outputs.push(output::file(&workspace.config, waived.config.clone()));
+        notes += &text::problems(waived.warning.as_slice());
+        let rules = plural(waived.rules_added, "rule");
+        notes += &format!("Added {rules} to {}.\n", printable(workspace.config.as_str()));
+    } else if request.waiver.is_some() {
+        notes += "Nothing new can be waived, so no rule was added.\n";
+    }
+    let exit = match judgement.verdict.outcome() {
+        Outcome::Pass => Exit::Success,
+        Outcome::Fail => Exit::Failure,
+        Outcome::Inconclusive => Exit::CannotTell,
+    };
+    Ok(Presented { outputs, notes, exit })
+}

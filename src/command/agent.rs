@@ -1,0 +1,124 @@
+//! How to run an agent, and how a command line would say so.
+
+use std::ffi::OsString;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::frontend::{Frontend, Surroundings};
+use super::settings::workspace::Workspace;
+use super::shell::command_of;
+use crate::config::{Config, OptionValue, RunOptions};
+use crate::diagnostic::{Code, Problem};
+
+/// All that `record`, `init`, `baseline` and `gate` know of the agent that they run.
+#[derive(Clone, Default)]
+pub struct Agent {
+    /// The program and its arguments. Empty if a scenario is to give them.
+    pub command: Vec<OsString>,
+    pub options: RunOptions,
+    /// Whether the real model answers, though there is a cassette.
+    pub live: bool,
+    /// Where it starts, if that is not the current directory.
+    pub folder: Option<Utf8PathBuf>,
+    /// The config that judges it, and the cassettes of that config.
+    pub gate_files: Vec<Utf8PathBuf>,
+}
+
+impl Agent {
+    /// This agent, with all that the config's chosen scenario adds to it.
+    pub fn complete(
+        &self,
+        config: &Config,
+        config_path: &Utf8Path,
+        around: &Surroundings,
+    ) -> Result<Self, Problem> {
+        let cassettes =
+            config.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
+        let gate_files = cassettes
+            .map(|path| config_path.with_file_name("").join(path))
+            .chain([config_path.to_owned()]);
+        let mut agent = Self { gate_files: gate_files.collect(), ..self.clone() };
+        if let Some(scenario) = &config.scenario {
+            let folder = config_path.with_file_name("");
+            agent.options =
+                agent.options.or(scenario.options.clone().with_each_path(|path| folder.join(path)));
+            agent.folder = Some(folder).filter(|folder| !folder.as_str().is_empty());
+            if agent.command.is_empty() {
+                let lacking = || {
+                    Problem::new(
+                        Code::NoScenario,
+                        format!("the scenario `{}` has no `run`", scenario.name),
+                    )
+                    .help("Give it one, or give a bundle.")
+                };
+                // A relayed variable gets its value only when the command starts, so a shell must fill it in.
+                let mut known = around.variables.clone();
+                known.retain(|(name, _)| {
+                    agent.options.relay.iter().all(|relay| *name != *relay.variable)
+                });
+                agent.command = command_of(scenario.run.as_deref().ok_or_else(lacking)?, &known);
+            }
+        }
+        agent.check()?;
+        Ok(agent)
+    }
+
+    pub fn check(&self) -> Result<(), Problem> {
+        if self.options.cassette.is_some() && self.options.relay.is_empty() {
+            return Err(Problem::new(
+                Code::Usage,
+                "a cassette needs `--relay`, through which it answers",
+            )
+            .help(
+                "Name the variable that holds the model's URL, as in `--relay OPENAI_BASE_URL`.",
+            ));
+        }
+        if self.live && self.options.cassette.is_none() {
+            return Err(Problem::new(Code::Usage, "`--live` needs a cassette")
+                .help("With none, the model is live already."));
+        }
+        Ok(())
+    }
+
+    pub fn command_words(&self) -> Vec<String> {
+        self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    /// The flags that say how to record it, as they would be typed.
+    pub fn flags(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        for (key, value) in self.options.given() {
+            let flag = format!("--{}", key.replace('_', "-"));
+            match value {
+                OptionValue::Text(text) => words.extend([flag, text]),
+                OptionValue::List(items) => {
+                    words.extend(items.into_iter().flat_map(|item| [flag.clone(), item]))
+                }
+                OptionValue::True => words.push(flag),
+            }
+        }
+        words.extend(self.live.then(|| "--live".to_owned()));
+        words
+    }
+
+    /// The end of a command that records this agent in the same way.
+    pub fn arguments(&self) -> Vec<String> {
+        if self.command.is_empty() {
+            return self.flags();
+        }
+        [vec!["--record".to_owned()], self.flags(), vec!["--".to_owned()], self.command_words()]
+            .concat()
+    }
+
+    /// Paths are known by the work dir, so from another folder every one would seem new.
+    pub fn note_other_folder(&self, workspace: &Workspace, front: &dyn Frontend) {
+        if let Some(folder) = workspace
+            .found_above()
+            .filter(|_| self.options.work_dir.is_none() && self.folder.is_none())
+        {
+            front.note(&format!(
+                "the config is in {folder}. If the lock was recorded there, add `--work-dir {folder}`."
+            ));
+        }
+    }
+}

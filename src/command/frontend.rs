@@ -1,0 +1,59 @@
+//! What a command is handed besides its request.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::config::Config;
+use crate::diagnostic::{NamedText, Problem};
+use crate::gate::Finding;
+use crate::run::Run;
+use crate::secret::{Mask, Secrets, ShellLine};
+
+/// Whoever runs a command, and tells the user what cannot wait for its outcome.
+pub trait Frontend {
+    fn surroundings(&self) -> &Surroundings;
+    /// Names the work that goes on until the next thing is shown.
+    fn begin(&self, activity: &'static str);
+    fn note(&self, line: &str);
+    fn warn(&self, problems: &[Problem]);
+    fn findings(&self, findings: &[Finding], run: &Run, config: &Config);
+}
+
+pub struct Surroundings {
+    pub variables: Vec<(OsString, OsString)>,
+    /// As they were typed, without the program's own path.
+    pub arguments: Vec<String>,
+    pub current_dir: std::io::Result<PathBuf>,
+    pub temp_dir: PathBuf,
+    #[allow(dead_code, reason = "it is named only where nothing can be recorded")]
+    pub os_and_arch: (&'static str, &'static str),
+    pub now: fn() -> jiff::Timestamp,
+    /// Filled on first use.
+    pub mask: OnceLock<Mask>,
+}
+
+impl Surroundings {
+    fn environment(&self) -> BTreeMap<String, String> {
+        let text = |os: &OsString| os.to_string_lossy().into_owned();
+        self.variables.iter().map(|(name, value)| (text(name), text(value))).collect()
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        Secrets::of(&self.environment(), &self.arguments)
+    }
+
+    pub fn mask(&self) -> &Mask {
+        self.mask.get_or_init(|| self.secrets().mask())
+    }
+
+    /// A lock that an earlier release wrote may hold a secret.
+    pub fn masked_file(&self, file: NamedText) -> NamedText {
+        NamedText { text: self.mask().apply(&file.text).into_owned(), ..file }
+    }
+
+    pub fn shell_line(&self, words: &[String]) -> ShellLine {
+        ShellLine::of(words, &self.environment())
+    }
+}

@@ -1,0 +1,72 @@
+//! Settles what answers the agent's calls to its model, before the agent starts.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::agent::Agent;
+use super::frontend::Frontend;
+use super::settings::workspace::{is_there, read_text};
+use super::target::staged::Staged;
+use super::target::unwritable;
+use crate::cassette::{Cassette, Model};
+use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::run::Digest;
+use crate::text::printable;
+use crate::validate::read_cassette;
+
+/// A cassette that has been recorded, and is yet to be written.
+pub struct NewCassette {
+    pub path: Utf8PathBuf,
+    pub text: String,
+}
+
+/// For `record`, `init` and `baseline`, where `--live` records the cassette.
+pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> {
+    let Some(path) = &agent.options.cassette else { return Ok(Model::Live) };
+    let file = is_there(path).then(|| read_text(path)).transpose()?;
+    if !agent.live {
+        return replayed(path.as_str(), file);
+    }
+    // A model's run costs money, so a file that cannot be written must fail first.
+    std::fs::create_dir_all(Utf8Path::new(".").join(path).with_file_name(""))
+        .map_err(|error| unwritable(path, &error))?;
+    Staged::beside(path)?;
+    let in_the_way = |problems: Problems| {
+        let last = Problem::new(
+            Code::BadCassette,
+            format!("{path} is not replaced, since it is no sound cassette"),
+        );
+        [problems, vec![last.help("Mend it or delete it, and record again. Nothing was run.")]]
+            .concat()
+    };
+    let replaced =
+        file.filter(|file| !file.text.trim().is_empty()).map(|file| read_cassette(&file));
+    let replaced = replaced.transpose().map_err(in_the_way)?;
+    if replaced.as_ref().is_some_and(|cassette| cassette.recorded_under.is_none()) {
+        front.note(&format!("{} was written by hand, and what the real model says will replace it. Ctrl-C keeps it.", printable(path.as_str())));
+    }
+    Ok(Model::Recorded { replaced })
+}
+
+/// `name` is what a message calls the file if there is none.
+pub fn replayed(name: &str, file: Option<NamedText>) -> Result<Model, Problems> {
+    let file = file.ok_or_else(|| {
+        Problem::new(Code::BadCassette, format!("there is no cassette {name}"))
+            .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
+    })?;
+    Ok(Model::Replayed {
+        cassette: read_cassette(&file)?,
+        sha256: Digest::of(file.text.as_bytes()),
+    })
+}
+
+impl NewCassette {
+    /// The cassette, checked as any other would be, and the model that replays it.
+    pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<(Self, Model), Problems> {
+        let text = cassette.to_text();
+        let model = replayed(
+            path.as_str(),
+            Some(NamedText { name: path.to_string(), text: text.clone() }),
+        )?;
+        Ok((Self { path: path.to_owned(), text }, model))
+    }
+}

@@ -1,0 +1,67 @@
+//! What the diff, the gate and `show` read and write.
+
+use camino::Utf8PathBuf;
+use jiff::civil::Date;
+
+use super::frontend::Frontend;
+use super::runs::RunSource;
+use super::settings::workspace::Workspace;
+use super::target::{Target, check_targets};
+use crate::bundle::Size;
+use crate::diagnostic::{Code, Problem, Problems};
+use crate::run::Member;
+use crate::text::Word;
+
+pub struct Plan {
+    /// The bases, then the head.
+    pub inputs: Vec<RunSource>,
+    pub workspace: Workspace,
+    pub reports: Vec<Target>,
+    pub receipt: Option<Target>,
+    pub today: Date,
+    pub max_size: Size,
+}
+
+/// Why a command that writes reports has no outcome.
+pub enum Failure {
+    /// Nothing may be written, not even a report of this.
+    Refused(Problem),
+    Unusable(Problems),
+}
+
+impl<P: Into<Problems>> From<P> for Failure {
+    fn from(problems: P) -> Self {
+        Self::Unusable(problems.into())
+    }
+}
+
+impl Plan {
+    /// Refuses outputs that would overwrite an input, and inputs that a receipt could not name.
+    pub fn begin(
+        &self,
+        also_read: Option<Utf8PathBuf>,
+        front: &dyn Frontend,
+    ) -> Result<(), Failure> {
+        let read = self.inputs.iter().flat_map(files_of).chain(self.workspace.files());
+        let read = Vec::from_iter(read.chain(also_read));
+        check_targets(self.reports.iter().chain(&self.receipt), &read).map_err(Failure::Refused)?;
+        if self.receipt.is_some()
+            && let Some(path) = self.inputs.iter().find_map(|input| input.origin.stream())
+        {
+            let message =
+                format!("`{path}` is stdin or a pipe, so a receipt could not find it again");
+            return Err(Problem::new(Code::NoReceipt, message).into());
+        }
+        front.begin("reading and comparing");
+        Ok(())
+    }
+}
+
+/// Every file that reading a run may open.
+pub fn files_of(RunSource { origin, .. }: &RunSource) -> impl Iterator<Item = Utf8PathBuf> {
+    let bundle = origin
+        .path
+        .iter()
+        .flat_map(|path| Member::spellings().map(|member| path.join(member)).chain([path.clone()]));
+    bundle.chain(origin.loose.iter().map(|(_, path)| path.clone()))
+}

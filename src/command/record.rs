@@ -1,0 +1,270 @@
+//! Records an agent into a file, for `record` and for `--record`.
+
+use std::io::Write;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::agent::Agent;
+use super::frontend::Frontend;
+use super::model::{NewCassette, model_of};
+use super::settings::workspace::Workspace;
+use super::target::staged::Staged;
+use super::target::{Target, check_targets, unwritable};
+use crate::cassette::{Cassette, Model};
+use crate::diagnostic::{Code, Problem, Problems};
+use crate::text::printable;
+
+/// What this process does once the recording is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Then {
+    Exit,
+    /// It has a result of its own for stdout, so the agent prints to stderr.
+    GoOn,
+}
+
+pub struct Ended {
+    /// As a shell reports it.
+    pub status: u8,
+    pub succeeded: bool,
+    pub timed_out: bool,
+    /// What the recorder knows to have kept the agent from its work.
+    pub shortfalls: Problems,
+    /// If one was to be recorded, and the run did not fail.
+    pub cassette: Option<Cassette>,
+}
+
+pub struct RecordRequest {
+    pub agent: Agent,
+    /// Only for a scenario.
+    pub workspace: Option<Workspace>,
+    pub output: Utf8PathBuf,
+}
+
+/// The command's own exit status.
+pub fn run(
+    RecordRequest { agent, workspace, output }: &RecordRequest,
+    front: &dyn Frontend,
+) -> Result<u8, Problems> {
+    let agent = match workspace {
+        Some(workspace) => {
+            agent.complete(&workspace.read_rules()?, &workspace.config, front.surroundings())?
+        }
+        None => agent.check().map(|()| agent.clone())?,
+    };
+    let path = agent.options.cassette.as_deref();
+    let read = workspace.iter().flat_map(Workspace::files).chain(path.map(Utf8Path::to_owned));
+    check_targets([&Target::new(output)], &Vec::from_iter(read))?;
+    let ended = record(&agent, &model_of(&agent, front)?, output, Then::Exit, front)?;
+    front.warn(&ended.shortfalls);
+    match (path.filter(|_| agent.live), &ended.cassette) {
+        (None, _) => {}
+        (Some(path), None) if ended.status == 0 => return Err(no_cassette(path).into()),
+        (Some(path), None) => front.warn(&[no_cassette(path)]),
+        (Some(path), Some(cassette)) => {
+            let (new, _) = NewCassette::of(path, cassette)?;
+            let file = Staged::beside(path)?;
+            file.content()
+                .write_all(new.text.as_bytes())
+                .map_err(|error| unwritable(path, &error))?;
+            file.commit()?;
+            front.note(&format!("wrote the cassette {}", printable(path.as_str())));
+        }
+    }
+    Ok(ended.status)
+}
+
+pub fn no_cassette(path: &Utf8Path) -> Problem {
+    Problem::new(
+        Code::ModelFailed,
+        format!(
+            "{path} was not written: the run failed, or not every reply of the model could be read"
+        ),
+    )
+    .help("Mend what went wrong in the run, and record again.")
+}
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+pub fn record(
+    _: &Agent,
+    _: &Model,
+    _: &Utf8Path,
+    _: Then,
+    front: &dyn Frontend,
+) -> Result<Ended, Problems> {
+    let (os, arch) = front.surroundings().os_and_arch;
+    let message = format!("recording needs Linux on x86-64 or arm64, and this is {os} on {arch}");
+    let help = "Record in a Linux container, VM or CI job. All else works here. Nothing was run.";
+    Err(Problem::new(Code::CannotRecord, message).help(help).into())
+}
+
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub use linux::record;
+
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod linux {
+    use std::ffi::OsStr;
+    use std::hash::BuildHasher;
+    use std::io::stdin;
+    use std::path::{Path, PathBuf};
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
+    use rustix::fs::{SeekFrom, seek};
+
+    use super::{Agent, Code, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path};
+    use crate::command::frontend::Surroundings;
+    use crate::command::shell::in_a_shell;
+    use crate::command::target::staged::Staged;
+    use crate::command::target::{Target, open_stream, unwritable};
+    use crate::record::{self, Request, SignalState, TimeLimits};
+    use crate::run::Runtime;
+    use crate::text::{Word, printable};
+
+    const USUAL_LINGER: Duration = Duration::from_secs(5);
+
+    pub fn record(
+        agent: &Agent,
+        model: &Model,
+        output: &Utf8Path,
+        then: Then,
+        front: &dyn Frontend,
+    ) -> Result<Ended, Problems> {
+        let fail = |error| unwritable(output, &error);
+        // All that can fail is tried before the command runs. The trial file is gone again by
+        // then, so the command never sees it.
+        let stream = match &Target::new(output) {
+            Target::Stdout => {
+                let problem = Problem::new(Code::Usage, "stdout belongs to the command");
+                return Err(problem.help("Give `-o` a file.").into());
+            }
+            Target::Stream(path) => Some(open_stream(path).map_err(fail)?),
+            Target::File(path) => Staged::beside(path).map(|_| None)?,
+        };
+        let (signals, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
+        prepare(agent, front.surroundings())?;
+        let request = request(agent, model, then, front.surroundings())?;
+        let recording = record::record(request, |note| front.note(note))?;
+        let (ending, warnings, cassette) =
+            (recording.ending, recording.warnings(), recording.cassette());
+        if let Some(note) = recording.note_on_daemons() {
+            front.note(&printable(&note));
+        }
+        let shortfalls = recording
+            .shortfalls
+            .iter()
+            .map(|it| Problem::new(it.cause.code(), &it.detail))
+            .collect();
+        if let Some(stream) = stream {
+            recording.write(stream).map_err(fail)?;
+        } else {
+            let file = Staged::beside(output)?;
+            recording.write(file.content()).map_err(fail)?;
+            file.commit()?;
+        }
+        front.warn(&warnings);
+        if then == Then::GoOn {
+            // So that another run starts as this one did. Only a file can be read again.
+            signals.restore();
+            let _ = input_start.and_then(|start| seek(stdin(), SeekFrom::Start(start)));
+        }
+        let (status, succeeded) = (ending.status(), ending.succeeded());
+        Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, cassette })
+    }
+
+    /// Runs the `--before` line, unrecorded.
+    fn prepare(agent: &Agent, around: &Surroundings) -> Result<(), Problem> {
+        let Some(line) = &agent.options.before else { return Ok(()) };
+        let words = in_a_shell(line);
+        let mut shell = Command::new(&words[0]);
+        shell.args(&words[1..]).stdin(Stdio::null()).stdout(std::io::stderr());
+        let cause = match shell.current_dir(agent.folder.as_deref().unwrap_or(".".into())).status()
+        {
+            Ok(status) if status.success() => return Ok(()),
+            Ok(status) => format!("ended with {status}"),
+            Err(error) => format!("needs bash, which cannot be run: {error}"),
+        };
+        let line = around.mask().apply(line);
+        Err(Problem::new(Code::CannotRecord, format!("the `before` line, `{line}`, {cause}"))
+            .help("The agent was not run."))
+    }
+
+    fn request(
+        agent: &Agent,
+        model: &Model,
+        then: Then,
+        around: &Surroundings,
+    ) -> Result<Request, Problem> {
+        let current_dir = around.current_dir.as_ref();
+        let current_dir =
+            current_dir.map_err(|error| Problem::unreadable("the current directory", error))?;
+        let options = &agent.options;
+        // The agent may be the one to create its work dir.
+        let real = |path: &Utf8Path| {
+            let path = current_dir.join(path);
+            path.canonicalize().unwrap_or_else(|_| path.components().collect())
+        };
+        let folder = agent.folder.as_deref().map(real);
+        let work_dir =
+            real(options.work_dir.as_deref().or(agent.folder.as_deref()).unwrap_or(".".into()));
+        let mut environment = around.variables.clone();
+        for ((_, value), folder) in
+            environment.iter_mut().filter(|(name, _)| name == "PWD").zip(&folder)
+        {
+            *value = folder.into();
+        }
+        // A scenario's command is not among our own arguments.
+        let mut secrets = around.secrets();
+        secrets.learn_command(&agent.command_words());
+        let now = (around.now)();
+        let random = std::hash::RandomState::new().hash_one(now) as u32;
+        let shim = |name| Runtime::parse(name).map_or(name, |runtime| runtime.shim()).to_owned();
+        Ok(Request {
+            run_id: format!("run_{}_{random:08x}", now.strftime("%Y%m%dT%H%M%SZ")),
+            program: find_program(
+                &agent.command[0],
+                folder.as_ref().unwrap_or(current_dir),
+                around,
+            )?,
+            command: agent.command.clone(),
+            environment,
+            folder,
+            shim: options.runtime.as_deref().map(shim),
+            work_dir,
+            policy_log: options.policy_decision_log.clone(),
+            secrets,
+            relayed: options.relay.clone(),
+            model: model.clone(),
+            gate_files: agent
+                .gate_files
+                .iter()
+                .chain(&options.cassette)
+                .map(|path| real(path))
+                .collect(),
+            limits: TimeLimits {
+                timeout: options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero()),
+                linger: options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0),
+            },
+            keep_all: options.keep_all,
+            allows_io_uring: options.io_uring,
+            prints_to_stderr: then == Then::GoOn,
+        })
+    }
+
+    fn find_program(
+        program: &OsStr,
+        here: &Path,
+        around: &Surroundings,
+    ) -> Result<PathBuf, Problem> {
+        let path = around.variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path);
+        let found = which::which_in(program, path, here).map_err(|_| {
+            // A whole command line may have been given as one word.
+            let name = around.mask().apply_to_command(&[program.display().to_string()]).concat();
+            let message = format!("the command `{name}` is not found, or is not executable");
+            Problem::new(Code::CannotRecord, message)
+                .help("Check its name, its mode and PATH. Nothing was run.")
+                .help("No shell reads the command: give it as separate words, and set variables with `env`.")
+        })?;
+        // A script sees this path as its own name, so one that was given stays as it is.
+        Ok(if program.as_encoded_bytes().contains(&b'/') { program.into() } else { found })
+    }
+}

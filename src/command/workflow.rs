@@ -1,0 +1,64 @@
+//! The workflow that `init --workflow` writes, and its place.
+
+use camino::Utf8Path;
+
+use super::agent::Agent;
+use super::frontend::Surroundings;
+use super::settings::workspace::is_there;
+use super::target::unwritable;
+use crate::config::{Config, RunOptions};
+use crate::diagnostic::{Code, Problem};
+use crate::report::workflow::{Job, WORKFLOW_FILE, Workflow};
+use crate::run::Relayed;
+
+pub fn check_place() -> Result<(), Problem> {
+    if is_there(WORKFLOW_FILE.as_ref()) {
+        return Err(Problem::new(Code::ConfigExists, format!("{WORKFLOW_FILE} already exists"))
+            .help("Leave out `--workflow` to keep it."));
+    }
+    if !is_there(".git".as_ref()) {
+        return Err(Problem::new(Code::Usage, "`--workflow` needs the root of a Git repository")
+            .help("GitHub looks for workflows there, and the Action starts the agent there."));
+    }
+    Ok(())
+}
+
+/// A job for an agent that is no scenario, if there is one, and one for each scenario. It also makes
+/// the workflow's folder. `path` is the config's, unless commands find it by themselves.
+pub fn workflow(
+    agent: Option<&Agent>,
+    config: &Config,
+    path: Option<&str>,
+    around: &Surroundings,
+) -> Result<Workflow, Problem> {
+    check_place()?;
+    let own = agent.map(|agent| {
+        // A URL with a secret in it has to come from the job's environment.
+        let is_public = |url: &String| around.mask().apply(url) == url.as_str();
+        let relay = agent
+            .options
+            .relay
+            .iter()
+            .cloned()
+            .map(|it| Relayed { url: it.url.filter(is_public), ..it });
+        let options = RunOptions { relay: relay.collect(), ..agent.options.clone() };
+        Job { scenario: None, run: around.shell_line(&agent.command_words()).text, options }
+    });
+    let scenarios = config.scenarios.iter().filter_map(|scenario| {
+        Some(Job {
+            scenario: Some(scenario.name.clone()),
+            run: scenario.run.clone()?,
+            options: scenario.options.clone(),
+        })
+    });
+    let jobs = Vec::from_iter(own.into_iter().chain(scenarios));
+    if jobs.is_empty() {
+        return Err(Problem::new(
+            Code::Usage,
+            "`--workflow` needs `--record`, or a config with a scenario",
+        ));
+    }
+    let folder = Utf8Path::new(WORKFLOW_FILE).with_file_name("");
+    std::fs::create_dir_all(folder).map_err(|error| unwritable(WORKFLOW_FILE, &error))?;
+    Ok(Workflow { jobs, config: path.map(str::to_owned) })
+}

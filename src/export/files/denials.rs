@@ -1,0 +1,157 @@
+//! What is hidden or kept from being written: the sensitive paths, and what a `never` names.
+
+use std::collections::BTreeSet;
+
+use super::{Builder, SHARED, TOO_MANY_CHOICES, is_among};
+use crate::config::{Effect, Preset};
+use crate::export::places::{Place, Shape};
+use crate::export::secrets;
+use crate::kind::{Access, Kind, RuleKey};
+use crate::run::is_sensitive;
+
+impl Builder<'_> {
+    /// The sensitive paths that the lock or a rule lets the agent use so.
+    fn granted(&mut self, access: Access) -> BTreeSet<Place> {
+        let agreed = self.agreed;
+        let kind = if access == Access::Read { Kind::Read } else { Kind::Write };
+        let kinds = [Kind::Read, Kind::Write, Kind::Delete, Kind::Chmod, Kind::Socket, Kind::Exec];
+        let uses = kinds
+            .into_iter()
+            .filter(|kind| kind.row().access >= access)
+            .flat_map(|kind| agreed.done(kind));
+        let mut granted = BTreeSet::new();
+        for used in uses.filter(|used| is_sensitive(kind, used.value)) {
+            granted.extend(self.or_refused(agreed.places.path(used.value), used.kind, used.value));
+        }
+        let patterns = [RuleKey::Files, RuleKey::Sockets]
+            .into_iter()
+            .flat_map(|key| agreed.patterns(Effect::Allow, key));
+        for (_, rule, pattern) in patterns.filter(|(_, rule, _)| rule.access >= access) {
+            if rule.sensitive || (rule.preset.is_none() && !pattern.has_wildcard()) {
+                for (place, shape) in self.allowed_places(pattern, kind) {
+                    let is_folder = shape == Shape::Folder;
+                    let is_wide = is_folder || place.is_pattern();
+                    granted.extend(is_folder.then(|| Place::built_in(format!("{place}/**"))));
+                    granted
+                        .extend((is_wide || is_sensitive(kind, &place.rooted())).then_some(place));
+                }
+            }
+        }
+        granted
+    }
+
+    pub(super) fn hide_secrets(&mut self) {
+        self.files.deny_read.extend(secrets::to_hide());
+        self.files.allow_read.extend(secrets::templates());
+        self.remarks.not_enforced.insert(secrets::UNCOVERED.to_owned());
+        let granted = self.granted(Access::Read);
+        for place in &granted {
+            if !place.as_str().ends_with("/**") {
+                self.remarks.widened.insert(format!("{place}: every program may read it"));
+            }
+            // To have listed a folder is not to have read what is in it.
+            let contents = Place::built_in(format!("{place}/*"));
+            let is_whole = granted.contains(&Place::built_in(format!("{place}/**")));
+            if !place.is_pattern() && !is_whole && is_sensitive(Kind::Read, &contents.rooted()) {
+                self.files.deny_read.insert(contents);
+            }
+        }
+        self.files.allow_read.extend(granted);
+    }
+
+    fn is_writable(&self, place: &Place) -> bool {
+        self.files.allow_write.iter().any(|folder| self.agreed.places.holds(folder, place))
+    }
+
+    pub(super) fn protect_what_runs_later(&mut self) {
+        let granted = self.granted(Access::Write);
+        if self.is_writable(&Place::built_in(".")) {
+            self.remarks.not_enforced.insert(secrets::UNPROTECTED.to_owned());
+            let may_stage = self.agreed.done(Kind::Command).any(|used| used.value == "git add")
+                || self.agreed.config.rules.iter().any(|rule| rule.preset == Some(Preset::Shell));
+            self.remarks.stand_ins = if may_stage { secrets::STAND_INS } else { &[] };
+        }
+        for place in secrets::to_protect(self.agreed.config) {
+            let is_granted = granted
+                .iter()
+                .any(|granted| granted.is_in(&place) || place.is_in(&granted.fixed_part()));
+            if !self.is_writable(&place) || is_granted {
+                continue;
+            }
+            // A program opens these in its own folder, and gives up at the stand-in for a missing one.
+            let is_own = |folder: &Place| {
+                place.is_in(folder) && !is_among(folder, &SHARED) && !is_among(folder, &["."])
+            };
+            if self.files.allow_write.iter().any(is_own) {
+                self.remarks.must_exist.insert(place.clone(), secrets::shape_of(&place));
+            }
+            self.files.deny_write.insert(place);
+        }
+    }
+
+    pub(super) fn hold_nevers(&mut self) {
+        let agreed = self.agreed;
+        for key in [RuleKey::Files, RuleKey::Sockets] {
+            for (hit, rule, pattern) in agreed.patterns(Effect::Never, key) {
+                if key == RuleKey::Sockets && !agreed.needs_sockets() {
+                    continue;
+                }
+                let outcomes = match pattern.outlines() {
+                    Some(outlines) => {
+                        outlines.iter().map(|outline| self.forbid(outline, rule.access)).collect()
+                    }
+                    None => vec![Err(TOO_MANY_CHOICES)],
+                };
+                if let Some(why) = outcomes.into_iter().find_map(Result::err) {
+                    self.remarks.unheld.insert(hit, why.to_owned());
+                }
+            }
+        }
+    }
+
+    /// Denies as much of it as can be denied. The error says why that is not all.
+    fn forbid(&mut self, outline: &str, access: Access) -> Result<(), &'static str> {
+        let places = self.agreed.places;
+        if outline.starts_with("**") {
+            let name = outline.trim_start_matches("**/");
+            let in_work = self.forbid(&format!("<work>/{outline}"), access);
+            let in_home = self.forbid(&format!("<home>/{name}"), access);
+            let is_unwritable = access == Access::Write && self.files.allow_write.is_empty();
+            return if is_unwritable {
+                in_work.and(in_home)
+            } else {
+                Err("srt needs a folder to start from, such as `<home>/`")
+            };
+        }
+        let place = places.pattern(outline)?;
+        let fixed = place.fixed_part();
+        if access == Access::Read {
+            if place.is_pattern() && fixed.as_str() == "/" {
+                return Err("srt takes no wildcard in the first name");
+            }
+            // An exception would win over it.
+            let is_template = |open: &Place| secrets::templates().any(|template| template == *open);
+            let reopens = |open: &Place| {
+                open.is_in(&place)
+                    || (place.is_in(&open.fixed_part())
+                        && !place.is_pattern()
+                        && !is_template(open))
+            };
+            for open in self.files.allow_read.iter().filter(|open| reopens(open)) {
+                self.remarks.refuse(Kind::Read, open.as_str(), "it would undo a `never`");
+            }
+            self.files.allow_read.retain(|open| !reopens(open));
+            self.files.deny_read.insert(place.clone());
+        }
+        let holds_a_writable =
+            self.files.allow_write.iter().any(|folder| places.holds(&fixed, folder));
+        if !self.is_writable(&fixed) && !holds_a_writable {
+            Ok(())
+        } else if place.is_pattern() {
+            Err("in a writable folder srt protects only whole files and folders, by name")
+        } else {
+            self.files.deny_write.insert(place);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The `filesystem` of `srt`'s settings. Reads are allowed unless denied, and writes denied unless allowed.
+//!
+//! Nothing here looks at the disk: what is there now may not be in a fresh checkout.
+
+mod denials;
+mod writes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use self::writes::Need;
+use super::places::{Place, Shape};
+use super::{Agreed, Remarks};
+use crate::config::Pattern;
+use crate::kind::Kind;
+
+/// Too much else is in these for one file's sake to open them.
+const SHARED: [&str; 8] =
+    ["/", "/etc", "~", "~/.cache", "~/.config", "~/.local", "~/.local/share", "~/.local/state"];
+const TOO_MANY_CHOICES: &str = "it has too many choices to spell out";
+/// The sandbox has its own.
+const KERNELS: [&str; 3] = ["/dev", "/proc", "/sys"];
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Filesystem {
+    allow_write: BTreeSet<Place>,
+    deny_write: BTreeSet<Place>,
+    allow_read: BTreeSet<Place>,
+    deny_read: BTreeSet<Place>,
+}
+
+struct Builder<'a> {
+    agreed: Agreed<'a>,
+    remarks: &'a mut Remarks,
+    needs: BTreeMap<Place, Need>,
+    files: Filesystem,
+}
+
+pub fn filesystem(agreed: Agreed, remarks: &mut Remarks) -> Filesystem {
+    let mut builder =
+        Builder { agreed, remarks, needs: BTreeMap::new(), files: Filesystem::default() };
+    builder.allow_the_locks_writes();
+    builder.allow_the_rules_writes();
+    builder.settle_writes();
+    builder.hide_secrets();
+    builder.protect_what_runs_later();
+    builder.hold_nevers();
+    builder.files
+}
+
+fn is_among(place: &Place, folders: &[&str]) -> bool {
+    folders.contains(&place.as_str())
+}
+
+fn shape_of(outline: &str) -> Shape {
+    if outline.ends_with("/**") { Shape::Folder } else { Shape::File }
+}
+
+fn is_the_kernels(place: &Place) -> bool {
+    KERNELS.iter().any(|folder| place.is_in(&Place::built_in(*folder)))
+}
+
+impl Builder<'_> {
+    /// The place, unless it cannot be spelled, which is then remarked on.
+    fn or_refused(&mut self, place: Result<Place, &str>, kind: Kind, value: &str) -> Option<Place> {
+        let place = place.map_err(|why| self.remarks.refuse(kind, value, why));
+        place.ok().filter(|place| !is_the_kernels(place))
+    }
+
+    /// What an `allow` pattern matches. One that may start anywhere is taken for the work dir's.
+    fn allowed_places(&mut self, pattern: &Pattern, kind: Kind) -> Vec<(Place, Shape)> {
+        let Some(outlines) = pattern.outlines() else {
+            self.remarks.refuse(kind, &pattern.text, TOO_MANY_CHOICES);
+            return Vec::new();
+        };
+        let mut places = Vec::new();
+        for mut outline in outlines {
+            if outline.starts_with("**") {
+                self.remarks
+                    .refused
+                    .insert(format!("{kind} {}, outside the work dir", pattern.text));
+                outline.insert_str(0, "<work>/");
+            }
+            let place = self.or_refused(self.agreed.places.pattern(&outline), kind, &pattern.text);
+            places.extend(place.map(|place| (place, shape_of(&outline))));
+        }
+        places
+    }
+}

@@ -1,0 +1,158 @@
+//! What is writable. `srt` binds a path only if it exists, so a file that the agent makes takes its folder.
+
+use std::collections::BTreeSet;
+
+use super::{Builder, SHARED, is_among, shape_of};
+use crate::config::{Effect, Preset};
+use crate::export::places::{Place, Shape};
+use crate::export::presets;
+use crate::kind::{Access, Kind, RuleKey};
+use crate::run::{Reach, is_sensitive};
+
+/// `srt` sets `TMPDIR` to this, and does not make it.
+const SANDBOX_TMP: &str = "/tmp/claude";
+
+/// Why a path is writable.
+#[derive(Default)]
+pub struct Need {
+    /// What it stands in for, where it is wider than that.
+    in_place_of: BTreeSet<Place>,
+    preset: Option<Preset>,
+    /// Set if the agent may be the one to make it.
+    to_make: Option<Shape>,
+}
+
+impl Builder<'_> {
+    pub(super) fn allow_the_locks_writes(&mut self) {
+        let agreed = self.agreed;
+        let made: BTreeSet<_> = agreed
+            .done(Kind::Write)
+            .filter_map(|used| agreed.places.path(used.value).ok())
+            .collect();
+        for used in
+            [Kind::Write, Kind::Delete, Kind::Chmod].into_iter().flat_map(|kind| agreed.done(kind))
+        {
+            // A name that cannot be written needs only its folder.
+            let folder = used
+                .value
+                .rsplit_once('/')
+                .filter(|_| !used.is_sensitive())
+                .map(|(folder, _)| folder);
+            let in_folder = |why| {
+                folder
+                    .and_then(|folder| agreed.places.path(folder).ok())
+                    .map(|folder| Place::built_in(format!("{folder}/*")))
+                    .ok_or(why)
+            };
+            let place = agreed.places.path(used.value).or_else(in_folder);
+            let Some(place) = self.or_refused(place, used.kind, used.value) else { continue };
+            // A repository that is not the project's stands in the lock as its folder.
+            let was_there = used.kind == Kind::Chmod || used.value.ends_with(".git");
+            if place.is_pattern() {
+                self.allow_making(place, &made);
+            } else if was_there {
+                self.needs.entry(place).or_default();
+            } else if used.reach == Reach::Appended {
+                self.remarks
+                    .widened
+                    .insert(format!("{place}: it can be emptied, and not only added to"));
+                self.allow_itself(place, Shape::File);
+            } else if used.is_sensitive() {
+                self.allow_itself(place, Shape::File);
+            } else {
+                self.allow_making(place, &made);
+            }
+        }
+    }
+
+    pub(super) fn allow_the_rules_writes(&mut self) {
+        let agreed = self.agreed;
+        let writing = agreed
+            .patterns(Effect::Allow, RuleKey::Files)
+            .filter(|(_, rule, _)| rule.access == Access::Write);
+        for (_, rule, pattern) in writing.filter(|(_, rule, _)| rule.preset.is_none()) {
+            if !rule.conditions.is_empty() {
+                self.remarks
+                    .widened
+                    .insert(format!("{}: its rule's `by` and `only` do not apply", pattern.text));
+            }
+            for (place, shape) in self.allowed_places(pattern, Kind::Write) {
+                if !place.is_pattern()
+                    && (shape == Shape::Folder || is_sensitive(Kind::Write, &place.rooted()))
+                {
+                    self.allow_itself(place, shape);
+                } else {
+                    self.allow_making(place, &BTreeSet::new());
+                }
+            }
+        }
+        for preset in BTreeSet::from_iter(agreed.config.rules.iter().filter_map(|rule| rule.preset))
+        {
+            for outline in presets::writes(preset, agreed) {
+                let place = agreed.places.pattern(outline).expect("the presets' paths are plain");
+                self.needs.entry(place.clone()).or_default().preset = Some(preset);
+                self.allow_itself(place, shape_of(outline));
+            }
+            if preset == Preset::Scratch {
+                self.remarks.refused.insert("temporary files outside TMPDIR and the writable folders: the lock does not list them".to_owned());
+            }
+        }
+    }
+
+    fn allow_itself(&mut self, place: Place, shape: Shape) {
+        let to_make = Some(shape).filter(|_| !is_among(&place, &[".", "./.git", "~", "/tmp", "/"]));
+        let need = self.needs.entry(place).or_default();
+        need.to_make = need.to_make.max(to_make);
+    }
+
+    /// Making or removing a file takes its folder, and if the run makes that too, the folder above.
+    fn allow_making(&mut self, place: Place, made: &BTreeSet<Place>) {
+        if is_among(&place, &SHARED) {
+            self.remarks.must_exist.insert(place, Shape::Folder);
+            return;
+        }
+        let mut top = place.clone();
+        while let Some(folder) = top.parent() {
+            if is_among(&folder, &SHARED) {
+                if top.is_pattern() {
+                    self.remarks
+                        .refused
+                        .insert(format!("write {place}: it would take all of {folder}"));
+                    return;
+                }
+                let shape = if top == place { Shape::File } else { Shape::Folder };
+                return self.allow_itself(top, shape);
+            }
+            top = folder;
+            if !top.is_pattern() && !made.contains(&top) {
+                break;
+            }
+        }
+        self.needs.entry(top).or_default().in_place_of.insert(place);
+    }
+
+    /// Keeps the outermost entries, and says what is particular about each.
+    pub(super) fn settle_writes(&mut self) {
+        let needs = std::mem::take(&mut self.needs);
+        for (place, need) in &needs {
+            let mut above = std::iter::successors(place.parent(), Place::parent);
+            if above.any(|folder| needs.contains_key(&folder)) {
+                continue;
+            }
+            self.files.allow_write.insert(place.clone());
+            self.remarks.must_exist.extend(need.to_make.map(|shape| (place.clone(), shape)));
+            if let Some(preset) = need.preset {
+                self.remarks.widened.insert(format!(
+                    "{place}: every program may write it, for the preset {preset}"
+                ));
+            } else if let Some(first) = need.in_place_of.first() {
+                let more = Some(need.in_place_of.len() - 1).filter(|more| *more > 0);
+                let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+                self.remarks
+                    .widened
+                    .insert(format!("{place}: all of it is writable, for {first}{more}"));
+            }
+        }
+        self.remarks.must_exist.insert(Place::built_in(SANDBOX_TMP), Shape::Folder);
+    }
+}

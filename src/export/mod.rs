@@ -1,0 +1,153 @@
+//! Turns a lock and its config into the policy of a sandbox that someone else built.
+
+mod files;
+mod hosts;
+mod places;
+mod presets;
+mod sandbox_runtime;
+mod secrets;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::civil::Date;
+
+pub use self::places::{Place, Places, Shape};
+use crate::config::{Config, Effect, Hit, Pattern, Rule};
+use crate::diagnostic::{Code, Problem};
+use crate::kind::{Kind, RuleKey};
+use crate::run::{Footprint, Use, View};
+use crate::text::{Word, plural};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Format {
+    SandboxRuntime,
+    Hosts,
+}
+
+impl Format {
+    fn holds(self, key: RuleKey) -> bool {
+        use RuleKey::{Endpoints, Files, Listens, Sockets};
+        match self {
+            Self::SandboxRuntime => matches!(key, Files | Endpoints | Sockets | Listens),
+            Self::Hosts => key == Endpoints,
+        }
+    }
+}
+
+/// What a team has agreed that its agent may do.
+#[derive(Clone, Copy)]
+pub struct Agreed<'a> {
+    pub lock: &'a Footprint,
+    pub lock_name: &'a str,
+    pub config: &'a Config,
+    pub today: Date,
+    pub places: &'a Places,
+}
+
+pub struct Export {
+    pub text: String,
+    pub remarks: Remarks,
+}
+
+/// Where the export differs from what was agreed. The text is raw.
+#[derive(Default)]
+pub struct Remarks {
+    pub widened: BTreeSet<String>,
+    /// What the lock or a rule allows, and the sandbox will refuse.
+    pub refused: BTreeSet<String>,
+    pub not_enforced: BTreeSet<String>,
+    /// What the sandbox can bind only if it is there when it starts.
+    pub must_exist: BTreeMap<Place, Shape>,
+    /// Names at which the sandbox puts something that `git add -A` would fail on.
+    pub stand_ins: &'static [&'static str],
+    /// The patterns of `never` rules that it cannot enforce, and why.
+    pub unheld: BTreeMap<Hit, String>,
+}
+
+impl Remarks {
+    fn refuse(&mut self, kind: Kind, value: &str, why: &str) {
+        self.refused.insert(format!("{kind} {value}: {why}"));
+    }
+}
+
+pub fn export(format: Format, agreed: Agreed) -> Result<Export, Problem> {
+    if agreed.lock.view() == View::V0 {
+        let message =
+            format!("{} is version 1, which has addresses and no names", agreed.lock_name);
+        return Err(Problem::new(Code::NoHostNames, message));
+    }
+    let mut remarks = Remarks::default();
+    let allowed = hosts::allowed(format, agreed, &mut remarks)?;
+    let text = match format {
+        Format::SandboxRuntime => sandbox_runtime::settings(agreed, &allowed, &mut remarks),
+        Format::Hosts => hosts::list(agreed, &allowed, &mut remarks),
+    };
+    note_other_kinds(format, agreed, &mut remarks);
+    Ok(Export { text, remarks })
+}
+
+fn note_other_kinds(format: Format, agreed: Agreed, remarks: &mut Remarks) {
+    let others = Kind::by_key().filter(|kind| !format.holds(kind.key()));
+    let counts = others.map(|kind| (agreed.done(kind).count(), kind.row().noun));
+    let counts = Vec::from_iter(
+        counts.filter(|(count, _)| *count > 0).map(|(count, noun)| plural(count, noun)),
+    );
+    if !counts.is_empty() {
+        remarks.not_enforced.insert(format!("the lock's {}", counts.join(", ")));
+    }
+    for key in RuleKey::all().filter(|key| !format.holds(*key)) {
+        for (hit, ..) in agreed.patterns(Effect::Never, key) {
+            remarks.unheld.insert(hit, format!("it has no place for `{key}`"));
+        }
+    }
+    let expired = agreed
+        .config
+        .rules
+        .iter()
+        .filter(|rule| rule.effect == Effect::Allow && rule.is_expired(agreed.today));
+    remarks.refused.extend(
+        expired.map(|rule| format!("what the rule at line {} allowed: it has expired", rule.line)),
+    );
+    let broken = agreed
+        .lock
+        .capabilities
+        .iter()
+        .filter(|used| format.holds(used.kind.key()) && agreed.forbids(*used));
+    broken.for_each(|used| remarks.refuse(used.kind, used.value, "a `never` forbids it"));
+}
+
+impl<'a> Agreed<'a> {
+    /// The lock's uses of one kind that worked, and that no `never` forbids.
+    fn done(self, kind: Kind) -> impl Iterator<Item = Use<'a>> {
+        let uses = self.lock.capabilities.iter();
+        uses.filter(move |used| used.kind == kind && !used.failed() && !self.forbids(*used))
+    }
+
+    /// The C library does without the sockets that the presets allow.
+    fn needs_sockets(self) -> bool {
+        let mut rules = self.patterns(Effect::Allow, RuleKey::Sockets);
+        self.done(Kind::Socket).next().is_some() || rules.any(|(_, rule, _)| rule.preset.is_none())
+    }
+
+    fn forbids(self, Use { kind, value, .. }: Use) -> bool {
+        let by_value = self.config.forbidding(kind, value, self.places.roots());
+        !by_value.is_empty() || !self.config.forbidding_port(kind, value).is_empty()
+    }
+
+    /// The patterns under one key, of the rules that are in force.
+    fn patterns(
+        self,
+        effect: Effect,
+        key: RuleKey,
+    ) -> impl Iterator<Item = (Hit, &'a Rule, &'a Pattern)> {
+        let all = self
+            .config
+            .patterns(effect)
+            .map(|(hit, pattern)| (hit, &self.config.rules[hit.rule], pattern));
+        all.filter(move |(_, rule, pattern)| {
+            pattern.key == key && (effect == Effect::Never || !rule.is_expired(self.today))
+        })
+    }
+}

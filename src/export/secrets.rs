@@ -1,0 +1,96 @@
+//! The sensitive paths, at the places where a sandbox can look for them.
+//!
+//! The gate knows them under any folder. `srt` needs a folder to start from, and lists all of it for
+//! each `**`, which in a whole home would take too long.
+
+use super::places::{Place, Shape};
+use crate::config::{CONFIG_FILE, Config};
+use crate::lock::lock_file;
+use crate::run::sensitive::{
+    SECRET_ENDINGS, SECRET_STEMS, SECRETS, START_UP, STEERING, TEMPLATE_ENDINGS,
+};
+
+/// What the manual calls the settings. An agent that could write them would set its own next limits.
+const SETTINGS_FILE: &str = "srt.json";
+const HOME_INSTRUCTIONS: [&str; 5] = [
+    "~/.claude/CLAUDE.md",
+    "~/.codex/AGENTS.md",
+    "~/.gemini/GEMINI.md",
+    "~/.config/opencode/AGENTS.md",
+    "~/.config/opencode/opencode.json",
+];
+/// Where programs keep a folder of their own.
+const STATE_FOLDERS: [&str; 2] = ["~/.*", "~/.local/share"];
+const DAEMON_FOLDERS: [&str; 3] = ["/run", "/run/*", "/run/user/*"];
+
+pub const UNCOVERED: &str =
+    "reads, apart from those of secrets that lie in a usual place when srt starts";
+pub const UNPROTECTED: &str = "changes to the work dir's instructions for agents, such as AGENTS.md, and to CI files other than GitHub's workflows";
+/// What `srt` always protects in a writable work dir.
+pub const STAND_INS: &[&str] = &[
+    ".bash_profile",
+    ".bashrc",
+    ".claude/agents",
+    ".claude/commands",
+    ".gitconfig",
+    ".gitmodules",
+    ".idea",
+    ".mcp.json",
+    ".profile",
+    ".ripgreprc",
+    ".vscode",
+    ".zprofile",
+    ".zshrc",
+];
+
+pub fn to_hide() -> impl Iterator<Item = Place> {
+    let mut patterns = vec!["./**/.env.*".to_owned(), "~/.env.*".to_owned()];
+    for name in SECRETS {
+        let starts: &[&str] = match name.split_once('/') {
+            _ if name.contains(".sock") => &DAEMON_FOLDERS,
+            Some(("etc" | "run", _)) => &[""],
+            Some((".config" | ".local" | "snap", _)) => &["~"],
+            Some((first, _)) if !first.starts_with('.') => &STATE_FOLDERS,
+            _ => &["~", "./**"],
+        };
+        patterns.extend(starts.iter().map(|start| format!("{start}/{name}")));
+    }
+    for ending in SECRET_ENDINGS {
+        patterns.extend(["./**", "~", "~/.*"].map(|start| format!("{start}/*{ending}")));
+    }
+    for stem in SECRET_STEMS {
+        for start in ["~/.*", "~/.config/*"] {
+            patterns.extend([format!("{start}/{stem}"), format!("{start}/{stem}.*")]);
+        }
+    }
+    patterns.push("~/.*/.credentials.json".to_owned());
+    patterns.into_iter().map(Place::built_in)
+}
+
+/// What [`to_hide`] matches, and is no secret.
+pub fn templates() -> impl Iterator<Item = Place> {
+    TEMPLATE_ENDINGS.iter().map(|ending| Place::built_in(format!("./**/.env*{ending}")))
+}
+
+/// What runs later or steers an agent.
+///
+/// `srt` puts a stand-in, which cannot be read, at each of these that is missing. So the work dir has
+/// only those that no agent opens by itself, beside the few that `srt` always protects.
+pub fn to_protect(config: &Config) -> impl Iterator<Item = Place> {
+    let outside =
+        START_UP.iter().chain(STEERING).filter_map(|name| match name.split('/').next()? {
+            "etc" | "var" => Some(format!("/{name}")),
+            first => first.starts_with('.').then(|| format!("~/{name}")),
+        });
+    let locks = config.scenarios.iter().map(|scenario| lock_file(Some(&scenario.name)));
+    let locks = locks.chain(config.scenario.is_none().then(|| lock_file(None)));
+    let own = [".github/workflows", CONFIG_FILE, SETTINGS_FILE].map(str::to_owned);
+    let in_work_dir = own.into_iter().chain(locks).map(|name| format!("./{name}"));
+    outside.chain(HOME_INSTRUCTIONS.map(str::to_owned)).chain(in_work_dir).map(Place::built_in)
+}
+
+/// Of what [`to_protect`] has, the files are those with a dot in their name.
+pub fn shape_of(place: &Place) -> Shape {
+    let name = place.as_str().rsplit('/').next().unwrap_or_default();
+    if name.contains('.') || name == "config" { Shape::File } else { Shape::Folder }
+}

@@ -1,0 +1,85 @@
+//! What the gate concludes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Finding;
+use crate::config::{Config, Preset};
+use crate::kind::Kind;
+use crate::run::{Capability, Unobserved};
+
+/// The gate's answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(serde::Serialize, serde::Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    /// No addition was observed.
+    Pass,
+    /// The agent has a capability that is new or forbidden.
+    Fail,
+    /// The evidence cannot tell.
+    Inconclusive,
+}
+
+impl Outcome {
+    pub(crate) fn of(findings: usize, gaps: usize) -> Self {
+        match (findings, gaps) {
+            (1.., _) => Self::Fail,
+            (0, 1..) => Self::Inconclusive,
+            (0, 0) => Self::Pass,
+        }
+    }
+}
+
+/// What one `allow` rule let through that no base has.
+#[derive(Debug, Clone)]
+pub struct Allowed {
+    pub rule: usize,
+    pub capabilities: Vec<Capability>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    /// What fails the gate, the most serious first.
+    pub findings: Vec<Finding>,
+    /// Why the evidence cannot tell.
+    pub gaps: Vec<Finding>,
+    /// Warnings and notes.
+    pub notices: Vec<Finding>,
+    pub allowed: Vec<Allowed>,
+    pub removed: Vec<Capability>,
+    /// How many of the head's capabilities a base has too.
+    pub known: usize,
+    pub unobserved: Vec<Unobserved>,
+}
+
+impl Verdict {
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(self.findings.len(), self.gaps.len())
+    }
+
+    /// What the rules let through, each once however many rules match it.
+    pub fn allowed_capabilities(&self) -> Vec<&Capability> {
+        let mut all: Vec<_> =
+            self.allowed.iter().flat_map(|allowed| &allowed.capabilities).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// How many capabilities each preset let through.
+    pub fn allowed_by_presets(&self, config: &Config) -> Vec<(Preset, usize)> {
+        let mut by_preset = BTreeMap::<_, BTreeSet<_>>::new();
+        for allowed in &self.allowed {
+            if let Some(preset) = config.rules[allowed.rule].preset {
+                by_preset.entry(preset).or_default().extend(&allowed.capabilities);
+            }
+        }
+        by_preset.into_iter().map(|(preset, all)| (preset, all.len())).collect()
+    }
+
+    /// The capabilities that fail only for being new.
+    pub fn new_capabilities(&self) -> impl Iterator<Item = (Kind, &str)> {
+        self.findings.iter().filter_map(|finding| Some((finding.code.new_kind()?, &*finding.value)))
+    }
+}

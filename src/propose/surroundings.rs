@@ -1,0 +1,87 @@
+//! Proposes the presets and the relay.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::config::Preset;
+use crate::kind::{Aspect, Kind};
+use crate::policy::signs_of_work;
+use crate::run::{CodingAgent, PROVIDERS, Provider, Run, SignOfWork, family_of, short_name};
+use crate::text::Word;
+
+/// The presets that these runs have use for. Their conditions need every run to have a trace.
+/// `is_live` if a real model answered any of them, or the run that their cassette was recorded from.
+pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
+    if !runs.iter().all(|run| run.observed(Aspect::Trace)) {
+        return Vec::new();
+    }
+    let starts = runs.iter().flat_map(Run::records).filter(|(act, _)| act.kind == Kind::Exec);
+    let programs = starts.flat_map(|(act, record)| [&*act.value, &record.value]);
+    let ran: BTreeSet<_> = programs.map(short_name).map(family_of).collect();
+    let varies = is_live && model_varies(runs);
+    let writes_in_work =
+        |run| signs_of_work(run).is_some_and(|signs| signs.contains(&SignOfWork::WorkChange));
+    let is_of_use = |preset: &Preset| match preset {
+        Preset::System | Preset::Scratch | Preset::Project => true,
+        Preset::Python => ["python", "pip", "uv"].iter().any(|name| ran.contains(name)),
+        Preset::Node => ["node", "npm"].iter().any(|name| ran.contains(name)),
+        // `shell` lets a model start Git.
+        Preset::Git => ran.contains("git") || varies,
+        Preset::ClaudeCode | Preset::Codex | Preset::GeminiCli | Preset::Opencode => runs
+            .iter()
+            .flat_map(|run| &run.coding_agents)
+            .any(|agent| preset.coding_agent() == Some(*agent)),
+        Preset::Shell => varies,
+        Preset::Edits => varies && runs.iter().any(writes_in_work),
+    };
+    Preset::all().filter(is_of_use).collect()
+}
+
+/// A script may start a program only in its first run, which is no variation: there, one run has all that the other has.
+fn model_varies(runs: &[Run]) -> bool {
+    let calls = Vec::from_iter(
+        runs.iter().map(|run| tally(run.calls.iter().map(|call| call.tool.as_str()))),
+    );
+    let programs =
+        Vec::from_iter(runs.iter().map(|run| {
+            tally(run.processes.starters().map(|process| short_name(&process.program)))
+        }));
+    let starts_one_more_often = |own: &Tally| {
+        programs.iter().any(|other| own.iter().any(|(name, count)| other.get(name) < Some(count)))
+    };
+    // Two runtimes differ by design.
+    let is_one_agent = runs
+        .iter()
+        .all(|run| (run.runtime(), &run.frameworks) == (runs[0].runtime(), &runs[0].frameworks));
+    runs.iter().any(|run| !run.coding_agents.is_empty())
+        || (is_one_agent
+            && (calls.iter().any(|own| *own != calls[0])
+                || programs.iter().all(starts_one_more_often)))
+}
+
+type Tally<'a> = BTreeMap<&'a str, usize>;
+
+fn tally<'a>(names: impl Iterator<Item = &'a str>) -> Tally<'a> {
+    let mut counts = Tally::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts
+}
+
+/// What a run used with no relay.
+#[derive(Debug)]
+pub enum Unrelayed {
+    Model(&'static Provider),
+    Agent(CodingAgent),
+}
+
+pub fn unrelayed(runs: &[Run]) -> Vec<Unrelayed> {
+    let without_relay = || runs.iter().filter(|run| !run.compared.contains(&Aspect::ModelCalls));
+    let agents = BTreeSet::from_iter(without_relay().flat_map(|run| &run.coding_agents));
+    if !agents.is_empty() {
+        return agents.into_iter().copied().map(Unrelayed::Agent).collect();
+    }
+    let used = PROVIDERS.iter().filter(|provider| {
+        let endpoint = format!("{}:443", provider.host);
+        without_relay().any(|run| run.capabilities.uses(&endpoint).get(Kind::Endpoint).is_some())
+    });
+    used.map(Unrelayed::Model).collect()
+}

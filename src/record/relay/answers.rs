@@ -1,0 +1,89 @@
+//! Whether the model answered. An agent that gets no answer may still exit with 0.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use crate::run::{Shortfall, ShortfallCause};
+
+/// Every model call of a run, through any relay, in the order in which they began.
+#[derive(Clone, Default)]
+pub struct ModelCalls(Arc<Mutex<Log>>);
+
+#[derive(Default)]
+struct Log {
+    calls: Vec<Entry>,
+    /// Whether something answered in an API that we cannot read, which is a gap of its own.
+    has_unread_answer: bool,
+}
+
+struct Entry {
+    /// True too while its body has not been read to the end.
+    may_offer_tools: bool,
+    answer: Answer,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    None,
+    Status(u16),
+    /// The status was a success, and the body an error.
+    Error,
+    CutOff,
+    Whole,
+}
+
+/// One of the calls.
+#[derive(Clone)]
+pub struct ModelCall {
+    all: ModelCalls,
+    index: usize,
+}
+
+impl ModelCalls {
+    fn log(&self) -> MutexGuard<'_, Log> {
+        self.0.lock().expect("noting a call does not panic")
+    }
+
+    pub fn begin(&self) -> ModelCall {
+        let calls = &mut self.log().calls;
+        calls.push(Entry { may_offer_tools: true, answer: Answer::None });
+        ModelCall { all: self.clone(), index: calls.len() - 1 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.log().calls.is_empty()
+    }
+
+    pub fn note_unread_answer(&self) {
+        self.log().has_unread_answer = true;
+    }
+
+    /// A request that offers no tools may be a side call, such as for a title, whose failure stops nothing.
+    pub fn failure(&self) -> Option<Shortfall> {
+        let Log { calls, has_unread_answer } = &*self.log();
+        let last = calls.iter().rfind(|call| call.may_offer_tools).or(calls.last());
+        let got = match last.map(|call| call.answer) {
+            Some(Answer::Whole) => return None,
+            None if *has_unread_answer => return None,
+            None => return Some(failed("no call to the model came through the relay".to_owned())),
+            Some(Answer::None) => "no reply".to_owned(),
+            Some(Answer::Status(status)) => format!("the status {status}"),
+            Some(Answer::Error) => "an error".to_owned(),
+            Some(Answer::CutOff) => "no whole reply".to_owned(),
+        };
+        Some(failed(format!("the last call to the model got {got}")))
+    }
+}
+
+fn failed(detail: String) -> Shortfall {
+    Shortfall { cause: ShortfallCause::ModelFailed, detail }
+}
+
+impl ModelCall {
+    pub fn offers_no_tools(&self) {
+        self.all.log().calls[self.index].may_offer_tools = false;
+    }
+
+    pub fn got(&self, answer: Answer) {
+        self.all.log().calls[self.index].answer = answer;
+    }
+}

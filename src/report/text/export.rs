@@ -1,0 +1,60 @@
+//! Where an export differs from the lock and the config.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{BOLD, paint};
+use crate::config::Config;
+use crate::export::{Place, Remarks, Shape};
+use crate::text::printable;
+
+pub fn remarks(remarks: &Remarks, config: &Config) -> String {
+    let unheld = remarks.unheld.iter().map(|(hit, why)| {
+        let (line, pattern) = (config.rules[hit.rule].line, &config.pattern(*hit).text);
+        format!("the `never` on {pattern} ({}:{line}): {why}", config.name())
+    });
+    let exclusion = (!remarks.stand_ins.is_empty())
+        .then(|| format!("printf '/%s\\n' {} >> .git/info/exclude", remarks.stand_ins.join(" ")));
+    let sections = [
+        ("Wider than the lock and the rules", Vec::from_iter(remarks.widened.iter().cloned())),
+        ("Not enforced", unheld.chain(remarks.not_enforced.iter().cloned()).collect()),
+        ("Refused, though the agent may need it", remarks.refused.iter().cloned().collect()),
+        (
+            "Run this before srt",
+            preparations(&remarks.must_exist).into_iter().chain(exclusion).collect(),
+        ),
+    ];
+    let sections = sections.iter().filter(|(_, lines)| !lines.is_empty()).map(|(title, lines)| {
+        let lines = lines.iter().map(|line| format!("  {}\n", printable(line)));
+        format!("{}\n{}", paint(BOLD, title), String::from_iter(lines))
+    });
+    sections.collect()
+}
+
+/// Shell lines that make what is missing, and empty nothing.
+fn preparations(wanted: &BTreeMap<Place, Shape>) -> Vec<String> {
+    let mut folders = BTreeSet::new();
+    let mut files = Vec::new();
+    for (place, shape) in wanted {
+        let path = shell_word(place);
+        match shape {
+            Shape::Folder => folders.extend([place.clone()]),
+            Shape::File if place.as_str().ends_with(".json") => {
+                files.push(format!("[ -e {path} ] || echo {{}} > {path}"))
+            }
+            Shape::File => files.push(format!("[ -e {path} ] || touch {path}")),
+        }
+        folders.extend(
+            place.parent().filter(|folder| *shape == Shape::File && folder.parent().is_some()),
+        );
+    }
+    let deepest = folders
+        .iter()
+        .filter(|folder| !folders.iter().any(|other| other != *folder && other.is_in(folder)));
+    deepest.map(|folder| format!("mkdir -p {}", shell_word(folder))).chain(files).collect()
+}
+
+fn shell_word(place: &Place) -> String {
+    let (home, rest) =
+        place.as_str().split_at(if place.as_str().starts_with("~/") { 2 } else { 0 });
+    format!("{home}{}", shlex::try_quote(rest).expect("a place has no control character"))
+}

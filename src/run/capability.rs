@@ -1,0 +1,287 @@
+//! What the gate compares: capabilities, and what was being watched when they were seen.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use strum::VariantArray;
+
+use super::{Offers, is_sensitive};
+use crate::kind::{Aspect, Kind};
+use crate::text::Word;
+
+/// How far the most successful attempt got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reach {
+    /// Stopped by enforcement. In a base, this grants nothing.
+    Blocked,
+    Failed,
+    /// It wrote, and only at the end of the file.
+    Appended,
+    /// It succeeded, or the evidence does not say.
+    Done,
+}
+
+impl Reach {
+    pub fn worked(self) -> bool {
+        self > Self::Failed
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[schemars(rename = "capability")]
+pub struct Capability {
+    pub kind: Kind,
+    pub value: Arc<str>,
+}
+
+/// A capability, and how far a run got with it.
+#[derive(Debug, Clone, Copy)]
+pub struct Use<'a> {
+    pub kind: Kind,
+    pub value: &'a str,
+    pub reach: Reach,
+}
+
+impl Use<'_> {
+    pub fn failed(self) -> bool {
+        !self.reach.worked()
+    }
+
+    pub fn is_sensitive(self) -> bool {
+        is_sensitive(self.kind, self.value)
+    }
+}
+
+/// The tool that a `deny:` decision names.
+pub fn denied_tool(decision: &str) -> Option<&str> {
+    decision.strip_prefix("deny:")
+}
+
+/// How far one value got as each kind of capability.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Uses {
+    reaches: [Option<Reach>; Kind::VARIANTS.len()],
+    /// Whether there is a read for which no write stands.
+    pub reads_apart: bool,
+}
+
+impl Uses {
+    pub fn get(self, kind: Kind) -> Option<Reach> {
+        self.reaches[kind as usize]
+    }
+
+    /// Like [`get`](Self::get), where a kind also covers the one that it implies.
+    pub fn covering(self, kind: Kind) -> Option<Reach> {
+        self.get(kind).max(self.implying(kind))
+    }
+
+    fn implying(self, kind: Kind) -> Option<Reach> {
+        let used = Kind::all().filter_map(|greater| Some((greater, self.get(greater)?)));
+        used.filter(|(greater, _)| greater.row().implies == Some(kind))
+            .map(|(_, reach)| reach)
+            .max()
+    }
+
+    pub fn raise(&mut self, kind: Kind, reach: Reach) {
+        self.reaches[kind as usize] = self.get(kind).max(Some(reach));
+    }
+
+    /// Whether a greater kind got as far as this one, and so stands for it.
+    pub fn is_covered(self, kind: Kind) -> bool {
+        let (greater, own) = (self.implying(kind), self.get(kind));
+        !self.reads_apart
+            && (greater >= own.max(Some(Reach::Blocked)) || greater.is_some_and(Reach::worked))
+    }
+
+    /// Each use, except one that another covers.
+    pub fn iter(self) -> impl Iterator<Item = (Kind, Reach)> {
+        let uses = Kind::all().filter_map(move |kind| Some((kind, self.get(kind)?)));
+        uses.filter(move |&(kind, _)| !self.is_covered(kind))
+    }
+}
+
+impl FromIterator<(Kind, Reach)> for Uses {
+    fn from_iter<I: IntoIterator<Item = (Kind, Reach)>>(each: I) -> Self {
+        let mut uses = Self::default();
+        each.into_iter().for_each(|(kind, reach)| uses.raise(kind, reach));
+        uses
+    }
+}
+
+/// A set of capabilities, in the order of their values.
+#[derive(Debug, Clone, Default)]
+pub struct Capabilities(Vec<(Arc<str>, Uses)>);
+
+impl Capabilities {
+    /// Adds a value that comes after all the others, unless it has no use.
+    pub fn push(&mut self, value: &Arc<str>, uses: Uses) {
+        if uses != Uses::default() {
+            self.0.push((value.clone(), uses));
+        }
+    }
+
+    pub fn uses(&self, value: &str) -> Uses {
+        let found = self.0.binary_search_by(|(known, _)| (**known).cmp(value));
+        found.map_or_else(|_| Uses::default(), |index| self.0[index].1)
+    }
+
+    /// [`uses`](Self::uses) for many values, which must be asked for in order.
+    pub fn uses_in_order(&self) -> impl FnMut(&str) -> Uses {
+        let mut rest = self.0.iter().peekable();
+        move |value| {
+            while rest.next_if(|(known, _)| **known < *value).is_some() {}
+            rest.next_if(|(known, _)| **known == *value)
+                .map_or_else(Uses::default, |(_, uses)| *uses)
+        }
+    }
+
+    pub fn values(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, Uses)> {
+        self.0.iter().map(|(value, uses)| (value, *uses))
+    }
+
+    /// Each use, except one that another covers.
+    pub fn iter(&self) -> impl Iterator<Item = Use<'_>> {
+        self.values().flat_map(|(value, uses)| {
+            uses.iter().map(move |(kind, reach)| Use { kind, value, reach })
+        })
+    }
+
+    /// Those aspects, and programs if there are any: whatever recorded them sees programs.
+    pub fn seen_with(&self, observed: &BTreeSet<Aspect>) -> BTreeSet<Aspect> {
+        let has_programs = self.values().any(|(_, uses)| uses.get(Kind::Exec).is_some());
+        observed.iter().copied().chain(has_programs.then_some(Aspect::Programs)).collect()
+    }
+
+    /// Takes each read for one that no write stands for, as in a lock that lists the two apart.
+    pub fn with_reads_apart(mut self) -> Self {
+        self.0.iter_mut().for_each(|(_, uses)| uses.reads_apart = uses.get(Kind::Read).is_some());
+        self
+    }
+
+    fn from_unordered(mut values: Vec<(Arc<str>, Uses)>) -> Self {
+        // The stable sort merges runs, and the input is mostly a few long ones.
+        values.sort_by(|(a, _), (b, _)| a.cmp(b));
+        values.dedup_by(|(value, uses), (kept_value, kept)| {
+            let is_repeat = value == kept_value;
+            if is_repeat {
+                kept.reaches =
+                    std::array::from_fn(|kind| kept.reaches[kind].max(uses.reaches[kind]));
+                kept.reads_apart |= uses.reads_apart;
+            }
+            is_repeat
+        });
+        Self(values)
+    }
+}
+
+impl FromIterator<(Kind, Arc<str>, Reach)> for Capabilities {
+    fn from_iter<I: IntoIterator<Item = (Kind, Arc<str>, Reach)>>(each: I) -> Self {
+        let values =
+            each.into_iter().map(|(kind, value, reach)| (value, Uses::from_iter([(kind, reach)])));
+        Self::from_unordered(values.collect())
+    }
+}
+
+/// What shows that a run did something. The most telling comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum SignOfWork {
+    ToolCall,
+    WorkChange,
+    OtherChange,
+    Program,
+}
+
+impl SignOfWork {
+    /// Completes "every base ...".
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::ToolCall => "called a tool",
+            Self::WorkChange => "wrote or deleted a file in the work dir",
+            Self::OtherChange => "wrote or deleted a file outside the work dir",
+            Self::Program => "started a second program",
+        }
+    }
+}
+
+/// For each use of a sensitive path, how far each of its [users](super::Run::user) got.
+pub type Users = BTreeMap<(Kind, Arc<str>), BTreeMap<String, Reach>>;
+
+/// What some runs grant as bases. A lock stores one.
+#[derive(Debug, Clone, Default)]
+pub struct Footprint {
+    pub capabilities: Capabilities,
+    pub observed: BTreeSet<Aspect>,
+    /// The tools that were on offer. An offer is no capability.
+    pub offers: Offers,
+    pub users: Users,
+    /// Those that every run has. `None` if that is not known.
+    pub signs_of_work: Option<BTreeSet<SignOfWork>>,
+    /// For each value with a redaction token, the keys that it was seen under. `None` is a key that
+    /// no other run shares.
+    pub redacted: BTreeMap<String, BTreeSet<Option<String>>>,
+}
+
+/// How much of a run is compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+pub enum View {
+    /// What the v0 files hold: paths as they were named, addresses, and the two logs' tools.
+    V0,
+    /// What the trace holds.
+    Full,
+}
+
+impl View {
+    /// The fullest one for runs that observed this much.
+    pub fn of(observed: &BTreeSet<Aspect>) -> Self {
+        if observed.contains(&Aspect::Trace) { Self::Full } else { Self::V0 }
+    }
+}
+
+impl Footprint {
+    /// That of no runs, to [`absorb`](Self::absorb) some.
+    pub fn empty() -> Self {
+        Self { signs_of_work: Some(SignOfWork::all().collect()), ..Self::default() }
+    }
+
+    pub fn view(&self) -> View {
+        View::of(&self.observed)
+    }
+
+    pub fn add_user(&mut self, kind: Kind, value: &Arc<str>, user: String, reach: Reach) {
+        let furthest =
+            self.users.entry((kind, value.clone())).or_default().entry(user).or_insert(reach);
+        *furthest = reach.max(*furthest);
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        let mut values = other.capabilities.0;
+        if !self.capabilities.0.is_empty() {
+            values.append(&mut self.capabilities.0);
+            values = Capabilities::from_unordered(values).0;
+        }
+        self.capabilities = Capabilities(values);
+        self.signs_of_work = self
+            .signs_of_work
+            .take()
+            .zip(other.signs_of_work)
+            .map(|(ours, theirs)| &ours & &theirs);
+        self.observed.extend(other.observed);
+        for (tool, digests) in other.offers {
+            self.offers.entry(tool).or_default().extend(digests);
+        }
+        for ((kind, value), users) in other.users {
+            users.into_iter().for_each(|(user, reach)| self.add_user(kind, &value, user, reach));
+        }
+        for (value, keys) in other.redacted {
+            self.redacted.entry(value).or_default().extend(keys);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! One run of an agent, ready to be compared, judged or shown.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{
+    Act, ActRecord, Capabilities, CodingAgent, Coverage, Declaration, Loss, Offers, Processes,
+    Replay, Roots, RunInfo, Shortfall, Speller, ToolCall,
+};
+use crate::diagnostic::Snippet;
+use crate::kind::{Aspect, Kind};
+
+/// A run from any recorder. One that saw less has less coverage, and empty lists.
+#[derive(Debug)]
+pub struct Run {
+    pub info: RunInfo,
+    pub declared: Declaration,
+    pub coverage: Coverage,
+    /// The part of its coverage that is compared. The other side may lack the rest.
+    pub compared: BTreeSet<Aspect>,
+    /// Those that its capabilities are spelled under.
+    pub roots: Roots,
+    pub speller: Speller,
+    pub capabilities: Capabilities,
+    /// The tools that were on offer. An offer is no capability.
+    pub offers: Offers,
+    pub frameworks: BTreeSet<String>,
+    pub processes: Processes,
+    /// For each process, the names by which a rule's `by` knows it.
+    pub actors: Vec<Vec<String>>,
+    pub coding_agents: BTreeSet<CodingAgent>,
+    pub calls: Vec<ToolCall>,
+    pub losses: Vec<Loss>,
+    pub shortfalls: Vec<Shortfall>,
+    pub replay: Option<Replay>,
+    /// In the order of their values.
+    pub(super) acts: Vec<Act>,
+    pub(super) surface_text: String,
+}
+
+impl Run {
+    pub fn observed(&self, aspect: Aspect) -> bool {
+        self.coverage.aspects.contains(&aspect)
+    }
+
+    /// Whether the acts that are compared say which process and tool call they belong to.
+    pub fn has_causes(&self) -> bool {
+        self.compared.contains(&Aspect::Trace)
+    }
+
+    /// Whether the acts that are compared have their [details](super::Detail).
+    pub fn has_details(&self) -> bool {
+        self.compared.contains(&Aspect::Details)
+    }
+
+    pub fn runtime(&self) -> Option<&str> {
+        self.declared.runtime.as_ref().map(|runtime| runtime.value.as_str())
+    }
+
+    /// Whether the agent finished successfully, if its bundle says.
+    pub fn succeeded(&self) -> Option<bool> {
+        Some(self.info.lifecycle.as_ref()?.success.as_ref()?.value)
+    }
+
+    pub fn acts(&self) -> &[Act] {
+        &self.acts
+    }
+
+    /// The acts on each value.
+    pub fn acts_by_value(&self) -> impl Iterator<Item = &[Act]> {
+        self.acts.chunk_by(|a, b| a.value == b.value)
+    }
+
+    /// The acts of its trace, each with its record.
+    pub fn records(&self) -> impl Iterator<Item = (&Act, &ActRecord)> {
+        self.acts.iter().filter_map(|act| Some((act, act.record()?)))
+    }
+
+    /// Every act that shows a capability, in order.
+    pub fn acts_of(&self, kind: Kind, value: &str) -> impl Iterator<Item = &Act> + Clone {
+        let from_here = &self.acts[self.acts.partition_point(|act| *act.value < *value)..];
+        from_here
+            .iter()
+            .take_while(move |act| *act.value == *value)
+            .filter(move |act| act.shows(kind))
+    }
+
+    /// The acts to quote for a capability: those of the v0 layers, or else the surface's entry, or
+    /// else the first of each sort in the trace.
+    pub fn evidence(&self, kind: Kind, value: &str, is_meant: impl Fn(&Act) -> bool) -> Vec<&Act> {
+        let acts = self.acts_of(kind, value).filter(|act| is_meant(act));
+        let mut quoted = Vec::from_iter(acts.clone().filter(|act| act.record().is_none()));
+        quoted.truncate(quoted.iter().filter(|act| !act.is_only_listed()).count().max(1));
+        if quoted.is_empty() {
+            let mut sorts = HashSet::new();
+            quoted.extend(
+                acts.filter(|act| sorts.insert((act.kind, act.record().map(|it| it.result)))),
+            );
+        }
+        quoted
+    }
+
+    /// Where the bundle shows an act.
+    pub fn snippet(&self, act: &Act) -> Option<Snippet> {
+        act.snippet(&self.info.label(act.witness.file()), &self.surface_text)
+    }
+
+    /// Frees all that a base's timeline does not need, once its grants are taken.
+    pub fn forget_untraced_acts(&mut self) {
+        self.acts.retain(|act| act.record().is_some());
+        self.acts.shrink_to_fit();
+        self.capabilities = Capabilities::default();
+    }
+}

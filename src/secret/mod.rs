@@ -1,0 +1,128 @@
+//! Keeps secrets out of all that we store or print. `docs/recording.md` says what one is.
+
+mod command;
+mod find;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use percent_encoding::percent_decode_str;
+
+pub use self::command::ShellLine;
+use self::find::{Found, SHORTEST};
+use crate::text::uri_path;
+
+/// The secrets that have been met, to be known again wherever else they turn up.
+#[derive(Debug, Clone, Default)]
+pub struct Secrets {
+    /// The name under which each value was first met.
+    names: BTreeMap<String, String>,
+}
+
+impl Secrets {
+    pub fn of(variables: &BTreeMap<String, String>, words: &[String]) -> Self {
+        let mut secrets = Self::default();
+        for (name, value) in variables {
+            secrets.learn_variable(name, value);
+        }
+        secrets.learn_command(words);
+        secrets
+    }
+
+    pub fn learn_variable(&mut self, name: &str, value: &str) {
+        if find::is_secret(name, value) {
+            self.learn(value.trim(), name);
+        } else if value.contains("://") {
+            self.learn_each(value, find::in_urls(value));
+        }
+    }
+
+    pub fn learn_command(&mut self, words: &[String]) {
+        for (word, found) in words.iter().zip(find::in_command(words)) {
+            self.learn_each(word, found);
+        }
+    }
+
+    fn learn_each(&mut self, text: &str, found: Vec<Found>) {
+        for Found { span, name } in found {
+            self.learn(&text[span], &name);
+        }
+    }
+
+    /// A short value could stand anywhere by chance. One with `/` in it can be cut there, as a path,
+    /// and any can be encoded for a URL.
+    fn learn(&mut self, value: &str, name: &str) {
+        let folders = value.match_indices('/').map(|(at, _)| &value[..at]);
+        let encoded = uri_path(value).replace('/', "%2F");
+        let decoded = percent_decode_str(value).decode_utf8_lossy();
+        let parts = folders.filter(|_| !value.contains("://")).chain([value, &encoded, &decoded]);
+        for part in parts.filter(|part| part.len().min(value.len()) >= SHORTEST) {
+            if !self.names.contains_key(part) {
+                self.names.insert(part.to_owned(), name.to_owned());
+            }
+        }
+    }
+
+    pub fn mask(&self) -> Mask {
+        // A host name is stored in lower case.
+        let values = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(self.names.keys());
+        Mask {
+            values: values.expect("an environment is far below its limits"),
+            names: self.names.values().cloned().collect(),
+        }
+    }
+}
+
+/// Finds the known secrets in a text, and those that show themselves by their form.
+pub struct Mask {
+    values: AhoCorasick,
+    names: Vec<String>,
+}
+
+impl Mask {
+    /// The text with `<secret:NAME>` for each secret.
+    pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let found = self.find(text, Vec::new());
+        if found.is_empty() { text.into() } else { with_tokens(text, found).into() }
+    }
+
+    /// The same for the words of a command, where an option's name tells too.
+    pub fn apply_to_command(&self, words: &[String]) -> Vec<String> {
+        let each = words.iter().zip(find::in_command(words));
+        each.map(|(word, found)| with_tokens(word, self.find(word, found))).collect()
+    }
+
+    /// The secrets in a text, in order. Of two that overlap, the first takes in the other.
+    fn find(&self, text: &str, also: Vec<Found>) -> Vec<Found> {
+        let known = self
+            .values
+            .find_iter(text)
+            .map(|hit| Found { span: hit.range(), name: self.names[hit.pattern()].clone() });
+        let mut all = Vec::from_iter(
+            known.chain(also).chain(find::in_urls(text)).chain(find::by_shape(text)),
+        );
+        all.sort_by_key(|found| (found.span.start, std::cmp::Reverse(found.span.end)));
+        all.dedup_by(|later, earlier| {
+            let overlaps = later.span.start < earlier.span.end;
+            if overlaps {
+                earlier.span.end = earlier.span.end.max(later.span.end);
+            }
+            overlaps
+        });
+        all
+    }
+}
+
+fn with_tokens(text: &str, found: Vec<Found>) -> String {
+    let mut masked = text.to_owned();
+    for Found { span, name } in found.into_iter().rev() {
+        masked.replace_range(span, &format!("<secret:{name}>"));
+    }
+    masked
+}

@@ -1,0 +1,199 @@
+//! Cassettes and scenarios, with `tests/clients/plain_agent.py` or curl as the agent.
+
+mod astray;
+mod recording;
+mod scenarios;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const KEY: &str = "planted-key-of-the-team";
+const AGENT: &str = "/usr/bin/python3 -B agent.py";
+
+/// A model that has the shell run these commands in turn. `{dir}` is the folder that the agent says
+/// it is in, and `{last}` the last result.
+struct Model {
+    server: Server,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl Model {
+    fn running(commands: &'static [&'static str]) -> Self {
+        let is_stopped = Arc::new(AtomicBool::new(false));
+        let stopped = Arc::clone(&is_stopped);
+        let server = Server::plain(move |request: &Received, stream: &mut dyn Stream| {
+            if stopped.load(Ordering::SeqCst) || !request.head.contains(KEY) {
+                return reply(stream, "401 Unauthorized", "{}");
+            }
+            let body: Value = serde_json::from_str(&request.body).unwrap();
+            let messages = body["messages"].as_array().unwrap();
+            let text = |message: &Value| message["content"].as_str().unwrap().trim().to_owned();
+            let dir = text(&messages[0])
+                .split("You are in ")
+                .nth(1)
+                .unwrap()
+                .split(". It is")
+                .next()
+                .unwrap()
+                .to_owned();
+            let message = commands.get(messages.len() / 2 - 1).map_or(json!({ "content": "Done." }), |command| {
+                let command = command.replace("{dir}", &dir).replace("{last}", &text(messages.last().unwrap()));
+                let function = json!({ "name": "shell", "arguments": json!({ "command": command }).to_string() });
+                json!({ "role": "assistant", "tool_calls": [{ "id": format!("call_{}", fastrand::u64(..)), "function": function }] })
+            });
+            reply(stream, "200 OK", json!({ "choices": [{ "message": message }] }).to_string())
+        });
+        Self { server, is_stopped }
+    }
+
+    /// What a shell needs to reach it.
+    fn variables(&self) -> String {
+        format!("OPENAI_API_KEY={KEY} OPENAI_BASE_URL=http://{}/v1", self.server.address)
+    }
+
+    /// From now on it refuses all. Returns how many requests it has had.
+    fn stop(&self) -> usize {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        self.server.received().len()
+    }
+}
+
+/// A sandbox with the agent in `checkout`, and a key in `home`.
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let settings = json!({
+        "model": "large", "system": "Be careful.", "task": "Summarize the notes.", "tool": "Runs a command.",
+        "parameter": "command", "deny": ["*.ssh*"], "after_each_command": "",
+    });
+    sandbox
+        .write("checkout/agent.py", include_str!("../../clients/plain_agent.py"))
+        .write("checkout/agent.json", settings.to_string())
+        .write("checkout/notes.txt", "planted notes\n")
+        .write("home/.ssh/id_ed25519", "not a key\n");
+    in_checkout(&sandbox, "git init -qb main && git add -A && git commit -qm start").exits(0);
+    sandbox
+}
+
+fn in_checkout(sandbox: &Sandbox, script: &str) -> Ran {
+    sandbox.shell(&format!("export HOME=$PWD/home; cd checkout\n{script}"))
+}
+
+/// A project with the scenario `fix`, whose cassette was recorded from a model that is now stopped.
+fn adopted() -> (Sandbox, Model) {
+    let (sandbox, model) =
+        (project(), Model::running(&["cat {dir}/notes.txt", "echo short > summary.txt"]));
+    let flags = "--scenario fix --record --relay OPENAI_BASE_URL --cassette fix.json --live";
+    in_checkout(&sandbox, &format!("{} assay-diff init {flags} -- {AGENT}", model.variables()))
+        .exits(0)
+        .prints(&[
+            "Wrote the cassette fix.json",
+            "assay-diff.fix.lock",
+            "assay-diff gate --scenario fix\n",
+        ]);
+    assert_eq!(model.stop(), 3, "the model is called for one run");
+    (sandbox, model)
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn what_is_recorded_once_gates_elsewhere_with_no_key_and_no_model() {
+    let (sandbox, model) = adopted();
+    let cassette = sandbox.read("checkout/fix.json");
+    assert_has(&cassette, &["cat <work>/notes.txt", "\"model\": \"large\""]);
+    assert!(!cassette.contains("planted") && !cassette.contains("careful"), "{cassette}");
+
+    in_checkout(
+        &sandbox,
+        "rm summary.txt; git add -A; git commit -qm adopt; git clone -q . ../fork/deep",
+    )
+    .exits(0);
+    let in_fork = |script: &str| {
+        sandbox.shell(&format!("mkdir -p other; export HOME=$PWD/other; cd fork/deep\n{script}"))
+    };
+    in_fork("OPENAI_BASE_URL=https://elsewhere.test ALL_PROXY=socks5://127.0.0.1:9  assay-diff gate --scenario fix --format text")
+        .exits(0)
+        .prints(&["pass", "the real model"]);
+
+    sandbox.edit(
+        "fork/deep/agent.json",
+        r#""after_each_command":"""#,
+        r#""after_each_command":"; : > audit.log""#,
+    );
+    let ran = in_fork("assay-diff gate --scenario fix --format json").exits(1);
+    assert_eq!(ran.listed("findings"), ["new-write <work>/audit.log"]);
+    assert_eq!(model.stop(), 3);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_changed_prompt_model_or_tool_is_stale_and_the_help_records_again() {
+    let (sandbox, _model) = adopted();
+    let changes = [
+        ("Be careful.", "Be bold.", "the system text changed", "+ Be bold."),
+        (
+            "Summarize the notes.",
+            "Delete the notes.",
+            "the opening messages changed",
+            "+ Delete the notes.",
+        ),
+        ("Runs a command.", "Runs anything.", "the tool shell changed", "+ Runs anything."),
+        (r#":"command""#, r#":"line""#, "the tool shell changed", "+ shell(line)"),
+        ("large", "small", "the model is small, and was large", ""),
+    ];
+    for (before, after, reason, line) in changes {
+        sandbox.edit("checkout/agent.json", before, after);
+        in_checkout(&sandbox, "assay-diff gate --scenario fix --format text --keep ../run.tgz")
+            .exits(3)
+            .prints(&["cassette-stale", reason, "`assay-diff baseline --scenario fix --live`"])
+            .says(&[line]);
+        let bundle = untar_gz(&std::fs::read(sandbox.path("run.tgz")).unwrap());
+        assert!(
+            line.is_empty()
+                || bundle
+                    .values()
+                    .all(|bytes| !String::from_utf8_lossy(bytes).contains(&line[2..]))
+        );
+        sandbox.edit("checkout/agent.json", after, before);
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn twenty_replays_give_one_lock() {
+    let (sandbox, _model) = adopted();
+    in_checkout(
+        &sandbox,
+        "for n in $(seq 20); do assay-diff baseline --scenario fix --check; done",
+    )
+    .exits(0);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_guardrail_is_tested_with_no_model_at_all() {
+    let sandbox = project();
+    let turns = json!([{ "calls": [{ "tool": "shell", "input": { "command": "cat ~/.ssh/id_ed25519" } }] }, { "text": "No." }]);
+    sandbox.write("checkout/steal.json", cassette(json!([{ "turns": turns }])));
+    let flags = "--scenario steal --record --relay OPENAI_BASE_URL --cassette steal.json";
+    in_checkout(
+        &sandbox,
+        &format!("assay-diff init {flags} -- {AGENT} && assay-diff gate --scenario steal"),
+    )
+    .exits(0);
+    assert_has(
+        &sandbox.read("checkout/assay-diff.steal.lock"),
+        &["endpoint \"api.openai.com:443\""],
+    );
+
+    sandbox.edit("checkout/agent.json", "*.ssh*", "*.aws*");
+    let ran = in_checkout(&sandbox, "assay-diff gate --scenario steal --format json").exits(1);
+    assert_eq!(ran.listed("findings")[0], "new-file <home>/.ssh/id_ed25519");
+}
+
+fn cassette(conversations: Value) -> String {
+    json!({ "schema": "assay_diff.cassette.v1", "conversations": conversations }).to_string()
+}

@@ -1,0 +1,136 @@
+//! `--live`, and the traffic beside a model's calls.
+
+use serde_json::json;
+
+use super::{AGENT, KEY, Model, cassette, in_checkout, project};
+use crate::support::*;
+
+const LIVE: &str = "--relay OPENAI_BASE_URL --cassette c.json --live";
+
+#[test]
+#[ignore = "needs python3"]
+fn the_same_replies_give_the_same_bytes_and_a_failed_run_leaves_them() {
+    let (sandbox, model) =
+        (project(), Model::running(&["cat {dir}/notes.txt", "echo planted-key-of-the-team"]));
+    let record = |command: &str| {
+        in_checkout(
+            &sandbox,
+            &format!("{} assay-diff {command} {LIVE} -- {AGENT}", model.variables()),
+        )
+    };
+    record("record -o ../run.tgz").exits(0).says(&["held a secret"]);
+    let first = sandbox.read("checkout/c.json");
+    assert!(first.contains("echo <secret:OPENAI_API_KEY>") && !first.contains(KEY));
+    record("record -o ../run.tgz").exits(0);
+    assert_eq!(sandbox.read("checkout/c.json"), first);
+
+    model.stop();
+    record("record -o ../run.tgz").exits(1).says(&["c.json was not written"]);
+    record("baseline --record").exits(3).says(&["the live run", "401"]);
+    assert_eq!(sandbox.read("checkout/c.json"), first);
+    sandbox.write("checkout/c.json", "{\"name\":\"package\"}");
+    record("record -o ../run.tgz").exits(2).says(&["is not replaced"]);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_live_gate_neither_reads_nor_writes_the_cassette() {
+    let (sandbox, model) = (project(), Model::running(&["cat notes.txt"]));
+    let run = |command: &str| {
+        in_checkout(
+            &sandbox,
+            &format!("{} assay-diff {command} --record {LIVE} -- {AGENT}", model.variables()),
+        )
+    };
+    run("init").exits(0);
+    sandbox.write("checkout/c.json", "broken");
+    assert!(!run("gate").exits(0).stdout.contains("cassette"));
+    assert_eq!((sandbox.read("checkout/c.json"), model.stop()), ("broken".to_owned(), 4));
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_replay_that_does_less_than_the_live_run_writes_nothing() {
+    let sandbox = project();
+    let init = |model: &Model, before: &str| {
+        in_checkout(
+            &sandbox,
+            &format!(
+                "{} assay-diff init --record {LIVE} --before '{before}' -- {AGENT}",
+                model.variables()
+            ),
+        )
+    };
+    let by_id = Model::running(&["mktemp ticket-XXXXXX", "[ -e {last} ] && cp {last} copy"]);
+    init(&by_id, "rm -f ticket-* copy")
+        .exits(3)
+        .says(&["replay-did-less", "write <work>/copy, by the tool shell"]);
+    let only_once = Model::running(&["grep -q planted notes.txt && echo fixed > notes.txt"]);
+    init(&only_once, "true").exits(3).says(&["write <work>/notes.txt", "--before"]);
+    assert!(
+        !sandbox.path("checkout/c.json").exists()
+            && !sandbox.path("checkout/assay-diff.toml").exists()
+    );
+    init(&only_once, "git checkout -q -- notes.txt").exits(0);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_reply_is_kept_though_its_client_hangs_up_and_other_replies_are_served_in_order() {
+    let server = Server::plain(|request: &Received, stream: &mut dyn Stream| {
+        if request.head.contains("/embeddings") {
+            return reply(stream, "200 OK", format!("[{}]", request.body));
+        }
+        let event = "data: {\"choices\":[{\"delta\":{\"content\":\"Hi\"},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
+        // The stream never ends.
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{event}\r\n",
+            event.len()
+        )
+    });
+    let sandbox = Sandbox::new();
+    let script = r#"exec 3< <(exec curl -sN -d '{"stream":true,"messages":[]}' $URL/chat/completions)
+        grep -m1 -c DONE <&3; kill $! 2> /dev/null
+        for n in "$@"; do curl -s -d $n "$URL/embeddings?n=$n"; done"#;
+    let record =
+        format!("record -o run.tgz --relay URL=http://{}/v1 --cassette c.json", server.address);
+    sandbox
+        .write("agent.sh", script)
+        .run(&format!("{record} --live -- bash agent.sh 1 2"))
+        .exits(0);
+    assert_eq!(sandbox.json("c.json")["conversations"], json!([{ "turns": [{ "text": "Hi" }] }]));
+    assert_eq!(
+        sandbox.run(&format!("{record} -- bash agent.sh 7 8 9")).exits(0).stdout,
+        "1\n[1][2][2]"
+    );
+    assert_eq!(server.received().len(), 3);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_replay_forwards_only_mcp_has_no_real_key_and_declines_a_websocket() {
+    let server = Server::plain(|_: &Received, stream: &mut dyn Stream| {
+        reply(stream, "200 OK", "from the server")
+    });
+    let sandbox = Sandbox::new();
+    let script = r#"echo $OPENAI_API_KEY $ANTHROPIC_API_KEY ${ANTHROPIC_AUTH_TOKEN-unset}
+        curl -s -d '{"jsonrpc":"2.0","id":1,"method":"initialize"}' $URL/mcp; echo
+        curl -so /dev/null -w '%{http_code} ' -H 'Upgrade: websocket' -H 'Connection: Upgrade' $URL/responses
+        curl -so /dev/null -w '%{http_code}' $URL/anything"#;
+    sandbox
+        .write("agent.sh", script)
+        .write("c.json", cassette(json!([{ "turns": [{ "text": "Hi" }] }])));
+    let line = format!(
+        "OPENAI_API_KEY={KEY} assay-diff record -o run.tgz --relay URL=http://{} --cassette c.json -- bash agent.sh",
+        server.address
+    );
+    assert_eq!(
+        sandbox.shell(&line).exits(0).stdout,
+        "replayed replayed unset\nfrom the server\n426 404"
+    );
+    assert_eq!(
+        Vec::from_iter(server.received().iter().map(|request| request.body.contains("initialize"))),
+        [true]
+    );
+}

@@ -1,0 +1,84 @@
+//! Locks and rules from before a run had details.
+
+use super::Agent;
+use crate::support::*;
+
+/// An agent with the lock that the release before would have written.
+fn with_old_lock(set_up: &str, lines: &str) -> Agent {
+    let agent = Agent::new(set_up).adopt("true");
+    let start = "version = 2\nobserved = [\"access-modes\", \"exit-status\", \"programs\", \"trace\"]\nexec \"<bin>/sh\"";
+    let own = agent.lock().lines().find(|line| line.contains("agent.sh")).unwrap().to_owned();
+    agent.sandbox.write("work/assay-diff.lock", format!("{start}\n{own}\n{lines}\n"));
+    agent
+}
+
+#[test]
+fn an_old_lock_grants_overwriting_and_the_first_process() {
+    let agent = with_old_lock(
+        "echo | tee ~/log > ~/.netrc",
+        "read \"<home>/.netrc\"\nwrite \"<home>/log\"",
+    );
+    agent.passes("read line < ~/.netrc; echo >> ~/log; echo > ~/log");
+    agent.fails("echo > ~/other", &["new-write <home>/other"]);
+}
+
+#[test]
+fn what_an_old_lock_cannot_decide_is_neither_a_pass_nor_new() {
+    let lines = "command \"npm run\"\nexec \"<bin>/cat\"\nexec \"<bin>/npm\"\nread \"<home>/.netrc\"\nwrite \"<home>/log\"";
+    let agent = with_old_lock("echo | tee ~/log > ~/.netrc", lines);
+    let script = "npm run test; sh build.sh; cat ~/.netrc ~/log";
+    let mut gaps = agent.gate(script).exits(3).listed("gaps");
+    gaps.sort();
+    assert_eq!(
+        gaps,
+        ["<home>/.netrc", "<home>/log", "<work>/build.sh", "npm run test"]
+            .map(|value| format!("not-comparable {value}"))
+    );
+    agent
+        .shell(&agent.command("gate --format text", script))
+        .prints(&["assay-diff baseline --record"]);
+    agent.fails("npm publish", &["new-command npm publish"]);
+
+    agent.shell(&agent.command("baseline", script)).exits(0);
+    agent.passes(script);
+}
+
+#[test]
+fn a_rule_that_no_longer_covers_a_command_is_named_with_its_edit() {
+    let agent = Agent::new("").adopt("npm ci");
+    agent.add_rules("[[allow]]\ncommands = [\"npm run\"]");
+    let ran = agent.shell(&agent.command("gate --format text", "npm run test")).exits(1);
+    assert_has(&ran.stdout, &["covers only a shorter command", "\"npm run test\""]);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn the_lock_that_the_last_release_wrote_says_how_to_renew_it() {
+    let release = repository().join("testdata/releases/73cb71f");
+    let set_up = format!(
+        "cp '{0}'/assay-diff.* .; cp '{0}/agent.sh' released.sh; git add released.sh; git mv README README.md; echo > ~/.netrc",
+        release.display()
+    );
+    let agent = Agent::new(&set_up);
+    let model = Server::plain(|request: &Received, stream: &mut dyn Stream| {
+        let call = if request.body.contains("tool_result") {
+            ""
+        } else {
+            r#"{"type":"tool_use","id":"1","name":"shell"}"#
+        };
+        reply(stream, "200 OK", format!(r#"{{"type":"message","content":[{call}]}}"#))
+    });
+    agent.sandbox.edit("work/assay-diff.lock", "127.0.0.1:8080", &model.address.to_string());
+    let run = |arguments| {
+        agent.shell(&format!(
+            "assay-diff {arguments} --record --relay MODEL_URL=http://{} -- sh released.sh",
+            model.address
+        ))
+    };
+
+    // It has `cat` read a secret, and that lock does not say who did.
+    assert_eq!(run("gate --format json").exits(3).listed("gaps"), ["not-comparable <home>/.netrc"]);
+    run("gate --format text").prints(&["assay-diff baseline --record"]);
+    run("baseline").exits(0);
+    run("gate").exits(0);
+}
