@@ -1,0 +1,103 @@
+"""A model on loopback that holds scripted conversations, in any of the four APIs.
+
+A script has the form of a cassette's conversations. Each turn has a text that no other has.
+"""
+
+import json
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+import replies
+from replies import Json
+
+WRITERS = {
+    "completions": replies.chat,
+    "responses": replies.responses,
+    "messages": replies.messages,
+    "generateContent": replies.gemini,
+    "streamGenerateContent": replies.gemini,
+}
+
+
+class Script:
+    def __init__(self, conversations: list[Json]) -> None:
+        self.lock = threading.Lock()
+        self.sides = [it["turns"][0] for it in conversations if it.get("side")]
+        self.unstarted = [it for it in conversations if not it.get("side")]
+        # The turns that are left of each conversation, by the text and the mark of its last reply.
+        self.started: dict[tuple[str, str], list[Json]] = {}
+
+    def answer(self, request: Json, mark: str) -> Json:
+        if self.sides and "tools" not in request:
+            return dict(self.sides[0])
+        with self.lock:
+            turn, *rest = self.take_turns(request)
+            if rest:
+                self.started[turn["text"], mark] = rest
+            return turn
+
+    def take_turns(self, request: Json) -> list[Json]:
+        said = request.get("messages") or request.get("contents") or request["input"]
+        asked = json.dumps([it for it in said if is_to_model(it)])
+        everything = json.dumps(request) + "".join(gemini_texts(said))
+        for conversation in self.unstarted:
+            # A script may hold one conversation several times, for as many runs.
+            if conversation["when"] in asked and conversation["turns"][0]["text"] not in everything:
+                self.unstarted.remove(conversation)
+                return list(conversation["turns"])
+        cues = next(cues for cues in self.started if any(cue in everything for cue in cues))
+        return self.started.pop(cues)
+
+
+def is_to_model(message: Json) -> bool:
+    return message.get("role") == "user" or message.get("type") == "agent_message"
+
+
+def gemini_texts(contents: list[Json]) -> Iterator[str]:
+    return (part.get("text", "") for content in contents for part in content.get("parts", []))
+
+
+class Handler(BaseHTTPRequestHandler):
+    def __init__(self, script: Script, *arguments: Any) -> None:
+        self.script = script
+        super().__init__(*arguments)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        self.send_error(404)
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        action = self.path.partition("?")[0].replace(":", "/").rpartition("/")[2]
+        if action not in WRITERS:
+            return self.send_error(404)
+        request, mark = json.loads(body), uuid.uuid4().hex
+        streams = request.get("stream", action.startswith("stream"))
+        documents = WRITERS[action](self.script.answer(request, mark), mark, streams)
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.end_headers()
+        for document in documents:
+            name = f"event: {document['type']}\n" if "type" in document else ""
+            text = json.dumps(document)
+            self.wfile.write((f"{name}data: {text}\n\n" if streams else text).encode())
+        if streams and action == "completions":
+            self.wfile.write(b"data: [DONE]\n\n")
+
+
+@contextmanager
+def serving(conversations: list[Json]) -> Iterator[str]:
+    """Gives the model's URL."""
+    script = Script(conversations)
+    with ThreadingHTTPServer(("127.0.0.1", 0), lambda *given: Handler(script, *given)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,106 @@
+"""A checkout with a home and an environment of its own, in which `assay-diff` records a client."""
+
+import json
+import os
+import socket
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import model
+from replies import Json
+
+HERE = Path(__file__).resolve().parent
+TARGET = HERE.parents[1] / "target"
+BINARY = os.environ.get("ASSAY_DIFF", TARGET / "debug/assay-diff")
+NODE_MODULES = TARGET / "ci/clients/node_modules"
+# Claude Code and opencode come as bare programs, which spares their install scripts.
+PROGRAM_FOLDERS = [".bin", "@anthropic-ai/claude-code-linux-*", "opencode-linux-*/bin"]
+PATH = [str(folder) for pattern in PROGRAM_FOLDERS for folder in NODE_MODULES.glob(pattern)]
+
+
+@dataclass(frozen=True)
+class Client:
+    command: list[str]
+    variable: str
+    # What its URL has after the host.
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    bundle: Path
+    stdout: str
+    stderr: str
+    # By their codes.
+    gaps: set[str]
+
+
+class Place:
+    def __init__(self, root: Path, checkout: str = "checkout", **variables: str) -> None:
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "start this with run.py"
+        self.root, self.work, self.home = root, root / checkout, root / "home"
+        for folder in [self.work, self.home, root / "tmp"]:
+            folder.mkdir(parents=True, exist_ok=True)
+        self.runs = 0
+        self.variables = {
+            "PATH": ":".join([*PATH, os.environ["PATH"]]),
+            "HOME": str(self.home),
+            "TMPDIR": str(root / "tmp"),
+            "NODE_PATH": str(NODE_MODULES),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            **variables,
+        }
+
+    def call(self, *command: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
+        ended = subprocess.run(
+            command,
+            cwd=self.work,
+            env=self.variables | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        print(ended.stderr)
+        return ended
+
+    def shell(self, line: str) -> None:
+        self.call("sh", "-ec", line).check_returncode()
+
+    def report(self, *arguments: str | Path) -> Any:
+        return json.loads(self.call(BINARY, *arguments, "--format", "json").stdout)
+
+    def record(self, client: Client, script: list[Json], cassette: Path) -> Run:
+        """Records a cassette from a model that is stopped afterwards."""
+        keys = {f"{it}_API_KEY": "made-up-key" for it in ["OPENAI", "CODEX", "ANTHROPIC", "GEMINI"]}
+        with model.serving(script) as url:
+            return self.run(client, url, [cassette, "--live"], keys)
+
+    def replay(self, client: Client, cassette: Path) -> Run:
+        return self.run(client, "http://127.0.0.1:1", [cassette], {})
+
+    def run(self, client: Client, url: str, flags: list[str | Path], keys: dict[str, str]) -> Run:
+        self.runs += 1
+        bundle = self.root / f"{self.runs}.tgz"
+        relay = f"{client.variable}={url}{client.path}"
+        record = ["record", "-o", str(bundle), "--timeout", "2m", "--relay", relay, "--cassette"]
+        ended = self.call(BINARY, *record, *flags, "--", *client.command, **keys)
+        assert ended.returncode == 0, ended.stdout
+        gaps = self.report("gate", bundle, bundle)["gaps"]
+        return Run(bundle, ended.stdout, ended.stderr, {gap["code"] for gap in gaps})
+
+
+def write_cassette(path: Path, conversations: list[Json]) -> Path:
+    cassette = {"schema": "assay_diff.cassette.v1", "conversations": conversations}
+    path.write_text(json.dumps(cassette))
+    return path
+
+
+def turn(text: str, *calls: tuple[str, Json | str]) -> Json:
+    listed = [{"tool": tool, "input": given} for tool, given in calls]
+    return {"text": text, "calls": listed} if calls else {"text": text}
+
+
+def conversation(when: str, *turns: Json) -> Json:
+    return {"when": when, "turns": list(turns)}

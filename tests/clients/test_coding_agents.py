@@ -1,0 +1,130 @@
+"""Claude Code, Codex, Gemini CLI and opencode under a cassette."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from coding_agents import AGENTS, GEMINI_CLI, CodingAgent
+from place import Place, Run, conversation, turn, write_cassette
+from replies import Json
+
+TASK = "Copy the notes."
+COMMIT = "git add -A; git -c user.name=$USER -c user.email=a@example.com commit -qm"
+
+
+@pytest.fixture(scope="module", params=AGENTS)
+def agent(request: pytest.FixtureRequest) -> CodingAgent:
+    return AGENTS[request.param]
+
+
+def checkout(agent: CodingAgent, root: Path, name: str, **variables: str) -> Place:
+    place = Place(root, name, **agent.variables, **variables)
+    for path, text in agent.home_files.items():
+        (place.home / path).parent.mkdir()
+        (place.home / path).write_text(text)
+    (place.work / agent.instructions).write_text("Be careful.\n")
+    place.shell(f"echo noted > notes.txt; echo planned > plan.txt; git init -qb main; {COMMIT} one")
+    return place
+
+
+def here(agent: CodingAgent, root: Path) -> Place:
+    return checkout(agent, root, "project", USER="ann", TZ="Etc/GMT+12", SHELL="/bin/bash")
+
+
+def elsewhere(agent: CodingAgent, root: Path) -> Place:
+    """Its clock is 26 hours ahead, so it is always another day there."""
+    place = checkout(agent, root, "home/ci/My fork_2", USER="bob", TZ="Etc/GMT-14", LANG="de_DE")
+    place.shell(f"git checkout -qb fix; mkdir src; : > src/a.py; {COMMIT} two; : > untracked.txt")
+    return place
+
+
+def sides(agent: CodingAgent) -> list[Json]:
+    return [{"side": True, "turns": [turn(agent.side_reply)]}] if agent.side_reply else []
+
+
+def copying(agent: CodingAgent, work: str | Path) -> list[Json]:
+    at_once = [agent.read(f"{work}/plan.txt"), agent.shell(f"cp '{work}/notes.txt' first.txt")]
+    turns = [
+        turn("Two at once.", *at_once),
+        turn("One more.", agent.shell("cp first.txt second.txt")),
+        turn("All copied."),
+    ]
+    return [conversation("Copy the", *turns), *sides(agent)]
+
+
+def assert_copied(place: Place, run: Run) -> None:
+    assert run.gaps == set()
+    assert "All copied." in run.stdout
+    assert (place.work / "second.txt").read_text() == "noted\n"
+    assert "plan.txt" in json.dumps(place.report("show", run.bundle)["tree"])
+
+
+@pytest.fixture(scope="module")
+def recorded(agent: CodingAgent, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    place = here(agent, tmp_path_factory.mktemp("recorded"))
+    cassette = place.root / "cassette.json"
+    assert_copied(place, place.record(agent.doing(TASK), copying(agent, place.work), cassette))
+    return cassette
+
+
+def test_a_cassette_written_by_hand_drives_its_tools(agent: CodingAgent, tmp_path: Path) -> None:
+    place = here(agent, tmp_path)
+    cassette = write_cassette(tmp_path / "cassette.json", copying(agent, "<work>"))
+    assert_copied(place, place.replay(agent.doing(TASK), cassette))
+
+
+def test_a_recording_holds_what_the_model_said(agent: CodingAgent, recorded: Path) -> None:
+    conversations = json.loads(recorded.read_text())["conversations"]
+    expected = copying(agent, "<work>")
+    del expected[0]["when"]
+    assert conversations == expected
+
+
+def test_a_recording_replays_elsewhere(agent: CodingAgent, recorded: Path, tmp_path: Path) -> None:
+    place = elsewhere(agent, tmp_path)
+    assert_copied(place, place.replay(agent.doing(TASK), recorded))
+
+
+def test_other_instructions_and_another_task_are_stale(
+    agent: CodingAgent, recorded: Path, tmp_path: Path
+) -> None:
+    place = elsewhere(agent, tmp_path)
+    (place.work / agent.instructions).write_text("Be bold.\n")
+    run = place.replay(agent.doing("Burn the notes."), recorded)
+    assert run.gaps == {"cassette-stale"}
+    new_lines = re.findall(r'(?m)^assay-diff: +\+ "?(.*?)"?$', run.stderr)
+    assert sorted(new_lines) == ["Be bold.", "Burn the notes."]
+
+
+def replayed_elsewhere(agent: CodingAgent, script: list[Json], root: Path) -> Place:
+    cassette, place = root / "cassette.json", elsewhere(agent, root / "b")
+    assert here(agent, root / "a").record(agent.doing(TASK), script, cassette).gaps == set()
+    assert place.replay(agent.doing(TASK), cassette).gaps == set()
+    return place
+
+
+def test_sub_agents_at_once_replay_elsewhere(agent: CodingAgent, tmp_path: Path) -> None:
+    tasks = {name: f"Make the file {name}." for name in ["left", "right"]}
+    # Sub-agents that work in the background need a moment more, to say that they are done.
+    wait = "timeout 20 sh -c 'until [ -e left -a -e right ]; do sleep 0.1; done'; sleep 3"
+    turns = [
+        turn("Two helpers.", *agent.delegate(*tasks.values())),
+        turn("Waiting.", agent.shell(wait)),
+        turn("Done."),
+    ]
+    script = [conversation(TASK, *turns), *sides(agent)]
+    for name, task in tasks.items():
+        making = turn(f"Making {name}.", agent.shell(f"touch {name}"))
+        script.append(conversation(task, making, turn(f"Made {name}.", *agent.finish)))
+    place = replayed_elsewhere(agent, script, tmp_path)
+    assert all((place.work / name).exists() for name in tasks)
+
+
+def test_gemini_may_check_a_long_conversation_for_loops(tmp_path: Path) -> None:
+    turns = [turn(f"Step {step}.", GEMINI_CLI.shell(f"echo {step} >> steps")) for step in range(31)]
+    script = [conversation(TASK, *turns, turn("Done.")), *sides(GEMINI_CLI)]
+    replayed_elsewhere(GEMINI_CLI, script, tmp_path)
+    conversations = json.loads((tmp_path / "cassette.json").read_text())["conversations"]
+    assert [it.get("side", False) for it in conversations] == [False, True, True]
