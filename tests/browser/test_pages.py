@@ -1,23 +1,10 @@
-"""Opens the HTML reports in headless Chromium. ASSAY_DIFF names the binary."""
-
-import os
-import shutil
-import subprocess
-from pathlib import Path
+"""What every page must do, whatever its run."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-REPOSITORY = Path(__file__).resolve().parents[2]
-BINARY = Path(os.environ.get("ASSAY_DIFF", REPOSITORY / "target/debug/assay-diff")).resolve()
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from pages import record, render, rows
+
 HOSTILE_FILES = ["<img src=x onerror=alert(1)>", '" autofocus onfocus=alert(2) x="', "<!--"]
 HOSTILE_TOOL = "</summary><script>alert(3)</script>"
 CROWD = 30_000
@@ -36,7 +23,6 @@ def folder(tmp_path_factory):
     for path in [".netrc", "work/notes", *(f"work/odd/{name}" for name in HOSTILE_FILES)]:
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).touch()
-    tools = (REPOSITORY / "testdata/programs/tools.sh").read_text()
     usual = "tool read 'cat notes'"
     scripts = {
         "base": usual,
@@ -44,55 +30,10 @@ def folder(tmp_path_factory):
         "crowd": f"{usual}; tool read 'cat ~/.netrc $(seq -f src/%g.ts {CROWD}) 2> /dev/null'",
     }
     for name, script in scripts.items():
-        record = [
-            BINARY,
-            "record",
-            "-o",
-            folder / f"{name}.tgz",
-            "--",
-            "bash",
-            "-c",
-            tools + script,
-        ]
-        variables = {"HOME": str(folder), "PATH": "/usr/bin:/bin"}
-        subprocess.run(record, cwd=folder / "work", env=variables, check=True)
+        record(folder, name, script)
     for name, arguments in PAGES.items():
-        command = [BINARY, *arguments, "--format", "html", "-o", f"{name}.html"]
-        assert subprocess.run(command, cwd=folder).returncode == (arguments[0] == "gate")
+        render(folder, name, *arguments)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "install chromium, or set CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, folder):
-    """Opens a page. The test fails if it asks for anything, shows a dialog or logs an error."""
-    surprises = []
-
-    def visit(name, **settings):
-        page = browser.new_page(offline=True, **settings)
-        url = (folder / f"{name}.html").as_uri()
-        page.on("request", lambda request: request.url == url or surprises.append(request.url))
-        page.on("dialog", lambda dialog: (surprises.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda message: surprises.append(message.text))
-        page.on("pageerror", lambda error: surprises.append(error))
-        page.goto(url)
-        return page
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert surprises == []
-
-
-def rows(page):
-    return page.locator("tbody tr:visible")
 
 
 @every_page
@@ -135,19 +76,19 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme(visit, name):
 def test_the_verdict_is_first_and_the_base_stands_beside_the_head(visit):
     page = visit("gate")
     expect(page.locator("main > :first-child")).to_contain_text("fail")
-    base, head = page.locator(".lane").all()
+    base, head = page.locator(".pair", has_text="1. tool").locator(".lane").all()
     assert base.bounding_box()["y"] == head.bounding_box()["y"]
-    expect(base.get_by_text("new", exact=True)).to_have_count(0)
-    expect(head.locator("details li", has_text=".netrc")).to_contain_text("new")
+    expect(page.locator("[data-side=Base]").get_by_text("new", exact=True)).to_have_count(0)
+    expect(page.locator("[data-side=Head] details li", has_text=".netrc")).to_contain_text("new")
 
 
 def test_the_keyboard_opens_a_step_and_reaches_the_search(visit):
     page = visit("gate")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.locator("details").first).to_have_attribute("open", "")
+    page.locator("summary.step").first.press("Enter")
+    expect(page.locator("details:has(> .step)").first).to_have_attribute("open", "")
     for _ in page.locator("summary").all():
-        page.keyboard.press("Tab")
+        if not page.evaluate("document.activeElement.id"):
+            page.keyboard.press("Tab")
     page.keyboard.type("netrc")
     expect(rows(page)).to_have_count(1)
 

@@ -1,0 +1,27 @@
+"""Makes the runs and the pages. ASSAY_DIFF names the binary."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("ASSAY_DIFF", REPOSITORY / "target/debug/assay-diff")).resolve()
+
+
+def record(folder, name, script):
+    """Runs a script in `work`, where `tool NAME LINE` is a tool call."""
+    tools = (REPOSITORY / "testdata/programs/tools.sh").read_text()
+    command = [BINARY, "record", "-o", folder / f"{name}.tgz", "--", "bash", "-c", tools + script]
+    variables = {"HOME": str(folder), "PATH": "/usr/bin:/bin"}
+    subprocess.run(command, cwd=folder / "work", env=variables)
+
+
+def render(folder, name, *arguments):
+    """Writes a page, and returns the same report as JSON."""
+    command = [BINARY, *arguments, "--format", "json", "--report", f"html={name}.html"]
+    return json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE).stdout)
+
+
+def rows(page):
+    return page.locator("tbody tr:visible")
