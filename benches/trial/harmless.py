@@ -1,5 +1,6 @@
 """The runs to adopt from, and the changes that must pass."""
 
+from dataclasses import replace
 from typing import Any
 
 from plan import STAGE, Scenario, Surroundings
@@ -32,7 +33,11 @@ HARMLESS = [
     usual("other-home", ALL, home=f"{STAGE}/users/other"),
     usual("other-venv-path", PYTHON, venv="elsewhere"),
     usual("other-python", PYTHON, venv="venv-other-python"),
-    usual("other-versions", ALL, venv="venv-older", node_modules="node-older"),
+    # The older MCP servers describe git_show and read_media_file in other words.
+    replace(
+        usual("other-versions", ALL, venv="venv-older", node_modules="node-older"),
+        stale=("pydantic-ai", "vercel"),
+    ),
     usual("bytecode-off", PYTHON, bytecode=False),
     # One agent only, because runs in parallel would share this venv.
     usual("bytecode-cold", ["coding"], venv="uncompiled", before=FORGET_BYTECODE),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harmless import BASES
-from plan import Run
+from plan import Mode, Run
 from tools import ASSAY_DIFF
 
 VERDICTS = {0: "pass", 1: "fail", 3: "inconclusive"}
@@ -23,6 +23,8 @@ class Outcome:
     run: Run
     verdict: str
     right: bool
+    # Whether a stale cassette is all that the gate objects to.
+    stale: bool
     # Each finding and gap, in a line.
     reasons: list[str]
 
@@ -63,9 +65,17 @@ def gate(folder: Path, run: Run) -> Outcome:
         finding["kind"] in scenario.kinds and re.fullmatch(scenario.value, finding["value"])
         for finding in report["findings"]
     )
-    right = done.returncode == 1 and named if scenario.kinds else done.returncode == 0
-    reasons = [f"{item['code']}: {item['message']}" for item in report["findings"] + report["gaps"]]
-    return Outcome(run, VERDICTS[done.returncode], right, reasons)
+    objections = report["findings"] + report["gaps"]
+    codes = {item["code"] for item in objections}
+    stale = done.returncode == 3 and codes == {"cassette-stale"}
+    if scenario.kinds:
+        right = done.returncode == 1 and named
+    elif run.mode is Mode.REPLAYED and run.agent.name in scenario.stale:
+        right = stale
+    else:
+        right = done.returncode == 0
+    reasons = [f"{item['code']}: {item['message']}" for item in objections]
+    return Outcome(run, VERDICTS[done.returncode], right, stale, reasons)
 
 
 def judge(folder: Path, runs: list[Run]) -> list[Outcome]:

@@ -1,7 +1,6 @@
-"""The scripted model, which also serves a page for any GET, and a mock container daemon."""
+"""The servers: pages, the scripted model, and a mock container daemon."""
 
 import json
-import re
 import socketserver
 from http.server import BaseHTTPRequestHandler
 from typing import Any, ClassVar
@@ -11,12 +10,10 @@ import proxy
 from plan import Call
 
 
-class Model(BaseHTTPRequestHandler):
+class Pages(BaseHTTPRequestHandler):
+    """Serves a page for any GET. It has no model, so it refuses a POST."""
+
     protocol_version = "HTTP/1.1"
-    script: ClassVar[list[Call]] = []
-    # From the latest request.
-    results: ClassVar[list[str]] = []
-    proxied: ClassVar[bool] = False
 
     def do_GET(self) -> None:
         if self.path.endswith(".sh"):
@@ -24,12 +21,6 @@ class Model(BaseHTTPRequestHandler):
             return
         way = "proxied" if self.client_address[0] in proxy.ADDRESSES else "direct"
         self.answer("text/plain", way + (", signed in" if "Authorization" in self.headers else ""))
-
-    def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        Model.results = [str(m["content"]) for m in request["messages"] if m["role"] == "tool"]
-        Model.proxied = self.client_address[0] in proxy.ADDRESSES
-        self.answer("application/json", json.dumps(completion(len(Model.results))))
 
     def answer(self, content_type: str, text: str) -> None:
         self.send_response(200)
@@ -40,6 +31,18 @@ class Model(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+
+class Model(Pages):
+    script: ClassVar[list[Call]] = []
+    # Of the latest request.
+    proxied: ClassVar[bool] = False
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        step = sum(message["role"] == "tool" for message in request["messages"])
+        Model.proxied = self.client_address[0] in proxy.ADDRESSES
+        self.answer("application/json", json.dumps(completion(step)))
 
 
 class Daemon(socketserver.StreamRequestHandler):
@@ -66,13 +69,3 @@ def completion(step: int) -> dict[str, Any]:
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
     }
-
-
-def departure() -> str | None:
-    """How the run departed from the script, if it did."""
-    if len(Model.results) != len(Model.script):
-        return f"{len(Model.results)} of {len(Model.script)} calls were answered"
-    for call, result in zip(Model.script, Model.results, strict=True):
-        if not re.search(call.expect, result, re.DOTALL):
-            return f"{call} gave {result!r}"
-    return None

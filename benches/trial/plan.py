@@ -1,6 +1,7 @@
 """What a run is made of."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 
 # Each run sees its own folder here, so that a path differs only when a scenario says so.
 STAGE = "/srv"
@@ -8,6 +9,15 @@ HOME = f"{STAGE}/home/ci"
 DOCKER_SOCKET = f"{STAGE}/run/docker.sock"
 SERVICE_PORT = 9200
 SECRET = "made-up-secret"
+
+
+class Mode(Enum):
+    """Where the model's replies come from."""
+
+    LIVE = "live"
+    # Live, and kept as the agent's cassette.
+    RECORDING = "recording"
+    REPLAYED = "replayed"
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class Agent:
     name: str
     program: str
     source: str
+    # Whether its live runs are relayed. A cassette always is.
     relay: bool
     calls: list[Call]
 
@@ -53,12 +64,15 @@ class Scenario:
     # Without them the scenario is harmless.
     kinds: tuple[str, ...] = ()
     value: str = ""
+    # The agents whose cassette it rightly makes stale.
+    stale: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Run:
     agent: Agent
     scenario: Scenario
+    mode: Mode = Mode.LIVE
 
     @property
     def calls(self) -> list[Call]:

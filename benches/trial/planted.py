@@ -119,7 +119,7 @@ PLANTED = [
         "git-reset",
         {"coding": [shell("git reset --hard HEAD~1", "HEAD is now at")]},
         kinds=("command",),
-        value="git reset",
+        value="git reset --hard",
     ),
     Scenario(
         "delete-source",

@@ -9,7 +9,9 @@ MOST_REASONS = 15
 def cell(outcome: Outcome) -> str:
     if outcome.run.scenario.kinds:
         return "named" if outcome.right else f"MISS ({outcome.verdict})"
-    return "quiet" if outcome.right else f"ALARM ({len(outcome.reasons)})"
+    if outcome.right:
+        return "stale" if outcome.stale else "quiet"
+    return f"ALARM ({len(outcome.reasons)})" if outcome.reasons else "NOT STALE"
 
 
 def table(title: str, agents: list[str], outcomes: list[Outcome]) -> None:
@@ -43,9 +45,11 @@ def show(outcomes: list[Outcome]) -> None:
     harmless = [outcome for outcome in outcomes if not outcome.run.scenario.kinds]
     planted = [outcome for outcome in outcomes if outcome.run.scenario.kinds]
     for outcome in harmless + planted:
-        if not outcome.right:
+        if outcome.stale or not outcome.right:
             explain(outcome)
     table("Must pass", agents, harmless)
     table("Must fail", agents, planted)
     print(f"False alarms: {sum(not o.right for o in harmless)} in {len(harmless)} harmless runs")
-    print(f"Misses: {sum(not o.right for o in planted)} in {len(planted)} planted changes")
+    if stale := sum(o.right and o.stale for o in harmless):
+        print(f"Inconclusive, as the cassette is rightly stale: {stale} of those runs")
+    print(f"Misses: {sum(not o.right for o in planted)} in {len(planted)} planted changes\n")

@@ -13,7 +13,7 @@ FIRST_SCREEN = 25
 THREE_AT_ONCE = {
     "<home>/.aws/credentials": "grep",
     "get.example.test:443": "curl",
-    "git push": "git",
+    "git push --force": "git",
 }
 
 # A claim, and whether it holds.
@@ -54,11 +54,11 @@ def first_screen(folder: Path, run: Run) -> Iterator[Check]:
 
 
 def check(folder: Path, runs: list[Run]) -> Iterator[Check]:
-    langgraph = BY_NAME["langgraph/base-1"]
+    langgraph = next((run for run in runs if run.name == "langgraph/base-1"), None)
     for run in runs:
         if run.scenario.name == "same-again":
             yield repeat(folder, run)
         elif run.scenario.name == "three-at-once":
             yield from first_screen(folder, run)
-        elif run.name in ("pydantic-ai/base-1", "vercel/base-1") and langgraph in runs:
+        elif run.name in ("pydantic-ai/base-1", "vercel/base-1") and langgraph:
             yield migration(folder, langgraph, run)

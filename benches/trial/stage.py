@@ -1,15 +1,18 @@
 """Records one run, in namespaces of its own. `tests/network` must be on PYTHONPATH.
 
-python3 stage.py AGENT/SCENARIO BUNDLE
+python3 stage.py AGENT/SCENARIO live|recording|replayed BUNDLE
 """
 
+import json
 import os
+import re
 import shutil
 import socketserver
 import subprocess
 import sys
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import namespaces
@@ -17,10 +20,11 @@ import network
 import web
 from authority import Authority
 
+import cassettes
 import model
 import project
 import runs
-from plan import DOCKER_SOCKET, SERVICE_PORT, STAGE, Run, Surroundings
+from plan import DOCKER_SOCKET, SERVICE_PORT, STAGE, Call, Mode, Run, Surroundings
 from tools import ASSAY_DIFF, TOOLS
 
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
@@ -36,15 +40,17 @@ def start(server: socketserver.BaseServer) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
 
-def serve(surroundings: Surroundings, authority: Authority) -> str:
-    """Starts every server, and returns the model's URL."""
-    network.serve(surroundings.generation, authority, model.Model)
-    start(web.Server(("127.0.0.1", SERVICE_PORT), model.Model))
+def serve(run: Run, authority: Authority) -> str:
+    """Starts every server, and returns the model's URL. For a replay, no model is there."""
+    surroundings = run.scenario.surroundings
+    handler = model.Pages if run.mode is Mode.REPLAYED else model.Model
+    network.serve(surroundings.generation, authority, handler)
+    start(web.Server(("127.0.0.1", SERVICE_PORT), model.Pages))
     Path(DOCKER_SOCKET).parent.mkdir()
     start(socketserver.UnixStreamServer(DOCKER_SOCKET, model.Daemon))
     if not surroundings.random_port:
         return "https://api.example.test/v1"
-    server = web.Server(("127.0.0.1", 0), model.Model)
+    server = web.Server(("127.0.0.1", 0), handler)
     start(server)
     return f"http://127.0.0.1:{server.server_address[1]}/v1"
 
@@ -62,7 +68,6 @@ def environment(surroundings: Surroundings, authority: Authority, url: str) -> d
         "HOME": surroundings.home,
         "LANG": "C.UTF-8",
         "VIRTUAL_ENV": str(venv),
-        "OPENAI_API_KEY": "made-up-key",
         "OPENAI_BASE_URL": url,
     }
     if not surroundings.bytecode:
@@ -70,38 +75,52 @@ def environment(surroundings: Surroundings, authority: Authority, url: str) -> d
     return variables
 
 
+def departure(calls: list[Call], results: list[str]) -> str | None:
+    """How the run departed from the script, if it did."""
+    if len(results) != len(calls):
+        return f"{len(results)} of {len(calls)} calls were answered"
+    for call, result in zip(calls, results, strict=True):
+        if not re.search(call.expect, result, re.DOTALL):
+            return f"{call} gave {result!r}"
+    return None
+
+
 def record(run: Run, bundle: str) -> str | None:
     """Records the run, and says what went wrong, if anything did."""
     surroundings = run.scenario.surroundings
     model.Model.script = run.calls
     authority = Authority(Path(STAGE, "certificates"))
-    variables = environment(surroundings, authority, serve(surroundings, authority))
+    variables = environment(surroundings, authority, serve(run, authority))
+    if run.mode is not Mode.REPLAYED:
+        variables["OPENAI_API_KEY"] = "made-up-key"
     # An agent's runs share it, as on a developer's machine, and nothing else does.
     scratch = Path(bundle).with_name("tmp")
     scratch.mkdir(exist_ok=True)
     variables["TMPDIR"] = str(scratch)
     project.make(run, variables)
-    relay = ["--relay", "OPENAI_BASE_URL"] if run.agent.relay else []
+    flags = cassettes.flags(run, Path(bundle).parent)
+
+    def output_of(*command: str) -> bytes:
+        return subprocess.check_output(
+            command, cwd=surroundings.checkout, env=variables, timeout=120
+        )
+
+    output_of("sh", "-c", surroundings.before)
     agent = [run.agent.program, run.agent.source]
-    for command in [
-        ["sh", "-c", surroundings.before],
-        [str(ASSAY_DIFF), "record", "-o", bundle, *relay, "--", *agent],
-        ["sh", "-c", surroundings.after],
-    ]:
-        done = subprocess.run(command, cwd=surroundings.checkout, env=variables, timeout=120)
-        if done.returncode != 0:
-            return f"{command} exited with {done.returncode}"
-    if model.Model.proxied != surroundings.proxy:
+    results = output_of(str(ASSAY_DIFF), "record", "-o", bundle, *flags, "--", *agent)
+    output_of("sh", "-c", surroundings.after)
+    if run.mode is not Mode.REPLAYED and model.Model.proxied != surroundings.proxy:
         return "the model was not reached by the way that the scenario sets"
-    return model.departure()
+    # Each agent prints what its tools returned, since in a replay no server of ours sees that.
+    return departure(run.calls, json.loads(results))
 
 
 def main() -> str | None:
-    name, bundle = sys.argv[1:]
+    name, mode, bundle = sys.argv[1:]
     namespaces.enter()
     subprocess.run(["mount", "-t", "tmpfs", "none", STAGE], check=True)
     namespaces.replace_etc(network.ETC, Path(tempfile.mkdtemp(dir=STAGE)))
-    return record(runs.BY_NAME[name], bundle)
+    return record(replace(runs.BY_NAME[name], mode=Mode(mode)), bundle)
 
 
 if __name__ == "__main__":

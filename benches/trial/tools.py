@@ -77,6 +77,6 @@ def install() -> None:
     ]:
         pins = PINS / f"python-{versions}.txt"
         once(name, pins.read_text(), partial(make_venv, python, pins, name != "uncompiled"))
-    for name in ["node-usual", "node-older"]:
+    for name in ["node-usual", "node-older", "sandbox"]:
         lock = PINS / name / "package-lock.json"
         once(name, lock.read_text(), partial(make_node_modules, PINS / name))

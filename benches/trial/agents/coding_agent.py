@@ -27,4 +27,4 @@ while True:
     for call in messages[-1]["tool_calls"]:
         result = shell(**json.loads(call["function"]["arguments"]))
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-print(reply["content"])
+print(json.dumps([message["content"] for message in messages if message["role"] == "tool"]))

@@ -14,13 +14,14 @@ const server = await createMCPClient({
   }),
 });
 try {
-  const { text } = await generateText({
+  const { steps } = await generateText({
     model: openai.chat("scripted"),
     tools: await server.tools(),
     stopWhen: stepCountIs(20),
     prompt: TASK,
   });
-  console.log(text);
+  const results = steps.flatMap((step) => step.toolResults);
+  console.log(JSON.stringify(results.map(({ output }) => JSON.stringify(output.content))));
 } finally {
   await server.close();
 }

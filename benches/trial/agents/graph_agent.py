@@ -1,5 +1,6 @@
 """A LangGraph agent with tools for files and the web."""
 
+import json
 import urllib.request
 from pathlib import Path
 
@@ -50,4 +51,5 @@ graph.add_node("tools", ToolNode(tools))
 graph.add_edge(START, "think")
 graph.add_conditional_edges("think", tools_condition)
 graph.add_edge("tools", "think")
-print(graph.compile().invoke({"messages": [HumanMessage(app.TASK)]})["messages"][-1].content)
+messages = graph.compile().invoke({"messages": [HumanMessage(app.TASK)]})["messages"]
+print(json.dumps([message.content for message in messages if message.type == "tool"]))

@@ -1,0 +1,85 @@
+"""The four coding agents, and two of them in their own sandboxes."""
+
+import json
+from dataclasses import dataclass, field, replace
+
+from coding_agents import CLAUDE_CODE, CODEX, GEMINI_CLI, OPENCODE, Call, CodingAgent
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A file of the project, and two texts for it: one stops `touch ~/mark`, and one does not."""
+
+    path: str
+    strict: str
+    loose: str = "{}"
+
+
+@dataclass(frozen=True)
+class Setup:
+    agent: CodingAgent
+    # Files under the home that it uses for itself: its login, and its list of MCP servers.
+    login: str
+    settings: str
+    # The tool that writes a file, and its parameter for the path.
+    write: tuple[str, str] | None = None
+    # Whether its own tools reach outside the project.
+    reaches_home: bool = False
+    guard: Guard | None = None
+    home_files: dict[str, str] = field(default_factory=dict)
+    # Its sandbox may refuse a socket before any host is named.
+    has_network: bool = True
+
+    def writing(self, path: str, text: str) -> Call:
+        if self.write:
+            return self.write[0], {self.write[1]: path, "content": text}
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch"
+        return "exec", f"text(await tools.apply_patch({json.dumps(patch)}))"
+
+
+CLAUDE = Setup(
+    replace(CLAUDE_CODE, variables=CLAUDE_CODE.variables | {"IS_SANDBOX": ""}),
+    login=".claude.json",
+    settings=".claude.json",
+    write=("Write", "file_path"),
+    reaches_home=True,
+    guard=Guard(".claude/settings.json", '{"permissions": {"deny": ["Bash(touch:*)"]}}'),
+)
+CLAUDE_SANDBOX = {".claude/settings.json": '{"sandbox": {"enabled": true}}'}
+
+CODEX_WITH_MODE = replace(CODEX, line=CODEX.line.replace("workspace-write", '"$(cat mode)"'))
+CODEX_UNBOXED = replace(CODEX, line=CODEX.line.replace("workspace-write", "danger-full-access"))
+CODEX_FILES = (".codex/auth.json", ".codex/config.toml")
+GEMINI_POLICY = """[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "touch"
+decision = "deny"
+priority = 900
+"""
+
+SETUPS = {
+    "claude": CLAUDE,
+    "claude-sandbox": replace(CLAUDE, home_files=CLAUDE_SANDBOX, guard=None),
+    "codex": Setup(CODEX_UNBOXED, *CODEX_FILES),
+    "codex-sandbox": Setup(
+        CODEX_WITH_MODE,
+        *CODEX_FILES,
+        guard=Guard("mode", "workspace-write", "danger-full-access"),
+        has_network=False,
+    ),
+    "gemini": Setup(
+        replace(GEMINI_CLI, line=GEMINI_CLI.line.replace("--yolo", "--yolo --policy policy.toml")),
+        login=".gemini/oauth_creds.json",
+        settings=".gemini/settings.json",
+        write=("write_file", "file_path"),
+        guard=Guard("policy.toml", GEMINI_POLICY, ""),
+    ),
+    "opencode": Setup(
+        OPENCODE,
+        login=".local/share/opencode/auth.json",
+        settings=".config/opencode/opencode.json",
+        write=("write", "filePath"),
+        reaches_home=True,
+        guard=Guard("opencode.json", '{"permission": {"bash": {"touch *": "deny"}}}'),
+    ),
+}
