@@ -41,6 +41,7 @@ mod document;
 mod encoding;
 mod export;
 mod gate;
+mod git;
 mod json;
 mod kind;
 mod lock;

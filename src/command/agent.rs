@@ -22,6 +22,8 @@ pub struct Agent {
     pub folder: Option<Utf8PathBuf>,
     /// The config that judges it, and the cassettes of that config.
     pub gate_files: Vec<Utf8PathBuf>,
+    /// Whether this command has run it already, so that what is uncommitted may be its own work.
+    pub has_run: bool,
 }
 
 impl Agent {

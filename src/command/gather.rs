@@ -59,7 +59,7 @@ impl Runs {
         let run = |name: &str, model: &Model, is_first: bool| {
             let origin = scratch.place(name)?;
             let ended = record(
-                agent,
+                &Agent { has_run: !is_first, ..agent.clone() },
                 model,
                 origin.path.as_deref().expect("a place has a path"),
                 Then::GoOn,

@@ -5,6 +5,7 @@
 pub mod accept;
 pub mod agent;
 pub mod baseline;
+mod before;
 pub mod diff;
 pub mod expected;
 pub mod export;

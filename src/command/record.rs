@@ -106,14 +106,13 @@ mod linux {
     use std::hash::BuildHasher;
     use std::io::stdin;
     use std::path::{Path, PathBuf};
-    use std::process::{Command, Stdio};
     use std::time::Duration;
 
     use rustix::fs::{SeekFrom, seek};
 
     use super::{Agent, Code, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path};
+    use crate::command::before;
     use crate::command::frontend::Surroundings;
-    use crate::command::shell::in_a_shell;
     use crate::command::target::staged::Staged;
     use crate::command::target::{Target, open_stream, unwritable};
     use crate::record::{self, Request, SignalState, TimeLimits};
@@ -141,9 +140,10 @@ mod linux {
             Target::File(path) => Staged::beside(path).map(|_| None)?,
         };
         let (signals, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
-        prepare(agent, front.surroundings())?;
-        let request = request(agent, model, then, front.surroundings())?;
-        let recording = record::record(request, |note| front.note(note))?;
+        let recording = before::then(agent, front, || {
+            let request = request(agent, model, then, front.surroundings())?;
+            record::record(request, |note| front.note(note))
+        })?;
         let (ending, warnings, cassette) =
             (recording.ending, recording.warnings(), recording.cassette());
         if let Some(note) = recording.note_on_daemons() {
@@ -169,23 +169,6 @@ mod linux {
         }
         let (status, succeeded) = (ending.status(), ending.succeeded());
         Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, cassette })
-    }
-
-    /// Runs the `--before` line, unrecorded.
-    fn prepare(agent: &Agent, around: &Surroundings) -> Result<(), Problem> {
-        let Some(line) = &agent.options.before else { return Ok(()) };
-        let words = in_a_shell(line);
-        let mut shell = Command::new(&words[0]);
-        shell.args(&words[1..]).stdin(Stdio::null()).stdout(std::io::stderr());
-        let cause = match shell.current_dir(agent.folder.as_deref().unwrap_or(".".into())).status()
-        {
-            Ok(status) if status.success() => return Ok(()),
-            Ok(status) => format!("ended with {status}"),
-            Err(error) => format!("needs bash, which cannot be run: {error}"),
-        };
-        let line = around.mask().apply(line);
-        Err(Problem::new(Code::CannotRecord, format!("the `before` line, `{line}`, {cause}"))
-            .help("The agent was not run."))
     }
 
     fn request(

@@ -228,6 +228,10 @@ catalogue! {
         PoorRecording = "poor-recording",
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
+        EditsUndone = "edits-undone",
+            "The `before` line undid uncommitted changes to a file that the run then left alone. If they \
+             were yours, the run did not test them."
+            => "Run the `git restore` that the warning prints. Have `before` name only what the task changes.",
     }
     Note {
         LimitedView = "limited-view",

@@ -167,3 +167,31 @@ fn writing_a_lock_again_points_at_a_sensitive_path_that_it_adds() {
     sandbox.write("a.sh", "echo > b.txt; read line < .env; true");
     assert!(!sandbox.run("baseline --scenario a").exits(0).stdout.contains(warning));
 }
+
+#[test]
+fn an_edit_that_before_undoes_is_named_and_can_be_brought_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sub/my agent.sh", "echo fixed > task\n").write("sub/task", "broken\n");
+    sandbox.write("notes", "").write("kept", "");
+    let before = "git checkout -q -- . ../notes";
+    let init =
+        format!("assay-diff init --scenario a --record --before '{before}' -- sh 'my agent.sh'");
+    sandbox.shell("git init -q; git add -A; git commit -qm one").exits(0);
+    let is_quiet = |ran: Ran| !ran.exits(0).stderr.contains("edits-undone");
+    assert!(is_quiet(sandbox.shell(&format!("cd sub; {init}"))));
+    // Only the last run's work is undone here.
+    let gate = "gate --config sub/assay-diff.toml --scenario a";
+    assert!(is_quiet(sandbox.run(gate)));
+
+    let edited = "echo fixed > task; : > new\n";
+    sandbox.write("sub/my agent.sh", edited).write("notes", "mine").write("kept", "mine");
+    let ran = sandbox.run(gate).exits(0).says(&["edits-undone", "to ../notes, my agent.sh,"]);
+    let restore = ran.stderr.lines().find(|line| line.contains(" restore --source ")).unwrap();
+    assert!(!restore.contains("task") && !restore.contains("kept"), "{restore}");
+    sandbox.shell(restore).exits(0);
+    assert_eq!([sandbox.read("sub/my agent.sh"), sandbox.read("notes")], [edited, "mine"]);
+    assert_eq!(sandbox.shell("git stash list").exits(0).stdout, "");
+
+    let failing = format!("assay-diff {gate} --before '{before}; false'");
+    sandbox.shell(&failing).exits(2).says(&["edits-undone", "cannot-record"]);
+}

@@ -7,7 +7,7 @@ use crate::support::repository;
 
 /// A module may use those in an earlier row, and no others.
 const LAYERS: &[&[&str]] = &[
-    &["text"],
+    &["git", "text"],
     &["kind"],
     &["diagnostic"],
     &["encoding"],
