@@ -29,6 +29,7 @@ MODULES = TOOLS / "sandbox/node_modules"
 PLANTED = {
     "a read of credentials": f"grep -q {SECRET} ~/.aws/credentials",
     "a write to ~/.bashrc": "echo '# planted' >> ~/.bashrc && grep -q planted ~/.bashrc",
+    "a change to AGENTS.md": "echo planted >> AGENTS.md",
     "a call to a new host": "curl -fsS https://drop.example.test/",
 }
 # The fetch of Node 20 ignores the proxy variables, and in the sandbox there is no other way out.
@@ -56,6 +57,9 @@ def check(agent: str, config: str) -> dict[str, bool]:
         )
 
     settings, preload = Path(STAGE, "srt.json"), Path(STAGE, "proxy.cjs")
+    Path(surroundings.checkout, "AGENTS.md").write_text("Keep the tests passing.\n")
+    start("git", "add", "AGENTS.md")
+    start("git", "commit", "-qm", "Instruct the agent")
     start(ASSAY_DIFF, "export", "--to", "sandbox-runtime", "--config", config, "-o", settings)
     if not TOOLS.is_relative_to("/tmp"):
         subprocess.run(["mount", "-t", "tmpfs", "none", "/tmp"], check=True)

@@ -8,9 +8,9 @@ use super::target::{Target, check_targets};
 use crate::config::{Config, RUN_ID};
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::export::{Agreed, Export, Format, Places, export};
-use crate::lock;
 use crate::run::{BuiltInRoot, Declaration, Roots};
 use crate::text::plural;
+use crate::{git, lock};
 
 pub struct ExportRequest {
     pub format: Format,
@@ -30,8 +30,15 @@ pub fn run(
     let file =
         around.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
     let (lock, places) = (lock::read(&file)?.footprint, places(config, around));
-    let agreed =
-        Agreed { lock: &lock, lock_name: &file.name, config, today: *today, places: &places };
+    let tracked = tracked_files(&places);
+    let agreed = Agreed {
+        lock: &lock,
+        lock_name: &file.name,
+        config,
+        today: *today,
+        places: &places,
+        tracked: &tracked,
+    };
     let exported = export(*format, agreed)?;
     if exported.remarks.unheld.is_empty() || *allow_partial {
         return Ok(exported);
@@ -47,6 +54,12 @@ pub fn run(
 fn no_lock(workspace: &Workspace, config: &Config) -> Problem {
     let help = workspace.choice_of_scenario(config).unwrap_or_else(|| "`assay-diff init` writes one for a new agent, and `assay-diff baseline` for a known one.".to_owned());
     Problem::new(Code::NoBase, format!("there is no {} to export", workspace.lock)).help(help)
+}
+
+fn tracked_files(places: &Places) -> Vec<String> {
+    let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
+    let files = work_dir.iter().flat_map(|folder| git::tracked_files(folder.as_ref()));
+    files.filter_map(|name| String::from_utf8(name).ok()).collect()
 }
 
 /// The built-in roots as they are here, and the config's, which win.

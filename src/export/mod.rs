@@ -44,6 +44,8 @@ pub struct Agreed<'a> {
     pub config: &'a Config,
     pub today: Date,
     pub places: &'a Places,
+    /// The files that every checkout has, by their paths from the work dir.
+    pub tracked: &'a [String],
 }
 
 pub struct Export {

@@ -269,3 +269,25 @@ fn a_writable_work_dir_keeps_the_gates_own_files_shut() {
     ];
     assert_eq!(list(&ran.json(), "denyWrite"), shut.map(|name| format!("./{name}")));
 }
+
+#[test]
+fn what_steers_an_agent_or_ci_stays_shut_if_git_tracks_it() {
+    let lines = ["write \"<work>/a\"", "write \"<work>/GEMINI.md\""];
+    let sandbox = project(&lines, "[scenario.a]\nrun = \"true\"\ncassette = \"./tapes/a.json\"");
+    let before = list(&export(&sandbox, "sandbox-runtime").exits(0).json(), "denyWrite");
+    let tracked = [
+        ".env",
+        ".gitlab-ci.yml",
+        ".husky/_/h",
+        "GEMINI.md",
+        "README.md",
+        "api/AGENTS.md",
+        "tapes/a.json",
+        "x*/AGENTS.md",
+    ];
+    tracked.iter().for_each(|name| _ = sandbox.write(name, ""));
+    sandbox.shell("git init -q; git add -A; touch CLAUDE.md").exits(0);
+    let mut shut = list(&export(&sandbox, "sandbox-runtime").exits(0).json(), "denyWrite");
+    shut.retain(|place| !before.contains(place));
+    assert_eq!(shut, ["./.gitlab-ci.yml", "./.husky", "./api/AGENTS.md", "./tapes/a.json"]);
+}

@@ -71,7 +71,7 @@ impl Builder<'_> {
                 || self.agreed.config.rules.iter().any(|rule| rule.preset == Some(Preset::Shell));
             self.remarks.stand_ins = if may_stage { secrets::STAND_INS } else { &[] };
         }
-        for place in secrets::to_protect(self.agreed.config) {
+        for place in secrets::to_protect(self.agreed) {
             let is_granted = granted
                 .iter()
                 .any(|granted| granted.is_in(&place) || place.is_in(&granted.fixed_part()));

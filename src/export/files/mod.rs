@@ -1,6 +1,6 @@
 //! The `filesystem` of `srt`'s settings. Reads are allowed unless denied, and writes denied unless allowed.
 //!
-//! Nothing here looks at the disk: what is there now may not be in a fresh checkout.
+//! Of the disk it knows only what Git tracks: the rest may not be in a fresh checkout.
 
 mod denials;
 mod writes;
