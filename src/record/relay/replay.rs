@@ -17,6 +17,10 @@ use super::tape::locked;
 use crate::cassette::{MAX_CASSETTE, Player};
 use crate::record::wire::ToolEvent;
 use crate::record::wire::api::{read_request, write_reply};
+use crate::run::side_by_side;
+
+/// From so many bytes on, reading a request takes longer than starting a thread.
+const LONG_REQUEST: usize = 64 << 10;
 
 /// A reply that the relay makes itself.
 pub struct Made {
@@ -71,8 +75,13 @@ impl Replayer<'_> {
 
     fn answer_call(&self, target: &str, body: Option<&[u8]>) -> Made {
         let call = self.calls.begin();
-        self.read(Reader::Request(Box::default(), call.clone()), None, body.unwrap_or_default());
-        let prompt = body.and_then(|body| read_request(target, body));
+        let bytes = body.unwrap_or_default();
+        // The agent waits meanwhile, so a core is spare.
+        let (prompt, ()) = side_by_side(
+            bytes.len() > LONG_REQUEST,
+            || body.and_then(|body| read_request(target, body)),
+            || self.read(Reader::Request(Box::default(), call.clone()), None, bytes),
+        );
         let mut player = locked(self.player);
         let answered = match &prompt {
             Some(prompt) => {

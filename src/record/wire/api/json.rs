@@ -12,7 +12,6 @@ pub fn parse(text: &str) -> Option<Value> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)(\\ud[89ab]..\\ud[c-f]..|\\\\)|\\ud[89a-f]..").expect("it is valid")
     });
-    let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text)
         .or_else(|_| serde_json::from_str(&ESCAPE.replace_all(text, "$1")))
         .ok()
@@ -24,8 +23,7 @@ pub fn pieces(body: &str) -> Vec<Value> {
         Some(Value::Array(items)) => items,
         Some(document) => vec![document],
         None => {
-            let body =
-                body.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+            let body = body.replace("\r\n", "\n").replace('\r', "\n");
             let data = |event: &str| {
                 String::from_iter(event.lines().filter_map(|line| line.strip_prefix("data:")))
             };

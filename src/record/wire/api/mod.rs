@@ -10,6 +10,7 @@ mod responses;
 #[cfg(test)]
 mod tests;
 
+use encoding_rs::UTF_8;
 use serde_json::Value;
 
 use crate::cassette::{Answer, Api, Prompt, Reply, drop_inherited};
@@ -48,7 +49,7 @@ fn decoded_path(target: &str) -> String {
 /// `target` is the URL's path and query. `None` if the body is no JSON object.
 pub fn read_request(target: &str, body: &[u8]) -> Option<Prompt> {
     let (api, path) = (api_of(target)?, decoded_path(target));
-    let request = json::parse(&String::from_utf8_lossy(body)).filter(Value::is_object)?;
+    let request = json::parse(&UTF_8.decode_with_bom_removal(body).0).filter(Value::is_object)?;
     let in_path = path.rsplit_once("/models/").and_then(|(_, rest)| Some(rest.rsplit_once(':')?.0));
     let model = in_path.or(request["model"].as_str()).unwrap_or_default();
     let mut prompt = Prompt::new(
@@ -68,7 +69,7 @@ pub fn read_request(target: &str, body: &[u8]) -> Option<Prompt> {
 
 /// Reads a reply that is known to be whole, streamed or not.
 pub fn read_reply(api: Api, body: &[u8]) -> Reply {
-    let pieces = json::pieces(&String::from_utf8_lossy(body));
+    let pieces = json::pieces(&UTF_8.decode_with_bom_removal(body).0);
     match api {
         Api::ChatCompletions => chat::read_reply(&pieces),
         Api::Responses => responses::read_reply(&pieces),

@@ -183,18 +183,18 @@ impl Skimmer {
     fn end_scalar(&mut self, visit: &mut impl FnMut(&[Key], Token)) {
         let within = std::mem::take(&mut self.within);
         let text = text::decode(&self.scalar);
-        self.scalar.clear();
         if self.expected == Expected::Key {
             self.path.pop();
             self.path.push(text.parse().unwrap_or(Key::Other));
             self.expected = Expected::Colon;
-            return;
+        } else {
+            if self.is_wanted() {
+                let token = if within == Within::Bare { Token::Bare } else { Token::Text };
+                visit(&self.path, token(&text));
+            }
+            self.expected = Expected::Comma;
         }
-        if self.is_wanted() {
-            let token = if within == Within::Bare { Token::Bare } else { Token::Text };
-            visit(&self.path, token(&text));
-        }
-        self.expected = Expected::Comma;
+        self.scalar.clear();
     }
 
     fn is_wanted(&self) -> bool {
