@@ -1,5 +1,6 @@
 //! Exports the lock and the config for a sandbox.
 
+use camino::Utf8Path;
 use jiff::civil::Date;
 
 use super::frontend::Surroundings;
@@ -8,7 +9,7 @@ use super::target::{Target, check_targets};
 use crate::config::{Config, RUN_ID};
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::export::{Agreed, Export, Format, Places, export};
-use crate::run::{BuiltInRoot, Declaration, Roots};
+use crate::run::{BuiltInRoot, Declaration, Roots, inside, resolve};
 use crate::text::plural;
 use crate::{git, lock};
 
@@ -29,8 +30,11 @@ pub fn run(
     check_targets([target], &workspace.files())?;
     let file =
         around.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
-    let (lock, places) = (lock::read(&file)?.footprint, places(config, around));
-    let tracked = tracked_files(&places);
+    let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, around));
+    let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
+    let (tracked, cassettes) = work_dir
+        .map(|folder| (tracked_files(&folder), cassettes(&folder, workspace, config, around)))
+        .unwrap_or_default();
     let agreed = Agreed {
         lock: &lock,
         lock_name: &file.name,
@@ -38,6 +42,7 @@ pub fn run(
         today: *today,
         places: &places,
         tracked: &tracked,
+        cassettes: &cassettes,
     };
     let exported = export(*format, agreed)?;
     if exported.remarks.unheld.is_empty() || *allow_partial {
@@ -56,14 +61,43 @@ fn no_lock(workspace: &Workspace, config: &Config) -> Problem {
     Problem::new(Code::NoBase, format!("there is no {} to export", workspace.lock)).help(help)
 }
 
-fn tracked_files(places: &Places) -> Vec<String> {
-    let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
-    let files = work_dir.iter().flat_map(|folder| git::tracked_files(folder.as_ref()));
+fn tracked_files(work_dir: &str) -> Vec<String> {
+    let files = git::tracked_files(work_dir.as_ref()).into_iter();
     files.filter_map(|name| String::from_utf8(name).ok()).collect()
 }
 
+fn cassettes(
+    work_dir: &str,
+    workspace: &Workspace,
+    config: &Config,
+    around: &Surroundings,
+) -> Vec<String> {
+    let paths = config.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
+    let paths =
+        paths.filter_map(|path| absolute(&workspace.config.with_file_name("").join(path), around));
+    paths.filter_map(|path| Some(inside(work_dir, &path)?.strip_prefix('/')?.to_owned())).collect()
+}
+
+/// Where the agent starts: a scenario in its config's folder, and any other agent here, unless the
+/// config was found further up.
+fn work_dir(workspace: &Workspace, config: &Config, around: &Surroundings) -> Option<String> {
+    let mut folder = workspace.config.with_file_name("");
+    match &config.scenario {
+        Some(scenario) => folder.extend(&scenario.options.work_dir),
+        None if workspace.found_above().is_some() => {}
+        None => folder.clear(),
+    }
+    absolute(&folder, around)
+}
+
+fn absolute(path: &Utf8Path, around: &Surroundings) -> Option<String> {
+    let path = around.current_dir.as_ref().ok()?.join(path);
+    Some(resolve(path.to_str()?).into_owned())
+}
+
 /// The built-in roots as they are here, and the config's, which win.
-fn places(config: &Config, around: &Surroundings) -> Places {
+fn places(workspace: &Workspace, config: &Config, around: &Surroundings) -> Places {
+    let work_dir = work_dir(workspace, config, around);
     let variable = |name: &str| {
         around
             .variables
@@ -72,7 +106,7 @@ fn places(config: &Config, around: &Surroundings) -> Places {
             .and_then(|(_, value)| value.to_str())
     };
     let built_in = [
-        (BuiltInRoot::Work, around.current_dir.as_ref().ok().and_then(|here| here.to_str())),
+        (BuiltInRoot::Work, work_dir.as_deref()),
         (BuiltInRoot::Home, variable("HOME")),
         (BuiltInRoot::Tmp, around.temp_dir.to_str()),
         (BuiltInRoot::Venv, variable("VIRTUAL_ENV")),

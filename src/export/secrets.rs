@@ -3,15 +3,12 @@
 //! The gate knows them under any folder. `srt` needs a folder to start from, and lists all of it for
 //! each `**`, which in a whole home would take too long.
 
-use super::Agreed;
 use super::places::{Place, Shape};
-use crate::config::CONFIG_FILE;
-use crate::kind::Kind;
+use crate::config::{CONFIG_FILE, Config};
 use crate::lock::lock_file;
 use crate::run::sensitive::{
     SECRET_ENDINGS, SECRET_STEMS, SECRETS, START_UP, STEERING, TEMPLATE_ENDINGS,
 };
-use crate::run::{BuiltInRoot, ancestors, is_sensitive, resolve};
 
 /// What the manual calls the settings. An agent that could write them would set its own next limits.
 const SETTINGS_FILE: &str = "srt.json";
@@ -78,9 +75,8 @@ pub fn templates() -> impl Iterator<Item = Place> {
 /// What runs later or steers an agent.
 ///
 /// `srt` puts a stand-in, which cannot be read, at each of these that is missing. So the work dir has
-/// only those that Git tracks, or that no agent opens by itself.
-pub fn to_protect(agreed: Agreed) -> impl Iterator<Item = Place> {
-    let config = agreed.config;
+/// only those that no agent opens by itself, beside the few that `srt` always protects.
+pub fn to_protect(config: &Config) -> impl Iterator<Item = Place> {
     let outside =
         START_UP.iter().chain(STEERING).filter_map(|name| match name.split('/').next()? {
             "etc" | "var" => Some(format!("/{name}")),
@@ -90,23 +86,7 @@ pub fn to_protect(agreed: Agreed) -> impl Iterator<Item = Place> {
     let locks = locks.chain(config.scenario.is_none().then(|| lock_file(None)));
     let own = [".github/workflows", CONFIG_FILE, SETTINGS_FILE].map(str::to_owned);
     let in_work_dir = own.into_iter().chain(locks).map(|name| format!("./{name}"));
-    let fixed = outside.chain(HOME_INSTRUCTIONS.map(str::to_owned)).chain(in_work_dir);
-    let tracked = agreed.tracked.iter().filter_map(move |file| tracked_to_protect(agreed, file));
-    fixed.map(Place::built_in).chain(tracked)
-}
-
-/// The file itself if it is a cassette. Else the outermost part of its path that is sensitive to
-/// change, such as `.husky`, so that nothing can be added there either.
-fn tracked_to_protect(agreed: Agreed, file: &str) -> Option<Place> {
-    let path = format!("<{}>/{file}", BuiltInRoot::Work);
-    let mut cassettes =
-        agreed.config.scenarios.iter().filter_map(|it| it.options.cassette.as_ref());
-    if cassettes.any(|cassette| resolve(cassette.as_str()) == file) {
-        return agreed.places.path(&path).ok();
-    }
-    // A secret is hidden, which protects it too.
-    let steers = |path: &&str| is_sensitive(Kind::Write, path) && !is_sensitive(Kind::Read, path);
-    agreed.places.path(ancestors(&path).filter(steers).last()?).ok()
+    outside.chain(HOME_INSTRUCTIONS.map(str::to_owned)).chain(in_work_dir).map(Place::built_in)
 }
 
 /// Of what [`to_protect`] has, the files are those with a dot in their name.

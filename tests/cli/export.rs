@@ -272,11 +272,14 @@ fn a_writable_work_dir_keeps_the_gates_own_files_shut() {
 
 #[test]
 fn what_steers_an_agent_or_ci_stays_shut_if_git_tracks_it() {
-    let lines = ["write \"<work>/a\"", "write \"<work>/GEMINI.md\""];
+    let lines =
+        ["write \"<work>/a\"", "write \"<work>/GEMINI.md\"", "write \"<work>/.githooks/a\""];
     let sandbox = project(&lines, "[scenario.a]\nrun = \"true\"\ncassette = \"./tapes/a.json\"");
     let before = list(&export(&sandbox, "sandbox-runtime").exits(0).json(), "denyWrite");
     let tracked = [
         ".env",
+        ".githooks/a",
+        ".githooks/b",
         ".gitlab-ci.yml",
         ".husky/_/h",
         "GEMINI.md",
@@ -287,7 +290,22 @@ fn what_steers_an_agent_or_ci_stays_shut_if_git_tracks_it() {
     ];
     tracked.iter().for_each(|name| _ = sandbox.write(name, ""));
     sandbox.shell("git init -q; git add -A; touch CLAUDE.md").exits(0);
-    let mut shut = list(&export(&sandbox, "sandbox-runtime").exits(0).json(), "denyWrite");
+    let ran = export(&sandbox, "sandbox-runtime").exits(0).says(&["changes to ./x*/AGENTS.md"]);
+    let mut shut = list(&ran.json(), "denyWrite");
     shut.retain(|place| !before.contains(place));
-    assert_eq!(shut, ["./.gitlab-ci.yml", "./.husky", "./api/AGENTS.md", "./tapes/a.json"]);
+    let expected = [".githooks/b", ".gitlab-ci.yml", ".husky", "api/AGENTS.md", "tapes/a.json"];
+    assert_eq!(shut, expected.map(|name| format!("./{name}")));
+
+    sandbox.shell("cp assay-diff.lock assay-diff.a.lock").exits(0);
+    let from = |folder: &str, flags: &str| {
+        let line =
+            format!("cd {folder}; HOME=/home/ci assay-diff export --to sandbox-runtime {flags}");
+        sandbox.shell(&line).exits(0).stdout
+    };
+    assert_eq!(from("api", ""), from(".", ""));
+    assert_eq!(from("api", "--scenario a"), from(".", "--scenario a"));
+    assert_eq!(
+        from("/", "--scenario a --config \"$OLDPWD/assay-diff.toml\""),
+        from(".", "--scenario a")
+    );
 }

@@ -7,7 +7,7 @@ use crate::config::{Effect, Preset};
 use crate::export::places::{Place, Shape};
 use crate::export::secrets;
 use crate::kind::{Access, Kind, RuleKey};
-use crate::run::is_sensitive;
+use crate::run::{BuiltInRoot, ancestors, is_sensitive};
 
 impl Builder<'_> {
     /// The sensitive paths that the lock or a rule lets the agent use so.
@@ -71,11 +71,9 @@ impl Builder<'_> {
                 || self.agreed.config.rules.iter().any(|rule| rule.preset == Some(Preset::Shell));
             self.remarks.stand_ins = if may_stage { secrets::STAND_INS } else { &[] };
         }
-        for place in secrets::to_protect(self.agreed) {
-            let is_granted = granted
-                .iter()
-                .any(|granted| granted.is_in(&place) || place.is_in(&granted.fixed_part()));
-            if !self.is_writable(&place) || is_granted {
+        self.protect_tracked_files(&granted);
+        for place in secrets::to_protect(self.agreed.config) {
+            if !self.is_writable(&place) || overlaps(&place, &granted) {
                 continue;
             }
             // A program opens these in its own folder, and gives up at the stand-in for a missing one.
@@ -86,6 +84,30 @@ impl Builder<'_> {
                 self.remarks.must_exist.insert(place.clone(), secrets::shape_of(&place));
             }
             self.files.deny_write.insert(place);
+        }
+    }
+
+    /// Every checkout has these, so `srt` needs no stand-in for them.
+    fn protect_tracked_files(&mut self, granted: &BTreeSet<Place>) {
+        let agreed = self.agreed;
+        for file in agreed.tracked {
+            let path = format!("<{}>/{file}", BuiltInRoot::Work);
+            // A secret is hidden, which protects it too.
+            let steers = |part: &&str| {
+                let is_cassette = *part == path && agreed.cassettes.contains(file);
+                is_cassette || (is_sensitive(Kind::Write, part) && !is_sensitive(Kind::Read, part))
+            };
+            // The outermost, such as `.husky`, so that nothing can be added there either.
+            let parts = ancestors(&path).filter(steers).map(|part| agreed.places.path(part));
+            match parts.filter(|part| !part.as_ref().is_ok_and(|it| overlaps(it, granted))).last() {
+                Some(Ok(place)) if self.is_writable(&place) => {
+                    _ = self.files.deny_write.insert(place)
+                }
+                Some(Err(why)) if self.is_writable(&Place::built_in(format!("./{file}"))) => {
+                    self.remarks.not_enforced.insert(format!("changes to ./{file}: {why}"));
+                }
+                _ => {}
+            }
         }
     }
 
@@ -154,4 +176,8 @@ impl Builder<'_> {
             Ok(())
         }
     }
+}
+
+fn overlaps(place: &Place, granted: &BTreeSet<Place>) -> bool {
+    granted.iter().any(|granted| granted.is_in(place) || place.is_in(&granted.fixed_part()))
 }
