@@ -8,41 +8,56 @@ const ANY_OWNER: [&str; 2] = ["-c", "safe.directory=*"];
 
 /// The lines of `git rev-parse`.
 pub fn places(folder: &Path, options: &[&str]) -> Vec<Vec<u8>> {
-    split(&git(folder, &[&ANY_OWNER[..], &["rev-parse"], options].concat()), b'\n')
+    split(&answer(git(folder).args(ANY_OWNER).arg("rev-parse").args(options)), b'\n')
 }
 
 /// The tracked files in this folder, by their paths from it.
 pub fn tracked_files(folder: &Path) -> Vec<Vec<u8>> {
     let list = ["ls-files", "-z", "--recurse-submodules"];
-    split(&git(folder, &[&ANY_OWNER[..], &list].concat()), 0)
+    split(&answer(git(folder).args(ANY_OWNER).args(list)), 0)
 }
 
-/// The changes to tracked files that are not committed.
-pub struct Uncommitted {
-    /// The id of a commit that has them. No branch and no stash leads to it.
-    pub commit: String,
-    /// Each changed file, by its path from the folder that was asked about.
-    pub files: Vec<String>,
+/// The tracked files of the whole repository that differ from its last commit, by their paths from
+/// this folder.
+pub fn edited_files(folder: &Path) -> Vec<String> {
+    let here = places(folder, &["--show-prefix"]).concat();
+    let here = String::from_utf8_lossy(&here);
+    let status = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules"];
+    let entries = split(&answer(git(folder).args(status)), 0);
+    let names = entries.iter().filter_map(|entry| str::from_utf8(entry.get("XY ".len()..)?).ok());
+    names.filter_map(|name| pathdiff::diff_utf8_paths(name, &*here)).map(String::from).collect()
 }
 
-/// Saves them in the repository, and leaves the working copy as it is.
-pub fn save_uncommitted(folder: &Path) -> Option<Uncommitted> {
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let commit = text(split(&git(folder, &["stash", "create"]), b'\n').first()?);
-    let here = text(&places(folder, &["--show-prefix"]).concat());
-    let list = ["diff-tree", "-r", "-z", "--name-only", &format!("{commit}^"), &commit, "--", ":/"];
-    let names = split(&git(folder, &list), 0);
-    let from_here = names.iter().filter_map(|name| pathdiff::diff_utf8_paths(text(name), &here));
-    let files = from_here.map(String::from).collect();
-    Some(Uncommitted { commit, files })
+/// Stores those of the files that exist as a tree in the repository, and gives its id. Unlike a stash,
+/// this works in a merge and before the first commit.
+pub fn save(folder: &Path, files: &[String]) -> Option<String> {
+    const FILES_TO_A_COMMAND: usize = 500;
+    let git_dir = String::from_utf8(places(folder, &["--absolute-git-dir"]).concat()).ok()?;
+    let scratch = tempfile::tempdir_in(git_dir).ok()?;
+    let with_own_index = || {
+        let mut command = git(folder);
+        command.env("GIT_INDEX_FILE", scratch.path().join("index"));
+        command
+    };
+    let exists = |file: &&String| folder.join(file).symlink_metadata().is_ok_and(|it| !it.is_dir());
+    for files in Vec::from_iter(files.iter().filter(exists)).chunks(FILES_TO_A_COMMAND) {
+        let added = with_own_index().args(["update-index", "--add", "--"]).args(files).output();
+        added.ok().filter(|added| added.status.success())?;
+    }
+    String::from_utf8(split(&answer(with_own_index().arg("write-tree")), b'\n').pop()?).ok()
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Vec<u8> {
+fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // The monitor is a program that the repository's config names.
-    command.args(["-c", "core.fsmonitor="]).args(arguments);
-    let output = command.current_dir(folder).stdin(Stdio::null()).output().ok();
-    output.filter(|output| output.status.success()).map(|output| output.stdout).unwrap_or_default()
+    command.args(["--no-optional-locks", "-c", "core.fsmonitor="]);
+    command.current_dir(folder).stdin(Stdio::null());
+    command
+}
+
+fn answer(command: &mut Command) -> Vec<u8> {
+    let output = command.output().ok().filter(|output| output.status.success());
+    output.map(|output| output.stdout).unwrap_or_default()
 }
 
 fn split(answer: &[u8], end: u8) -> Vec<Vec<u8>> {

@@ -3,15 +3,16 @@
 //! It is there to undo the last run's work, and cannot tell that from the user's own. An edit of the
 //! agent that it undoes would be both lost and untested, so uncommitted edits are saved first.
 
+use std::fs::{self, Permissions};
 use std::process::{Command, Stdio};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::agent::Agent;
 use super::frontend::{Frontend, Surroundings};
 use super::shell::in_a_shell;
 use crate::diagnostic::{Code, Problem};
-use crate::git::{Uncommitted, save_uncommitted};
+use crate::git;
 use crate::run::Digest;
 
 /// Runs the agent's `before` line, if it has one, and then `run`.
@@ -22,34 +23,29 @@ pub fn then<T>(
 ) -> Result<T, Problem> {
     let Some(line) = &agent.options.before else { return run() };
     let folder = agent.folder.as_deref().unwrap_or(".".into());
-    let edits = if agent.has_run { None } else { save_uncommitted(folder.as_std_path()) };
-    let contents = || {
-        let files = edits.iter().flat_map(|edits| &edits.files);
-        Vec::from_iter(files.map(|file| content_of(&folder.join(file))))
-    };
+    let edited = if agent.has_run { Vec::new() } else { git::edited_files(folder.as_ref()) };
+    let saved = if edited.is_empty() { None } else { git::save(folder.as_ref(), &edited) };
+    let states = || Vec::from_iter(edited.iter().map(|file| state_of(&folder.join(file))));
 
-    let as_edited = contents();
+    let as_edited = states();
     let prepared = run_line(line, folder, front.surroundings());
-    let as_prepared = contents();
+    let as_prepared = states();
     let outcome = prepared.and_then(|()| run());
-    let as_left = contents();
+    let as_left = states();
 
-    if let Some(Uncommitted { commit, files }) = &edits {
-        // What the run changed again is its task's, which `before` is meant to undo.
-        let is_lost =
-            |at: usize| as_prepared[at] != as_edited[at] && as_prepared[at] == as_left[at];
-        let lost = (0..files.len()).filter(|&at| is_lost(at)).map(|at| files[at].clone());
-        let lost = Vec::from_iter(lost);
-        if !lost.is_empty() {
-            front.warn(&[undone(&lost, commit, agent.folder.as_ref(), front.surroundings())]);
-        }
+    // What the run changed again is its task's, which `before` is meant to undo.
+    let is_lost = |&at: &usize| as_prepared[at] != as_edited[at] && as_prepared[at] == as_left[at];
+    let lost = Vec::from_iter((0..edited.len()).filter(is_lost).map(|at| edited[at].as_str()));
+    if !lost.is_empty() {
+        front.warn(&[undone(&lost, saved.as_deref(), agent, front.surroundings())]);
     }
     outcome
 }
 
 /// `None` if it is not there.
-fn content_of(file: &Utf8Path) -> Option<Digest> {
-    std::fs::read(file).ok().map(|bytes| Digest::of(&bytes))
+fn state_of(file: &Utf8Path) -> Option<(Permissions, Digest)> {
+    let metadata = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+    Some((metadata.permissions(), Digest::of(&fs::read(file).ok()?)))
 }
 
 fn run_line(line: &str, folder: &Utf8Path, around: &Surroundings) -> Result<(), Problem> {
@@ -66,22 +62,21 @@ fn run_line(line: &str, folder: &Utf8Path, around: &Surroundings) -> Result<(), 
         .help("The agent was not run."))
 }
 
-fn undone(
-    files: &[String],
-    commit: &str,
-    folder: Option<&Utf8PathBuf>,
-    around: &Surroundings,
-) -> Problem {
-    let mut restore = vec!["git"];
-    restore.extend(folder.iter().flat_map(|folder| ["-C", folder.as_str()]));
-    restore.extend(["restore", "--source", commit, "--"]);
-    restore.extend(files.iter().map(String::as_str));
+/// `saved` is the tree that has the files as they were.
+fn undone(files: &[&str], saved: Option<&str>, agent: &Agent, around: &Surroundings) -> Problem {
+    let message =
+        format!("ahead of the run, `before` undid uncommitted changes to {}", files.join(", "));
+    let problem = Problem::new(Code::EditsUndone, message);
+    let Some(tree) = saved else {
+        return problem
+            .help("Git could not save them. Have `before` name only what the task changes.");
+    };
+    let mut restore = vec!["git", "--literal-pathspecs"];
+    restore.extend(agent.folder.iter().flat_map(|folder| ["-C", folder.as_str()]));
+    restore.extend(["restore", "--source", tree, "--"]);
+    restore.extend(files);
     let restore = around.shell_line(&Vec::from_iter(restore.into_iter().map(str::to_owned))).text;
-    let message = format!(
-        "`before` undid uncommitted changes to {}, so they were not tested",
-        files.join(", ")
-    );
-    Problem::new(Code::EditsUndone, message)
+    problem
         .help("If they were yours, bring them back, and have `before` name only what the task changes:")
         .help(format!("  {restore}"))
 }

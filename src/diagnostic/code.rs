@@ -229,9 +229,10 @@ catalogue! {
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
         EditsUndone = "edits-undone",
-            "The `before` line undid uncommitted changes to a file that the run then left alone. If they \
-             were yours, the run did not test them."
-            => "Run the `git restore` that the warning prints. Have `before` name only what the task changes.",
+            "The `before` line undid uncommitted changes to a tracked file that the run then left alone. If \
+             they were to the agent, the run did not test them. Only stderr has this warning."
+            => "Run the `git restore` that it prints, which brings them back unstaged. Have `before` name only\n\
+                what the task changes.",
     }
     Note {
         LimitedView = "limited-view",

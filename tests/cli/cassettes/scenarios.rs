@@ -185,7 +185,7 @@ fn an_edit_that_before_undoes_is_named_and_can_be_brought_back() {
 
     let edited = "echo fixed > task; : > new\n";
     sandbox.write("sub/my agent.sh", edited).write("notes", "mine").write("kept", "mine");
-    let ran = sandbox.run(gate).exits(0).says(&["edits-undone", "to ../notes, my agent.sh,"]);
+    let ran = sandbox.run(gate).exits(0).says(&["edits-undone", "to ../notes, my agent.sh\n"]);
     let restore = ran.stderr.lines().find(|line| line.contains(" restore --source ")).unwrap();
     assert!(!restore.contains("task") && !restore.contains("kept"), "{restore}");
     sandbox.shell(restore).exits(0);
@@ -194,4 +194,31 @@ fn an_edit_that_before_undoes_is_named_and_can_be_brought_back() {
 
     let failing = format!("assay-diff {gate} --before '{before}; false'");
     sandbox.shell(&failing).exits(2).says(&["edits-undone", "cannot-record"]);
+}
+
+#[test]
+fn an_undone_edit_comes_back_whatever_the_state_of_the_repository() {
+    let commit = "git commit -qm one";
+    let conflict = "git commit -qm one; git checkout -qb other; echo 1 > a; git commit -qam 1
+        git checkout -q -; echo 2 > a; git commit -qam 2; git merge -q other || true";
+    let cases = [
+        (":", "echo mine > b", "git checkout -q ."),
+        (commit, "echo new > new; git add -N new; echo mine > b", "git reset -q --hard"),
+        (conflict, "echo mine > b", "git reset -q --hard"),
+        (commit, "chmod +x a; rm b", "git checkout -q ."),
+        (commit, "echo mine | tee :c '*'", "git checkout -q ."),
+    ];
+    for (history, edit, before) in cases {
+        let sandbox = Sandbox::new();
+        let start = "mkdir p; cd p; git init -q; echo old | tee a b :c '*'; git add -A";
+        sandbox.shell(&format!("{start}; {history}; {edit}")).exits(0);
+        let state = || sandbox.shell("cd p; stat -c '%n %A' *; tail *").exits(0).stdout;
+        let edited = state();
+        let record = format!("cd p; assay-diff record -o ../run.tgz --before '{before}' -- true");
+        let ran = sandbox.shell(&record).exits(0).says(&["edits-undone"]);
+        assert_ne!(state(), edited, "{edit}");
+        let restore = ran.stderr.lines().find(|line| line.contains(" restore --source ")).unwrap();
+        sandbox.shell(&format!("cd p; {restore}")).exits(0);
+        assert_eq!(state(), edited, "{edit}");
+    }
 }
