@@ -46,7 +46,7 @@ fn split_step(step: &str) -> (&str, &str) {
 }
 
 #[test]
-#[ignore = "needs script, jq, curl and Python"]
+#[ignore = "needs script, jq, curl, and Python with examples/agents/requirements.txt"]
 fn every_console_block_gives_what_it_shows() {
     let (mut commands, url) = (0, format!("http://{}/v1", model().address));
     for path in pages() {
