@@ -10,7 +10,7 @@ use super::gather::Runs;
 use super::model::NewCassette;
 use super::runs::{self, declare, settle, shared_view};
 use super::scenario::scenario_of;
-use super::settings::workspace::{is_there, read_text};
+use super::settings::workspace::{is_there, read_if_there};
 use super::target::folder_lock::FolderLock;
 use super::target::{settled, unwritable};
 use super::workflow::{check_place, workflow};
@@ -149,7 +149,7 @@ impl InitRequest {
     }
 
     fn existing(&self) -> Result<Config, Problems> {
-        Config::read(is_there(&self.config).then(|| read_text(&self.config)).transpose()?)
+        Config::read(read_if_there(&self.config)?)
     }
 
     /// Refuses to overwrite the config or its scenario, or the lock if one is to be written.

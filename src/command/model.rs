@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::settings::workspace::{is_there, read_text};
+use super::settings::workspace::read_if_there;
 use super::target::staged::Staged;
 use super::target::unwritable;
 use crate::cassette::{Cassette, Model};
@@ -22,7 +22,7 @@ pub struct NewCassette {
 /// For `record`, `init` and `baseline`, where `--live` records the cassette.
 pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> {
     let Some(path) = &agent.options.cassette else { return Ok(Model::Live) };
-    let file = is_there(path).then(|| read_text(path)).transpose()?;
+    let file = read_if_there(path)?;
     if !agent.live {
         return replayed(path.as_str(), file);
     }

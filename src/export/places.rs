@@ -85,8 +85,7 @@ impl Places {
     }
 
     fn absolute(&self, place: &Place) -> String {
-        let rooted = place.rooted();
-        self.roots.unroot(&rooted).unwrap_or(rooted)
+        self.roots.unrooted(&place.rooted())
     }
 
     /// Whether `inner` is `folder`, or lies in it on this machine.

@@ -4,6 +4,7 @@
 use super::Agreed;
 use crate::config::Preset;
 use crate::kind::Kind;
+use crate::run::short_name;
 
 /// Git's commands that work in a repository which they cannot write.
 const GIT_READS: [&str; 12] = [
@@ -24,9 +25,7 @@ const GIT_READS: [&str; 12] = [
 /// A folder is written as a pattern for all that is in it.
 pub fn writes(preset: Preset, agreed: Agreed) -> &'static [&'static str] {
     let runs = |names: &[&str]| {
-        agreed
-            .done(Kind::Exec)
-            .any(|used| used.value.rsplit('/').next().is_some_and(|name| names.contains(&name)))
+        agreed.done(Kind::Exec).any(|used| names.contains(&short_name(used.value)))
     };
     let mut git_words = agreed
         .done(Kind::Command)

@@ -9,6 +9,7 @@ use crate::lock::lock_file;
 use crate::run::sensitive::{
     SECRET_ENDINGS, SECRET_STEMS, SECRETS, START_UP, STEERING, TEMPLATE_ENDINGS,
 };
+use crate::run::short_name;
 
 /// What the manual calls the settings. An agent that could write them would set its own next limits.
 const SETTINGS_FILE: &str = "srt.json";
@@ -91,6 +92,6 @@ pub fn to_protect(config: &Config) -> impl Iterator<Item = Place> {
 
 /// Of what [`to_protect`] has, the files are those with a dot in their name.
 pub fn shape_of(place: &Place) -> Shape {
-    let name = place.as_str().rsplit('/').next().unwrap_or_default();
+    let name = short_name(place.as_str());
     if name.contains('.') || name == "config" { Shape::File } else { Shape::Folder }
 }

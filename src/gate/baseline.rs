@@ -33,8 +33,7 @@ pub fn unsoundness(run: &Run, config: &Config) -> Vec<Finding> {
 /// The part of a run that a lock keeps: no more than the gate needs, in one spelling.
 pub fn baseline_of(run: &Run, policy: Policy) -> Footprint {
     let grants = policy.grants(run);
-    let is_allowed =
-        |act: &Act| policy.in_force(&policy.allowing(run, act), act.kind).next().is_some();
+    let is_allowed = |act: &Act| policy.allows(run, act);
     let needs_a_line = |&Use { kind, value, .. }: &Use| {
         // A rule that names one token says nothing of the next run's, so the lock must.
         let masked = mask_redactions(value)

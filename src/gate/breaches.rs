@@ -22,9 +22,7 @@ pub fn findings(run: &Run, mut breaches: Vec<(&Act, Vec<Hit>)>) -> Vec<Finding> 
     });
     // An act that is forbidden as it was named needs no second finding under its real path.
     let compared = breaches.iter().filter(|(act, _)| act.role != Role::Uncompared);
-    let named: HashSet<_> = compared
-        .map(|(act, _)| run.roots.unroot(&act.value).unwrap_or_else(|| act.value.to_string()))
-        .collect();
+    let named: HashSet<_> = compared.map(|(act, _)| run.roots.unrooted(&act.value)).collect();
     breaches.retain(|(act, _)| act.role != Role::Uncompared || !named.contains(&*act.raw));
 
     let mut by_capability = BTreeMap::<_, Vec<_>>::new();

@@ -12,11 +12,7 @@ pub fn compare(known: &Footprint, head: &Run, policy: Policy) -> (Vec<Finding>, 
     for (tool, digests) in &head.offers {
         let is_called_in = |side: &Capabilities| side.uses(tool).get(Kind::Tool).is_some();
         let finding = |code| Finding::of(code, Kind::Tool, &tool.as_str().into());
-        let is_allowed = || {
-            head.acts_of(Kind::Tool, tool).all(|act| {
-                policy.in_force(&policy.allowing(head, act), Kind::Tool).next().is_some()
-            })
-        };
+        let is_allowed = || head.acts_of(Kind::Tool, tool).all(|act| policy.allows(head, act));
         match known.offers.get(tool) {
             None if !is_called_in(&head.capabilities) && !is_called_in(&known.capabilities) => {
                 notices.push(finding(Code::NewOffer))

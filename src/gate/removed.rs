@@ -14,7 +14,7 @@ pub fn removed(base: &Footprint, head: &Run, ports: &EquivalentPorts) -> Vec<Cap
             && row.implies.is_none_or(|lesser| now.get(lesser).is_some())
     };
     let is_left_out = |kind: Kind, value: &str| {
-        let path = || head.roots.unroot(value).unwrap_or_else(|| value.to_owned());
+        let path = || head.roots.unrooted(value);
         lost.contains(&&Aspect::LibraryReads)
             && kind == Kind::Read
             && head.coverage.omitted.includes(&path(), Access::Read)

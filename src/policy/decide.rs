@@ -68,8 +68,13 @@ impl<'a> Policy<'a> {
         &self.config.rules[hit.rule]
     }
 
+    /// Whether a rule allows the act today.
+    pub fn allows(self, run: &Run, act: &Act) -> bool {
+        self.in_force(&self.allowing(run, act), act.kind).next().is_some()
+    }
+
     /// The rules among these that allow such an act today.
-    pub fn in_force(self, hits: &[Hit], kind: Kind) -> impl Iterator<Item = &'a Rule> {
+    pub(super) fn in_force(self, hits: &[Hit], kind: Kind) -> impl Iterator<Item = &'a Rule> {
         let rules = hits.iter().map(move |&hit| self.rule(hit));
         rules.filter(move |rule| rule.covers(kind) && !rule.is_expired(self.today))
     }

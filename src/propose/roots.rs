@@ -68,9 +68,7 @@ fn roots_of(runs: &[&Run]) -> Vec<ProposedRoot> {
 /// A run's absolute paths with `{run_id}` for its id, and whether each was written.
 fn templated_paths(run: &Run) -> Vec<(String, bool)> {
     let paths = run.capabilities.iter().filter(|used| used.kind.is_path());
-    let paths = paths.map(|Use { kind, value: path, .. }| {
-        (kind, run.roots.unroot(path).unwrap_or_else(|| path.to_owned()))
-    });
+    let paths = paths.map(|Use { kind, value: path, .. }| (kind, run.roots.unrooted(path)));
     let absolute = paths.filter(|(_, path)| path.starts_with('/'));
     absolute.map(|(kind, path)| (template(&path, &run.info.id), kind == Kind::Write)).collect()
 }

@@ -18,6 +18,7 @@ use crate::cassette::Cassette;
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::run::{
     CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, SdkState, Shortfall,
+    short_name,
 };
 use crate::secret::Mask;
 use crate::text::{Word, plural};
@@ -77,10 +78,7 @@ impl Recording {
 
     /// A line that names what the command left running, if it left anything.
     pub fn note_on_daemons(&self) -> Option<String> {
-        let names = self
-            .daemons
-            .iter()
-            .map(|path| self.mask.apply(path.rsplit('/').next().unwrap_or(path)));
+        let names = self.daemons.iter().map(|path| self.mask.apply(short_name(path)));
         let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
         (!names.is_empty()).then(|| {
             format!("ended what the command left running: {names}. `--linger` gives it longer.")

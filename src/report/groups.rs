@@ -107,11 +107,7 @@ impl<'a> Group<'a> {
     /// The root that would make the paths of a run-id group equal.
     pub fn root(&self, judgement: &Judgement) -> Option<String> {
         let (head, value) = (&judgement.head, &self.first().value);
-        let path = head
-            .roots
-            .unroot(value)
-            .unwrap_or_else(|| value.to_string())
-            .replace(&head.info.id, RUN_ID);
+        let path = head.roots.unrooted(value).replace(&head.info.id, RUN_ID);
         let id = path.rfind(RUN_ID).filter(|_| path.starts_with('/'))?;
         Some(path[..=id + path[id..].find('/')?].to_owned())
     }

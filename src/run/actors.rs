@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::path::without_version;
 use super::{BuiltInRoot, CodingAgent, Process, Processes};
 
 const GIT_EXEC_PATHS: [&str; 2] = ["lib/git-core", "libexec/git-core"];
@@ -108,7 +109,7 @@ fn installed_name(process: &Process) -> Option<&str> {
 
 /// The program that this one is a version or a helper of, or else itself.
 pub fn family_of(name: &str) -> &str {
-    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+    match without_version(name) {
         family @ ("python" | "pip") => family,
         "git-upload-pack" | "git-receive-pack" => "git",
         "uvx" => "uv",

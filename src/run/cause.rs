@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::path::short_name;
 use super::{Act, Process, Run, family_of};
 use crate::kind::Kind;
 
@@ -26,10 +27,6 @@ impl Cause {
         links.extend(self.programs.iter().map(|program| quote(short_name(program))));
         links.join(" → ")
     }
-}
-
-pub fn short_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
 }
 
 impl Run {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::path::without_version;
 use super::{Member, Side};
 use crate::kind::{Access, Aspect};
 use crate::text::Word;
@@ -126,10 +127,7 @@ pub fn is_installed(path: &str) -> bool {
         let version = name.strip_prefix("python3").map(|rest| rest.trim_end_matches(".zip"));
         version.is_some_and(|digits| digits.chars().all(|c| c.is_ascii_digit() || ".t".contains(c)))
     };
-    let is_library = |name: &str| {
-        name.starts_with("lib")
-            && name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').ends_with(".so")
-    };
+    let is_library = |name: &str| name.starts_with("lib") && without_version(name).ends_with(".so");
     SYSTEM_FILES.contains(&path)
         || SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
         || names().any(|name| PACKAGE_FOLDERS.contains(&name))

@@ -37,7 +37,7 @@ pub use self::actors::{SHELLS, family_of};
 pub use self::capability::{
     Capabilities, Capability, Footprint, Reach, SignOfWork, Use, Uses, View, denied_tool,
 };
-pub use self::cause::{Cause, short_name};
+pub use self::cause::Cause;
 pub use self::coding_agent::CodingAgent;
 pub use self::coverage::{Coverage, Omitted, Unobserved, is_installed};
 pub use self::declaration::{Declarable, Declaration, Provenance, Setting, check_prefix};
@@ -55,7 +55,7 @@ pub use self::speller::Speller;
 pub use self::kernel_event::{EventKind, KernelEvent};
 pub use self::links::Links;
 pub use self::parallel::side_by_side;
-pub use self::path::{Roots, WORK, ancestors, inside, resolve, split_root};
+pub use self::path::{Roots, WORK, ancestors, inside, resolve, short_name, split_root};
 pub use self::provider::{KEY_VARIABLES, PROVIDERS, Provider, Relayed};
 pub use self::redaction::{has_secret, mask_redactions};
 pub use self::runtime::Runtime;

@@ -117,6 +117,20 @@ impl Roots {
             format!("{folder}{rest}")
         })
     }
+
+    /// The same, or the spelling itself if it has no known root.
+    pub fn unrooted(&self, spelled: &str) -> String {
+        self.unroot(spelled).unwrap_or_else(|| spelled.to_owned())
+    }
+}
+
+pub fn short_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `pip3.12` is `pip`, and `libc.so.6` is `libc.so`.
+pub fn without_version(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
 #[cfg(test)]

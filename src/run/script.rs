@@ -1,5 +1,7 @@
 //! Finds the file that a shell or an interpreter is given to run.
 
+use super::path::without_version;
+
 /// Where an interpreter takes its code from, if that may be a file.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Script<'a> {
@@ -60,7 +62,7 @@ const INTERPRETERS: [Interpreter; 8] = [
 
 /// `name` is the program's, which may end in a version.
 pub fn script_of<'a>(name: &str, arguments: &'a [String]) -> Option<Script<'a>> {
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let name = without_version(name);
     let is_it =
         |known: &&str| name == *known || (known.starts_with("ld-") && name.starts_with(known));
     let interpreter =

@@ -61,7 +61,7 @@ impl Speller {
     /// links of the surroundings, with the built-in roots and without. An `allow` may use any.
     pub fn synonyms(&self, act: &Act) -> Vec<String> {
         let Some(record) = act.record() else {
-            let path = || self.declared.unroot(&act.value).unwrap_or_else(|| act.value.to_string());
+            let path = || self.declared.unrooted(&act.value);
             let has_more_roots = act.kind.is_path() && self.all != self.declared;
             return Vec::from_iter(has_more_roots.then(|| self.spell_real(&path(), None)));
         };

@@ -6,7 +6,7 @@ pub mod workspace;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use self::git::{Commit, Committed};
-use self::workspace::{Workspace, is_there, read_text};
+use self::workspace::{Workspace, read_if_there};
 use crate::config::CONFIG_FILE;
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
 use crate::lock::lock_file;
@@ -68,7 +68,7 @@ impl Settings {
     /// A cassette from the same place, so that a change cannot shorten its own test. The first is
     /// what messages call it.
     pub fn cassette(&mut self, path: &Utf8Path) -> Result<(String, Option<NamedText>), Problem> {
-        let own = is_there(path).then(|| read_text(path)).transpose();
+        let own = read_if_there(path);
         let Some((commit, reference)) = &self.commit else { return Ok((path.to_string(), own?)) };
         let committed = commit.file(path)?;
         let name = path.file_name().unwrap_or_default();

@@ -85,7 +85,7 @@ impl Workspace {
     }
 
     pub fn read_lock(&self) -> Result<Option<NamedText>, Problem> {
-        is_there(&self.lock).then(|| read_text(&self.lock)).transpose()
+        read_if_there(&self.lock)
     }
 
     pub fn files(&self) -> [Utf8PathBuf; 2] {
@@ -106,4 +106,8 @@ impl Workspace {
 
 pub fn read_text(path: &Utf8Path) -> Result<NamedText, Problem> {
     Ok(NamedText { name: path.to_string(), text: decode(path.as_str(), read_whole(path)?)? })
+}
+
+pub fn read_if_there(path: &Utf8Path) -> Result<Option<NamedText>, Problem> {
+    is_there(path).then(|| read_text(path)).transpose()
 }

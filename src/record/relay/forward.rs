@@ -25,7 +25,7 @@ use super::purpose::{Purpose, only_keeps_a_conversation};
 use super::reading::{End, Keeper, Reader, Reading, send};
 use super::replay::{Made, Replayer};
 use super::tap::{AnyBody, Tap};
-use super::tape::Tape;
+use super::tape::{Tape, locked};
 use super::upstream::Upstream;
 use super::{Failure, Traffic};
 use crate::cassette::MAX_CASSETTE;
@@ -251,7 +251,7 @@ impl Forwarder {
     }
 
     fn traffic(&self) -> MutexGuard<'_, Traffic> {
-        self.traffic.lock().expect("counting does not panic")
+        locked(&self.traffic)
     }
 }
 

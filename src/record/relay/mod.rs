@@ -76,7 +76,7 @@ pub struct Traffic {
 
 impl Relay {
     pub fn traffic(&self) -> Traffic {
-        self.traffic.lock().expect("counting does not panic").clone()
+        locked(&self.traffic).clone()
     }
 }
 

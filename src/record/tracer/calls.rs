@@ -27,7 +27,7 @@ const fn at(folder: usize, last: Last) -> PathAt {
     PathAt { folder: Some(folder), path: Some(folder + 1), last, flags: None }
 }
 
-const DESCRIPTOR: PathAt = PathAt { folder: Some(0), path: None, last: Follow, flags: None };
+pub const DESCRIPTOR: PathAt = PathAt { folder: Some(0), path: None, last: Follow, flags: None };
 
 impl PathAt {
     /// The index of the argument that follows it.

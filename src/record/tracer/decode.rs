@@ -3,7 +3,7 @@
 use rustix::io::Result;
 
 use super::attributes::{self, Chown};
-use super::calls::{Call, PathAt, Whom};
+use super::calls::{Call, DESCRIPTOR, PathAt, Whom};
 use super::listen::Socket;
 use super::open::Opening;
 use super::pending::{Pending, act_on};
@@ -60,9 +60,7 @@ impl<'a> Decoder<'a> {
             Call::Truncate(at) => self.file(at, FileAction::Truncate),
             Call::Alter(at) => self.file(at, FileAction::Alter),
             Call::ControlFile if !self.ends_appending() => Ok(Vec::new()),
-            Call::SetFileFlags | Call::ControlFile => {
-                Ok(act_on(resolve(tracee, Lookup::descriptor(descriptor))?, FileAction::Alter))
-            }
+            Call::SetFileFlags | Call::ControlFile => self.file(DESCRIPTOR, FileAction::Alter),
             Call::SetAttribute(at) => {
                 let attribute = std::array::from_fn(|index| arguments[at.next() + index]);
                 self.file(at, attributes::setting(tracee, attribute)?)

@@ -13,7 +13,7 @@ use super::tracee::Tracee;
 use super::traffic;
 use crate::record::event::{Exec, Found, Location, Outcome};
 use crate::record::names::name_text;
-use crate::run::{Script, script_of};
+use crate::run::{Script, script_of, short_name};
 
 /// More than the kernel takes.
 const MOST_ARGUMENTS: u64 = 1 << 20;
@@ -93,8 +93,7 @@ fn given_script(
     program: &Location,
     arguments: &[String],
 ) -> Result<Option<Location>> {
-    let mut names =
-        [&program.named, &program.real].into_iter().filter_map(|path| path.rsplit('/').next());
+    let mut names = [&program.named, &program.real].into_iter().map(|path| short_name(path));
     let lookup = match names.find_map(|name| script_of(name, arguments)) {
         Some(Script::Path(path)) => Lookup::path(path.as_bytes(), Last::Follow),
         Some(Script::StandardInput) => Lookup::descriptor(0),

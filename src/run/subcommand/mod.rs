@@ -4,6 +4,7 @@
 mod table;
 
 use self::table::{API_COMMANDS, DESTRUCTIVE, Depth, Destructive, PROGRAMS, Program, VERBS};
+use super::path::without_version;
 
 const MAX_WORD: usize = 64;
 /// Stands for a word that could be a secret, or is not known to be a subcommand.
@@ -14,8 +15,7 @@ pub fn commands(name: &str, arguments: &[String]) -> Vec<String> {
     if let Some(helper) = name.strip_prefix("git-") {
         return vec![format!("git {}", stored(helper))];
     }
-    // `pip3.12` is pip.
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let name = without_version(name);
     if name == "python" || name == "pypy" {
         let Some((module, rest)) = python_module(arguments) else { return Vec::new() };
         return [format!("python -m {}", stored(module))]
