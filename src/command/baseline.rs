@@ -64,25 +64,22 @@ pub fn baseline<'a>(
     options: BaselineOptions,
 ) -> Result<Baselined<'a>, Problems> {
     let replaced = read_earlier(earlier, options)?;
-    let before = replaced.as_ref().map(|lock| lock.footprint.clone());
-    let lacks_work = options.check
-        && replaced.as_ref().is_some_and(|lock| lock.footprint.signs_of_work.is_none());
-    let kept = replaced.filter(|_| options.add);
+    let before = replaced.as_ref().map(|lock| &lock.footprint);
+    let lacks_work = options.check && before.is_some_and(|it| it.signs_of_work.is_none());
+    let kept = replaced.as_ref().filter(|_| options.add);
     let recordings = runs::recordings(inputs, config, options.max_size)?;
     let view = view_to_write(&recordings, earlier, options)?;
     let runs =
         Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
     let policy = Policy { config, today: options.today };
-    runs.iter().try_for_each(|run| check_roots(config, kept.as_ref(), run))?;
+    runs.iter().try_for_each(|run| check_roots(config, kept, run))?;
     let warnings = runs::warnings(&runs);
 
     let (mut sound, mut refused) = (Vec::new(), Vec::new());
     for run in runs {
         let mut reasons = refusals(&run, policy);
         if reasons.is_empty() {
-            reasons.extend(
-                kept.as_ref().and_then(|lock| idleness("run", &run, &lock.footprint, config)),
-            );
+            reasons.extend(kept.and_then(|lock| idleness("run", &run, &lock.footprint, config)));
         }
         if view == View::Full && !run.observed(Aspect::Trace) {
             reasons.push(lost_trace());
@@ -94,11 +91,11 @@ pub fn baseline<'a>(
         }
     }
     let lock = if refused.is_empty() {
-        let mut start = kept.map_or_else(Footprint::empty, |lock| lock.footprint);
+        let mut start = kept.map_or_else(Footprint::empty, |lock| lock.footprint.clone());
         // A lock is up to date beside the very runs that an earlier release made it from.
         let are_as_old = sound.iter().all(|run| !run.observed(Aspect::Daemons));
         start.signs_of_work.take_if(|_| lacks_work && are_as_old);
-        Ok(new_lock(start, before.as_ref(), &sound, policy))
+        Ok(new_lock(start, before, &sound, policy))
     } else {
         Err(refused)
     };

@@ -33,6 +33,7 @@ pub fn run(
     let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, around));
     let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
     let (tracked, cassettes) = work_dir
+        .filter(|_| *format == Format::SandboxRuntime)
         .map(|folder| (tracked_files(&folder), cassettes(&folder, workspace, config, around)))
         .unwrap_or_default();
     let agreed = Agreed {

@@ -123,7 +123,7 @@ impl<'a> Policy<'a> {
     }
 
     /// The `never` rules that an act breaks, under any spelling at all.
-    fn forbidding(self, run: &Run, act: &Act) -> Vec<Hit> {
+    pub fn forbidding(self, run: &Run, act: &Act) -> Vec<Hit> {
         let config = self.config;
         if !config.has_rules(Effect::Never) {
             return Vec::new();

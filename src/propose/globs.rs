@@ -61,10 +61,10 @@ pub fn varying_names<'a>(
                     .insert(path.to_owned());
             } else if kind == Kind::Write || !is_sensitive(kind, path) {
                 let plain = escape_glob(path);
-                if dates.widen(&plain) != plain && vocabulary.split(run, path).1.words.is_empty() {
+                let (fixed, sample) = vocabulary.split(run, path);
+                if sample.words.is_empty() && dates.widen(&plain) != plain {
                     found.entry((kind, plain)).or_default().insert(path.to_owned());
                 }
-                let (fixed, sample) = vocabulary.split(run, path);
                 families.entry((kind, fixed)).or_default().push(sample);
             }
         }

@@ -211,7 +211,7 @@ impl<'a> Tree<'a> {
             self.abandon(tracee, leader);
         }
         self.has_started = true;
-        self.is_confined |= !procfs::has_our_label(tracee);
+        self.is_confined = self.is_confined || !procfs::has_our_label(tracee);
         let call = self.thread(tracee.tid).call.take();
         self.finish(tracee, call, Outcome::Returned(0));
         self.resume(tracee.tid)
