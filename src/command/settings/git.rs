@@ -15,7 +15,7 @@ use crate::run::resolve;
 
 pub struct Commit {
     /// As the user named it.
-    reference: String,
+    pub reference: String,
     id: String,
     root: Utf8PathBuf,
     /// The current directory, from the root: empty, or ending in `/`.

@@ -18,8 +18,8 @@ pub struct Settings {
     pub warnings: Problems,
     /// Where the working copy has the two, or would have them.
     paths: [Utf8PathBuf; 2],
-    /// With its name, if they are a commit's.
-    commit: Option<(Commit, String)>,
+    /// If they are a commit's.
+    commit: Option<Commit>,
 }
 
 impl Settings {
@@ -52,13 +52,7 @@ impl Settings {
         };
         let (config, config_path) = apart(config, &workspace.config);
         let (lock, lock_path) = apart(lock, &workspace.lock);
-        Ok(Self {
-            config,
-            lock,
-            warnings,
-            paths: [config_path, lock_path],
-            commit: Some((commit, reference.to_owned())),
-        })
+        Ok(Self { config, lock, warnings, paths: [config_path, lock_path], commit: Some(commit) })
     }
 
     pub fn config_path(&self) -> &Utf8Path {
@@ -69,9 +63,9 @@ impl Settings {
     /// what messages call it.
     pub fn cassette(&mut self, path: &Utf8Path) -> Result<(String, Option<NamedText>), Problem> {
         let own = read_if_there(path);
-        let Some((commit, reference)) = &self.commit else { return Ok((path.to_string(), own?)) };
+        let Some(commit) = &self.commit else { return Ok((path.to_string(), own?)) };
         let committed = commit.file(path)?;
-        let name = path.file_name().unwrap_or_default();
+        let (name, reference) = (path.file_name().unwrap_or_default(), &commit.reference);
         self.warnings
             .extend(difference(reference, name, &committed, own).filter(|_| committed.is_some()));
         Ok((format!("{name} in {reference}"), committed.map(|committed| committed.file)))

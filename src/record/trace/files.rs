@@ -58,7 +58,9 @@ impl TraceBuilder {
                 self.rename(location, to, *is_exchange, result)
             }
             FileAction::HardLink { to } => self.hard_link(location, to, result),
-            FileAction::Enter | FileAction::Cover => self.learn_links(location),
+            FileAction::Enter => self.learn_links(location),
+            // Always the sandbox's own.
+            FileAction::Cover => {}
         }
     }
 

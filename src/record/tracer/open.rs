@@ -73,10 +73,10 @@ impl Opening {
             _ => return None,
         };
         let is_bound_to_succeed = mode & READABLE_BY_ALL == READABLE_BY_ALL
- && !is_sensitive(Kind::Read, real)
- // An access list can shut one user out of what everyone else may read.
- && accessat(CWD, real, Access::READ_OK, AtFlags::EACCESS).is_ok()
- && tracee.has_a_free_descriptor();
+            && !is_sensitive(Kind::Read, real)
+            // An access list can shut one user out of what everyone else may read.
+            && accessat(CWD, real, Access::READ_OK, AtFlags::EACCESS).is_ok()
+            && tracee.has_a_free_descriptor();
         is_bound_to_succeed.then(|| self.event(location.clone(), None, Outcome::Returned(0)))
     }
 

@@ -137,13 +137,10 @@ pub fn table<'a>(
             causes.tools().chain((row.kind == Some(Kind::Tool)).then_some(row.value)).collect();
         let numbers = Vec::from_iter(own_tools.into_iter().map(|tool| {
             let next = tools.len();
-            let option = shown(tool);
-            size += if tools.contains_key(&option) {
-                0
-            } else {
-                html! { option value=(next) { (option) } }.0.len()
-            };
-            *tools.entry(option).or_insert(next)
+            *tools.entry(shown(tool)).or_insert_with_key(|option| {
+                size += html! { option value=(next) { (option) } }.0.len();
+                next
+            })
         }));
         let markup = row.markup(&causes, &numbers).into_string();
         size += markup.len();
