@@ -9,12 +9,9 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import namespaces
-import network
 from authority import Authority
 
 import model
@@ -82,9 +79,7 @@ def check(agent: str, config: str) -> dict[str, bool]:
 
 
 def main() -> None:
-    namespaces.enter()
-    subprocess.run(["mount", "-t", "tmpfs", "none", STAGE], check=True)
-    namespaces.replace_etc(network.ETC, Path(tempfile.mkdtemp(dir=STAGE)))
+    stage.enter()
     print(json.dumps(check(*sys.argv[1:])))
 
 

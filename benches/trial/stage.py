@@ -115,11 +115,15 @@ def record(run: Run, bundle: str) -> str | None:
     return departure(run.calls, json.loads(results))
 
 
-def main() -> str | None:
-    name, mode, bundle = sys.argv[1:]
+def enter() -> None:
     namespaces.enter()
     subprocess.run(["mount", "-t", "tmpfs", "none", STAGE], check=True)
     namespaces.replace_etc(network.ETC, Path(tempfile.mkdtemp(dir=STAGE)))
+
+
+def main() -> str | None:
+    name, mode, bundle = sys.argv[1:]
+    enter()
     return record(replace(runs.BY_NAME[name], mode=Mode(mode)), bundle)
 
 
