@@ -34,12 +34,7 @@ impl Agent {
         config_path: &Utf8Path,
         around: &Surroundings,
     ) -> Result<Self, Problem> {
-        let cassettes =
-            config.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
-        let gate_files = cassettes
-            .map(|path| config_path.with_file_name("").join(path))
-            .chain([config_path.to_owned()]);
-        let mut agent = Self { gate_files: gate_files.collect(), ..self.clone() };
+        let mut agent = Self { gate_files: config.gate_files(config_path), ..self.clone() };
         if let Some(scenario) = &config.scenario {
             let folder = config_path.with_file_name("");
             agent.options =

@@ -32,10 +32,16 @@ pub fn run(
         around.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
     let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, around));
     let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
-    let (tracked, cassettes) = work_dir
-        .filter(|_| *format == Format::SandboxRuntime)
-        .map(|folder| (tracked_files(&folder), cassettes(&folder, workspace, config, around)))
-        .unwrap_or_default();
+    let work_dir = work_dir.filter(|_| *format == Format::SandboxRuntime);
+    let from_work_dir = |path: &Utf8Path| {
+        let path = absolute(path, around)?;
+        Some(inside(work_dir.as_ref()?, &path)?.strip_prefix('/')?.to_owned())
+    };
+    let gate_files = config.gate_files(&workspace.config);
+    let gate_files = Vec::from_iter(gate_files.iter().filter_map(|path| from_work_dir(path)));
+    let mut tracked = work_dir.as_deref().map(tracked_files).unwrap_or_default();
+    // It may not have been committed yet.
+    tracked.extend(workspace.explicit_config().and_then(from_work_dir));
     let agreed = Agreed {
         lock: &lock,
         lock_name: &file.name,
@@ -43,7 +49,7 @@ pub fn run(
         today: *today,
         places: &places,
         tracked: &tracked,
-        cassettes: &cassettes,
+        gate_files: &gate_files,
     };
     let exported = export(*format, agreed)?;
     if exported.remarks.unheld.is_empty() || *allow_partial {
@@ -65,18 +71,6 @@ fn no_lock(workspace: &Workspace, config: &Config) -> Problem {
 fn tracked_files(work_dir: &str) -> Vec<String> {
     let files = git::tracked_files(work_dir.as_ref()).into_iter();
     files.filter_map(|name| String::from_utf8(name).ok()).collect()
-}
-
-fn cassettes(
-    work_dir: &str,
-    workspace: &Workspace,
-    config: &Config,
-    around: &Surroundings,
-) -> Vec<String> {
-    let paths = config.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
-    let paths =
-        paths.filter_map(|path| absolute(&workspace.config.with_file_name("").join(path), around));
-    paths.filter_map(|path| Some(inside(work_dir, &path)?.strip_prefix('/')?.to_owned())).collect()
 }
 
 /// Where the agent starts: a scenario in its config's folder, and any other agent here, unless the

@@ -20,6 +20,7 @@ pub mod waiver;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::civil::Date;
 
 pub use self::blind::BlindSpot;
@@ -143,6 +144,16 @@ impl Config {
             )
             .help(format!("To add it: assay-diff init --scenario {name} --record -- CMD"))
             .into())
+    }
+
+    /// The config's own path, and those of the cassettes that it names.
+    pub fn gate_files(&self, path: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let cassettes =
+            self.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
+        cassettes
+            .map(|cassette| path.with_file_name("").join(cassette))
+            .chain([path.to_owned()])
+            .collect()
     }
 
     pub fn scenario_name(&self) -> Option<&str> {

@@ -46,8 +46,8 @@ pub struct Agreed<'a> {
     pub places: &'a Places,
     /// The files that every checkout has, by their paths from the work dir.
     pub tracked: &'a [String],
-    /// The config's cassettes, by their paths from the work dir.
-    pub cassettes: &'a [String],
+    /// The config and its cassettes, by their paths from the work dir.
+    pub gate_files: &'a [String],
 }
 
 pub struct Export {

@@ -309,3 +309,14 @@ fn what_steers_an_agent_or_ci_stays_shut_if_git_tracks_it() {
         from(".", "--scenario a")
     );
 }
+
+#[test]
+fn a_config_under_another_name_stays_shut_tracked_or_not() {
+    let sandbox = project(&["write \"<work>/a\""], "");
+    for line in ["mv assay-diff.toml policy.toml", "git init -q; git add -A"] {
+        sandbox.shell(line).exits(0);
+        let settings = export(&sandbox, "sandbox-runtime --config policy.toml").exits(0).json();
+        assert!(has(&settings, "allowWrite", "."), "{line}");
+        assert!(has(&settings, "denyWrite", "./policy.toml"), "{line}");
+    }
+}

@@ -94,8 +94,8 @@ impl Builder<'_> {
             let path = format!("<{}>/{file}", BuiltInRoot::Work);
             // A secret is hidden, which protects it too.
             let steers = |part: &&str| {
-                let is_cassette = *part == path && agreed.cassettes.contains(file);
-                is_cassette || (is_sensitive(Kind::Write, part) && !is_sensitive(Kind::Read, part))
+                let is_gate_file = *part == path && agreed.gate_files.contains(file);
+                is_gate_file || (is_sensitive(Kind::Write, part) && !is_sensitive(Kind::Read, part))
             };
             // The outermost, such as `.husky`, so that nothing can be added there either.
             let parts = ancestors(&path).filter(steers).map(|part| agreed.places.path(part));
