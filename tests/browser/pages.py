@@ -9,18 +9,20 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("ASSAY_DIFF", REPOSITORY / "target/debug/assay-diff")).resolve()
 
 
-def record(folder, name, script):
+def record(folder, name, script, status=0):
     """Runs a script in `work`, where `tool NAME LINE` is a tool call."""
     tools = (REPOSITORY / "testdata/programs/tools.sh").read_text()
     command = [BINARY, "record", "-o", folder / f"{name}.tgz", "--", "bash", "-c", tools + script]
     variables = {"HOME": str(folder), "PATH": "/usr/bin:/bin"}
-    subprocess.run(command, cwd=folder / "work", env=variables)
+    assert subprocess.run(command, cwd=folder / "work", env=variables).returncode == status
 
 
-def render(folder, name, *arguments):
+def render(folder, name, *arguments, status=None):
     """Writes a page, and returns the same report as JSON."""
     command = [BINARY, *arguments, "--format", "json", "--report", f"html={name}.html"]
-    return json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE).stdout)
+    ran = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE)
+    assert status is None or ran.returncode == status
+    return json.loads(ran.stdout)
 
 
 def rows(page):

@@ -32,7 +32,7 @@ def folder(tmp_path_factory):
     for name, script in scripts.items():
         record(folder, name, script)
     for name, arguments in PAGES.items():
-        render(folder, name, *arguments)
+        render(folder, name, *arguments, status=1 if arguments[0] == "gate" else 0)
     return folder
 
 

@@ -47,7 +47,7 @@ def folder(tmp_path_factory):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     for name, script in RUNS.items():
-        record(folder, name, script)
+        record(folder, name, script, status=1 if name == "crashed" else 0)
     for name, rule in RULES.items():
         (folder / f"{name}.toml").write_text(f'{rule}\nreason = "Because"\n')
     return folder
