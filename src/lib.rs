@@ -37,6 +37,7 @@ mod command;
 mod config;
 mod diagnostic;
 mod diff;
+mod digest;
 mod document;
 mod encoding;
 mod export;
@@ -45,6 +46,8 @@ mod git;
 mod json;
 mod kind;
 mod lock;
+mod parallel;
+mod path;
 mod policy;
 mod propose;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]

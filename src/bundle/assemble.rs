@@ -7,17 +7,17 @@ use super::contents::Contents;
 use super::envelope::run_id_mismatch;
 use super::integrity;
 use super::parse::Part;
-use super::purpose::Purpose;
+use super::purpose::ReadFor;
 use crate::diagnostic::{Code, Located, Problem, Problems};
 use crate::run::{Member, RunInfo};
 use crate::text::Word;
 
-pub fn assemble(mut contents: Contents, purpose: Purpose) -> Result<Bundle, Problems> {
+pub fn assemble(mut contents: Contents, purpose: ReadFor) -> Result<Bundle, Problems> {
     let (id, mismatches) = run_id(&contents);
     let (mut problems, warning) = check_manifest(&contents, id.as_deref());
     problems.extend(Member::all().flat_map(|member| problems_of(member, &contents, purpose)));
     problems.extend(mismatches);
-    if matches!(purpose, Purpose::CrossRuntimeDiff) {
+    if matches!(purpose, ReadFor::CrossRuntimeDiff) {
         problems.extend(unnamed_sdk(&contents));
     }
 
@@ -72,7 +72,7 @@ fn check_manifest(contents: &Contents, run_id: Option<&str>) -> (Problems, Optio
     }
 }
 
-fn problems_of(member: Member, contents: &Contents, purpose: Purpose) -> Problems {
+fn problems_of(member: Member, contents: &Contents, purpose: ReadFor) -> Problems {
     if let Some(file) = contents.get(member) {
         return file.parsed.problems.clone();
     }

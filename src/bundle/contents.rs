@@ -7,7 +7,7 @@ use super::fingerprint::{Fingerprint, Fingerprinter};
 use super::limits::check_document_size;
 use super::manifest::Manifest;
 use super::parse::{Parsed, Part, parse};
-use super::purpose::Purpose;
+use super::purpose::ReadFor;
 use crate::diagnostic::Problem;
 use crate::run::Member;
 use crate::text::Word;
@@ -76,7 +76,7 @@ impl File {
         member: Option<Member>,
         size: u64,
         data: impl Read,
-        purpose: Purpose,
+        purpose: ReadFor,
     ) -> io::Result<Self> {
         let mut parsed = Box::<Parsed>::default();
         let file = Self::read_with(label, data, |data| {

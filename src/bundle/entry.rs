@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use crate::diagnostic::{Code, Problem};
-use crate::run::resolve;
+use crate::path::resolve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {

@@ -1,6 +1,6 @@
 //! The two fields that every record of a bundle has: its schema and its run id.
 
-use super::purpose::Purpose;
+use super::purpose::ReadFor;
 use crate::diagnostic::{Code, Located, Problem};
 use crate::json::{Node, ParsedJson};
 use crate::run::Member;
@@ -8,13 +8,13 @@ use crate::run::Member;
 /// Checks the records of one file.
 pub struct Envelope<'a> {
     member: Member,
-    purpose: Purpose<'a>,
+    purpose: ReadFor<'a>,
     /// The first run id, and the first that differs from it.
     pub run_ids: Vec<Located<String>>,
 }
 
 impl<'a> Envelope<'a> {
-    pub fn new(member: Member, purpose: Purpose<'a>) -> Self {
+    pub fn new(member: Member, purpose: ReadFor<'a>) -> Self {
         Self { member, purpose, run_ids: Vec::new() }
     }
 
@@ -30,7 +30,7 @@ impl<'a> Envelope<'a> {
             return None;
         }
         self.note_run_id(root);
-        if let Purpose::Inspect(inspect) = self.purpose {
+        if let ReadFor::Inspect(inspect) = self.purpose {
             inspect(self.member, record);
         }
         Some(root)
@@ -43,7 +43,7 @@ impl<'a> Envelope<'a> {
     }
 
     pub fn is_inspecting(&self) -> bool {
-        matches!(self.purpose, Purpose::Inspect(_))
+        matches!(self.purpose, ReadFor::Inspect(_))
     }
 
     fn note_run_id(&mut self, root: Node) -> Option<()> {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use sha2::{Digest as _, Sha256};
 
-use crate::run::Digest;
+use crate::digest::Digest;
 
 /// The most that is read at once.
 const BUFFER: usize = 1 << 17;

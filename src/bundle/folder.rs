@@ -9,7 +9,7 @@ use super::contents::{Contents, File};
 use super::entry::is_litter;
 use super::limits::Budget;
 use super::manifest::Manifest;
-use super::purpose::{Purpose, Reader};
+use super::purpose::{ReadFor, Reader};
 use super::sniff::{is_archive, peek};
 use crate::diagnostic::{Code, Problem};
 use crate::run::Member;
@@ -30,7 +30,7 @@ pub fn read(reader: Reader, directory: &Utf8Path) -> Result<Contents, Problem> {
     found.sort_by_cached_key(|path| (path.canonicalize().ok(), path.clone()));
     found.dedup_by_key(|path| path.canonicalize().ok());
     if (2..=MAX_OPENED).contains(&found.len()) {
-        let glance = Reader { purpose: Purpose::Digests, ..reader };
+        let glance = Reader { purpose: ReadFor::Digests, ..reader };
         found.retain(|path| {
             !(starts_as_an_archive(path) && is_stray(&archive::open(glance, path, path.as_str())))
         });

@@ -2,8 +2,9 @@
 
 use super::entry::tidy;
 use super::fingerprint::Checksum;
+use crate::digest::Digest;
 use crate::json::Node;
-use crate::run::{Digest, Member};
+use crate::run::Member;
 use crate::text::Word;
 
 pub struct Manifest {

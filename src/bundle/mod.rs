@@ -35,7 +35,7 @@ pub use self::limits::{MAX_DOCUMENT, MAX_SIZE, Size, read_whole};
 pub use self::opened::Opened;
 pub use self::origin::Origin;
 pub use self::parse::check_artifact;
-pub use self::purpose::{Purpose, Reader};
+pub use self::purpose::{ReadFor, Reader};
 pub use self::sniff::{is_archive, peek, what_instead};
 use crate::diagnostic::{Problems, unless};
 
@@ -55,7 +55,7 @@ impl Reader<'_> {
         origin: &Origin,
         max_size: Size,
     ) -> Result<BTreeMap<String, Fingerprint>, Problems> {
-        Ok(Self { purpose: Purpose::Digests, max_size, skim: false }
+        Ok(Self { purpose: ReadFor::Digests, max_size, skim: false }
             .contents(origin)?
             .fingerprints())
     }

@@ -4,7 +4,7 @@ use super::Bundle;
 use super::assemble::assemble;
 use super::contents::Contents;
 use super::parse::Part;
-use super::purpose::Purpose;
+use super::purpose::ReadFor;
 use crate::diagnostic::Problems;
 use crate::run::Member;
 
@@ -30,7 +30,7 @@ impl Opened {
     }
 
     /// `purpose` may parse less than the one that it was opened for, and then ignores the rest.
-    pub fn assemble(mut self, purpose: Purpose) -> Result<Bundle, Problems> {
+    pub fn assemble(mut self, purpose: ReadFor) -> Result<Bundle, Problems> {
         for (path, file) in &mut self.0.files {
             if path.parse().is_ok_and(|member| !purpose.parses(member)) {
                 *file.parsed = Default::default();

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::envelope::{Envelope, run_id_mismatch};
 use super::limits::read_document;
 use super::manifest::Manifest;
-use super::purpose::Purpose;
+use super::purpose::ReadFor;
 use super::trace::TraceLayer;
 use super::v0::{self, KernelLayer, PolicyLayer, SdkLayer, Surface, Values};
 use crate::diagnostic::{Located, Problem, Problems, Source};
@@ -40,7 +40,7 @@ pub fn parse(
     member: Member,
     size: u64,
     data: &mut dyn Read,
-    purpose: Purpose,
+    purpose: ReadFor,
 ) -> Parsed {
     let envelope = Envelope::new(member, purpose);
     let mut parser = Parser { label, size, data, envelope, problems: Vec::new() };
@@ -53,7 +53,7 @@ pub fn check_artifact(
     label: &str,
     member: Member,
     data: &mut dyn Read,
-    purpose: Purpose,
+    purpose: ReadFor,
 ) -> Problems {
     let mut parsed = parse(label, member, 0, data, purpose);
     if let [first, other] = &parsed.run_ids[..] {

@@ -6,7 +6,7 @@ use crate::run::Member;
 
 /// Decides which files are parsed, and which must be there.
 #[derive(Clone, Copy)]
-pub enum Purpose<'a> {
+pub enum ReadFor<'a> {
     /// Only to learn the digests.
     Digests,
     SameRuntimeDiff,
@@ -18,7 +18,7 @@ pub enum Purpose<'a> {
     Inspect(&'a (dyn Fn(Member, &ParsedJson) + Sync)),
 }
 
-impl Purpose<'_> {
+impl ReadFor<'_> {
     pub(super) fn parses(self, member: Member) -> bool {
         match self {
             Self::Digests => member == Member::Manifest,
@@ -49,7 +49,7 @@ impl Purpose<'_> {
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
-    pub purpose: Purpose<'a>,
+    pub purpose: ReadFor<'a>,
     /// The most that one bundle may hold once inflated.
     pub max_size: Size,
     /// Whether a large layer that goes unused may be checked by its size alone, where the container

@@ -8,7 +8,8 @@ use regex::Regex;
 use super::coding_agents::{LATE_RESULTS, SURROUNDINGS};
 use super::prompt::{Message, Prompt};
 use super::roots::TextRoots;
-use crate::run::{BuiltInRoot, Digest};
+use crate::digest::Digest;
+use crate::run::BuiltInRoot;
 use crate::secret::Mask;
 
 const WEEKDAY: &str = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?";

@@ -22,7 +22,7 @@ pub use self::player::{Answer, Played, Player};
 pub use self::prompt::{Api, Form, Message, Prompt, Reply, Tool};
 pub use self::recorder::Recorder;
 pub use self::roots::TextRoots;
-use crate::run::Digest;
+use crate::digest::Digest;
 
 /// What answers the agent's calls to its model.
 #[derive(Debug, Clone, Default)]

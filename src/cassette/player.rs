@@ -17,7 +17,7 @@ use crate::text::plural;
 const ID_MARK: &str = "replay";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
+struct TurnId {
     conversation: usize,
     turn: usize,
 }
@@ -26,7 +26,7 @@ pub struct Player {
     cassette: Cassette,
     roots: TextRoots,
     scrubber: Scrubber,
-    threads: Threads<Place>,
+    threads: Threads<TurnId>,
     /// For each conversation, the conditions of each turn that was served.
     served: Vec<Vec<Conditions>>,
     /// The conversation that each opening last started, by the digest of its conditions.
@@ -128,14 +128,14 @@ impl Player {
             self.cassette.conversations.iter().zip(&self.served).enumerate()
         {
             if !conversation.side && served.len() < conversation.turns.len() {
-                let first = Place { conversation: index, turn: served.len() };
+                let first = TurnId { conversation: index, turn: served.len() };
                 played.mismatches.push(format!("{first} was never asked for"));
             }
         }
         played
     }
 
-    fn after(&self, Place { conversation, turn }: Place) -> Result<Place, String> {
+    fn after(&self, TurnId { conversation, turn }: TurnId) -> Result<TurnId, String> {
         let turns = self.cassette.conversations[conversation].turns.len();
         if turn + 1 == turns {
             return Err(format!(
@@ -144,10 +144,10 @@ impl Player {
                 plural(turns, "turn")
             ));
         }
-        Ok(Place { conversation, turn: turn + 1 })
+        Ok(TurnId { conversation, turn: turn + 1 })
     }
 
-    fn start(&mut self, prompt: &Prompt, conditions: &Conditions) -> Result<Place, String> {
+    fn start(&mut self, prompt: &Prompt, conditions: &Conditions) -> Result<TurnId, String> {
         let conversations = &self.cassette.conversations;
         let wants_side =
             is_side_call(prompt) && conversations.iter().any(|conversation| conversation.side);
@@ -182,7 +182,7 @@ impl Player {
             ));
         };
         self.started_by.insert(conditions.digest.clone(), conversation);
-        Ok(Place { conversation, turn: 0 })
+        Ok(TurnId { conversation, turn: 0 })
     }
 
     fn fits(&self, conversation: &Conversation, prompt: &Prompt) -> bool {
@@ -238,7 +238,7 @@ impl Player {
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for TurnId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "turn {} of conversation {}", self.turn + 1, self.conversation + 1)
     }

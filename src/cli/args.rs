@@ -8,8 +8,8 @@ use jiff::civil::Date;
 
 use super::reports::Reports;
 use crate::bundle::{Origin, Size};
+use crate::command::output::Target;
 use crate::command::runs::RunSource;
-use crate::command::target::Target;
 use crate::report::ReportFormat;
 use crate::run::{Declarable, Declaration, Provenance, Side};
 use crate::text::Word;

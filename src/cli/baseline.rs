@@ -4,13 +4,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::RunsArgs;
 use super::args::{Clock, Limits};
-use super::console::{self, Console, SURROUNDINGS};
+use super::console::{self, Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::baseline::{self, BaselineOptions, BaselineRequest, LockUpdate, RefusedRun};
 use crate::command::model::NewCassette;
+use crate::command::output::Target;
 use crate::command::settings::workspace::Workspace;
-use crate::command::target::Target;
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem};
 use crate::lock::view_of;
@@ -53,7 +53,7 @@ pub struct BaselineArgs {
 }
 
 pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: BaselineArgs) -> Ran {
-    let workspace = Workspace::find(config, &SURROUNDINGS).for_scenario(runs.scenario());
+    let workspace = Workspace::find(config, &INVOCATION).for_scenario(runs.scenario());
     let config = workspace.read_rules()?;
     let (today, max_size) = (clock.today(), limits.max_size);
     let options = BaselineOptions { add, check, upgrade, today, max_size };

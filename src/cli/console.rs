@@ -8,14 +8,14 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 
 use super::spinner;
-use crate::command::frontend::{Frontend, Surroundings};
+use crate::command::frontend::{Frontend, Invocation};
 use crate::config::Config;
 use crate::diagnostic::{Problem, Problems};
 use crate::gate::Finding;
 use crate::report::text;
 use crate::run::Run;
 
-pub static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| Surroundings {
+pub static INVOCATION: LazyLock<Invocation> = LazyLock::new(|| Invocation {
     variables: env::vars_os().collect(),
     arguments: env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect(),
     current_dir: env::current_dir(),
@@ -28,8 +28,8 @@ pub static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| Surroundings 
 pub struct Console;
 
 impl Frontend for Console {
-    fn surroundings(&self) -> &Surroundings {
-        &SURROUNDINGS
+    fn invocation(&self) -> &Invocation {
+        &INVOCATION
     }
 
     fn begin(&self, activity: &'static str) {
@@ -76,6 +76,6 @@ pub fn warn(problems: &[Problem]) {
 
 /// A message may quote an argument.
 pub fn without_secrets(problems: &[Problem]) -> Problems {
-    let masked = |text: &str| SURROUNDINGS.mask().apply(text).into_owned();
+    let masked = |text: &str| INVOCATION.mask().apply(text).into_owned();
     problems.iter().map(|problem| problem.with_each_text(masked)).collect()
 }

@@ -6,16 +6,16 @@ use camino::Utf8PathBuf;
 use strum::VariantArray;
 
 use super::args::{self, Limits, Outputs, Sides, one_of};
-use super::console::{Console, SURROUNDINGS};
+use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::reports::Presented;
 use crate::bundle::Origin;
 use crate::command::diff::{self, DiffOutcome, DiffRequest};
+use crate::command::output::Target;
 use crate::command::plan::Plan;
 use crate::command::receipt::Performed;
 use crate::command::runs::RunSource;
 use crate::command::settings::workspace::Workspace;
-use crate::command::target::Target;
 use crate::diagnostic::{Code, NamedText, Problem};
 use crate::diff::{Contract, Status};
 use crate::document::{self, receipt::LOOSE_MEMBERS};
@@ -144,7 +144,7 @@ pub fn run(args: DiffArgs, cli: fn() -> clap::Command) -> Ran {
     let reports = args.outputs.reports(is_upstream);
     let plan = Plan {
         inputs: args.inputs(cli)?,
-        workspace: Workspace::find(args.config, &SURROUNDINGS),
+        workspace: Workspace::find(args.config, &INVOCATION),
         reports: reports.targets(),
         receipt: args.receipt.as_deref().map(Target::new),
         today: args::today(),

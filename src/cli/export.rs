@@ -4,12 +4,12 @@ use camino::Utf8PathBuf;
 use strum::VariantArray;
 
 use super::args::{Clock, one_of};
-use super::console::{self, SURROUNDINGS};
+use super::console::{self, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::export::{self, ExportRequest};
+use crate::command::output::Target;
 use crate::command::settings::workspace::Workspace;
-use crate::command::target::Target;
 use crate::config::scenario_name;
 use crate::export::Format;
 use crate::report::{Rendered, text};
@@ -47,13 +47,13 @@ pub struct ExportArgs {
 pub fn run(args: ExportArgs) -> Ran {
     let request = ExportRequest {
         format: args.to,
-        workspace: Workspace::find(args.config, &SURROUNDINGS).for_scenario(args.scenario),
+        workspace: Workspace::find(args.config, &INVOCATION).for_scenario(args.scenario),
         target: args.output.as_deref().map_or(Target::Stdout, Target::new),
         allow_partial: args.allow_partial,
         today: args.clock.today(),
     };
     let config = request.workspace.read_rules()?;
-    let exported = export::run(&request, &config, &SURROUNDINGS)?;
+    let exported = export::run(&request, &config, &INVOCATION)?;
     output::write_all(&[(request.target, Rendered::verbatim(exported.text))])?;
     console::say(&text::remarks(&exported.remarks, &config));
     Ok(Exit::Success)

@@ -7,17 +7,17 @@ use jiff::civil::Date;
 
 use super::agent::AgentArgs;
 use super::args::{self, Clock, Limits, Outputs, Sides};
-use super::console::{Console, SURROUNDINGS};
+use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use super::reports::{Presented, Reports};
 use crate::bundle::Origin;
 use crate::command::frontend::Frontend;
 use crate::command::gate::{self, GateRequest, Gated};
+use crate::command::output::Target;
 use crate::command::plan::Plan;
 use crate::command::receipt::Performed;
 use crate::command::settings::workspace::Workspace;
-use crate::command::target::Target;
 use crate::command::waive::Terms;
 use crate::command::{accept, runs};
 use crate::diagnostic::{Code, Problem, Problems};
@@ -117,7 +117,7 @@ pub fn run(mut args: GateArgs) -> Ran {
     let reports = args.outputs.reports(false);
     let plan = Plan {
         inputs: bases.chain([head]).collect(),
-        workspace: Workspace::find(args.config, &SURROUNDINGS).for_scenario(scenario),
+        workspace: Workspace::find(args.config, &INVOCATION).for_scenario(scenario),
         reports: reports.targets(),
         receipt: args.receipt.as_deref().map(Target::new),
         today: args.clock.today(),
@@ -127,7 +127,7 @@ pub fn run(mut args: GateArgs) -> Ran {
     let request = GateRequest { plan, config_ref: args.config_ref, waiver, agent };
     let mut gated = gate::run(&request, &Console);
     if let Ok(Gated { judgement, .. }) = &mut gated {
-        accept::advise_recording(&request, judgement, &SURROUNDINGS);
+        accept::advise_recording(&request, judgement, &INVOCATION);
     }
     reports.deliver(gated, |gated| present(&request, &reports, gated))
 }
@@ -144,7 +144,7 @@ fn present<'a>(
     let report = GateReport {
         judgement,
         warnings: &warnings,
-        commands: accept::commands(request, &judgement.head, &SURROUNDINGS),
+        commands: accept::commands(request, &judgement.head, &INVOCATION),
         anchors: if needs_anchors { settings.anchors(workspace) } else { Anchors::default() },
     };
     let json = Rc::new(document::verdict(judgement)?);

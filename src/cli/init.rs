@@ -5,11 +5,11 @@ use camino::Utf8PathBuf;
 use super::agent::RunsArgs;
 use super::args::{self, Limits};
 use super::baseline::{cassette_output, refuse};
-use super::console::{Console, SURROUNDINGS};
+use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::init::{self, InitRequest, Proposal};
-use crate::command::target::Target;
+use crate::command::output::Target;
 use crate::config::CONFIG_FILE;
 use crate::diagnostic::{Code, Problem};
 use crate::report::workflow::WORKFLOW_FILE;
@@ -77,7 +77,7 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     }
     let (mut outputs, wrote_cassette) = cassette_output(done.cassette.as_ref());
     let name = printable(request.config.as_str());
-    let arguments = SURROUNDINGS.shell_line(&request.arguments());
+    let arguments = INVOCATION.shell_line(&request.arguments());
     let mut report = match &done.proposal {
         Some(Proposal { config, roots, floor, run_count }) => {
             outputs.push(output::file(&request.config, config.clone()));
@@ -104,7 +104,7 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
                 plural(*capabilities, "capability"),
                 printable(&arguments.text),
             );
-            let variables = Vec::from_iter(SURROUNDINGS.shell_line(&agent.arguments()).variables);
+            let variables = Vec::from_iter(INVOCATION.shell_line(&agent.arguments()).variables);
             if !variables.is_empty() {
                 report += "Each secret in that command is written as a variable. ";
                 report += &format!("Set {} before you run it.\n", variables.join(", "));

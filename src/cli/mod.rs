@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::console::SURROUNDINGS;
+use self::console::INVOCATION;
 use self::exit::{Exit, Ran};
 use crate::diagnostic::{Class, Problems};
 use crate::text::printable;
@@ -122,7 +122,7 @@ fn usage(error: &clap::Error) -> Ran {
         return Ok(Exit::Success);
     }
     // The message quotes an argument, which may be a name from an artifact.
-    let safe = |line: &str| printable(&SURROUNDINGS.mask().apply(line)).into_owned() + "\n";
+    let safe = |line: &str| printable(&INVOCATION.mask().apply(line)).into_owned() + "\n";
     console::say(&String::from_iter(message.to_string().lines().map(safe)));
     Ok(Exit::Unusable)
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use camino::Utf8Path;
 
 use super::{console, spinner};
-use crate::command::target::staged::Staged;
-use crate::command::target::{Target, open_stream, unwritable};
+use crate::command::output::staged::Staged;
+use crate::command::output::{Target, open_stream, unwritable};
 use crate::diagnostic::Problems;
 use crate::report::{Rendered, text};
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use camino::Utf8PathBuf;
 
 use super::agent::RecordFlags;
-use super::console::{Console, SURROUNDINGS};
+use super::console::{Console, INVOCATION};
 use crate::command::record::{self, RecordRequest};
 use crate::command::settings::workspace::Workspace;
 use crate::diagnostic::Problems;
@@ -46,7 +46,7 @@ pub fn run(
     let workspace = flags
         .scenario
         .clone()
-        .map(|name| Workspace::find(config, &SURROUNDINGS).for_scenario(Some(name)));
+        .map(|name| Workspace::find(config, &INVOCATION).for_scenario(Some(name)));
     record::run(
         &RecordRequest { agent: flags.agent(command, runtime), workspace, output },
         &Console,

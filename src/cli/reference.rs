@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::args::one_of;
 use super::exit::{Exit, Ran};
 use super::output;
-use crate::command::target::{Target, unwritable};
+use crate::command::output::{Target, unwritable};
 use crate::config::Preset;
 use crate::diagnostic::{Code, Problem};
 use crate::document::Schema;

@@ -2,12 +2,12 @@
 
 use std::mem::ManuallyDrop;
 
-use super::console::{self, SURROUNDINGS, without_secrets};
+use super::console::{self, INVOCATION, without_secrets};
 use super::exit::{Exit, Ran};
 use super::output::{self, Output};
+use crate::command::output::Target;
 use crate::command::plan::{Failure, Plan};
 use crate::command::receipt::{self, Performed};
-use crate::command::target::Target;
 use crate::diagnostic::Problems;
 use crate::report::{Rendered, ReportFormat};
 
@@ -45,7 +45,7 @@ impl<F: ReportFormat> Reports<F> {
         let Some(target) = &plan.receipt else { return Ok(Vec::new()) };
         let mut json = self.0.iter().filter(|(format, _)| *format == F::JSON);
         let json_file = json.find_map(|(_, target)| target.file());
-        let receipt = receipt::make(plan, json_file, &performed(), &SURROUNDINGS)?;
+        let receipt = receipt::make(plan, json_file, &performed(), &INVOCATION)?;
         Ok(vec![(target.clone(), Rendered::Verbatim(receipt.to_json()?))])
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use camino::Utf8PathBuf;
 
 use super::args::{self, Limits, Outputs, RunDeclaration};
-use super::console::{Console, SURROUNDINGS};
+use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::reports::Presented;
 use crate::bundle::Origin;
@@ -48,7 +48,7 @@ pub fn run(args: ShowArgs) -> Ran {
     let reports = args.outputs.reports(false);
     let plan = Plan {
         inputs: vec![RunSource { origin: Origin::at(args.run), given: args.declaration.given() }],
-        workspace: Workspace::find(args.config, &SURROUNDINGS),
+        workspace: Workspace::find(args.config, &INVOCATION),
         reports: reports.targets(),
         receipt: None,
         today: args::today(),

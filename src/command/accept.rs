@@ -1,7 +1,7 @@
 //! The commands that accept a change, with a gate's own arguments in them.
 
 use super::agent::Agent;
-use super::frontend::Surroundings;
+use super::frontend::Invocation;
 use super::gate::GateRequest;
 use super::runs::RunSource;
 
@@ -9,7 +9,7 @@ use crate::gate::Judgement;
 use crate::report::{Commands, HeadOrigin};
 use crate::run::{Declarable, Provenance, Run, Side};
 
-pub fn commands(request: &GateRequest, judged: &Run, around: &Surroundings) -> Commands {
+pub fn commands(request: &GateRequest, judged: &Run, invocation: &Invocation) -> Commands {
     let GateRequest { plan, agent, config_ref, .. } = request;
     let inputs = &plan.inputs;
     let (head, bases) = inputs.split_last().expect("there is always a head");
@@ -21,39 +21,39 @@ pub fn commands(request: &GateRequest, judged: &Run, around: &Surroundings) -> C
     let (origin, ending) = match agent {
         None => (HeadOrigin::Given, String::new()),
         Some(_) if head.origin.path.is_some() => (HeadOrigin::RecordedAndKept, String::new()),
-        Some(agent) => (HeadOrigin::Recorded, in_brief(agent, around)),
+        Some(agent) => (HeadOrigin::Recorded, in_brief(agent, invocation)),
     };
     let line = |parts: &[&str]| {
         Vec::from_iter(parts.iter().copied().filter(|part| !part.is_empty())).join(" ")
     };
-    let quoted = |words: &[Vec<String>]| around.shell_line(&words.concat()).text;
+    let quoted = |words: &[Vec<String>]| invocation.shell_line(&words.concat()).text;
     let of_head = quoted(&[paths(&inputs[bases.len()..]), shared.clone()]);
     let of_all = quoted(&[paths(inputs), shared, base_flags]);
     Commands {
         from_commit: config_ref.is_some(),
         head: origin,
-        record_again: record_again(request, judged, around),
+        record_again: record_again(request, judged, invocation),
         add_to_baseline: line(&["assay-diff baseline --add", &of_head, &ending]),
         allow_new: line(&["assay-diff gate", &of_all, "--allow-new --reason 'WHY'", &ending]),
     }
 }
 
 /// A cassette that was written by hand tests what no real model would reply.
-fn record_again(request: &GateRequest, head: &Run, around: &Surroundings) -> Option<String> {
+fn record_again(request: &GateRequest, head: &Run, invocation: &Invocation) -> Option<String> {
     head.replay.filter(|replay| !replay.written_by_hand)?;
-    let live = in_brief(&Agent { live: true, ..request.agent.clone()? }, around);
+    let live = in_brief(&Agent { live: true, ..request.agent.clone()? }, invocation);
     let start =
         [vec!["assay-diff".to_owned(), "baseline".to_owned()], request.plan.workspace.flags()];
-    Some(format!("{} {live}", around.shell_line(&start.concat()).text))
+    Some(format!("{} {live}", invocation.shell_line(&start.concat()).text))
 }
 
 /// Puts the command that records the cassette again into the gaps that call for it.
 pub fn advise_recording(
     request: &GateRequest,
     Judgement { verdict, head, .. }: &mut Judgement,
-    around: &Surroundings,
+    invocation: &Invocation,
 ) {
-    let hint = match record_again(request, head, around) {
+    let hint = match record_again(request, head, invocation) {
         Some(command) if verdict.findings.is_empty() => format!(
             "If the change is intended, record the cassette again, with the model's key set: `{command}`"
         ),
@@ -72,9 +72,9 @@ pub fn advise_recording(
 }
 
 /// Others read a report, so `...` stands for the agent's own arguments.
-fn in_brief(agent: &Agent, around: &Surroundings) -> String {
+fn in_brief(agent: &Agent, invocation: &Invocation) -> String {
     let (words, own) = (agent.arguments(), agent.command.len().saturating_sub(1));
-    around.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }
+    invocation.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }
 }
 
 /// The flags that declared a side, each with its value.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::frontend::{Frontend, Surroundings};
+use super::frontend::{Frontend, Invocation};
 use super::settings::workspace::Workspace;
 use super::shell::command_of;
 use crate::config::{Config, OptionValue, RunOptions};
@@ -32,7 +32,7 @@ impl Agent {
         &self,
         config: &Config,
         config_path: &Utf8Path,
-        around: &Surroundings,
+        invocation: &Invocation,
     ) -> Result<Self, Problem> {
         let mut agent = Self { gate_files: config.gate_files(config_path), ..self.clone() };
         if let Some(scenario) = &config.scenario {
@@ -49,7 +49,7 @@ impl Agent {
                     .help("Give it one, or give a bundle.")
                 };
                 // A relayed variable gets its value only when the command starts, so a shell must fill it in.
-                let mut known = around.variables.clone();
+                let mut known = invocation.variables.clone();
                 known.retain(|(name, _)| {
                     agent.options.relay.iter().all(|relay| *name != *relay.variable)
                 });

@@ -5,9 +5,9 @@ use jiff::civil::Date;
 use super::frontend::Frontend;
 use super::gather::Runs;
 use super::model::NewCassette;
+use super::output::folder_lock::FolderLock;
 use super::runs::{self, RunSource, check_roots, settle, shared_view};
 use super::settings::workspace::{Workspace, is_there};
-use super::target::folder_lock::FolderLock;
 use crate::bundle::Size;
 use crate::config::{Config, Rule};
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
@@ -210,14 +210,14 @@ pub fn run<'a>(
     let agent = runs
         .agent
         .as_ref()
-        .map(|agent| agent.complete(config, &workspace.config, front.surroundings()))
+        .map(|agent| agent.complete(config, &workspace.config, front.invocation()))
         .transpose()?;
     agent.iter().for_each(|agent| agent.note_other_folder(workspace, front));
     let gathered = runs.gather(agent.as_ref(), 1, options.max_size, front)?;
     let _folder_lock = if options.check { None } else { Some(FolderLock::at(&workspace.lock)?) };
     let stored = workspace.read_lock()?;
     let stored = stored.map(|file| NamedText { text: file.text.replace("\r\n", "\n"), ..file });
-    let earlier = stored.clone().map(|file| front.surroundings().masked_file(file));
+    let earlier = stored.clone().map(|file| front.invocation().masked_file(file));
     front.begin("reading runs");
     let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
     let both = stored.zip(baselined.lock.as_ref().ok());

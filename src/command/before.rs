@@ -9,11 +9,11 @@ use std::process::{Command, Stdio};
 use camino::Utf8Path;
 
 use super::agent::Agent;
-use super::frontend::{Frontend, Surroundings};
+use super::frontend::{Frontend, Invocation};
 use super::shell::in_a_shell;
 use crate::diagnostic::{Code, Problem};
+use crate::digest::Digest;
 use crate::git;
-use crate::run::Digest;
 
 /// Runs the agent's `before` line, if it has one, and then `run`.
 pub fn then<T>(
@@ -28,7 +28,7 @@ pub fn then<T>(
     let states = || Vec::from_iter(edited.iter().map(|file| state_of(&folder.join(file))));
 
     let as_edited = states();
-    let prepared = run_line(line, folder, front.surroundings());
+    let prepared = run_line(line, folder, front.invocation());
     let as_prepared = states();
     let outcome = prepared.and_then(|()| run());
     let as_left = states();
@@ -37,7 +37,7 @@ pub fn then<T>(
     let is_lost = |&at: &usize| as_prepared[at] != as_edited[at] && as_prepared[at] == as_left[at];
     let lost = Vec::from_iter((0..edited.len()).filter(is_lost).map(|at| edited[at].as_str()));
     if !lost.is_empty() {
-        front.warn(&[undone(&lost, saved.as_deref(), agent, front.surroundings())]);
+        front.warn(&[undone(&lost, saved.as_deref(), agent, front.invocation())]);
     }
     outcome
 }
@@ -48,7 +48,7 @@ fn state_of(file: &Utf8Path) -> Option<(Permissions, Digest)> {
     Some((metadata.permissions(), Digest::of(&fs::read(file).ok()?)))
 }
 
-fn run_line(line: &str, folder: &Utf8Path, around: &Surroundings) -> Result<(), Problem> {
+fn run_line(line: &str, folder: &Utf8Path, invocation: &Invocation) -> Result<(), Problem> {
     let words = in_a_shell(line);
     let mut shell = Command::new(&words[0]);
     shell.args(&words[1..]).stdin(Stdio::null()).stdout(std::io::stderr());
@@ -57,13 +57,13 @@ fn run_line(line: &str, folder: &Utf8Path, around: &Surroundings) -> Result<(), 
         Ok(status) => format!("ended with {status}"),
         Err(error) => format!("needs bash, which cannot be run: {error}"),
     };
-    let line = around.mask().apply(line);
+    let line = invocation.mask().apply(line);
     Err(Problem::new(Code::CannotRecord, format!("the `before` line, `{line}`, {cause}"))
         .help("The agent was not run."))
 }
 
 /// `saved` is the tree that has the files as they were.
-fn undone(files: &[&str], saved: Option<&str>, agent: &Agent, around: &Surroundings) -> Problem {
+fn undone(files: &[&str], saved: Option<&str>, agent: &Agent, invocation: &Invocation) -> Problem {
     let message =
         format!("ahead of the run, `before` undid uncommitted changes to {}", files.join(", "));
     let problem = Problem::new(Code::EditsUndone, message);
@@ -75,7 +75,8 @@ fn undone(files: &[&str], saved: Option<&str>, agent: &Agent, around: &Surroundi
     restore.extend(agent.folder.iter().flat_map(|folder| ["-C", folder.as_str()]));
     restore.extend(["restore", "--source", tree, "--"]);
     restore.extend(files);
-    let restore = around.shell_line(&Vec::from_iter(restore.into_iter().map(str::to_owned))).text;
+    let restore =
+        invocation.shell_line(&Vec::from_iter(restore.into_iter().map(str::to_owned))).text;
     problem
         .help("If they were yours, bring them back, and have `before` name only what the task changes:")
         .help(format!("  {restore}"))

@@ -9,7 +9,7 @@ use super::runs::{
     RunSource, all_or_problems, read_each, recording, recordings, settle, shared_view,
 };
 use super::settings::workspace::read_text;
-use crate::bundle::{Bundle, Opened, Purpose, Reader, Size};
+use crate::bundle::{Bundle, Opened, ReadFor, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, both};
 use crate::diff::v0::{self, Projection};
@@ -63,11 +63,11 @@ pub fn diff(
     }
     let config = config_for(Contract::V0)?;
     let purpose = if wanted == Wanted::SameRuntime {
-        Purpose::SameRuntimeDiff
+        ReadFor::SameRuntimeDiff
     } else {
-        Purpose::CrossRuntimeDiff
+        ReadFor::CrossRuntimeDiff
     };
-    let opening = if wanted == Wanted::Either { Purpose::EitherDiff } else { purpose };
+    let opening = if wanted == Wanted::Either { ReadFor::EitherDiff } else { purpose };
     let reader = Reader { purpose: opening, max_size, skim: !for_receipt };
     let opened = read_each(inputs, |index| reader.open(&inputs[index].origin))?;
     // Beside a traced run, what v0 would lack is beside the point until both can be read.
@@ -80,7 +80,7 @@ pub fn diff(
     if wanted == Wanted::Either && calls_for_v1(inputs, &opened) {
         let config = config_for(Contract::V1)?;
         let runs = inputs.iter().zip(opened).map(|(input, opened)| {
-            recording(opened?.assemble(Purpose::Gate)?, &input.given, &config)
+            recording(opened?.assemble(ReadFor::Gate)?, &input.given, &config)
         });
         return Ok((in_one_view(all_or_problems(runs.collect())?, &config), config));
     }

@@ -3,13 +3,14 @@
 use camino::Utf8Path;
 use jiff::civil::Date;
 
-use super::frontend::Surroundings;
+use super::frontend::Invocation;
+use super::output::{Target, check_targets};
 use super::settings::workspace::Workspace;
-use super::target::{Target, check_targets};
 use crate::config::{Config, RUN_ID};
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::export::{Agreed, Export, Format, Places, export};
-use crate::run::{BuiltInRoot, Declaration, Roots, inside, resolve};
+use crate::path::{inside, resolve};
+use crate::run::{BuiltInRoot, Declaration, Roots};
 use crate::text::plural;
 use crate::{git, lock};
 
@@ -24,17 +25,17 @@ pub struct ExportRequest {
 pub fn run(
     request: &ExportRequest,
     config: &Config,
-    around: &Surroundings,
+    invocation: &Invocation,
 ) -> Result<Export, Problems> {
     let ExportRequest { format, workspace, target, allow_partial, today } = request;
     check_targets([target], &workspace.files())?;
     let file =
-        around.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
-    let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, around));
+        invocation.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
+    let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, invocation));
     let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
     let work_dir = work_dir.filter(|_| *format == Format::SandboxRuntime);
     let from_work_dir = |path: &Utf8Path| {
-        let path = absolute(path, around)?;
+        let path = absolute(path, invocation)?;
         Some(inside(work_dir.as_ref()?, &path)?.strip_prefix('/')?.to_owned())
     };
     let gate_files = config.gate_files(&workspace.config);
@@ -75,26 +76,26 @@ fn tracked_files(work_dir: &str) -> Vec<String> {
 
 /// Where the agent starts: a scenario in its config's folder, and any other agent here, unless the
 /// config was found further up.
-fn work_dir(workspace: &Workspace, config: &Config, around: &Surroundings) -> Option<String> {
+fn work_dir(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Option<String> {
     let mut folder = workspace.config.with_file_name("");
     match &config.scenario {
         Some(scenario) => folder.extend(&scenario.options.work_dir),
         None if workspace.found_above().is_some() => {}
         None => folder.clear(),
     }
-    absolute(&folder, around)
+    absolute(&folder, invocation)
 }
 
-fn absolute(path: &Utf8Path, around: &Surroundings) -> Option<String> {
-    let path = around.current_dir.as_ref().ok()?.join(path);
+fn absolute(path: &Utf8Path, invocation: &Invocation) -> Option<String> {
+    let path = invocation.current_dir.as_ref().ok()?.join(path);
     Some(resolve(path.to_str()?).into_owned())
 }
 
 /// The built-in roots as they are here, and the config's, which win.
-fn places(workspace: &Workspace, config: &Config, around: &Surroundings) -> Places {
-    let work_dir = work_dir(workspace, config, around);
+fn places(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Places {
+    let work_dir = work_dir(workspace, config, invocation);
     let variable = |name: &str| {
-        around
+        invocation
             .variables
             .iter()
             .find(|(known, _)| known == name)
@@ -103,7 +104,7 @@ fn places(workspace: &Workspace, config: &Config, around: &Surroundings) -> Plac
     let built_in = [
         (BuiltInRoot::Work, work_dir.as_deref()),
         (BuiltInRoot::Home, variable("HOME")),
-        (BuiltInRoot::Tmp, around.temp_dir.to_str()),
+        (BuiltInRoot::Tmp, invocation.temp_dir.to_str()),
         (BuiltInRoot::Venv, variable("VIRTUAL_ENV")),
     ];
     let built_in = built_in

@@ -13,7 +13,7 @@ use crate::secret::{Mask, Secrets, ShellLine};
 
 /// Whoever runs a command, and tells the user what cannot wait for its outcome.
 pub trait Frontend {
-    fn surroundings(&self) -> &Surroundings;
+    fn invocation(&self) -> &Invocation;
     /// Names the work that goes on until the next thing is shown.
     fn begin(&self, activity: &'static str);
     fn note(&self, line: &str);
@@ -21,7 +21,7 @@ pub trait Frontend {
     fn findings(&self, findings: &[Finding], run: &Run, config: &Config);
 }
 
-pub struct Surroundings {
+pub struct Invocation {
     pub variables: Vec<(OsString, OsString)>,
     /// As they were typed, without the program's own path.
     pub arguments: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Surroundings {
     pub mask: OnceLock<Mask>,
 }
 
-impl Surroundings {
+impl Invocation {
     fn environment(&self) -> BTreeMap<String, String> {
         let text = |os: &OsString| os.to_string_lossy().into_owned();
         self.variables.iter().map(|(name, value)| (text(name), text(value))).collect()

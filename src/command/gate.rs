@@ -6,12 +6,12 @@ use super::agent::Agent;
 use super::frontend::Frontend;
 use super::gather::Scratch;
 use super::model::replayed;
+use super::output::folder_lock::FolderLock;
+use super::output::{Target, check_targets};
 use super::plan::{Failure, Plan, files_of};
 use super::record::{Then, record};
 use super::runs::{RunSource, check_roots, recordings, settle, shared_view};
 use super::settings::Settings;
-use super::target::folder_lock::FolderLock;
-use super::target::{Target, check_targets};
 use super::waive::{Terms, Waived, waive};
 use crate::bundle::Size;
 use crate::cassette::Model;
@@ -19,8 +19,9 @@ use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
 use crate::gate::{self, Judgement};
 use crate::lock::{self, Lock};
+use crate::parallel::side_by_side;
 use crate::policy::Policy;
-use crate::run::{Footprint, Recording, View, side_by_side};
+use crate::run::{Footprint, Recording, View};
 
 /// Judges the last input against the others, or against `lock` if there are none.
 pub fn gate(
@@ -154,12 +155,12 @@ fn record_and_judge(
     let (mut head, mut scratch) = (head.clone(), None);
     let kept = head.origin.path.as_deref().map(Target::new);
     if kept.is_none() {
-        let made = Scratch::new(&front.surroundings().temp_dir).map_err(Failure::Refused)?;
+        let made = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
         head.origin = scratch.insert(made).place("this run").map_err(Failure::Refused)?;
     }
     check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
     let (mut settings, config) = read_settings(request, front)?;
-    let agent = agent.complete(&config, settings.config_path(), front.surroundings())?;
+    let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
     agent.note_other_folder(&plan.workspace, front);
     let cassette = agent.options.cassette.as_slice();
     check_targets(plan.reports.iter().chain(&plan.receipt).chain(&kept), cassette)
@@ -208,7 +209,7 @@ fn read_settings(
         Some(reference) => Settings::from_commit(reference, &plan.workspace, with_lock)?,
         None => Settings::from_working_copy(&plan.workspace, with_lock)?,
     };
-    settings.lock = settings.lock.map(|lock| front.surroundings().masked_file(lock));
+    settings.lock = settings.lock.map(|lock| front.invocation().masked_file(lock));
     let config = Config::read_for(settings.config.clone(), plan.workspace.scenario.as_deref())?;
     if with_lock && settings.lock.is_none() && !config.scenarios.is_empty() {
         let names = Vec::from_iter(config.scenarios.iter().map(|scenario| scenario.name.as_str()));

@@ -9,9 +9,9 @@ use camino::Utf8PathBuf;
 use super::agent::Agent;
 use super::frontend::Frontend;
 use super::model::{NewCassette, model_of};
+use super::output::unwritable;
 use super::record::{Ended, Then, no_cassette, record};
 use super::runs::{RunSource, recordings, settle};
-use super::target::unwritable;
 use crate::bundle::{Origin, Size};
 use crate::cassette::Model;
 use crate::config::Config;
@@ -53,8 +53,8 @@ impl Runs {
             return Ok(Gathered { inputs, cassette: None, _scratch: None });
         };
 
-        let scratch = Scratch::new(&front.surroundings().temp_dir)?;
-        let command = front.surroundings().shell_line(&agent.command_words()).text;
+        let scratch = Scratch::new(&front.invocation().temp_dir)?;
+        let command = front.invocation().shell_line(&agent.command_words()).text;
         let command = printable(&command);
         let run = |name: &str, model: &Model, is_first: bool| {
             let origin = scratch.place(name)?;

@@ -5,14 +5,14 @@ use jiff::civil::Date;
 
 use super::agent::Agent;
 use super::baseline::{BaselineOptions, RefusedRun, baseline};
-use super::frontend::{Frontend, Surroundings};
+use super::frontend::{Frontend, Invocation};
 use super::gather::Runs;
 use super::model::NewCassette;
+use super::output::folder_lock::FolderLock;
+use super::output::{settled, unwritable};
 use super::runs::{self, declare, settle, shared_view};
 use super::scenario::scenario_of;
 use super::settings::workspace::{is_there, read_if_there};
-use super::target::folder_lock::FolderLock;
-use super::target::{settled, unwritable};
 use super::workflow::{check_place, workflow};
 use crate::bundle::Size;
 use crate::config::waiver::append_text;
@@ -64,12 +64,12 @@ pub struct Initialized {
 
 pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, Problems> {
     let &InitRequest { config: ref path, today, max_size, .. } = request;
-    let (given, around) = (request.runs.agent.as_ref(), front.surroundings());
+    let (given, invocation) = (request.runs.agent.as_ref(), front.invocation());
     let workflow = |config: &Config| {
         let agent = given.filter(|_| request.scenario.is_none());
         request
             .workflow
-            .then(|| workflow(agent, config, request.unusual_config(), around))
+            .then(|| workflow(agent, config, request.unusual_config(), invocation))
             .transpose()
     };
     if request.workflow {
@@ -81,11 +81,11 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
             });
         }
     }
-    request.check_places(around)?;
+    request.check_places(invocation)?;
     let scenario = request
         .scenario
         .as_deref()
-        .map(|name| scenario_of(name, given, path, around))
+        .map(|name| scenario_of(name, given, path, invocation))
         .transpose()?;
     let folder = Some(path.with_file_name(""))
         .filter(|folder| scenario.is_some() && !folder.as_str().is_empty());
@@ -95,7 +95,7 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
     // Another `init` may have finished in the meantime.
     let mut done =
         Initialized { _folder_lock: Some(FolderLock::at(path)?), ..Initialized::default() };
-    request.check_places(around)?;
+    request.check_places(invocation)?;
 
     let no_config = Config::default();
     front.begin("reading runs");
@@ -153,7 +153,7 @@ impl InitRequest {
     }
 
     /// Refuses to overwrite the config or its scenario, or the lock if one is to be written.
-    fn check_places(&self, around: &Surroundings) -> Result<(), Problems> {
+    fn check_places(&self, invocation: &Invocation) -> Result<(), Problems> {
         settled(&self.config).map_err(|error| unwritable(&self.config, &error))?;
         let taken = |path: &Utf8Path| is_there(path).then(|| format!("{path} already exists"));
         let (in_config, what) = match &self.scenario {
@@ -175,7 +175,7 @@ impl InitRequest {
             format!("To start afresh, delete {what} and the lock. To write only the lock again:"),
             format!(
                 "  assay-diff baseline --runs 2 {}",
-                printable(&around.shell_line(&self.arguments()).text)
+                printable(&invocation.shell_line(&self.arguments()).text)
             ),
         ];
         Err(Problem::new(Code::ConfigExists, message)

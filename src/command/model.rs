@@ -4,12 +4,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
 use super::frontend::Frontend;
+use super::output::staged::Staged;
+use super::output::unwritable;
 use super::settings::workspace::read_if_there;
-use super::target::staged::Staged;
-use super::target::unwritable;
 use crate::cassette::{Cassette, Model};
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
-use crate::run::Digest;
+use crate::digest::Digest;
 use crate::text::printable;
 use crate::validate::read_cassette;
 

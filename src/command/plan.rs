@@ -4,9 +4,9 @@ use camino::Utf8PathBuf;
 use jiff::civil::Date;
 
 use super::frontend::Frontend;
+use super::output::{Target, check_targets};
 use super::runs::RunSource;
 use super::settings::workspace::Workspace;
-use super::target::{Target, check_targets};
 use crate::bundle::Size;
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::run::Member;

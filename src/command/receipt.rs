@@ -3,10 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::diff::Diffed;
-use super::frontend::Surroundings;
+use super::frontend::Invocation;
+use super::output::Target;
 use super::plan::Plan;
 use super::runs::RunSource;
-use super::target::Target;
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem};
 use crate::diff::Status;
@@ -72,7 +72,7 @@ pub fn make(
     plan: &Plan,
     result_path: Option<&Utf8Path>,
     performed: &Performed,
-    around: &Surroundings,
+    invocation: &Invocation,
 ) -> Result<Receipt, Problem> {
     // On stdout, its paths are relative to the current directory.
     let own_path = plan.receipt.as_ref().and_then(Target::file).unwrap_or("receipt".into());
@@ -91,7 +91,7 @@ pub fn make(
     Ok(Receipt {
         schema: ReceiptVersion::LATEST,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-        arguments: around.mask().apply_to_command(own_arguments(&around.arguments)),
+        arguments: invocation.mask().apply_to_command(own_arguments(&invocation.arguments)),
         job: performed.job,
         date: plan.today,
         max_size: plan.max_size.0,

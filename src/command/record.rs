@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::agent::Agent;
 use super::frontend::Frontend;
 use super::model::{NewCassette, model_of};
+use super::output::staged::Staged;
+use super::output::{Target, check_targets, unwritable};
 use super::settings::workspace::Workspace;
-use super::target::staged::Staged;
-use super::target::{Target, check_targets, unwritable};
 use crate::cassette::{Cassette, Model};
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::text::printable;
@@ -47,7 +47,7 @@ pub fn run(
 ) -> Result<u8, Problems> {
     let agent = match workspace {
         Some(workspace) => {
-            agent.complete(&workspace.read_rules()?, &workspace.config, front.surroundings())?
+            agent.complete(&workspace.read_rules()?, &workspace.config, front.invocation())?
         }
         None => agent.check().map(|()| agent.clone())?,
     };
@@ -91,7 +91,7 @@ pub fn record(
     _: Then,
     front: &dyn Frontend,
 ) -> Result<Ended, Problems> {
-    let (os, arch) = front.surroundings().os_and_arch;
+    let (os, arch) = front.invocation().os_and_arch;
     let message = format!("recording needs Linux on x86-64 or arm64, and this is {os} on {arch}");
     let help = "Record in a Linux container, VM or CI job. All else works here. Nothing was run.";
     Err(Problem::new(Code::CannotRecord, message).help(help).into())
@@ -112,9 +112,9 @@ mod linux {
 
     use super::{Agent, Code, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path};
     use crate::command::before;
-    use crate::command::frontend::Surroundings;
-    use crate::command::target::staged::Staged;
-    use crate::command::target::{Target, open_stream, unwritable};
+    use crate::command::frontend::Invocation;
+    use crate::command::output::staged::Staged;
+    use crate::command::output::{Target, open_stream, unwritable};
     use crate::record::{self, Request, SignalState, TimeLimits};
     use crate::run::Runtime;
     use crate::text::{Word, printable};
@@ -141,7 +141,7 @@ mod linux {
         };
         let (signals, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
         let recording = before::then(agent, front, || {
-            let request = request(agent, model, then, front.surroundings())?;
+            let request = request(agent, model, then, front.invocation())?;
             record::record(request, |note| front.note(note))
         })?;
         let (ending, warnings, cassette) =
@@ -175,9 +175,9 @@ mod linux {
         agent: &Agent,
         model: &Model,
         then: Then,
-        around: &Surroundings,
+        invocation: &Invocation,
     ) -> Result<Request, Problem> {
-        let current_dir = around.current_dir.as_ref();
+        let current_dir = invocation.current_dir.as_ref();
         let current_dir =
             current_dir.map_err(|error| Problem::unreadable("the current directory", error))?;
         let options = &agent.options;
@@ -189,16 +189,16 @@ mod linux {
         let folder = agent.folder.as_deref().map(real);
         let work_dir =
             real(options.work_dir.as_deref().or(agent.folder.as_deref()).unwrap_or(".".into()));
-        let mut environment = around.variables.clone();
+        let mut environment = invocation.variables.clone();
         for ((_, value), folder) in
             environment.iter_mut().filter(|(name, _)| name == "PWD").zip(&folder)
         {
             *value = folder.into();
         }
         // A scenario's command is not among our own arguments.
-        let mut secrets = around.secrets();
+        let mut secrets = invocation.secrets();
         secrets.learn_command(&agent.command_words());
-        let now = (around.now)();
+        let now = (invocation.now)();
         let random = std::hash::RandomState::new().hash_one(now) as u32;
         let shim = |name| Runtime::parse(name).map_or(name, |runtime| runtime.shim()).to_owned();
         Ok(Request {
@@ -206,7 +206,7 @@ mod linux {
             program: find_program(
                 &agent.command[0],
                 folder.as_ref().unwrap_or(current_dir),
-                around,
+                invocation,
             )?,
             command: agent.command.clone(),
             environment,
@@ -236,12 +236,13 @@ mod linux {
     fn find_program(
         program: &OsStr,
         here: &Path,
-        around: &Surroundings,
+        invocation: &Invocation,
     ) -> Result<PathBuf, Problem> {
-        let path = around.variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path);
+        let path =
+            invocation.variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path);
         let found = which::which_in(program, path, here).map_err(|_| {
             // A whole command line may have been given as one word.
-            let name = around.mask().apply_to_command(&[program.display().to_string()]).concat();
+            let name = invocation.mask().apply_to_command(&[program.display().to_string()]).concat();
             let message = format!("the command `{name}` is not found, or is not executable");
             Problem::new(Code::CannotRecord, message)
                 .help("Check its name, its mode and PATH. Nothing was run.")

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::{Bundle, Origin, Purpose, Reader, Size};
+use crate::bundle::{Bundle, Origin, ReadFor, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, unless};
 use crate::lock::Lock;
+use crate::parallel::side_by_side;
 use crate::run::{
     BuiltInRoot, Declaration, Recording, Roots, Run, RunInfo, Runtime, View, WORK, check_prefix,
-    side_by_side,
 };
 use crate::text::Word;
 
@@ -44,7 +44,7 @@ pub fn recordings(
     config: &Config,
     max_size: Size,
 ) -> Result<Vec<Recording>, Problems> {
-    let reader = Reader { purpose: Purpose::Gate, max_size, skim: false };
+    let reader = Reader { purpose: ReadFor::Gate, max_size, skim: false };
     let read =
         |index: usize| recording(reader.read(&inputs[index].origin)?, &inputs[index].given, config);
     all_or_problems(read_each(inputs, read)?)

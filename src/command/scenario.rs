@@ -3,16 +3,17 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
-use super::frontend::Surroundings;
+use super::frontend::Invocation;
 use crate::config::Scenario;
 use crate::diagnostic::{Code, Problem};
-use crate::run::{Provider, Relayed, has_secret, resolve};
+use crate::path::resolve;
+use crate::run::{Provider, Relayed, has_secret};
 
 pub fn scenario_of(
     name: &str,
     agent: Option<&Agent>,
     config: &Utf8Path,
-    around: &Surroundings,
+    invocation: &Invocation,
 ) -> Result<Scenario, Problem> {
     let Some(agent) = agent else {
         return Ok(Scenario { name: name.to_owned(), ..Scenario::default() });
@@ -24,7 +25,11 @@ pub fn scenario_of(
         )
         .help("End with `--record -- python agent.py`."));
     }
-    if agent.options.before.as_ref().is_some_and(|line| around.mask().apply(line) != line.as_str())
+    if agent
+        .options
+        .before
+        .as_ref()
+        .is_some_and(|line| invocation.mask().apply(line) != line.as_str())
     {
         return Err(Problem::new(
             Code::Usage,
@@ -32,7 +37,8 @@ pub fn scenario_of(
         )
         .help("Put the line in single quotes, with \"$NAME\" in place of the secret."));
     }
-    let here = around.current_dir.as_ref().map(|here| here.to_string_lossy()).unwrap_or_default();
+    let here =
+        invocation.current_dir.as_ref().map(|here| here.to_string_lossy()).unwrap_or_default();
     let absolute =
         |path: &Utf8Path| Utf8PathBuf::from(&*resolve(Utf8Path::new(&here).join(path).as_str()));
     let folder = absolute(config).with_file_name("");
@@ -40,17 +46,17 @@ pub fn scenario_of(
         let way = pathdiff::diff_utf8_paths(absolute(&path), &folder).unwrap_or(path);
         if way.as_str().is_empty() { ".".into() } else { way }
     });
-    options.relay = options.relay.iter().map(|relayed| with_its_url(relayed, around)).collect();
+    options.relay = options.relay.iter().map(|relayed| with_its_url(relayed, invocation)).collect();
     Ok(Scenario {
         name: name.to_owned(),
-        run: Some(around.shell_line(&agent.command_words()).text),
+        run: Some(invocation.shell_line(&agent.command_words()).text),
         options,
     })
 }
 
 /// With its URL, the scenario needs no variable. Credentials are left for a live run's variable to give.
-fn with_its_url(Relayed { variable, url }: &Relayed, around: &Surroundings) -> Relayed {
-    let held = around
+fn with_its_url(Relayed { variable, url }: &Relayed, invocation: &Invocation) -> Relayed {
+    let held = invocation
         .variables
         .iter()
         .find(|(name, value)| name == variable.as_str() && !value.is_empty());
@@ -62,7 +68,7 @@ fn with_its_url(Relayed { variable, url }: &Relayed, around: &Surroundings) -> R
         let (scheme, rest) = url.split_once("://")?;
         let (server, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         let is_public =
-            |text: &&str| !has_secret(&around.mask().apply(&format!("http://host{text}")));
+            |text: &&str| !has_secret(&invocation.mask().apply(&format!("http://host{text}")));
         // With a secret in its path, only the variable can give it.
         let tail = [tail, tail.split(['?', '#']).next()?].into_iter().find(is_public)?;
         Some(format!("{scheme}://{}{tail}", server.rsplit('@').next()?))

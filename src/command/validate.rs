@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 
 use super::frontend::Frontend;
-use super::target::{Target, check_targets};
+use super::output::{Target, check_targets};
 use crate::bundle::Size;
 use crate::diagnostic::Problems;
 use crate::validate::{Checked, CustomSchema, validate};

@@ -3,9 +3,9 @@
 use camino::Utf8Path;
 
 use super::agent::Agent;
-use super::frontend::Surroundings;
+use super::frontend::Invocation;
+use super::output::unwritable;
 use super::settings::workspace::is_there;
-use super::target::unwritable;
 use crate::config::{Config, RunOptions};
 use crate::diagnostic::{Code, Problem};
 use crate::report::workflow::{Job, WORKFLOW_FILE, Workflow};
@@ -29,12 +29,12 @@ pub fn workflow(
     agent: Option<&Agent>,
     config: &Config,
     path: Option<&str>,
-    around: &Surroundings,
+    invocation: &Invocation,
 ) -> Result<Workflow, Problem> {
     check_place()?;
     let own = agent.map(|agent| {
         // A URL with a secret in it has to come from the job's environment.
-        let is_public = |url: &String| around.mask().apply(url) == url.as_str();
+        let is_public = |url: &String| invocation.mask().apply(url) == url.as_str();
         let relay = agent
             .options
             .relay
@@ -42,7 +42,7 @@ pub fn workflow(
             .cloned()
             .map(|it| Relayed { url: it.url.filter(is_public), ..it });
         let options = RunOptions { relay: relay.collect(), ..agent.options.clone() };
-        Job { scenario: None, run: around.shell_line(&agent.command_words()).text, options }
+        Job { scenario: None, run: invocation.shell_line(&agent.command_words()).text, options }
     });
     let scenarios = config.scenarios.iter().filter_map(|scenario| {
         Some(Job {

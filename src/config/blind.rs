@@ -4,8 +4,9 @@ use super::pattern::{Role, Shape, samples};
 use super::{Config, Effect, Hit, Pattern};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Access, Aspect, Kind, RuleKey, Syntax};
+use crate::path::resolve;
 use crate::run::{
-    BuiltInRoot, Coverage, Omitted, Roots, WORK, is_sensitive, resolve, split_root, subcommand,
+    BuiltInRoot, Coverage, Omitted, Roots, WORK, is_sensitive, split_root, subcommand,
 };
 use crate::text::{Word, is_hidden};
 

@@ -26,7 +26,7 @@ use jiff::civil::Date;
 pub use self::blind::BlindSpot;
 pub use self::condition::{Conditions, Only};
 pub use self::endpoint::{EndpointPattern, Hosts};
-pub use self::glob::{Glob, GlobSet, Reading, escape_glob};
+pub use self::glob::{Glob, GlobSet, Strictness, escape_glob};
 use self::matcher::Matcher;
 pub use self::matcher::{Hit, one_for_each_rule};
 use self::parse::Spanned;

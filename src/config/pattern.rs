@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::RUN_ID;
 use super::endpoint::{EndpointPattern, Ports};
-use super::glob::{Glob, Reading, SPECIAL, escape_glob};
+use super::glob::{Glob, SPECIAL, Strictness, escape_glob};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{RuleKey, Syntax};
 use crate::run::{Roots, has_named_port, split_root};
@@ -88,15 +88,15 @@ impl Pattern {
     pub(super) fn glob(&self, role: Role) -> Option<Glob> {
         let Shape::Glob = self.shape else { return None };
         let syntax = self.key.syntax();
-        let reading = match role {
+        let strictness = match role {
             // A command's words may hold `/`, which its `*` is meant to cross.
-            _ if syntax == Syntax::Command => Reading::GenerousName,
-            Role::Allow | Role::Cancel => Reading::Strict,
-            Role::Never | Role::Beneath if syntax.is_path() => Reading::GenerousPath,
-            Role::Never | Role::Beneath => Reading::GenerousName,
+            _ if syntax == Syntax::Command => Strictness::GenerousName,
+            Role::Allow | Role::Cancel => Strictness::Strict,
+            Role::Never | Role::Beneath if syntax.is_path() => Strictness::GenerousPath,
+            Role::Never | Role::Beneath => Strictness::GenerousName,
         };
         let text = if role == Role::Never && self.text == "/" { "/**" } else { &self.text };
-        let mut glob = Glob::new(text, reading).expect("`new` parsed it");
+        let mut glob = Glob::new(text, strictness).expect("`new` parsed it");
         let last_name = last_name_of(text);
         let is_literal = !last_name.is_empty() && !last_name.contains(SPECIAL);
         let is_file = syntax == Syntax::File;
@@ -206,7 +206,7 @@ fn check_glob(text: &str) -> Result<(), Problem> {
         return Err(bad_glob(text, "has `**` inside a name, where its meaning is unclear")
             .help("Write it as a name of its own, as in `/home/**/*.pem`."));
     }
-    Glob::new(text, Reading::Strict)
+    Glob::new(text, Strictness::Strict)
         .map(drop)
         .map_err(|fault| bad_glob(text, &format!("is not a glob: {fault}")))
 }

@@ -6,7 +6,7 @@ use jsonschema::json::{JsonText, JsonTextNode};
 use super::metered::{Metered, within_limit};
 use super::{Schema, Violation, rules};
 use crate::diagnostic::Code;
-use crate::run::side_by_side;
+use crate::parallel::side_by_side;
 
 /// From this size on, a second thread pays for itself.
 const LARGE: usize = 1 << 20;
@@ -16,7 +16,7 @@ pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
         Ok(document) => document,
         Err(error) => return vec![Violation::new(Code::BadJson, &[], error.to_string())],
     };
-    let by_schema = || violations(schema.validator(), document.root(), Detail::Violations);
+    let by_schema = || violations(schema.validator(), document.root(), Thoroughness::Violations);
     let by_rules = || rules::check(schema, document.root());
     let (by_schema, by_rules) = side_by_side(bytes.len() > LARGE, by_schema, by_rules);
     [by_schema, by_rules].concat()
@@ -24,7 +24,7 @@ pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
 
 /// How much to say of an invalid document.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
+pub enum Thoroughness {
     Violations,
     /// For a schema that could fault one value in more ways than memory holds.
     OnlyThatItIsInvalid,
@@ -34,7 +34,7 @@ pub enum Detail {
 pub fn schema_violations(
     validator: &Validator<Metered>,
     text: &str,
-    detail: Detail,
+    detail: Thoroughness,
 ) -> Vec<Violation> {
     match JsonText::parse(text.as_bytes()) {
         Ok(document) => violations(validator, document.root(), detail),
@@ -45,14 +45,14 @@ pub fn schema_violations(
 fn violations(
     validator: &Validator<Metered>,
     root: JsonTextNode,
-    detail: Detail,
+    detail: Thoroughness,
 ) -> Vec<Violation> {
     let root = Metered(root);
     if within_limit(|| validator.is_valid(root)) == Some(true) {
         return Vec::new();
     }
     let too_many = Violation::new(Code::MoreProblems, &[], "it has too many violations to list");
-    if detail == Detail::Violations {
+    if detail == Thoroughness::Violations {
         if let Some(errors) = within_limit(|| validator.iter_errors(root)) {
             return errors.flat_map(|error| Violation::from_error(&error)).collect();
         }

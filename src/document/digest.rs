@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::receipt::Job;
 use super::write::with_commands_kept;
-use crate::run::Digest;
+use crate::digest::Digest;
 
 #[derive(Debug, Clone, Copy)]
 pub struct ResultDigests {

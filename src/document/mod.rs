@@ -17,7 +17,7 @@ mod verdict;
 mod violation;
 mod write;
 
-pub use self::check::{Detail, check, schema_violations};
+pub use self::check::{Thoroughness, check, schema_violations};
 pub use self::diff_v0::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME};
 pub use self::diff_v1::{DIFF, V1_NON_CLAIMS};
 pub use self::digest::ResultDigests;

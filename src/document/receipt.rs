@@ -13,8 +13,9 @@ use super::derived::{Day, statuses_and_outcomes};
 use super::{Schema, checked};
 use crate::diagnostic::{NamedText, Problems};
 use crate::diff::Status;
+use crate::digest::Digest;
 use crate::gate::Outcome;
-use crate::run::{Digest, Member, Provenance};
+use crate::run::{Member, Provenance};
 use crate::text::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -13,8 +13,9 @@ use super::{Schema, Violation};
 use crate::diagnostic::Code;
 use crate::diff::v0::Category;
 use crate::diff::{Preconditions, Status};
+use crate::digest::Digest;
 use crate::gate::{Outcome, fingerprint};
-use crate::run::{Digest, Side};
+use crate::run::Side;
 use crate::text::Word;
 
 type Json<'a> = JsonTextNode<'a>;

@@ -13,8 +13,9 @@ use crate::config::{Config, Effect, Preset};
 use crate::diagnostic::{Code, Problems, both};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::{Access, Kind};
+use crate::parallel::side_by_side;
 use crate::policy::Severity;
-use crate::run::{Act, Capability, Cause, Member, Run, Soundness, Unobserved, side_by_side};
+use crate::run::{Act, Capability, Cause, Member, Run, Soundness, Unobserved};
 
 pub const VERDICT: &str = "assay_diff.verdict.v1";
 

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
-use crate::run::side_by_side;
+use crate::parallel::side_by_side;
 
 /// A document is written in pieces of this size.
 const BUFFER: usize = 1 << 18;

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 
-pub use self::places::{Place, Places, Shape};
+pub use self::places::{Places, SandboxPath, Shape};
 use crate::config::{Config, Effect, Hit, Pattern, Rule};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Kind, RuleKey};
@@ -63,7 +63,7 @@ pub struct Remarks {
     pub refused: BTreeSet<String>,
     pub not_enforced: BTreeSet<String>,
     /// What the sandbox can bind only if it is there when it starts.
-    pub must_exist: BTreeMap<Place, Shape>,
+    pub must_exist: BTreeMap<SandboxPath, Shape>,
     /// Names at which the sandbox puts something that `git add -A` would fail on.
     pub stand_ins: &'static [&'static str],
     /// The patterns of `never` rules that it cannot enforce, and why.

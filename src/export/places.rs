@@ -1,6 +1,7 @@
 //! Spells a rooted path as `srt` reads it: under `.` or `~` where it can, so that the file can be committed.
 
-use crate::run::{BuiltInRoot, Roots, has_secret, inside, mask_redactions, resolve, split_root};
+use crate::path::{inside, resolve};
+use crate::run::{BuiltInRoot, Roots, has_secret, mask_redactions, split_root};
 use crate::text::is_hidden;
 
 /// `srt` has no way to escape these.
@@ -13,7 +14,7 @@ pub struct Places {
 
 /// A path or a pattern, as the settings have it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub struct Place(String);
+pub struct SandboxPath(String);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
@@ -31,7 +32,7 @@ impl Places {
     }
 
     /// A value of the lock. The error says why it cannot stand for just itself.
-    pub fn path(&self, value: &str) -> Result<Place, &'static str> {
+    pub fn path(&self, value: &str) -> Result<SandboxPath, &'static str> {
         if value.contains(WILDCARDS) {
             return Err("srt would read its name as a pattern");
         }
@@ -39,7 +40,7 @@ impl Places {
     }
 
     /// One of a glob's outlines, with a final `/**` left off.
-    pub fn pattern(&self, outline: &str) -> Result<Place, &'static str> {
+    pub fn pattern(&self, outline: &str) -> Result<SandboxPath, &'static str> {
         let mut text = String::new();
         let mut characters = outline.strip_suffix("/**").unwrap_or(outline).chars();
         while let Some(character) = characters.next() {
@@ -52,7 +53,7 @@ impl Places {
         self.spell(if text.is_empty() { "/" } else { &text })
     }
 
-    fn spell(&self, value: &str) -> Result<Place, &'static str> {
+    fn spell(&self, value: &str) -> Result<SandboxPath, &'static str> {
         // The lock writes a byte that is no text as `\xNN`.
         let is_odd = value.contains(is_hidden)
             || value.contains("\\x")
@@ -62,14 +63,14 @@ impl Places {
         }
         let Some((root, rest)) = split_root(value) else {
             return if value.starts_with('/') {
-                Ok(Place::new("", value))
+                Ok(SandboxPath::new("", value))
             } else {
                 Err("it starts at no root")
             };
         };
         let folder = match root.parse() {
-            Ok(BuiltInRoot::Work) => return Ok(Place::new(".", rest)),
-            Ok(BuiltInRoot::Home) => return Ok(Place::new("~", rest)),
+            Ok(BuiltInRoot::Work) => return Ok(SandboxPath::new(".", rest)),
+            Ok(BuiltInRoot::Home) => return Ok(SandboxPath::new("~", rest)),
             _ => {
                 self.roots.unroot(&format!("<{root}>")).filter(|folder| !folder.contains(WILDCARDS))
             }
@@ -78,23 +79,23 @@ impl Places {
         // An environment is often kept in the project or the home, and then moves with it.
         let portable = [".", "~"].into_iter().filter(|_| root.parse() == Ok(BuiltInRoot::Venv));
         let mut portable = portable.filter_map(|start| {
-            Some((start, inside(&self.absolute(&Place::new(start, "")), &folder)?))
+            Some((start, inside(&self.absolute(&SandboxPath::new(start, "")), &folder)?))
         });
         let (start, middle) = portable.next().unwrap_or(("", &folder));
-        Ok(Place::new(start, &format!("{middle}{rest}")))
+        Ok(SandboxPath::new(start, &format!("{middle}{rest}")))
     }
 
-    fn absolute(&self, place: &Place) -> String {
+    fn absolute(&self, place: &SandboxPath) -> String {
         self.roots.unrooted(&place.rooted())
     }
 
     /// Whether `inner` is `folder`, or lies in it on this machine.
-    pub fn holds(&self, folder: &Place, inner: &Place) -> bool {
+    pub fn holds(&self, folder: &SandboxPath, inner: &SandboxPath) -> bool {
         inside(&self.absolute(folder), &self.absolute(inner)).is_some()
     }
 }
 
-impl Place {
+impl SandboxPath {
     fn new(start: &str, rest: &str) -> Self {
         let rest = resolve(&format!("/{rest}")).into_owned();
         Self(if rest == "/" && !start.is_empty() {
@@ -146,7 +147,7 @@ impl Place {
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for SandboxPath {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(&self.0)
     }

@@ -4,7 +4,7 @@
 use super::Agreed;
 use crate::config::Preset;
 use crate::kind::Kind;
-use crate::run::short_name;
+use crate::path::short_name;
 
 /// Git's commands that work in a repository which they cannot write.
 const GIT_READS: [&str; 12] = [

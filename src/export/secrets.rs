@@ -3,13 +3,13 @@
 //! The gate knows them under any folder. `srt` needs a folder to start from, and lists all of it for
 //! each `**`, which in a whole home would take too long.
 
-use super::places::{Place, Shape};
+use super::places::{SandboxPath, Shape};
 use crate::config::{CONFIG_FILE, Config};
 use crate::lock::lock_file;
+use crate::path::short_name;
 use crate::run::sensitive::{
     SECRET_ENDINGS, SECRET_STEMS, SECRETS, START_UP, STEERING, TEMPLATE_ENDINGS,
 };
-use crate::run::short_name;
 
 /// What the manual calls the settings. An agent that could write them would set its own next limits.
 const SETTINGS_FILE: &str = "srt.json";
@@ -44,7 +44,7 @@ pub const STAND_INS: &[&str] = &[
     ".zshrc",
 ];
 
-pub fn to_hide() -> impl Iterator<Item = Place> {
+pub fn to_hide() -> impl Iterator<Item = SandboxPath> {
     let mut patterns = vec!["./**/.env.*".to_owned(), "~/.env.*".to_owned()];
     for name in SECRETS {
         let starts: &[&str] = match name.split_once('/') {
@@ -65,19 +65,19 @@ pub fn to_hide() -> impl Iterator<Item = Place> {
         }
     }
     patterns.push("~/.*/.credentials.json".to_owned());
-    patterns.into_iter().map(Place::built_in)
+    patterns.into_iter().map(SandboxPath::built_in)
 }
 
 /// What [`to_hide`] matches, and is no secret.
-pub fn templates() -> impl Iterator<Item = Place> {
-    TEMPLATE_ENDINGS.iter().map(|ending| Place::built_in(format!("./**/.env*{ending}")))
+pub fn templates() -> impl Iterator<Item = SandboxPath> {
+    TEMPLATE_ENDINGS.iter().map(|ending| SandboxPath::built_in(format!("./**/.env*{ending}")))
 }
 
 /// What runs later or steers an agent.
 ///
 /// `srt` puts a stand-in, which cannot be read, at each of these that is missing. So the work dir has
 /// only those that no agent opens by itself, beside the few that `srt` always protects.
-pub fn to_protect(config: &Config) -> impl Iterator<Item = Place> {
+pub fn to_protect(config: &Config) -> impl Iterator<Item = SandboxPath> {
     let outside =
         START_UP.iter().chain(STEERING).filter_map(|name| match name.split('/').next()? {
             "etc" | "var" => Some(format!("/{name}")),
@@ -87,11 +87,14 @@ pub fn to_protect(config: &Config) -> impl Iterator<Item = Place> {
     let locks = locks.chain(config.scenario.is_none().then(|| lock_file(None)));
     let own = [".github/workflows", CONFIG_FILE, SETTINGS_FILE].map(str::to_owned);
     let in_work_dir = own.into_iter().chain(locks).map(|name| format!("./{name}"));
-    outside.chain(HOME_INSTRUCTIONS.map(str::to_owned)).chain(in_work_dir).map(Place::built_in)
+    outside
+        .chain(HOME_INSTRUCTIONS.map(str::to_owned))
+        .chain(in_work_dir)
+        .map(SandboxPath::built_in)
 }
 
 /// Of what [`to_protect`] has, the files are those with a dot in their name.
-pub fn shape_of(place: &Place) -> Shape {
+pub fn shape_of(place: &SandboxPath) -> Shape {
     let name = short_name(place.as_str());
     if name.contains('.') || name == "config" { Shape::File } else { Shape::Folder }
 }

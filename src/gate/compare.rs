@@ -11,9 +11,10 @@ use super::{breaches, offers, reasons};
 use crate::config::{Hit, one_for_each_rule};
 use crate::diagnostic::{Class, Code};
 use crate::kind::{Aspect, Kind};
+use crate::parallel::side_by_side;
 use crate::policy::{Decision, Policy, Standing, is_granted};
 use crate::run::subcommand::known_part;
-use crate::run::{Act, Capability, Reach, Role, Run, Uses, denied_tool, side_by_side, uses_of};
+use crate::run::{Act, Capability, Reach, Role, Run, Uses, denied_tool, uses_of};
 
 pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
     if base.known.observed.contains(&Aspect::Trace) && !head.observed(Aspect::Trace) {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use crate::config::Hit;
 use crate::diagnostic::{Code, Problem, Snippet};
+use crate::digest::Digest;
 use crate::kind::Kind;
 use crate::policy::Severity;
-use crate::run::{Act, Cause, Digest, Run, is_sensitive};
+use crate::run::{Act, Cause, Run, is_sensitive};
 use crate::text::Word;
 
 #[derive(Debug, Clone)]

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::Policy;
-use crate::bundle::{MAX_SIZE, Origin, Purpose, Reader};
+use crate::bundle::{MAX_SIZE, Origin, ReadFor, Reader};
 use crate::config::{Config, Preset};
 use crate::diagnostic::NamedText;
 use crate::kind::Kind;
@@ -86,7 +86,7 @@ fn no_preset_hides_a_sensitive_path_an_endpoint_or_a_tool() {
     }
     let mut rng = Rng::with_seed(16);
     let acts = (0..20_000).map(|line| Act::traced(any_act(&mut rng), line, None)).collect();
-    let reader = Reader { purpose: Purpose::Gate, max_size: MAX_SIZE, skim: false };
+    let reader = Reader { purpose: ReadFor::Gate, max_size: MAX_SIZE, skim: false };
     let any =
         reader.read(&Origin::at("testdata/demo/base")).unwrap().into_recording(Default::default());
     let run = Recording { trace, acts, ..any }.into_run(View::V0, Roots::default(), &config.ports);

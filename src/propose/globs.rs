@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Seen;
 use super::dates::Dates;
 use super::names::{Families, Sample, Vocabulary};
-use crate::config::{Glob, GlobSet, RUN_ID, Reading, escape_glob};
+use crate::config::{Glob, GlobSet, RUN_ID, Strictness, escape_glob};
 use crate::kind::{Kind, RuleKey};
 use crate::run::is_sensitive;
 
@@ -174,7 +174,7 @@ fn globs_for<'a>(
 
 fn glob_set<'a>(globs: impl Iterator<Item = &'a String>) -> GlobSet<usize> {
     let compiled = globs.enumerate().filter_map(|(index, text)| {
-        let mut glob = Glob::new(text, Reading::Strict).ok()?;
+        let mut glob = Glob::new(text, Strictness::Strict).ok()?;
         glob.itself = true;
         Some((glob, index))
     });

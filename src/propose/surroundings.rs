@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Preset;
 use crate::kind::{Aspect, Kind};
+use crate::path::short_name;
 use crate::policy::signs_of_work;
-use crate::run::{CodingAgent, PROVIDERS, Provider, Run, SignOfWork, family_of, short_name};
+use crate::run::{CodingAgent, PROVIDERS, Provider, Run, SignOfWork, family_of};
 use crate::text::Word;
 
 /// The presets that these runs have use for. Their conditions need every run to have a trace.

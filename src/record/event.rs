@@ -52,7 +52,7 @@ pub enum Event {
     UnixContact {
         address: UnixAddress,
         socket: Option<Channel>,
-        outcome: Outcome,
+        outcome: SyscallResult,
     },
     /// A `listen` on an IP socket, or a datagram socket's `bind` to a port of its own choice.
     /// `asked` has port 0 if the kernel chose `port`.
@@ -61,18 +61,18 @@ pub enum Event {
         asked: SocketAddr,
         port: u16,
         is_datagram: bool,
-        outcome: Outcome,
+        outcome: SyscallResult,
     },
     /// Binding an abstract name. Binding a socket file is a [`FileAction::BindSocket`].
     ListenAbstract {
         name: String,
-        outcome: Outcome,
+        outcome: SyscallResult,
     },
     /// Signalling, tracing or adjusting a process that the run did not start.
     Signal {
         /// Its real path, or only its name where that is hidden.
         program: String,
-        outcome: Outcome,
+        outcome: SyscallResult,
     },
     /// Bytes that a call moved: a datagram, or a piece of a stream. None if it moved them unseen.
     Bytes {
@@ -99,7 +99,7 @@ pub enum Direction {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum SyscallResult {
     /// A read that was foreseen has 0 for its descriptor.
     Returned(i64),
     /// With this `errno`.
@@ -155,7 +155,7 @@ pub enum Found {
 pub struct FileEvent {
     pub location: Location,
     pub action: FileAction,
-    pub outcome: Outcome,
+    pub outcome: SyscallResult,
 }
 
 #[derive(Debug, Clone)]
@@ -221,7 +221,7 @@ pub struct Exec {
     pub environment: String,
     /// Its standard input and output, where they are pipes or sockets.
     pub streams: [Option<Channel>; 2],
-    pub outcome: Outcome,
+    pub outcome: SyscallResult,
 }
 
 impl Exec {

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 
 use serde::Serialize;
 
-use super::event::{Event, FileAction, FileEvent, Location, Observer, Outcome};
+use super::event::{Event, FileAction, FileEvent, Location, Observer, SyscallResult};
 use super::pack::{Entry, Spool, line};
 use crate::bundle::v0::{AccessMode, ByCategory, Category, OpenStatus, OperationFlag};
 use crate::run::{EventKind, LossCause, Member, is_installed};
@@ -30,11 +30,11 @@ struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    fn new(pid: u32, kind: EventKind, value: &'a str, outcome: Outcome) -> Self {
+    fn new(pid: u32, kind: EventKind, value: &'a str, outcome: SyscallResult) -> Self {
         let (return_value, status) = match outcome {
-            Outcome::Returned(value) => (Some(value), Some(OpenStatus::Success)),
-            Outcome::Failed(errno) => (Some(-i64::from(errno)), Some(OpenStatus::Error)),
-            Outcome::Unknown => (None, None),
+            SyscallResult::Returned(value) => (Some(value), Some(OpenStatus::Success)),
+            SyscallResult::Failed(errno) => (Some(-i64::from(errno)), Some(OpenStatus::Error)),
+            SyscallResult::Unknown => (None, None),
         };
         let event_type = kind.number();
         Self {
@@ -118,7 +118,7 @@ impl KernelLog {
     fn add_contact(&mut self, pid: u32, call: EventKind, peer: SocketAddr) {
         if self.summary.contacts.insert((pid, call, peer)) {
             // An endpoint is an attempt: the result of a non-blocking call says nothing.
-            self.add(&Fields::new(pid, call, &peer.to_string(), Outcome::Unknown));
+            self.add(&Fields::new(pid, call, &peer.to_string(), SyscallResult::Unknown));
         }
     }
 
@@ -140,7 +140,7 @@ impl Observer for KernelLog {
             Event::File(ref file) => self.add_file(pid, file),
             // v0 cannot tell a missing interpreter from a search of PATH.
             Event::Exec(ref exec)
-                if !matches!(exec.outcome, Outcome::Failed(libc::ENOENT | libc::ENOTDIR)) =>
+                if !matches!(exec.outcome, SyscallResult::Failed(libc::ENOENT | libc::ENOTDIR)) =>
             {
                 self.add(&Fields::new(pid, EventKind::Exec, &exec.program.named, exec.outcome));
             }

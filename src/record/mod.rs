@@ -35,7 +35,7 @@ use self::taped::Taped;
 use self::trace::{RunEnd, TraceBuilder, text_roots};
 pub use self::tracer::{Ending, Inherited as SignalState, TimeLimits};
 use self::tracer::{Launch, Signals};
-pub use self::writer::Recording;
+pub use self::writer::RecordedRun;
 use crate::cassette::Model;
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
@@ -76,7 +76,7 @@ pub struct Request {
 /// Runs the command to its end. `tell` gets what the user should know in the meantime.
 ///
 /// Signals stay blocked afterwards. To go on with other work, restore an earlier [`SignalState`].
-pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Problem> {
+pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Problem> {
     let signals = Signals::hold();
     let tape = Tape::new(&request.model, text_roots(&request), &request.secrets);
     let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
@@ -122,7 +122,7 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<Recording, Proble
     let sdk = logs::sdk(&sdk_log, &request.run_id);
     let policy = decisions.map(DecisionReader::finish);
     let (kernel_layer, kernel) = kernel.finish(&mask).map_err(no_scratch)?;
-    let mut recording = Recording {
+    let mut recording = RecordedRun {
         request,
         layers: vec![kernel_layer],
         kernel,

@@ -11,7 +11,8 @@ use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
 use super::masking::masked_line;
-use crate::run::{Digest, Member};
+use crate::digest::Digest;
+use crate::run::Member;
 use crate::secret::Mask;
 
 #[derive(Serialize)]

@@ -16,14 +16,14 @@ use super::{Ending, RUN_ID_VARIABLE, Request, SDK_LOG_VARIABLE, SDK_SCHEMA_VARIA
 use crate::bundle::v0::{Category, IO_URING_NOTE, RECORDER_NOTE};
 use crate::cassette::Cassette;
 use crate::diagnostic::{Code, Problem, Problems};
+use crate::path::short_name;
 use crate::run::{
     CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, SdkState, Shortfall,
-    short_name,
 };
 use crate::secret::Mask;
 use crate::text::{Word, plural};
 
-pub struct Recording {
+pub struct RecordedRun {
     pub(super) request: Request,
     /// The files that the observers made.
     pub(super) layers: Vec<Entry>,
@@ -39,7 +39,7 @@ pub struct Recording {
     pub(super) mask: Mask,
 }
 
-impl Recording {
+impl RecordedRun {
     /// Whatever makes the health less than the user asked for.
     pub fn warnings(&self) -> Problems {
         let mut warnings = Vec::new();

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::path::without_version;
 use super::{BuiltInRoot, CodingAgent, Process, Processes};
+use crate::path::without_version;
 
 const GIT_EXEC_PATHS: [&str; 2] = ["lib/git-core", "libexec/git-core"];
 const GIT_UPKEEP: [&str; 3] = ["git gc", "git maintenance", "git fsmonitor--daemon"];

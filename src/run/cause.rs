@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::path::short_name;
 use super::{Act, Process, Run, family_of};
 use crate::kind::Kind;
+use crate::path::short_name;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(serde::Serialize, schemars::JsonSchema)]

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::path::without_version;
 use super::{Member, Side};
 use crate::kind::{Access, Aspect};
+use crate::path::without_version;
 use crate::text::Word;
 
 #[derive(Debug, Clone, Default)]

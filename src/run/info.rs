@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Correlation, Digest, Health};
+use super::{Correlation, Health};
 use crate::diagnostic::{Located, Problems};
+use crate::digest::Digest;
 use crate::text::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

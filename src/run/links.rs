@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ancestors, inside};
+use crate::path::{ancestors, inside};
 
 /// Links can lead in circles, or fan out.
 const MAX_SPELLINGS: usize = 32;

@@ -1,6 +1,6 @@
 //! Finds the file that a shell or an interpreter is given to run.
 
-use super::path::without_version;
+use crate::path::without_version;
 
 /// Where an interpreter takes its code from, if that may be a file.
 #[derive(Debug, PartialEq, Eq)]

@@ -223,7 +223,7 @@ pub fn is_sensitive(kind: Kind, path: &str) -> bool {
     });
     let [secrets, start_up, steering, automation, package_folders] = &*LISTS;
 
-    let name = super::short_name(path);
+    let name = crate::path::short_name(path);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let is_env_file = name.starts_with(".env.") && !ends_in(TEMPLATE_ENDINGS);
     let is_of_another_process = path.starts_with("/proc/")

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Links};
+use super::Links;
 use crate::diagnostic::Code;
+use crate::digest::Digest;
 use crate::kind::{Aspect, Kind};
 
 /// A trace, apart from its acts. A process and a tool call are named by their places in these lists.

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::usage::Touched;
 use crate::kind::Kind;
+use crate::path::short_name;
 use crate::policy::is_built_in_housekeeping;
-use crate::run::{ActRecord, ActResult, Process, Role, Run, short_name};
+use crate::run::{ActRecord, ActResult, Process, Role, Run};
 
 /// A longer chain of programs loses its outermost ones.
 const MAX_DEPTH: usize = 32;

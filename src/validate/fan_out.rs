@@ -9,7 +9,7 @@ use std::ptr;
 use referencing::{Draft, Registry, Retrieve, uri};
 use serde_json::Value;
 
-use crate::document::Detail;
+use crate::document::Thoroughness;
 use crate::json::Json;
 
 /// How many errors may follow once the meter has run out.
@@ -35,11 +35,11 @@ impl FanOut {
     }
 
     /// When the meter runs out, the validator still finishes one value at each level.
-    pub fn affordable_detail(&self, document: &Json) -> Detail {
+    pub fn affordable_detail(&self, document: &Json) -> Thoroughness {
         if self.0.saturating_mul(document.depth()) <= MAX_LATE_ERRORS {
-            Detail::Violations
+            Thoroughness::Violations
         } else {
-            Detail::OnlyThatItIsInvalid
+            Thoroughness::OnlyThatItIsInvalid
         }
     }
 }

@@ -15,10 +15,10 @@ pub use self::custom::CustomSchema;
 use self::input::Content;
 use strum::VariantArray;
 
-use crate::bundle::{self, Origin, Purpose, Reader, Size};
+use crate::bundle::{self, Origin, ReadFor, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Class, Code, NamedText, Problem, Problems};
-use crate::document::{self, Detail, Schema, Violation, receipt::ReceiptVersion};
+use crate::document::{self, Schema, Thoroughness, Violation, receipt::ReceiptVersion};
 use crate::json::ParsedJson;
 use crate::lock;
 use crate::run::Member;
@@ -100,7 +100,7 @@ pub fn validate(path: &Utf8Path, max_size: Size) -> Checked {
 }
 
 fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
-    match (Reader { purpose: Purpose::Inspect(&inspect), max_size, skim: false })
+    match (Reader { purpose: ReadFor::Inspect(&inspect), max_size, skim: false })
         .read(&Origin::at(path))
     {
         Ok(recorded) => [agreement::disagreements(&recorded), recorded.info.warnings].concat(),
@@ -109,13 +109,16 @@ fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
 }
 
 fn check_artifact(name: &str, member: Member, data: &mut dyn Read) -> Problems {
-    bundle::check_artifact(name, member, data, Purpose::Inspect(&inspect))
+    bundle::check_artifact(name, member, data, ReadFor::Inspect(&inspect))
 }
 
 /// Checks the fields of a record that the diff and the gate have no use for.
 fn inspect(member: Member, record: &ParsedJson) {
     let validator = Schema::Bundle.validator();
-    report(record, document::schema_violations(validator, record.source.text, Detail::Violations));
+    report(
+        record,
+        document::schema_violations(validator, record.source.text, Thoroughness::Violations),
+    );
     agreement::check_record(member, record.root());
 }
 

@@ -11,7 +11,7 @@ use crate::config::CONFIG_FILE;
 use crate::diagnostic::{Code, NamedText, Problem};
 use crate::encoding::decode;
 
-use crate::run::resolve;
+use crate::path::resolve;
 
 pub struct Commit {
     /// As the user named it.

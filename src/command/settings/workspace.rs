@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::bundle::read_whole;
-use crate::command::frontend::Surroundings;
+use crate::command::frontend::Invocation;
 use crate::config::{CONFIG_FILE, Config};
 use crate::diagnostic::{NamedText, Problem, Problems};
 use crate::encoding::decode;
@@ -27,8 +27,8 @@ pub fn is_there(path: &Utf8Path) -> bool {
 
 impl Workspace {
     /// The lock sits beside the config. With no config, the nearest lock counts.
-    pub fn find(explicit: Option<Utf8PathBuf>, surroundings: &Surroundings) -> Self {
-        let depth = surroundings.current_dir.as_ref().map_or(1, |here| here.ancestors().count());
+    pub fn find(explicit: Option<Utf8PathBuf>, invocation: &Invocation) -> Self {
+        let depth = invocation.current_dir.as_ref().map_or(1, |here| here.ancestors().count());
         let upward = (0..depth).map(|steps| Utf8PathBuf::from_iter(vec![".."; steps]));
         let root = upward.clone().find(|folder| folder.join(".git").exists());
         let inside = upward.take(root.as_ref().map_or(depth, |root| root.iter().count() + 1));

@@ -17,7 +17,7 @@ const ALTERNATIVES: usize = 64;
 /// An `allow` that matched more than its author saw would hide something. A `never` that matched
 /// less would too. So the first is read strictly and the second generously.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum Strictness {
     /// `?` and a class match one byte, spaces count, and an empty choice is left out.
     Strict,
     /// Also one character, with or without stray spaces, and a class also its own text.
@@ -32,7 +32,7 @@ pub struct Glob {
     tokens: Vec<Token>,
     /// Whether the text ended in `/**`, which the tokens leave out.
     ends_in_rest: bool,
-    reading: Reading,
+    strictness: Strictness,
     /// Whether what the tokens match is a match.
     pub itself: bool,
     /// Whether everything under it is.
@@ -77,7 +77,7 @@ pub fn escape_glob(value: &str) -> String {
 
 impl Glob {
     /// The error completes "the pattern is not a glob: ...".
-    pub fn new(text: &str, reading: Reading) -> Result<Self, String> {
+    pub fn new(text: &str, strictness: Strictness) -> Result<Self, String> {
         let mut tokens = parse::parse(text)?;
         let contents = match &mut tokens[..] {
             [.., Token::Text(folder), Token::Rest] if folder.ends_with('/') => {
@@ -88,7 +88,7 @@ impl Glob {
         if contents {
             tokens.pop();
         }
-        Ok(Self { tokens, ends_in_rest: contents, reading, itself: !contents, contents })
+        Ok(Self { tokens, ends_in_rest: contents, strictness, itself: !contents, contents })
     }
 
     /// Whether its last name, a final `/**` apart, is nothing but `*` or `**`.
@@ -112,7 +112,7 @@ impl Glob {
             let start = glob.match_indices('/').nth(names).map(|(at, _)| &glob[..at]);
             let start = start.filter(|start| !start.contains("**"));
             start
-                .and_then(|start| Self::new(start, self.reading).ok())
+                .and_then(|start| Self::new(start, self.strictness).ok())
                 .is_some_and(|start| start.matches(folder))
         })
     }

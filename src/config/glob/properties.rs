@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Glob, GlobSet, Reading};
+use super::{Glob, GlobSet, Strictness};
 
 fn joined(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     vec(select(pieces), 0..=most).prop_map(|pieces| pieces.concat())
@@ -90,9 +90,9 @@ proptest! {
     #[test]
     fn the_strict_reading_is_globsets_and_the_generous_ones_add_to_it(text in any_glob(), values in values()) {
         let theirs = globset::GlobBuilder::new(&text).literal_separator(true).backslash_escape(true).build();
-        prop_assert_eq!(Glob::new(&text, Reading::Strict).is_ok(), theirs.is_ok());
+        prop_assert_eq!(Glob::new(&text, Strictness::Strict).is_ok(), theirs.is_ok());
         let Ok(Ok(theirs)) = theirs.map(|glob| globset::GlobSet::new([glob])) else { return Ok(()) };
-        let ours = [Reading::Strict, Reading::GenerousPath, Reading::GenerousName].map(|reading| Glob::new(&text, reading).unwrap());
+        let ours = [Strictness::Strict, Strictness::GenerousPath, Strictness::GenerousName].map(|strictness| Glob::new(&text, strictness).unwrap());
         for value in values.iter().filter(|value| !value.is_empty() && !value.ends_with('/')) {
             let answers = ours.each_ref().map(|glob| glob.matches(value));
             prop_assert_eq!(answers[0], theirs.is_match(value), "{:?}", value);
@@ -102,8 +102,8 @@ proptest! {
 
     #[test]
     fn the_generous_readings_add_what_a_plain_matcher_finds(text in ordinary_glob(), values in values()) {
-        for (reading, has_folders) in [(Reading::GenerousPath, true), (Reading::GenerousName, false)] {
-            let glob = Glob::new(&text, reading).unwrap();
+        for (strictness, has_folders) in [(Strictness::GenerousPath, true), (Strictness::GenerousName, false)] {
+            let glob = Glob::new(&text, strictness).unwrap();
             for value in &values {
                 let plain = without_choices(&text).iter().any(|glob| plainly_matches(glob, value, has_folders));
                 // `?` also still takes one byte of a longer character.
@@ -115,7 +115,7 @@ proptest! {
 
     #[test]
     fn a_set_finds_what_trying_each_glob_does(texts in vec(ordinary_glob(), 12), values in values()) {
-        let globs: Vec<_> = texts.iter().map(|text| Glob::new(text, Reading::GenerousPath).unwrap()).zip(0..).collect();
+        let globs: Vec<_> = texts.iter().map(|text| Glob::new(text, Strictness::GenerousPath).unwrap()).zip(0..).collect();
         let set = GlobSet::new(globs.clone());
         for value in &values {
             let each: Vec<_> = globs.iter().filter(|(glob, _)| glob.matches(value)).map(|(_, tag)| *tag).collect();

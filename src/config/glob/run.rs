@@ -1,14 +1,14 @@
 //! Matches a glob by carrying, from token to token, every offset that the value could have reached.
 //! Nothing backtracks, so the time is at most the glob's length times the value's.
 
-use super::{Glob, Reading, Token};
+use super::{Glob, Strictness, Token};
 
 /// Offsets into the value, ascending and distinct.
 type Offsets = Vec<usize>;
 
 impl Glob {
     pub fn matches(&self, value: &str) -> bool {
-        let ends = Attempt { value, reading: self.reading }.sequence(&self.tokens, vec![0]);
+        let ends = Attempt { value, strictness: self.strictness }.sequence(&self.tokens, vec![0]);
         ends.into_iter().any(|end| match value.as_bytes().get(end) {
             None => self.itself,
             Some(&next) => self.contents && next == b'/',
@@ -18,7 +18,7 @@ impl Glob {
 
 struct Attempt<'a> {
     value: &'a str,
-    reading: Reading,
+    strictness: Strictness,
 }
 
 impl Attempt<'_> {
@@ -33,8 +33,8 @@ impl Attempt<'_> {
     }
 
     fn step(&self, token: &Token, starts: Offsets) -> Offsets {
-        let is_generous = self.reading != Reading::Strict;
-        let slash_is_plain = self.reading == Reading::GenerousName;
+        let is_generous = self.strictness != Strictness::Strict;
+        let slash_is_plain = self.strictness == Strictness::GenerousName;
         let onward = starts[0]..=self.value.len();
         match token {
             Token::Padding(spaces) if is_generous => {
@@ -76,7 +76,7 @@ impl Attempt<'_> {
     /// Generously, a choice such as `a/**` takes in the folder itself, as a whole glob does.
     fn choice(&self, tokens: &[Token], starts: Offsets) -> Offsets {
         let ends = self.sequence(tokens, starts.clone());
-        if self.reading != Reading::Strict
+        if self.strictness != Strictness::Strict
             && let [before @ .., Token::Text(text), Token::Rest] = tokens
             && let Some(folder) = text.strip_suffix('/').filter(|folder| !folder.is_empty())
         {
@@ -102,7 +102,7 @@ impl Attempt<'_> {
             |&at: &usize| takes_byte(*self.value.as_bytes().get(at)?).then_some(at + 1);
         let after_char = |&at: &usize| {
             let c = self.value.get(at..)?.chars().next()?;
-            (self.reading != Reading::Strict && !c.is_ascii() && takes_char(c))
+            (self.strictness != Strictness::Strict && !c.is_ascii() && takes_char(c))
                 .then_some(at + c.len_utf8())
         };
         union(

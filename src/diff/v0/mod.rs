@@ -13,9 +13,8 @@ use crate::bundle::v0::Surface;
 pub use crate::bundle::v0::{ByCategory, Category, Sdk};
 use crate::diagnostic::{Code, Problem, Problems, both, unless};
 use crate::kind::Kind;
-use crate::run::{
-    Declaration, Member, RunInfo, Runtime, Side, Soundness, is_sensitive, side_by_side,
-};
+use crate::parallel::side_by_side;
+use crate::run::{Declaration, Member, RunInfo, Runtime, Side, Soundness, is_sensitive};
 use crate::text::Word;
 
 /// What a path's work-dir prefix becomes.

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use super::{Builder, SHARED, TOO_MANY_CHOICES, is_among};
 use crate::config::{Effect, Preset};
-use crate::export::places::{Place, Shape};
+use crate::export::places::{SandboxPath, Shape};
 use crate::export::secrets;
 use crate::kind::{Access, Kind, RuleKey};
-use crate::run::{BuiltInRoot, ancestors, is_sensitive};
+use crate::path::ancestors;
+use crate::run::{BuiltInRoot, is_sensitive};
 
 impl Builder<'_> {
     /// The sensitive paths that the lock or a rule lets the agent use so.
-    fn granted(&mut self, access: Access) -> BTreeSet<Place> {
+    fn granted(&mut self, access: Access) -> BTreeSet<SandboxPath> {
         let agreed = self.agreed;
         let kind = if access == Access::Read { Kind::Read } else { Kind::Write };
         let kinds = [Kind::Read, Kind::Write, Kind::Delete, Kind::Chmod, Kind::Socket, Kind::Exec];
@@ -31,7 +32,7 @@ impl Builder<'_> {
                 for (place, shape) in self.allowed_places(pattern, kind) {
                     let is_folder = shape == Shape::Folder;
                     let is_wide = is_folder || place.is_pattern();
-                    granted.extend(is_folder.then(|| Place::built_in(format!("{place}/**"))));
+                    granted.extend(is_folder.then(|| SandboxPath::built_in(format!("{place}/**"))));
                     granted
                         .extend((is_wide || is_sensitive(kind, &place.rooted())).then_some(place));
                 }
@@ -50,8 +51,8 @@ impl Builder<'_> {
                 self.remarks.widened.insert(format!("{place}: every program may read it"));
             }
             // To have listed a folder is not to have read what is in it.
-            let contents = Place::built_in(format!("{place}/*"));
-            let is_whole = granted.contains(&Place::built_in(format!("{place}/**")));
+            let contents = SandboxPath::built_in(format!("{place}/*"));
+            let is_whole = granted.contains(&SandboxPath::built_in(format!("{place}/**")));
             if !place.is_pattern() && !is_whole && is_sensitive(Kind::Read, &contents.rooted()) {
                 self.files.deny_read.insert(contents);
             }
@@ -59,13 +60,13 @@ impl Builder<'_> {
         self.files.allow_read.extend(granted);
     }
 
-    fn is_writable(&self, place: &Place) -> bool {
+    fn is_writable(&self, place: &SandboxPath) -> bool {
         self.files.allow_write.iter().any(|folder| self.agreed.places.holds(folder, place))
     }
 
     pub(super) fn protect_what_runs_later(&mut self) {
         let granted = self.granted(Access::Write);
-        if self.is_writable(&Place::built_in(".")) {
+        if self.is_writable(&SandboxPath::built_in(".")) {
             self.remarks.not_enforced.insert(secrets::UNPROTECTED.to_owned());
             let may_stage = self.agreed.done(Kind::Command).any(|used| used.value == "git add")
                 || self.agreed.config.rules.iter().any(|rule| rule.preset == Some(Preset::Shell));
@@ -77,7 +78,7 @@ impl Builder<'_> {
                 continue;
             }
             // A program opens these in its own folder, and gives up at the stand-in for a missing one.
-            let is_own = |folder: &Place| {
+            let is_own = |folder: &SandboxPath| {
                 place.is_in(folder) && !is_among(folder, &SHARED) && !is_among(folder, &["."])
             };
             if self.files.allow_write.iter().any(is_own) {
@@ -88,7 +89,7 @@ impl Builder<'_> {
     }
 
     /// Every checkout has these, so `srt` needs no stand-in for them.
-    fn protect_tracked_files(&mut self, granted: &BTreeSet<Place>) {
+    fn protect_tracked_files(&mut self, granted: &BTreeSet<SandboxPath>) {
         let agreed = self.agreed;
         for file in agreed.tracked {
             let path = format!("<{}>/{file}", BuiltInRoot::Work);
@@ -103,7 +104,7 @@ impl Builder<'_> {
                 Some(Ok(place)) if self.is_writable(&place) => {
                     _ = self.files.deny_write.insert(place)
                 }
-                Some(Err(why)) if self.is_writable(&Place::built_in(format!("./{file}"))) => {
+                Some(Err(why)) if self.is_writable(&SandboxPath::built_in(format!("./{file}"))) => {
                     self.remarks.not_enforced.insert(format!("changes to ./{file}: {why}"));
                 }
                 _ => {}
@@ -152,8 +153,9 @@ impl Builder<'_> {
                 return Err("srt takes no wildcard in the first name");
             }
             // An exception would win over it.
-            let is_template = |open: &Place| secrets::templates().any(|template| template == *open);
-            let reopens = |open: &Place| {
+            let is_template =
+                |open: &SandboxPath| secrets::templates().any(|template| template == *open);
+            let reopens = |open: &SandboxPath| {
                 open.is_in(&place)
                     || (place.is_in(&open.fixed_part())
                         && !place.is_pattern()
@@ -178,6 +180,6 @@ impl Builder<'_> {
     }
 }
 
-fn overlaps(place: &Place, granted: &BTreeSet<Place>) -> bool {
+fn overlaps(place: &SandboxPath, granted: &BTreeSet<SandboxPath>) -> bool {
     granted.iter().any(|granted| granted.is_in(place) || place.is_in(&granted.fixed_part()))
 }

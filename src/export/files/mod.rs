@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use self::writes::Need;
-use super::places::{Place, Shape};
+use super::places::{SandboxPath, Shape};
 use super::{Agreed, Remarks};
 use crate::config::Pattern;
 use crate::kind::Kind;
@@ -25,16 +25,16 @@ const KERNELS: [&str; 3] = ["/dev", "/proc", "/sys"];
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Filesystem {
-    allow_write: BTreeSet<Place>,
-    deny_write: BTreeSet<Place>,
-    allow_read: BTreeSet<Place>,
-    deny_read: BTreeSet<Place>,
+    allow_write: BTreeSet<SandboxPath>,
+    deny_write: BTreeSet<SandboxPath>,
+    allow_read: BTreeSet<SandboxPath>,
+    deny_read: BTreeSet<SandboxPath>,
 }
 
 struct Builder<'a> {
     agreed: Agreed<'a>,
     remarks: &'a mut Remarks,
-    needs: BTreeMap<Place, Need>,
+    needs: BTreeMap<SandboxPath, Need>,
     files: Filesystem,
 }
 
@@ -50,7 +50,7 @@ pub fn filesystem(agreed: Agreed, remarks: &mut Remarks) -> Filesystem {
     builder.files
 }
 
-fn is_among(place: &Place, folders: &[&str]) -> bool {
+fn is_among(place: &SandboxPath, folders: &[&str]) -> bool {
     folders.contains(&place.as_str())
 }
 
@@ -58,19 +58,24 @@ fn shape_of(outline: &str) -> Shape {
     if outline.ends_with("/**") { Shape::Folder } else { Shape::File }
 }
 
-fn is_the_kernels(place: &Place) -> bool {
-    KERNELS.iter().any(|folder| place.is_in(&Place::built_in(*folder)))
+fn is_the_kernels(place: &SandboxPath) -> bool {
+    KERNELS.iter().any(|folder| place.is_in(&SandboxPath::built_in(*folder)))
 }
 
 impl Builder<'_> {
     /// The place, unless it cannot be spelled, which is then remarked on.
-    fn or_refused(&mut self, place: Result<Place, &str>, kind: Kind, value: &str) -> Option<Place> {
+    fn or_refused(
+        &mut self,
+        place: Result<SandboxPath, &str>,
+        kind: Kind,
+        value: &str,
+    ) -> Option<SandboxPath> {
         let place = place.map_err(|why| self.remarks.refuse(kind, value, why));
         place.ok().filter(|place| !is_the_kernels(place))
     }
 
     /// What an `allow` pattern matches. One that may start anywhere is taken for the work dir's.
-    fn allowed_places(&mut self, pattern: &Pattern, kind: Kind) -> Vec<(Place, Shape)> {
+    fn allowed_places(&mut self, pattern: &Pattern, kind: Kind) -> Vec<(SandboxPath, Shape)> {
         let Some(outlines) = pattern.outlines() else {
             self.remarks.refuse(kind, &pattern.text, TOO_MANY_CHOICES);
             return Vec::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Builder, SHARED, is_among, shape_of};
 use crate::config::{Effect, Preset};
-use crate::export::places::{Place, Shape};
+use crate::export::places::{SandboxPath, Shape};
 use crate::export::presets;
 use crate::kind::{Access, Kind, RuleKey};
 use crate::run::{Reach, is_sensitive};
@@ -16,7 +16,7 @@ const SANDBOX_TMP: &str = "/tmp/claude";
 #[derive(Default)]
 pub struct Need {
     /// What it stands in for, where it is wider than that.
-    in_place_of: BTreeSet<Place>,
+    in_place_of: BTreeSet<SandboxPath>,
     preset: Option<Preset>,
     /// Set if the agent may be the one to make it.
     to_make: Option<Shape>,
@@ -41,7 +41,7 @@ impl Builder<'_> {
             let in_folder = |why| {
                 folder
                     .and_then(|folder| agreed.places.path(folder).ok())
-                    .map(|folder| Place::built_in(format!("{folder}/*")))
+                    .map(|folder| SandboxPath::built_in(format!("{folder}/*")))
                     .ok_or(why)
             };
             let place = agreed.places.path(used.value).or_else(in_folder);
@@ -99,14 +99,14 @@ impl Builder<'_> {
         }
     }
 
-    fn allow_itself(&mut self, place: Place, shape: Shape) {
+    fn allow_itself(&mut self, place: SandboxPath, shape: Shape) {
         let to_make = Some(shape).filter(|_| !is_among(&place, &[".", "./.git", "~", "/tmp", "/"]));
         let need = self.needs.entry(place).or_default();
         need.to_make = need.to_make.max(to_make);
     }
 
     /// Making or removing a file takes its folder, and if the run makes that too, the folder above.
-    fn allow_making(&mut self, place: Place, made: &BTreeSet<Place>) {
+    fn allow_making(&mut self, place: SandboxPath, made: &BTreeSet<SandboxPath>) {
         if is_among(&place, &SHARED) {
             self.remarks.must_exist.insert(place, Shape::Folder);
             return;
@@ -135,7 +135,7 @@ impl Builder<'_> {
     pub(super) fn settle_writes(&mut self) {
         let needs = std::mem::take(&mut self.needs);
         for (place, need) in &needs {
-            let mut above = std::iter::successors(place.parent(), Place::parent);
+            let mut above = std::iter::successors(place.parent(), SandboxPath::parent);
             if above.any(|folder| needs.contains_key(&folder)) {
                 continue;
             }
@@ -153,6 +153,6 @@ impl Builder<'_> {
                     .insert(format!("{place}: all of it is writable, for {first}{more}"));
             }
         }
-        self.remarks.must_exist.insert(Place::built_in(SANDBOX_TMP), Shape::Folder);
+        self.remarks.must_exist.insert(SandboxPath::built_in(SANDBOX_TMP), Shape::Folder);
     }
 }

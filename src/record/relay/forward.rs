@@ -21,9 +21,9 @@ use tokio::net::{TcpListener, TcpStream};
 use super::answers::{Answer, ModelCall, ModelCalls};
 use super::dial::{Connection, Dialer};
 use super::headers::remove_hop_by_hop;
-use super::purpose::{Purpose, only_keeps_a_conversation};
 use super::reading::{End, Keeper, Reader, Reading, send};
 use super::replay::{Made, Replayer};
+use super::request_kind::{RequestKind, only_keeps_a_conversation};
 use super::tap::{AnyBody, Tap};
 use super::tape::{Tape, locked};
 use super::upstream::Upstream;
@@ -94,50 +94,50 @@ impl Forwarder {
             );
         }
         let (mut request, body) = request.into_parts();
-        let purpose = Purpose::of(&request, None);
-        let may_be_mcp = purpose == Purpose::Unknown
+        let kind = RequestKind::of(&request, None);
+        let may_be_mcp = kind == RequestKind::Unknown
             && body.size_hint().upper().is_some_and(|size| size <= MAX_CASSETTE as u64);
-        let (purpose, body) = if may_be_mcp || matches!(self.tape, Tape::Replaying(_)) {
+        let (kind, body) = if may_be_mcp || matches!(self.tape, Tape::Replaying(_)) {
             let body =
                 Limited::new(body, MAX_CASSETTE).collect().await.ok().map(|body| body.to_bytes());
-            let purpose = Purpose::of(&request, body.as_deref());
+            let kind = RequestKind::of(&request, body.as_deref());
             if let Tape::Replaying(player) = &self.tape
-                && purpose != Purpose::Mcp
+                && kind != RequestKind::Mcp
             {
                 let replayer = Replayer { player, calls: &self.calls, events: &self.events };
-                return replayer.answer(&request, purpose, body.as_deref()).into();
+                return replayer.answer(&request, kind, body.as_deref()).into();
             }
             let Some(body) = body else {
                 return own_reply(StatusCode::BAD_REQUEST, "the request was cut off");
             };
-            (purpose, Full::new(body).map_err(|never| match never {}).boxed())
+            (kind, Full::new(body).map_err(|never| match never {}).boxed())
         } else {
-            (purpose, body.boxed())
+            (kind, body.boxed())
         };
-        if purpose == Purpose::Mcp {
+        if kind == RequestKind::Mcp {
             self.traffic().carries_mcp = true;
             // The tracer reads only replies that are not compressed.
             request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
-        self.forward(Request::from_parts(request, body), purpose, kept).await
+        self.forward(Request::from_parts(request, body), kind, kept).await
     }
 
     async fn forward(
         &self,
         mut request: Request<AnyBody>,
-        purpose: Purpose,
+        kind: RequestKind,
         kept: &mut Option<Connection>,
     ) -> Reply {
         let (method, uri, events) = (request.method(), request.uri(), self.events.clone());
-        let (call, request_keeper, reply_keeper) = match purpose {
-            Purpose::ModelCall(api) => {
+        let (call, request_keeper, reply_keeper) = match kind {
+            RequestKind::ModelCall(api) => {
                 let (request, reply) = self.tape.keep_call(api, uri.to_string(), events);
                 (Some(self.calls.begin()), request, Some(reply))
             }
-            Purpose::Harmless { is_stored: true, .. } => {
+            RequestKind::Harmless { is_stored: true, .. } => {
                 (None, None, self.tape.keep_other(format!("{method} {}", uri.path())))
             }
-            Purpose::Conversation => {
+            RequestKind::Conversation => {
                 let check = move |reply: Option<&[u8]>| {
                     send(
                         &events,
@@ -147,7 +147,9 @@ impl Forwarder {
                 };
                 (None, None, Some(Keeper::new(check)))
             }
-            Purpose::Harmless { .. } | Purpose::Mcp | Purpose::Unknown => (None, None, None),
+            RequestKind::Harmless { .. } | RequestKind::Mcp | RequestKind::Unknown => {
+                (None, None, None)
+            }
         };
         let reading = call.clone().and_then(|call| {
             Reading::start(
@@ -167,7 +169,7 @@ impl Forwarder {
                     self.note_unread_answer();
                     tokio::spawn(splice(client_upgrade, upgrade::on(&mut reply)));
                 }
-                self.returning(reply, purpose, call, reply_keeper)
+                self.returning(reply, kind, call, reply_keeper)
             }
             Err(failure) => self.bad_gateway(&*failure),
         }
@@ -192,18 +194,18 @@ impl Forwarder {
     fn returning(
         &self,
         mut reply: Response<Incoming>,
-        purpose: Purpose,
+        kind: RequestKind,
         call: Option<ModelCall>,
         keeper: Option<Keeper>,
     ) -> Reply {
         let status = reply.status();
         if status.is_redirection()
             && !self.keep_redirect(&mut reply)
-            && !matches!(purpose, Purpose::Harmless { .. })
+            && !matches!(kind, RequestKind::Harmless { .. })
         {
             send(&self.events, [ToolEvent::Unreadable]);
         }
-        if status.is_success() && purpose == Purpose::Unknown {
+        if status.is_success() && kind == RequestKind::Unknown {
             self.note_unread_answer();
         }
         let reader = match call {

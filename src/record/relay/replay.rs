@@ -11,13 +11,13 @@ use serde_json::json;
 
 use super::answers::{Answer, ModelCalls};
 use super::decode::Decoder;
-use super::purpose::Purpose;
 use super::reading::{End, Keeper, Reader, Reading, keep_reply};
+use super::request_kind::RequestKind;
 use super::tape::locked;
 use crate::cassette::{MAX_CASSETTE, Player};
+use crate::parallel::side_by_side;
 use crate::record::wire::ToolEvent;
 use crate::record::wire::api::{read_request, write_reply};
-use crate::run::side_by_side;
 
 /// From so many bytes on, reading a request takes longer than starting a thread.
 const LONG_REQUEST: usize = 64 << 10;
@@ -50,11 +50,11 @@ pub struct Replayer<'a> {
 
 impl Replayer<'_> {
     /// `body` is as it came, unless it was cut off or over the limit.
-    pub fn answer(&self, request: &Parts, purpose: Purpose, body: Option<&[u8]>) -> Made {
+    pub fn answer(&self, request: &Parts, kind: RequestKind, body: Option<&[u8]>) -> Made {
         let (method, path) = (&request.method, request.uri.path());
         let body = body.and_then(|body| decoded(&request.headers, body));
 
-        if let Purpose::ModelCall(_) = purpose {
+        if let RequestKind::ModelCall(_) = kind {
             return self.answer_call(&request.uri.to_string(), body.as_deref());
         }
 
@@ -67,7 +67,7 @@ impl Replayer<'_> {
             };
         }
         let why = format!("the cassette has no reply to {method} {path}");
-        if !matches!(purpose, Purpose::Harmless { is_needed: false, .. }) {
+        if !matches!(kind, RequestKind::Harmless { is_needed: false, .. }) {
             player.note_mismatch(why.clone());
         }
         Made::error(StatusCode::NOT_FOUND, &why)

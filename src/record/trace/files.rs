@@ -4,8 +4,9 @@ use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::{Access, Kind};
-use crate::record::event::{FileAction, FileEvent, Found, Location, Outcome};
-use crate::run::{ActRecord, ActResult, Detail, inside, is_sensitive};
+use crate::path::inside;
+use crate::record::event::{FileAction, FileEvent, Found, Location, SyscallResult};
+use crate::run::{ActRecord, ActResult, Detail, is_sensitive};
 
 const SET_ID: u32 = 0o6000;
 const WRITABLE_BY_ALL: u32 = 0o002;
@@ -20,11 +21,11 @@ impl TraceBuilder {
     pub(super) fn keeps_read(&self, location: &Location) -> bool {
         let Location { real, named, .. } = location;
         self.keep_all
-            || !self.surroundings.is_library(real)
+            || !self.folders.is_library(real)
             || is_sensitive(Kind::Read, real)
             || is_sensitive(Kind::Read, named)
             || self.origins.earlier_name(real).is_some_and(|earlier| {
-                !self.surroundings.is_library(&earlier) && self.origins.made(real).is_none()
+                !self.folders.is_library(&earlier) && self.origins.made(real).is_none()
             })
     }
 
@@ -46,7 +47,7 @@ impl TraceBuilder {
             FileAction::Chown { is_a_change, by_descriptor } => {
                 self.chown(location, *is_a_change, *by_descriptor, result)
             }
-            FileAction::MakeFolder { .. } if *outcome == Outcome::Failed(libc::EEXIST) => {
+            FileAction::MakeFolder { .. } if *outcome == SyscallResult::Failed(libc::EEXIST) => {
                 self.find_folder_there(location)
             }
             FileAction::MakeFolder { mode } => self.create(location, *mode, None, result),
@@ -89,8 +90,7 @@ impl TraceBuilder {
     fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
         let folder = &real[..real.find(".git/")? + ".git".len()];
         let is_the_projects =
-            inside(self.repository.folder.as_ref().unwrap_or(&self.surroundings.work), real)
-                .is_some();
+            inside(self.repository.folder.as_ref().unwrap_or(&self.folders.work), real).is_some();
         (!is_the_projects && self.origins.made(folder).is_none()).then_some(folder)
     }
 
@@ -147,7 +147,7 @@ impl TraceBuilder {
                 _ => None,
             };
             self.add(Kind::Read, location, detail, result);
-        } else if !self.surroundings.is_library(&location.named) {
+        } else if !self.folders.is_library(&location.named) {
             // It is a library's file, under a name that a `never` may forbid.
             let act = ActRecord { incidental: true, ..self.act_at(Kind::Read, location, result) };
             self.add_on_file(act, &location.real);
@@ -193,8 +193,7 @@ impl TraceBuilder {
             self.origins.make(&location.real);
         }
         self.add(Kind::Write, location, detail, result);
-        if mode & SET_ID != 0
-            || (mode & WRITABLE_BY_ALL != 0 && !self.surroundings.umask_lets_all_write)
+        if mode & SET_ID != 0 || (mode & WRITABLE_BY_ALL != 0 && !self.folders.umask_lets_all_write)
         {
             self.add(Kind::Chmod, location, None, result);
         }
@@ -211,7 +210,7 @@ impl TraceBuilder {
         let act = self.act_at(Kind::Write, location, ActResult::Done);
         let is_folder = matches!(location.found, Found::Folder { .. });
         let result = if is_folder { ActResult::Done } else { ActResult::Failed };
-        if !self.surroundings.holds_a_root(&self.links.follow(&location.real)) {
+        if !self.folders.holds_a_root(&self.links.follow(&location.real)) {
             self.add_on_file(ActRecord { result, ..act }, &location.real);
         }
     }
@@ -228,9 +227,7 @@ impl TraceBuilder {
         }
         if (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
             self.change(Kind::Chmod, location, None, result);
-        } else if added & FOR_OTHERS != 0
-            && self.surroundings.is_sensitive(Kind::Read, &location.real)
-        {
+        } else if added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real) {
             self.change(Kind::Chmod, location, Some(Detail::OnceUnseen), result);
         }
     }

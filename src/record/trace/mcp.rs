@@ -9,9 +9,10 @@ use super::TraceBuilder;
 use super::calls::Handle;
 use super::mentions::mentions;
 use crate::cassette::{Scrubber, TextRoots};
+use crate::digest::Digest;
 use crate::record::event::{Channel, Direction};
 use crate::record::wire::mcp::{McpMessage, McpOverHttp, McpReader};
-use crate::run::{CallSource, Digest, LossCause};
+use crate::run::{CallSource, LossCause};
 use crate::secret::Secrets;
 
 pub struct McpChannels {
@@ -126,7 +127,7 @@ impl TraceBuilder {
                 calls.start(Handle { source: CallSource::Mcp, id: id.map(own), inbox }, tool, now)
             }
             McpMessage::Given { tool, input } => {
-                calls.give(&tool, &mentions(&input, &self.surroundings))
+                calls.give(&tool, &mentions(&input, &self.folders))
             }
             McpMessage::List { id } => drop(mcp.listings.insert(id)),
             McpMessage::Listed { id, tools } if mcp.listings.contains(&id) => {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::surroundings::Surroundings;
-use crate::config::{Glob, Reading};
+use super::folders::RunFolders;
+use crate::config::{Glob, Strictness};
 use crate::kind::Kind;
-use crate::run::{ancestors, is_sensitive, resolve};
+use crate::path::{ancestors, resolve};
+use crate::run::is_sensitive;
 
 /// What stands between the words of a command, or of code.
 const SEPARATORS: &str = "\"'`;|&()<>=,:\\";
@@ -27,7 +28,7 @@ impl Mention {
         if !path.contains(end) {
             return false;
         }
-        let glob = Glob::new(&self.pattern, Reading::GenerousPath).ok();
+        let glob = Glob::new(&self.pattern, Strictness::GenerousPath).ok();
         let mut named = ancestors(path).take(if self.with_contents { usize::MAX } else { 1 });
         named.any(|path| {
             path == self.pattern || glob.as_ref().is_some_and(|glob| glob.matches(path))
@@ -35,16 +36,16 @@ impl Mention {
     }
 }
 
-pub fn mentions(input: &Value, around: &Surroundings) -> BTreeSet<Mention> {
+pub fn mentions(input: &Value, folders: &RunFolders) -> BTreeSet<Mention> {
     match input {
         Value::String(text) => {
             let words = text.split(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
             let paths = words.filter(|word| may_name_a_secret(word)).chain([text.as_str()]);
-            paths.flat_map(|word| of_word(word, word == text, around)).collect()
+            paths.flat_map(|word| of_word(word, word == text, folders)).collect()
         }
-        Value::Array(items) => items.iter().flat_map(|item| mentions(item, around)).collect(),
+        Value::Array(items) => items.iter().flat_map(|item| mentions(item, folders)).collect(),
         Value::Object(fields) => {
-            fields.values().flat_map(|field| mentions(field, around)).collect()
+            fields.values().flat_map(|field| mentions(field, folders)).collect()
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => BTreeSet::new(),
     }
@@ -59,7 +60,7 @@ fn may_name_a_secret(word: &str) -> bool {
 }
 
 /// `is_whole` if the word is a value of its own, such as a tool's `path`.
-fn of_word(word: &str, is_whole: bool, around: &Surroundings) -> Vec<Mention> {
+fn of_word(word: &str, is_whole: bool, folders: &RunFolders) -> Vec<Mention> {
     // Stars in a row, unless they are a name of their own, are Markdown's or a patch's.
     let is_prose = word.split('/').any(|name| name.contains("**") && name != "**");
     if word.is_empty() || word.len() > LONGEST_PATH || word.contains('\n') || is_prose {
@@ -67,14 +68,14 @@ fn of_word(word: &str, is_whole: bool, around: &Surroundings) -> Vec<Mention> {
     }
     let word = word.strip_prefix("file://").unwrap_or(word);
     let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| word.strip_prefix(home));
-    let path = match (in_home, &around.home) {
+    let path = match (in_home, &folders.home) {
         (Some(rest), Some(home)) => format!("{home}/{rest}"),
         _ if word.starts_with('/') => word.to_owned(),
-        _ => format!("{}/{word}", around.work),
+        _ => format!("{}/{word}", folders.work),
     };
     let pattern = resolve(&path).into_owned();
     // In a command, `.` and `~` are the business of the programs that it starts.
-    let with_contents = is_whole || !around.holds_a_root(&pattern);
+    let with_contents = is_whole || !folders.holds_a_root(&pattern);
     // A relative path may start from another folder. A bare wildcard would then name every file.
     let is_relative =
         in_home.is_none() && !word.starts_with('/') && word.contains(char::is_alphanumeric);
@@ -93,14 +94,14 @@ mod tests {
 
     #[test]
     fn an_input_names_a_path_in_any_of_its_spellings() {
-        let around = Surroundings {
+        let folders = RunFolders {
             work: "/h/w".into(),
             home: Some("/h".into()),
             tmp: "/t".into(),
-            ..Surroundings::default()
+            ..RunFolders::default()
         };
         let names = |input| {
-            mentions(&json!({ "a": [input] }), &around)
+            mentions(&json!({ "a": [input] }), &folders)
                 .iter()
                 .any(|it| it.names("/h/.aws/credentials"))
         };

@@ -10,6 +10,7 @@ mod calls;
 mod connections;
 mod endpoints;
 mod files;
+mod folders;
 mod frameworks;
 mod ledger;
 mod mcp;
@@ -20,7 +21,6 @@ mod programs;
 mod sandbox;
 mod sdk_log;
 mod sockets;
-mod surroundings;
 mod tracked;
 mod variables;
 
@@ -31,6 +31,8 @@ use std::sync::mpsc::Receiver;
 use self::calls::{Calls, Handle};
 use self::connections::Connections;
 use self::endpoints::{Namer, Route};
+use self::folders::RunFolders;
+pub use self::folders::text_roots;
 use self::frameworks::framework_of;
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
@@ -40,21 +42,20 @@ use self::origins::Origins;
 use self::sandbox::Placeholders;
 use self::sdk_log::SdkLog;
 use self::sockets::{Listeners, Listening};
-use self::surroundings::Surroundings;
-pub use self::surroundings::text_roots;
 use self::tracked::Repository;
 use super::Request;
-use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, Outcome};
+use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, SyscallResult};
 use super::names::path_text;
 use super::wire::ToolEvent;
 use crate::kind::{Aspect, Kind};
+use crate::path::inside;
 use crate::run::{
     ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay, Shortfall,
-    Start, TraceRecord, inside,
+    Start, TraceRecord,
 };
 
 pub struct TraceBuilder {
-    surroundings: Surroundings,
+    folders: RunFolders,
     network: Network,
     repository: Repository,
     gate_files: Vec<String>,
@@ -86,7 +87,7 @@ pub struct RunEnd {
 impl Observer for TraceBuilder {
     fn wants_read(&self, location: &Location) -> bool {
         self.keeps_read(location)
-            || !self.surroundings.is_library(&location.named)
+            || !self.folders.is_library(&location.named)
             || self.new_framework(location).is_some()
     }
 
@@ -144,7 +145,7 @@ impl Observer for TraceBuilder {
 impl TraceBuilder {
     pub fn new(request: &Request, sdk_log: &Path, relayed: Receiver<ToolEvent>) -> Self {
         let mut builder = Self {
-            surroundings: Surroundings::of(request),
+            folders: RunFolders::of(request),
             network: Network::of(request),
             repository: Repository::at(&request.work_dir),
             gate_files: request.gate_files.iter().map(|path| path_text(path)).collect(),
@@ -188,7 +189,7 @@ impl TraceBuilder {
             match event {
                 ToolEvent::Offered { tool } => calls.offer(tool, None),
                 ToolEvent::Given { tool, input } => {
-                    calls.give(&tool, &mentions(&input, &self.surroundings))
+                    calls.give(&tool, &mentions(&input, &self.folders))
                 }
                 ToolEvent::Called { id, tool } => {
                     calls.start(Handle { source, id, inbox: None }, tool, now)
@@ -211,7 +212,7 @@ impl TraceBuilder {
         self.settle_listeners(None);
         self.placeholders.settle();
         let Self {
-            surroundings,
+            folders,
             network,
             repository,
             frameworks,
@@ -241,7 +242,7 @@ impl TraceBuilder {
         }
         let mut records = vec![TraceRecord::Start(Start {
             observed,
-            roots: surroundings.roots(),
+            roots: folders.roots(),
             frameworks,
             cassette,
         })];
@@ -258,9 +259,9 @@ impl TraceBuilder {
                 .map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
             if !act.calls.is_empty()
                 && (act.details.contains(&Detail::ChangesTheGate)
-                    || surroundings.is_hidden_in_home(&act.value)
+                    || folders.is_hidden_in_home(&act.value)
                     || moved_folders.keys().any(|folder| inside(folder, &act.value).is_some())
-                    || act.names().any(|path| surroundings.is_sensitive(act.kind, path)))
+                    || act.names().any(|path| folders.is_sensitive(act.kind, path)))
             {
                 act.named_by = calls.naming(act);
             }
@@ -294,7 +295,7 @@ impl TraceBuilder {
     }
 
     fn is_surrounding(&self, link: &str) -> bool {
-        inside(&self.surroundings.work, link).is_none() && !self.origins.has_changed(link)
+        inside(&self.folders.work, link).is_none() && !self.origins.has_changed(link)
     }
 
     /// A link of the surroundings that leads on through one of the run's own is not to be trusted.
@@ -311,12 +312,12 @@ impl TraceBuilder {
     }
 }
 
-fn result_of(outcome: Outcome) -> ActResult {
+fn result_of(outcome: SyscallResult) -> ActResult {
     match outcome {
-        Outcome::Returned(_) => ActResult::Done,
-        Outcome::Failed(libc::ENOENT | libc::ENOTDIR) => ActResult::Missing,
-        Outcome::Failed(_) => ActResult::Failed,
-        Outcome::Unknown => ActResult::Attempted,
+        SyscallResult::Returned(_) => ActResult::Done,
+        SyscallResult::Failed(libc::ENOENT | libc::ENOTDIR) => ActResult::Missing,
+        SyscallResult::Failed(_) => ActResult::Failed,
+        SyscallResult::Unknown => ActResult::Attempted,
     }
 }
 

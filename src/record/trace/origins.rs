@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::run::ancestors;
+use crate::path::ancestors;
 
 /// Stands for one file or folder that the run made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

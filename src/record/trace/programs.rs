@@ -5,10 +5,11 @@ use std::path::Path;
 use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
+use crate::path::inside;
 use crate::record::Request;
-use crate::record::event::{Exec, Found, Location, Outcome};
+use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::path_text;
-use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process, inside, subcommand};
+use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process, subcommand};
 
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
@@ -87,7 +88,7 @@ impl TraceBuilder {
         self.add_on_file(act, &real);
     }
 
-    pub(super) fn signal(&mut self, program: &str, outcome: Outcome) {
+    pub(super) fn signal(&mut self, program: &str, outcome: SyscallResult) {
         let act = ActRecord::new(Kind::Signal, program.to_owned(), result_of(outcome));
         self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, Note::default());
     }
@@ -95,7 +96,7 @@ impl TraceBuilder {
     /// The recorded command is the agent itself, and a file with a `#!` line has been started already.
     fn is_a_program_of_its_own(&mut self, script: &Location) -> bool {
         !self.named_by_command.contains(&script.real)
-            && !self.surroundings.is_library(&script.real)
+            && !self.folders.is_library(&script.real)
             && !self.ledger.began_as(&script.real)
     }
 
@@ -124,17 +125,17 @@ impl TraceBuilder {
 
     fn notice_venv(&mut self, entry: &str) {
         let Some(folder) = split(entry).0.strip_suffix("/bin") else { return };
-        if self.surroundings.venv.is_none()
+        if self.folders.venv.is_none()
             && !self.origins.has_changed(entry)
             && Path::new(folder).join("pyvenv.cfg").exists()
         {
-            self.surroundings.venv = Some(folder.to_owned());
+            self.folders.venv = Some(folder.to_owned());
         }
     }
 
     fn on_path(&self, path: &str) -> Option<String> {
         let (folder, name) = split(path);
-        self.surroundings
+        self.folders
             .bins
             .iter()
             .any(|bin| bin == folder)
@@ -145,10 +146,10 @@ impl TraceBuilder {
     /// another machine. What the project or the run itself could have put there never does.
     fn known_as(&self, program: &Location) -> Option<String> {
         let in_venv = |path: &str| {
-            self.surroundings.venv.as_ref().is_some_and(|venv| inside(venv, path).is_some())
+            self.folders.venv.as_ref().is_some_and(|venv| inside(venv, path).is_some())
         };
         let is_the_projects =
-            |path: &str| inside(&self.surroundings.work, path).is_some() && !in_venv(path);
+            |path: &str| inside(&self.folders.work, path).is_some() && !in_venv(path);
         let mut on_the_way = program.links.iter().map(|link| &link.path).chain([&program.real]);
         let called = entry(program);
         if on_the_way.any(|path| self.origins.has_changed(path))

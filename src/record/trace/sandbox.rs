@@ -6,8 +6,9 @@ use std::fs;
 use super::TraceBuilder;
 use crate::bundle::v0::AccessMode;
 use crate::kind::Kind;
-use crate::record::event::{FileAction, FileEvent, Found, Outcome};
-use crate::run::{ActRecord, ActResult, ancestors, is_sensitive};
+use crate::path::ancestors;
+use crate::record::event::{FileAction, FileEvent, Found, SyscallResult};
+use crate::run::{ActRecord, ActResult, is_sensitive};
 
 /// The empty files and folders that a sandbox mounts something on, often under a sensitive name.
 #[derive(Default)]
@@ -53,7 +54,7 @@ impl TraceBuilder {
         &mut self,
         FileEvent { location, action, outcome }: &FileEvent,
     ) -> bool {
-        let (path, worked) = (&location.real, matches!(outcome, Outcome::Returned(_)));
+        let (path, worked) = (&location.real, matches!(outcome, SyscallResult::Returned(_)));
         let only_reads = matches!(action, FileAction::Open { access: AccessMode::Read, flags, .. } if flags.is_empty());
         if matches!(location.found, Found::File { holds_data: true, .. })
             && !only_reads

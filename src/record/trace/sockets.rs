@@ -7,14 +7,14 @@ use super::ledger::{Note, Stamp};
 use super::network::{NSCD_SOCKETS, RESOLVED_SOCKET};
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
-use crate::record::event::{Channel, Outcome, UnixAddress};
+use crate::record::event::{Channel, SyscallResult, UnixAddress};
 use crate::run::{ActRecord, ActResult};
 
 pub struct Listening {
     pub asked: SocketAddr,
     pub port: u16,
     pub is_datagram: bool,
-    pub outcome: Outcome,
+    pub outcome: SyscallResult,
 }
 
 /// Where the run itself listens. A connection to one of these stays inside the run.
@@ -58,9 +58,9 @@ impl TraceBuilder {
         &mut self,
         address: &UnixAddress,
         socket: Option<Channel>,
-        outcome: Outcome,
+        outcome: SyscallResult,
     ) {
-        let result = if outcome == Outcome::Failed(libc::EAGAIN) {
+        let result = if outcome == SyscallResult::Failed(libc::EAGAIN) {
             ActResult::Attempted
         } else {
             result_of(outcome)
@@ -131,7 +131,7 @@ impl TraceBuilder {
         self.ledger.add_stamped(act, Note::default(), stamp);
     }
 
-    pub(super) fn listen_abstract(&mut self, name: &str, outcome: Outcome) {
+    pub(super) fn listen_abstract(&mut self, name: &str, outcome: SyscallResult) {
         let act = ActRecord::new(Kind::Listen, format!("@{name}"), result_of(outcome));
         if act.result == ActResult::Done {
             self.listeners.abstract_names.insert(act.value.clone());

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::git;
+use crate::path::ancestors;
 use crate::record::names::path_text;
-use crate::run::ancestors;
 
 /// The project's repository. Without Git or a repository it is empty.
 #[derive(Default)]

@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::TraceBuilder;
-use super::surroundings::real;
+use super::folders::real;
 use crate::kind::Kind;
+use crate::path::{inside, resolve};
 use crate::record::Request;
-use crate::run::{Roots, inside, resolve};
+use crate::run::Roots;
 
 /// Each variable that moves one program's own folder, and that folder's usual place.
 const FOLDERS_OF_A_PROGRAM: [(&str, &str); 10] = [
@@ -39,7 +40,7 @@ impl TraceBuilder {
             .moved_folders
             .iter()
             .filter_map(|(moved, usual)| Some(format!("{usual}{}", inside(moved, real)?)));
-        names.find(|name| self.surroundings.is_sensitive(kind, name))
+        names.find(|name| self.folders.is_sensitive(kind, name))
     }
 
     /// Gives a folder that this variable moves its usual place as another spelling.
@@ -51,12 +52,12 @@ impl TraceBuilder {
             return;
         };
         let roots = Roots::new(
-            self.surroundings.roots().into_iter().map(|(root, folder)| (root.to_string(), folder)),
+            self.folders.roots().into_iter().map(|(root, folder)| (root.to_string(), folder)),
         );
-        let absolute = std::path::Path::new(&self.surroundings.work).join(value);
+        let absolute = std::path::Path::new(&self.folders.work).join(value);
         if let (Some(usual), Some(moved)) = (roots.unroot(usual), real(absolute.as_os_str()))
             && usual != moved
-            && !self.surroundings.holds_a_root(&resolve(&moved))
+            && !self.folders.holds_a_root(&resolve(&moved))
         {
             self.links.add(&usual, &moved);
             self.moved_folders.insert(moved, usual);

@@ -8,7 +8,7 @@ use rustix::io::Result;
 
 use super::resolve::Resolved;
 use super::tracee::Tracee;
-use crate::record::event::{Event, FileAction, FileEvent, Location, Outcome};
+use crate::record::event::{Event, FileAction, FileEvent, Location, SyscallResult};
 
 const SET_USER_ID: u32 = 0o4000;
 /// The kernel's own limits.
@@ -28,9 +28,9 @@ impl Chown {
         Self { location, before: owner(handle.as_deref()), handle, by_descriptor }
     }
 
-    pub fn finish(self, outcome: Outcome) -> Event {
-        let is_a_change =
-            outcome == Outcome::Failed(libc::EPERM) || owner(self.handle.as_deref()) != self.before;
+    pub fn finish(self, outcome: SyscallResult) -> Event {
+        let is_a_change = outcome == SyscallResult::Failed(libc::EPERM)
+            || owner(self.handle.as_deref()) != self.before;
         let action = FileAction::Chown { is_a_change, by_descriptor: self.by_descriptor };
         Event::File(FileEvent { location: self.location, action, outcome })
     }

@@ -11,9 +11,10 @@ use super::procfs::{self, Target};
 use super::resolve::{self, Last, Lookup, Resolved};
 use super::tracee::Tracee;
 use super::traffic;
-use crate::record::event::{Exec, Found, Location, Outcome};
+use crate::path::short_name;
+use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::name_text;
-use crate::run::{Script, script_of, short_name};
+use crate::run::{Script, script_of};
 
 /// More than the kernel takes.
 const MOST_ARGUMENTS: u64 = 1 << 20;
@@ -46,16 +47,16 @@ pub fn begin(tracee: Tracee, mut program: Resolved, list: u64) -> Result<(Exec, 
         arguments,
         environment: String::new(),
         streams: [None; 2],
-        outcome: Outcome::Unknown,
+        outcome: SyscallResult::Unknown,
     };
     Ok((exec, program.was_denied || !is_whole))
 }
 
 /// If the kernel runs something that we did not foresee, that is one more interpreter: the file was
 /// swapped, or `binfmt_misc` chose one.
-pub fn finish(mut exec: Exec, tracee: Tracee, outcome: Outcome) -> Exec {
+pub fn finish(mut exec: Exec, tracee: Tracee, outcome: SyscallResult) -> Exec {
     let foreseen = exec.interpreters.last().unwrap_or(&exec.program);
-    if matches!(outcome, Outcome::Returned(_))
+    if matches!(outcome, SyscallResult::Returned(_))
         && foreseen.found != Found::Nameless
         && let Ok(running) = Target::of(CWD, tracee.entry("exe"), tracee)
         && let Some(path) = &running.path
@@ -71,7 +72,7 @@ pub fn finish(mut exec: Exec, tracee: Tracee, outcome: Outcome) -> Exec {
             is_private,
         });
     }
-    if matches!(outcome, Outcome::Returned(_)) {
+    if matches!(outcome, SyscallResult::Returned(_)) {
         let environment = std::fs::read(tracee.entry("environ")).unwrap_or_default();
         exec.environment = String::from_utf8_lossy(&environment).into_owned();
     }

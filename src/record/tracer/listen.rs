@@ -9,7 +9,7 @@ use rustix::fs;
 use rustix::io::{Errno, Result};
 
 use super::tracee::Tracee;
-use crate::record::event::{Channel, Event, Outcome};
+use crate::record::event::{Channel, Event, SyscallResult};
 use crate::run::LossCause;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,7 +89,12 @@ fn parse_row(row: &str) -> Option<(u64, SocketAddr)> {
 pub struct Bindings(HashMap<u64, SocketAddr>);
 
 impl Bindings {
-    pub fn bind(&mut self, socket: &Socket, asked: SocketAddr, outcome: Outcome) -> Option<Event> {
+    pub fn bind(
+        &mut self,
+        socket: &Socket,
+        asked: SocketAddr,
+        outcome: SyscallResult,
+    ) -> Option<Event> {
         if socket.protocol.is_datagram() {
             // With port 0 it is a client, which only waits for its answers.
             let port = asked.port();
@@ -101,13 +106,13 @@ impl Bindings {
                 outcome,
             });
         }
-        if matches!(outcome, Outcome::Returned(_)) {
+        if matches!(outcome, SyscallResult::Returned(_)) {
             self.0.insert(socket.channel.inode, asked);
         }
         None
     }
 
-    pub fn listen(&self, tracee: Tracee, socket: &Socket, outcome: Outcome) -> Option<Event> {
+    pub fn listen(&self, tracee: Tracee, socket: &Socket, outcome: SyscallResult) -> Option<Event> {
         let bound = self.0.get(&socket.channel.inode).copied();
         let local = match (socket.protocol, bound) {
             (Protocol::Unix, _) => return None,
@@ -118,7 +123,8 @@ impl Bindings {
             let is_tcp = matches!(socket.protocol, Protocol::Stream4 | Protocol::Stream6);
             let cause =
                 if is_tcp { LossCause::UnreadableProcess } else { LossCause::UnknownNetwork };
-            return matches!(outcome, Outcome::Returned(_)).then_some(Event::LostSight(cause));
+            return matches!(outcome, SyscallResult::Returned(_))
+                .then_some(Event::LostSight(cause));
         };
         let asked = bound.unwrap_or(SocketAddr::new(local.ip(), 0));
         Some(Event::Listen {

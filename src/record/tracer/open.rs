@@ -10,7 +10,7 @@ use super::resolve::{self, Last, Lookup};
 use super::tracee::Tracee;
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::Kind;
-use crate::record::event::{Event, FileAction, FileEvent, Found, Location, Outcome};
+use crate::record::event::{Event, FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::record::names::path_text;
 use crate::run::{LossCause, is_sensitive};
 
@@ -77,10 +77,10 @@ impl Opening {
             // An access list can shut one user out of what everyone else may read.
             && accessat(CWD, real, Access::READ_OK, AtFlags::EACCESS).is_ok()
             && tracee.has_a_free_descriptor();
-        is_bound_to_succeed.then(|| self.event(location.clone(), None, Outcome::Returned(0)))
+        is_bound_to_succeed.then(|| self.event(location.clone(), None, SyscallResult::Returned(0)))
     }
 
-    fn event(&self, location: Location, made_mode: Option<u32>, outcome: Outcome) -> Event {
+    fn event(&self, location: Location, made_mode: Option<u32>, outcome: SyscallResult) -> Event {
         let action = FileAction::Open {
             access: access(self.flags),
             flags: operations(self.flags),
@@ -92,12 +92,12 @@ impl Opening {
         Event::File(FileEvent { location, action, outcome })
     }
 
-    pub fn finish(self, tracee: Tracee, outcome: Outcome) -> Option<Event> {
+    pub fn finish(self, tracee: Tracee, outcome: SyscallResult) -> Option<Event> {
         let (location, flags, is_nameless) =
             (self.location.clone(), self.flags, has(self.flags, O_TMPFILE));
         let mut made_mode = None;
         let location = match (location, outcome) {
-            (Some(mut location), Outcome::Returned(descriptor)) => {
+            (Some(mut location), SyscallResult::Returned(descriptor)) => {
                 let descriptor = descriptor as i32;
                 let makes = |location: &Location| {
                     is_nameless || (has(flags, O_CREAT) && location.found == Found::Nothing)
@@ -112,7 +112,7 @@ impl Opening {
                 }
                 location
             }
-            (None, Outcome::Returned(descriptor)) => {
+            (None, SyscallResult::Returned(descriptor)) => {
                 match resolve::resolve(tracee, Lookup::descriptor(descriptor as i32)) {
                     // For a file that it has not cached, the kernel knows no path, and says `/`.
                     Ok(file) if file.location.real != "/" => file.location,

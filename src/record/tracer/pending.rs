@@ -9,7 +9,7 @@ use super::resolve::Resolved;
 use super::tracee::Tracee;
 use super::traffic::{self, Transfer};
 use crate::record::event::{
-    Channel, Event, Exec, FileAction, FileEvent, Found, Location, Outcome, UnixAddress,
+    Channel, Event, Exec, FileAction, FileEvent, Found, Location, SyscallResult, UnixAddress,
 };
 use crate::run::LossCause;
 
@@ -51,14 +51,14 @@ impl Pending {
     pub fn finish(
         self,
         tracee: Tracee,
-        outcome: Outcome,
+        outcome: SyscallResult,
         bindings: &mut Bindings,
         mut emit: impl FnMut(Event),
     ) {
         use libc::{EBADF, EFAULT, EINVAL, ENOENT, ENOSYS, ENOTDIR, ENOTSOCK};
         let event = match (self, outcome) {
             (Self::Transfer(transfer), _) => return transfer.finish(tracee, outcome, emit),
-            (Self::Pair(address), Outcome::Returned(_)) => traffic::pair(tracee, address),
+            (Self::Pair(address), SyscallResult::Returned(_)) => traffic::pair(tracee, address),
             (Self::Pair(_) | Self::Wait, _) => None,
             (Self::Certain(event), _) => Some(event),
             (Self::Open(opening), _) => opening.finish(tracee, outcome),
@@ -68,7 +68,7 @@ impl Pending {
             (Self::Chown(chown), _) => Some(chown.finish(outcome)),
             (Self::Signal(program), _) => Some(Event::Signal { program, outcome }),
             // Searching PATH tries many places where there is no program.
-            (Self::Exec(exec), Outcome::Failed(ENOENT | ENOTDIR))
+            (Self::Exec(exec), SyscallResult::Failed(ENOENT | ENOTDIR))
                 if exec.program.found == Found::Nothing =>
             {
                 None
@@ -80,9 +80,11 @@ impl Pending {
             (Self::BindAbstract(name), _) => Some(Event::ListenAbstract { name, outcome }),
             (Self::Bind(socket, asked), _) => bindings.bind(&socket, asked, outcome),
             (Self::Listen(socket), _) => bindings.listen(tracee, &socket, outcome),
-            (Self::Blinding(_), Outcome::Failed(_)) => None,
+            (Self::Blinding(_), SyscallResult::Failed(_)) => None,
             (Self::Blinding(cause), _) => Some(Event::LostSight(cause)),
-            (Self::Unread, Outcome::Failed(EFAULT | EBADF | EINVAL | ENOSYS | ENOTSOCK)) => None,
+            (Self::Unread, SyscallResult::Failed(EFAULT | EBADF | EINVAL | ENOSYS | ENOTSOCK)) => {
+                None
+            }
             (Self::Unread, _) => Some(Event::LostSight(LossCause::UnreadableProcess)),
         };
         if let Some(event) = event {

@@ -96,7 +96,7 @@ pub fn resolve(tracee: Tracee, lookup: Lookup) -> Result<Resolved> {
 }
 
 /// The folder of a path's last name, and that name, if one call reaches it with no link and no `..` on the way.
-fn past_plain_folders<'p>(start: &Place, path: &'p [u8]) -> Option<(Place, &'p [u8])> {
+fn past_plain_folders<'p>(start: &Waypoint, path: &'p [u8]) -> Option<(Waypoint, &'p [u8])> {
     let (folders, name) = path.split_at(memchr::memrchr(b'/', path)? + 1);
     let names = Path::new(OsStr::from_bytes(folders))
         .iter()
@@ -115,7 +115,7 @@ fn past_plain_folders<'p>(start: &Place, path: &'p [u8]) -> Option<(Place, &'p [
     )
     .ok()?;
     let found = found(&fs::fstat(&handle).ok()?);
-    Some((Place { path: start.path.join(folders), handle: Some(handle.into()), found }, name))
+    Some((Waypoint { path: start.path.join(folders), handle: Some(handle.into()), found }, name))
 }
 
 /// A thread's path as it is outside the run, and whether it is nowhere there. `handle` is its own,
@@ -144,7 +144,7 @@ fn plain(path: &Path) -> PathBuf {
 }
 
 /// The place, and the path that a name relative to it is joined to.
-fn starting_point(tracee: Tracee, folder: i32) -> Result<(Place, PathBuf)> {
+fn starting_point(tracee: Tracee, folder: i32) -> Result<(Waypoint, PathBuf)> {
     let entry = if folder == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{folder}") };
     let look = |link: &str| Target::of(CWD, link, tracee);
     let target = if folder == libc::AT_FDCWD {
@@ -154,7 +154,7 @@ fn starting_point(tracee: Tracee, folder: i32) -> Result<(Place, PathBuf)> {
     }?;
     let link = Path::new("/proc/self").join(entry);
     let named = target.path.clone().unwrap_or_else(|| link.clone());
-    Ok((Place::behind(link, target), named))
+    Ok((Waypoint::behind(link, target), named))
 }
 
 pub fn found(stat: &Stat) -> Found {
@@ -166,14 +166,14 @@ pub fn found(stat: &Stat) -> Found {
 }
 
 #[derive(Clone)]
-struct Place {
+struct Waypoint {
     path: PathBuf,
     /// `None` once the walk has left what exists.
     handle: Option<Rc<OwnedFd>>,
     found: Found,
 }
 
-impl Place {
+impl Waypoint {
     fn missing(path: PathBuf) -> Self {
         Self { path, handle: None, found: Found::Nothing }
     }
@@ -190,7 +190,7 @@ impl Place {
 
 struct Walk {
     tracee: Tracee,
-    root: Option<Place>,
+    root: Option<Waypoint>,
     links: Vec<Link>,
     followed: usize,
     /// The folder in which the walk left what exists.
@@ -199,12 +199,12 @@ struct Walk {
 }
 
 impl Walk {
-    fn root(&mut self) -> Result<Place> {
+    fn root(&mut self) -> Result<Waypoint> {
         if let Some(root) = &self.root {
             return Ok(root.clone());
         }
         let target = Target::of(CWD, self.tracee.entry("root"), self.tracee)?;
-        Ok(self.root.insert(Place::behind("/".into(), target)).clone())
+        Ok(self.root.insert(Waypoint::behind("/".into(), target)).clone())
     }
 
     fn spell(&self, path: &Path) -> String {
@@ -212,7 +212,13 @@ impl Walk {
     }
 
     /// `after` is what remains of the whole path, where `path` is only a link's text.
-    fn along(&mut self, mut at: Place, path: &[u8], follows: bool, after: &[u8]) -> Result<Place> {
+    fn along(
+        &mut self,
+        mut at: Waypoint,
+        path: &[u8],
+        follows: bool,
+        after: &[u8],
+    ) -> Result<Waypoint> {
         let mut end = 0;
         for name in path.split(|byte| *byte == b'/') {
             let rest = &path[end + name.len()..];
@@ -232,16 +238,16 @@ impl Walk {
     }
 
     /// What has this name in the folder, and whether it is a link.
-    fn step(&mut self, folder: &Place, name: &OsStr) -> Result<(Place, bool)> {
+    fn step(&mut self, folder: &Waypoint, name: &OsStr) -> Result<(Waypoint, bool)> {
         let path = match folder.path.parent() {
             Some(parent) if name == ".." => parent.to_owned(),
             _ => folder.path.join(name),
         };
-        let Some(folder) = &folder.handle else { return Ok((Place::missing(path), false)) };
+        let Some(folder) = &folder.handle else { return Ok((Waypoint::missing(path), false)) };
         let opened = procfs::handle(folder, name, OFlags::NOFOLLOW);
         match opened.and_then(|handle| Ok((fs::fstat(&handle)?, handle))) {
             Ok((stat, handle)) => {
-                let place = Place { path, handle: Some(handle.into()), found: found(&stat) };
+                let place = Waypoint { path, handle: Some(handle.into()), found: found(&stat) };
                 Ok((place, FileType::from_raw_mode(stat.st_mode).is_symlink()))
             }
             Err(errno) => {
@@ -251,15 +257,21 @@ impl Walk {
         }
     }
 
-    fn dead_end(&mut self, path: PathBuf, errno: Errno) -> Place {
+    fn dead_end(&mut self, path: PathBuf, errno: Errno) -> Waypoint {
         self.was_denied |= !matches!(errno, Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG);
-        Place::missing(path)
+        Waypoint::missing(path)
     }
 
-    fn follow(&mut self, folder: Place, name: &OsStr, link: PathBuf, rest: &[u8]) -> Result<Place> {
+    fn follow(
+        &mut self,
+        folder: Waypoint,
+        name: &OsStr,
+        link: PathBuf,
+        rest: &[u8],
+    ) -> Result<Waypoint> {
         self.followed += 1;
         let Some(handle) = folder.handle.clone().filter(|_| self.followed <= MOST_LINKS) else {
-            return Ok(Place::missing(link));
+            return Ok(Waypoint::missing(link));
         };
         if fs::fstatfs(&handle)?.f_type == fs::PROC_SUPER_MAGIC {
             let place = self.follow_in_proc(folder, &handle, name, &link, rest);
@@ -285,12 +297,12 @@ impl Walk {
     /// These links read differently for each process, and most do not lead where their text says.
     fn follow_in_proc(
         &mut self,
-        folder: Place,
+        folder: Waypoint,
         handle: &OwnedFd,
         name: &OsStr,
         link: &Path,
         rest: &[u8],
-    ) -> Result<Place> {
+    ) -> Result<Waypoint> {
         let own = || procfs::ids_in(handle, self.tracee).ok_or(Errno::ACCESS);
         let text = match name.as_bytes() {
             b"self" => own()?.pid.to_string().into(),
@@ -299,7 +311,7 @@ impl Walk {
         };
         let bytes = text.as_os_str().as_bytes();
         if text.is_absolute() || bytes.contains(&b':') {
-            return Ok(Place::behind(link.to_owned(), Target::of(handle, name, self.tracee)?));
+            return Ok(Waypoint::behind(link.to_owned(), Target::of(handle, name, self.tracee)?));
         }
         self.along(folder, bytes, true, rest)
     }

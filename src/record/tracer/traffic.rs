@@ -5,7 +5,7 @@ use rustix::fs::{self, FileType};
 use rustix::io::Result;
 
 use super::tracee::Tracee;
-use crate::record::event::{Channel, Direction, Event, Outcome};
+use crate::record::event::{Channel, Direction, Event, SyscallResult};
 use crate::run::LossCause;
 
 /// One write can be gigabytes, so it is passed on in pieces. No datagram is this large.
@@ -52,8 +52,8 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    pub fn finish(self, tracee: Tracee, outcome: Outcome, mut emit: impl FnMut(Event)) {
-        let Outcome::Returned(returned @ 1..) = outcome else { return };
+    pub fn finish(self, tracee: Tracee, outcome: SyscallResult, mut emit: impl FnMut(Event)) {
+        let SyscallResult::Returned(returned @ 1..) = outcome else { return };
         let Self { channel, direction, buffer } = self;
         let mut bytes = Vec::new();
         let read = spans(tracee, buffer, returned as u64).and_then(|spans| {

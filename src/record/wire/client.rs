@@ -1,6 +1,6 @@
 //! Tells by its first byte what a client speaks, and reads from that where it is bound.
 
-use super::destination::{Destination, Reading};
+use super::destination::{Destination, Progress};
 use super::http::{HttpReader, Part};
 use super::socks::{self, SocksReader};
 use super::tls::{self, HelloReader};
@@ -29,8 +29,8 @@ impl DestinationReader {
             };
         }
         let mut found = Vec::new();
-        let reading = match self {
-            Self::Silent => Reading::GoesOn,
+        let progress = match self {
+            Self::Silent => Progress::GoesOn,
             Self::Tls(reader) => reader.feed(bytes, &mut found),
             Self::Socks(reader) => reader.feed(bytes, &mut found),
             Self::Http(reader) => reader.feed(bytes, &mut |part| {
@@ -38,9 +38,9 @@ impl DestinationReader {
                     found.push(destination);
                 }
             }),
-            Self::Ended => Reading::Ended,
+            Self::Ended => Progress::Ended,
         };
-        if reading == Reading::Ended {
+        if progress == Progress::Ended {
             *self = Self::Ended;
         }
         found

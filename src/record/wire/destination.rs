@@ -13,7 +13,7 @@ pub enum Destination {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum Progress {
     GoesOn,
     /// Nothing more can be learned from this connection.
     Ended,

@@ -1,6 +1,6 @@
 //! The HTTP/1 messages that go one way on a connection: their bodies, and where the requests are bound.
 
-use super::{Destination, Reading, host_name};
+use super::{Destination, Progress, host_name};
 
 /// Of a long line, only so much of its start and its end is kept. A host is at the one, and the
 /// version at the other.
@@ -49,7 +49,7 @@ enum Body {
 }
 
 impl HttpReader {
-    pub fn feed(&mut self, mut bytes: &[u8], visit: &mut impl FnMut(Part)) -> Reading {
+    pub fn feed(&mut self, mut bytes: &[u8], visit: &mut impl FnMut(Part)) -> Progress {
         loop {
             let skipped = bytes.len().min(self.skip.try_into().unwrap_or(usize::MAX));
             self.skip -= skipped as u64;
@@ -61,7 +61,7 @@ impl HttpReader {
                 self.state = State::FirstLine;
             }
             let Some(piece) = bytes[skipped..].split_inclusive(|&byte| byte == b'\n').next() else {
-                return Reading::GoesOn;
+                return Progress::GoesOn;
             };
             bytes = &bytes[skipped + piece.len()..];
             self.line.extend(piece);
@@ -69,11 +69,11 @@ impl HttpReader {
                 self.line.drain(LINE_START..self.line.len() - LINE_END);
             }
             if matches!(self.state, State::FirstLine) && !may_be_a_message(&self.line) {
-                return Reading::Ended;
+                return Progress::Ended;
             }
             if piece.ends_with(b"\n") {
                 let line = std::mem::take(&mut self.line);
-                let Some(next) = self.after(&line, visit) else { return Reading::Ended };
+                let Some(next) = self.after(&line, visit) else { return Progress::Ended };
                 self.state = next;
             }
         }

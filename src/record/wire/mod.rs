@@ -19,7 +19,7 @@ mod tool_properties;
 pub mod varlink;
 
 pub use self::client::DestinationReader;
-use self::destination::Reading;
+use self::destination::Progress;
 pub use self::destination::{Destination, host_name};
 
 /// The most tools or calls that a reader holds in one list.

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{Destination, Reading, host_name};
+use super::{Destination, Progress, host_name};
 
 pub const VERSION: u8 = 5;
 /// A greeting, a name with its password, and a request, each at its longest.
@@ -14,12 +14,12 @@ pub struct SocksReader {
 }
 
 impl SocksReader {
-    pub fn feed(&mut self, bytes: &[u8], found: &mut Vec<Destination>) -> Reading {
+    pub fn feed(&mut self, bytes: &[u8], found: &mut Vec<Destination>) -> Progress {
         self.start.extend(bytes.iter().take(MAX_START - self.start.len()));
         let target = target(&self.start);
         let has_ended = target.is_some() || self.start.len() == MAX_START;
         found.extend(target);
-        if has_ended { Reading::Ended } else { Reading::GoesOn }
+        if has_ended { Progress::Ended } else { Progress::GoesOn }
     }
 }
 

@@ -4,7 +4,7 @@ use tls_parser::{
     TlsExtension, TlsMessage, TlsMessageHandshake, parse_tls_extension, parse_tls_message_handshake,
 };
 
-use super::{Destination, Reading, host_name};
+use super::{Destination, Progress, host_name};
 
 pub const HANDSHAKE: u8 = 0x16;
 /// Each of a hello's lists has a length of two bytes, so no valid one is longer.
@@ -19,7 +19,7 @@ pub struct HelloReader {
 }
 
 impl HelloReader {
-    pub fn feed(&mut self, bytes: &[u8], found: &mut Vec<Destination>) -> Reading {
+    pub fn feed(&mut self, bytes: &[u8], found: &mut Vec<Destination>) -> Progress {
         for &byte in bytes {
             if self.left_of_record > 0 {
                 self.left_of_record -= 1;
@@ -29,7 +29,7 @@ impl HelloReader {
             }
             if let [kind, _, _, high, low] = self.header[..] {
                 if kind != HANDSHAKE {
-                    return Reading::Ended;
+                    return Progress::Ended;
                 }
                 self.left_of_record = u16::from_be_bytes([high, low]).into();
                 self.header.clear();
@@ -37,10 +37,10 @@ impl HelloReader {
             let Some(&[_, a, b, c]) = self.hello.first_chunk() else { continue };
             if self.hello.len() == (4 + u32::from_be_bytes([0, a, b, c]) as usize).min(MAX_HELLO) {
                 found.extend(server_name(&self.hello).map(Destination::Name));
-                return Reading::Ended;
+                return Progress::Ended;
             }
         }
-        Reading::GoesOn
+        Progress::GoesOn
     }
 }
 

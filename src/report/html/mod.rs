@@ -21,7 +21,8 @@ pub use self::show::show;
 use super::summary::{attempt, ending, model, runtime};
 use super::text;
 use crate::diagnostic::Problem;
-use crate::run::{Cause, Digest, Run, Use};
+use crate::digest::Digest;
+use crate::run::{Cause, Run, Use};
 use crate::text::{clip, visible};
 
 /// How many entries of a list show before it is opened.

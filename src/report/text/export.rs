@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{BOLD, paint};
 use crate::config::Config;
-use crate::export::{Place, Remarks, Shape};
+use crate::export::{Remarks, SandboxPath, Shape};
 use crate::text::printable;
 
 pub fn remarks(remarks: &Remarks, config: &Config) -> String {
@@ -31,7 +31,7 @@ pub fn remarks(remarks: &Remarks, config: &Config) -> String {
 }
 
 /// Shell lines that make what is missing, and empty nothing.
-fn preparations(wanted: &BTreeMap<Place, Shape>) -> Vec<String> {
+fn preparations(wanted: &BTreeMap<SandboxPath, Shape>) -> Vec<String> {
     let mut folders = BTreeSet::new();
     let mut files = Vec::new();
     for (place, shape) in wanted {
@@ -53,7 +53,7 @@ fn preparations(wanted: &BTreeMap<Place, Shape>) -> Vec<String> {
     deepest.map(|folder| format!("mkdir -p {}", shell_word(folder))).chain(files).collect()
 }
 
-fn shell_word(place: &Place) -> String {
+fn shell_word(place: &SandboxPath) -> String {
     let (home, rest) =
         place.as_str().split_at(if place.as_str().starts_with("~/") { 2 } else { 0 });
     format!("{home}{}", shlex::try_quote(rest).expect("a place has no control character"))

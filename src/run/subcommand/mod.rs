@@ -4,7 +4,7 @@
 mod table;
 
 use self::table::{API_COMMANDS, DESTRUCTIVE, Depth, Destructive, PROGRAMS, Program, VERBS};
-use super::path::without_version;
+use crate::path::without_version;
 
 const MAX_WORD: usize = 64;
 /// Stands for a word that could be a secret, or is not known to be a subcommand.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Folder, Run};
-use crate::record::event::{Event, Exec, FileAction, FileEvent, Found, Outcome, UnixAddress};
+use crate::record::event::{Event, Exec, FileAction, FileEvent, Found, SyscallResult, UnixAddress};
 
 fn describe(folder: &Folder, FileEvent { location, action, .. }: &FileEvent) -> String {
     let action = match action {
@@ -109,7 +109,7 @@ fn an_exec_has_its_interpreters_and_its_arguments() {
     assert_eq!((outer.arguments.len(), outer.arguments[0].len()), (41, 300));
     assert_eq!(
         (broken.outcome, broken.interpreters[0].found),
-        (Outcome::Failed(libc::ENOENT), Found::Nothing)
+        (SyscallResult::Failed(libc::ENOENT), Found::Nothing)
     );
 }
 

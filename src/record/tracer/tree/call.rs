@@ -5,7 +5,7 @@ use std::time::Instant;
 use rustix::io::Result;
 
 use super::{Thread, Tree, taken};
-use crate::record::event::{Event, Outcome};
+use crate::record::event::{Event, SyscallResult};
 use crate::record::tracer::calls::Call;
 use crate::record::tracer::decode::Decoder;
 use crate::record::tracer::pending::{Begun, Pending};
@@ -73,11 +73,11 @@ impl Tree<'_> {
         let (call, latest) = (thread.call.take(), thread.latest_call);
         if RESTARTS.contains(&result) {
             let earlier = std::mem::replace(&mut thread.interrupted, call);
-            self.finish(tracee, earlier, Outcome::Failed(libc::EINTR));
+            self.finish(tracee, earlier, SyscallResult::Failed(libc::EINTR));
         } else if result < 0 {
-            self.finish(tracee, call, Outcome::Failed(-result as i32));
+            self.finish(tracee, call, SyscallResult::Failed(-result as i32));
         } else {
-            self.finish(tracee, call, Outcome::Returned(result));
+            self.finish(tracee, call, SyscallResult::Returned(result));
         }
         if let Some((made, _)) = latest {
             self.note_taken_by(tracee, made, result);
@@ -92,11 +92,11 @@ impl Tree<'_> {
 
     pub(super) fn abandon(&mut self, tracee: Tracee, thread: Thread) {
         self.resumed.remove(&tracee.tid);
-        self.finish(tracee, thread.interrupted, Outcome::Failed(libc::EINTR));
-        self.finish(tracee, thread.call, Outcome::Unknown);
+        self.finish(tracee, thread.interrupted, SyscallResult::Failed(libc::EINTR));
+        self.finish(tracee, thread.call, SyscallResult::Unknown);
     }
 
-    pub(super) fn finish(&mut self, tracee: Tracee, call: Option<Begun>, outcome: Outcome) {
+    pub(super) fn finish(&mut self, tracee: Tracee, call: Option<Begun>, outcome: SyscallResult) {
         let mut bindings = std::mem::take(&mut self.bindings);
         for pending in call.into_iter().flat_map(Begun::into_pending) {
             pending.finish(tracee, outcome, &mut bindings, |event| self.emit(tracee.pid, &event));

@@ -18,7 +18,7 @@ use super::procfs::{self, Status};
 use super::registers::SystemCall;
 use super::sys::{self, Resume};
 use super::tracee::Tracee;
-use crate::record::event::{Event, Observer, Outcome};
+use crate::record::event::{Event, Observer, SyscallResult};
 use crate::run::LossCause;
 
 /// How long a new thread waits for its parent to announce it. One killed inside `fork` never does.
@@ -213,7 +213,7 @@ impl<'a> Tree<'a> {
         self.has_started = true;
         self.is_confined = self.is_confined || !procfs::has_our_label(tracee);
         let call = self.thread(tracee.tid).call.take();
-        self.finish(tracee, call, Outcome::Returned(0));
+        self.finish(tracee, call, SyscallResult::Returned(0));
         self.resume(tracee.tid)
     }
 

@@ -1,7 +1,7 @@
 //! Reads MCP over HTTP: a message in a body, or in each of its server-sent events.
 
 use super::{McpMessage, McpReader};
-use crate::record::wire::Reading;
+use crate::record::wire::Progress;
 use crate::record::wire::api::api_of;
 use crate::record::wire::events::{Documents, Piece};
 use crate::record::wire::http::{HttpReader, Part};
@@ -27,7 +27,7 @@ impl McpOverHttp {
             Piece::End => messages.extend(self.lines.feed(b"\n")),
         };
         self.has_ended = self.has_ended
-            || Reading::Ended
+            || Progress::Ended
                 == self.http.feed(bytes, &mut |part| match part {
                     Part::Request(line) => {
                         self.is_model_call = is_model_call(&String::from_utf8_lossy(line))

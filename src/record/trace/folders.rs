@@ -7,15 +7,16 @@ use std::path::Path;
 
 use crate::cassette::TextRoots;
 use crate::kind::Kind;
+use crate::path::{ancestors, inside};
 use crate::record::Request;
 use crate::record::names::path_text;
-use crate::run::{BuiltInRoot, ancestors, inside, is_installed, is_sensitive};
+use crate::run::{BuiltInRoot, is_installed, is_sensitive};
 
 const USUAL_BINS: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin"];
 
 /// Every path is real, and has no final `/`.
 #[derive(Debug, Clone, Default)]
-pub struct Surroundings {
+pub struct RunFolders {
     pub work: String,
     pub home: Option<String>,
     pub tmp: String,
@@ -27,7 +28,7 @@ pub struct Surroundings {
     pub umask_lets_all_write: bool,
 }
 
-impl Surroundings {
+impl RunFolders {
     pub fn of(request: &Request) -> Self {
         let variable = |name: &str| {
             let (_, value) = request.environment.iter().find(|(known, _)| known == name)?;
@@ -109,7 +110,7 @@ impl Surroundings {
 
 /// The built-in roots as a model may be told of them: by their real paths, or as a variable spells them.
 pub fn text_roots(request: &Request) -> TextRoots {
-    let roots = Surroundings::of(request).roots();
+    let roots = RunFolders::of(request).roots();
     let variables = request.environment.iter().filter(|(name, _)| {
         ["PWD", "HOME", "TMPDIR", "VIRTUAL_ENV"].iter().any(|known| name == known)
     });

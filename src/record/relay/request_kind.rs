@@ -29,7 +29,7 @@ const HARMLESS_FOLDERS: [&str; 8] = [
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum RequestKind {
     ModelCall(Api),
     /// It names no tool.
     Harmless {
@@ -46,7 +46,7 @@ pub enum Purpose {
     Unknown,
 }
 
-/// Whether the reply to a [`Purpose::Conversation`] holds nothing that a model said.
+/// Whether the reply to a [`RequestKind::Conversation`] holds nothing that a model said.
 pub fn only_keeps_a_conversation(reply: &[u8]) -> bool {
     let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
     reply.as_object().is_some_and(|fields| {
@@ -64,13 +64,14 @@ fn is_mcp(Parts { method, headers, uri, .. }: &Parts, body: Option<&[u8]>) -> bo
         let message: Value = serde_json::from_slice(body.unwrap_or_default()).unwrap_or_default();
         message["jsonrpc"] == "2.0" || message[0]["jsonrpc"] == "2.0"
     };
-    let is_model_call = matches!(Purpose::by_path(method, uri.path()), Purpose::ModelCall(_));
+    let is_model_call =
+        matches!(RequestKind::by_path(method, uri.path()), RequestKind::ModelCall(_));
     has_a_session
         || ["mcp-session-id", "mcp-protocol-version"].iter().any(|name| headers.contains_key(*name))
         || (!is_model_call && (opens_a_stream || is_json_rpc()))
 }
 
-impl Purpose {
+impl RequestKind {
     /// With no `body`, MCP may be taken for [`Self::Unknown`].
     pub fn of(request: &Parts, body: Option<&[u8]>) -> Self {
         if is_mcp(request, body) {
