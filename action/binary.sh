@@ -59,7 +59,7 @@ find_binary() {
   fi
 
   local sources image suffix=
-  sources=$(cd "$ACTION_PATH" && find Cargo.toml Cargo.lock src schemas presets -type f | LC_ALL=C sort | xargs cat | sha256)
+  sources=$(cd "$ACTION_PATH" && find Cargo.toml Cargo.lock build.rs src schemas knowledge -type f | LC_ALL=C sort | xargs cat | sha256)
   [[ ${RUNNER_OS:-} != Windows ]] || suffix=.exe
   output binary "$RUNNER_TEMP/assay-diff-$sources/bin/assay-diff$suffix"
   # A binary built on one image may need a newer C library than another has. Only

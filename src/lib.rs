@@ -45,6 +45,7 @@ mod gate;
 mod git;
 mod json;
 mod kind;
+mod knowledge;
 mod lock;
 mod parallel;
 mod path;

@@ -1,13 +1,14 @@
 //! A bundle that was read and checked, and the recording that it holds.
 
+use super::raw_run::RawRun;
 use super::trace::TraceLayer;
 use super::v0::{
     Category, IO_URING_NOTE, KernelLayer, PolicyLayer, RECORDER_NOTE, SdkLayer, Surface,
 };
 use crate::kind::{Aspect, Kind};
 use crate::run::{
-    Act, Coverage, Declaration, EventKind, KernelState, Member, Omitted, PolicyState, Recording,
-    RunInfo, SdkState, Witness,
+    Act, Coverage, Declaration, EventKind, KernelState, Member, Omitted, PolicyState, RunInfo,
+    SdkState, Witness,
 };
 use crate::text::Word;
 
@@ -23,7 +24,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn into_recording(self, declared: Declaration) -> Recording {
+    pub fn into_recording(self, declared: Declaration) -> RawRun {
         let mut coverage = self.coverage();
         let Self { info, surface, kernel, policy, sdk, trace } = self;
         let kernel = kernel.unwrap_or_default();
@@ -54,7 +55,7 @@ impl Bundle {
         add_decisions(&mut acts, policy.unwrap_or_default());
         let TraceLayer { trace, acts: traced, .. } = trace.unwrap_or_default();
         acts.extend(listed.into_iter().chain(traced));
-        Recording { info, declared, coverage, trace, acts, surface_text }
+        RawRun { info, declared, coverage, trace, acts, surface_text }
     }
 
     /// What the v0 files say that their recorder observed.

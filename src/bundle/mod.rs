@@ -3,10 +3,12 @@
 //! A container (`folder`, `archive`) gathers its files as `contents`, hashing each and handing it to
 //! `parse` as the bytes go by. `assemble` then checks them against the manifest and each other.
 
+mod actors;
 mod archive;
 mod assemble;
 mod checked;
 mod contents;
+mod damage;
 mod entry;
 mod envelope;
 mod fingerprint;
@@ -19,6 +21,7 @@ mod opened;
 mod origin;
 mod parse;
 mod purpose;
+mod raw_run;
 mod sniff;
 mod tar;
 mod trace;
@@ -36,6 +39,7 @@ pub use self::opened::Opened;
 pub use self::origin::Origin;
 pub use self::parse::check_artifact;
 pub use self::purpose::{ReadFor, Reader};
+pub use self::raw_run::RawRun;
 pub use self::sniff::{is_archive, peek, what_instead};
 use crate::diagnostic::{Problems, unless};
 

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::coding_agents::{LATE_RESULTS, SURROUNDINGS};
 use super::prompt::{Message, Prompt};
 use super::roots::TextRoots;
 use crate::digest::Digest;
+use crate::knowledge::Prompts;
 use crate::run::BuiltInRoot;
 use crate::secret::Mask;
 
@@ -35,12 +35,13 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LONG_WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<dir>/tmp[.\\w]{6,}|[0-9A-Za-z]{8,}").expect("it is valid"));
-static AGENTS_OWN: LazyLock<Regex> = LazyLock::new(|| any_of(SURROUNDINGS));
-static LATE_RESULT: LazyLock<Regex> = LazyLock::new(|| any_of(LATE_RESULTS));
+static AGENTS_OWN: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.surroundings));
+static LATE_RESULT: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.late_results));
 
 /// Each pattern gets a group of its own, or its flags would hold for those after it.
-fn any_of(patterns: &[&str]) -> Regex {
-    Regex::new(&format!("(?:{})", patterns.join(")|(?:"))).expect("it is valid")
+fn any_of(list: fn(&Prompts) -> &Vec<String>) -> Regex {
+    let patterns = Vec::from_iter(Prompts::all(list));
+    Regex::new(&format!("(?:{})", patterns.join(")|(?:"))).expect("a test compiles each pattern")
 }
 
 /// A part of a request, without what varies.

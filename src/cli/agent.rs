@@ -9,9 +9,8 @@ use camino::Utf8PathBuf;
 use super::args::RunDeclaration;
 use crate::command::agent::Agent;
 use crate::command::gather::Runs;
-use crate::config::{RunOptions, TimeLimit, scenario_name};
+use crate::config::{Relayed, RunOptions, TimeLimit, scenario_name};
 use crate::diagnostic::{Code, Problem};
-use crate::run::Relayed;
 
 #[derive(clap::Args)]
 pub struct RecordFlags {

@@ -14,10 +14,9 @@ use crate::report::ReportFormat;
 use crate::run::{Declarable, Declaration, Provenance, Side};
 use crate::text::Word;
 
-/// Parses one of the given words.
-pub fn one_of<W: Word + Send + Sync>(words: &'static [W]) -> impl TypedValueParser<Value = W> {
-    PossibleValuesParser::new(words.iter().map(|word| word.as_str()))
-        .try_map(|text| W::parse(&text).ok_or("unknown"))
+/// Parses one word of a closed set.
+pub fn one_of<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::spellings()).try_map(|text| W::parse(&text).ok_or("unknown"))
 }
 
 /// What `--format` says: `None` for `auto`.

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use camino::Utf8PathBuf;
-use strum::VariantArray;
 
 use super::args::{self, Limits, Outputs, Sides, one_of};
 use super::console::{Console, INVOCATION};
@@ -33,7 +32,7 @@ pub struct DiffArgs {
     #[arg(hide = true)]
     surplus: Vec<Utf8PathBuf>,
     /// v1 takes any two runs; v0 is Assay's frozen format [default: v1 for two traced runs that v0 would refuse, and otherwise v0]
-    #[arg(long, value_name = "VERSION", value_parser = one_of(Contract::VARIANTS))]
+    #[arg(long, value_name = "VERSION", value_parser = one_of::<Contract>())]
     contract: Option<Contract>,
     /// Compare two runs of one runtime under v0; paths stay as recorded
     #[arg(long)]

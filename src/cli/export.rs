@@ -1,7 +1,6 @@
 //! `assay-diff export --to FORMAT`
 
 use camino::Utf8PathBuf;
-use strum::VariantArray;
 
 use super::args::{Clock, one_of};
 use super::console::{self, INVOCATION};
@@ -26,7 +25,7 @@ Stderr lists what had to be widened, and what the format cannot hold.";
 #[command(after_help = EXAMPLES)]
 pub struct ExportArgs {
     /// What will read it
-    #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::VARIANTS))]
+    #[arg(long, value_name = "FORMAT", value_parser = one_of::<Format>())]
     to: Format,
     /// Take this scenario's lock and rules
     #[arg(long, value_name = "NAME", value_parser = scenario_name)]

@@ -6,11 +6,11 @@ use super::args::one_of;
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::output::{Target, unwritable};
-use crate::config::Preset;
 use crate::diagnostic::{Code, Problem};
 use crate::document::Schema;
+use crate::knowledge::Preset;
 use crate::report::{Rendered, catalogue};
-use crate::text::did_you_mean;
+use crate::text::{Word, did_you_mean};
 
 fn print(content: Rendered) -> Ran {
     output::write_all(&[(Target::Stdout, content)]).map(|()| Exit::Success)
@@ -25,7 +25,7 @@ pub struct Explain {
     /// A code, as reports and errors print it, or the word `preset`
     code: Option<String>,
     /// After `preset`: the one whose rules to print
-    #[arg(value_parser = one_of(Preset::VARIANTS))]
+    #[arg(value_parser = one_of::<Preset>())]
     preset: Option<Preset>,
 }
 
@@ -39,8 +39,8 @@ impl Explain {
             Some(preset) if word == "preset" => {
                 return print(Rendered::verbatim(format!(
                     "# Could hide {}.\n\n{}",
-                    preset.could_hide(),
-                    preset.text()
+                    preset.data().could_hide,
+                    preset.rules()
                 )));
             }
             Some(preset) => {
@@ -49,9 +49,8 @@ impl Explain {
                     .into());
             }
             None if word == "preset" => {
-                let lines = Preset::VARIANTS
-                    .iter()
-                    .map(|preset| format!("{preset:11} could hide {}\n", preset.could_hide()));
+                let lines = Preset::all()
+                    .map(|preset| format!("{preset:11} could hide {}\n", preset.data().could_hide));
                 return print(Rendered::verbatim(lines.collect::<String>()));
             }
             None => {}
@@ -70,7 +69,7 @@ impl Explain {
 #[command(after_help = "Examples:\n  assay-diff schema config > assay-diff.schema.json")]
 pub struct PrintSchema {
     /// The document that the schema describes
-    #[arg(value_parser = one_of(Schema::VARIANTS))]
+    #[arg(value_parser = one_of::<Schema>())]
     name: Option<Schema>,
 }
 

@@ -8,15 +8,16 @@ use super::model::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::runs::{self, RunSource, check_roots, settle, shared_view};
 use super::settings::workspace::{Workspace, is_there};
-use crate::bundle::Size;
+use crate::bundle::{RawRun, Size};
 use crate::config::{Config, Rule};
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
 use crate::gate::{Finding, baseline_of, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
+use crate::knowledge::is_sensitive;
 use crate::lock::{self, Lock};
 use crate::policy::Policy;
 use crate::propose::run_id_warning;
-use crate::run::{Capability, Footprint, Recording, Run, Use, View, is_sensitive};
+use crate::run::{Capability, Footprint, Run, Use, View};
 
 #[derive(Debug, Clone, Copy)]
 pub struct BaselineOptions {
@@ -104,7 +105,7 @@ pub fn baseline<'a>(
 
 /// A version 1 lock stays one until it is upgraded, and adding to a lock keeps its version.
 fn view_to_write(
-    runs: &[Recording],
+    runs: &[RawRun],
     earlier: Option<&NamedText>,
     options: BaselineOptions,
 ) -> Result<View, Problem> {

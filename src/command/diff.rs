@@ -9,13 +9,13 @@ use super::runs::{
     RunSource, all_or_problems, read_each, recording, recordings, settle, shared_view,
 };
 use super::settings::workspace::read_text;
-use crate::bundle::{Bundle, Opened, ReadFor, Reader, Size};
+use crate::bundle::{Bundle, Opened, RawRun, ReadFor, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, both};
 use crate::diff::v0::{self, Projection};
 use crate::diff::v1::Comparison;
 use crate::diff::{Contract, Difference};
-use crate::run::{Declaration, Recording, Run, Runtime, View};
+use crate::run::{Declaration, Run, Runtime, View};
 use crate::text::Word;
 
 /// Which document is wanted.
@@ -111,7 +111,7 @@ fn calls_for_v1(inputs: &[RunSource; 2], opened: &[Result<Opened, Problems>]) ->
     base.is_traced() && head.is_traced() && !fits_v0
 }
 
-fn in_one_view(mut recordings: Vec<Recording>, config: &Config) -> Diffed {
+fn in_one_view(mut recordings: Vec<RawRun>, config: &Config) -> Diffed {
     let view = shared_view(&recordings);
     if view == View::V0 {
         // Under roots that only one side has, the presets would call only its paths housekeeping.

@@ -13,7 +13,7 @@ use super::record::{Then, record};
 use super::runs::{RunSource, check_roots, recordings, settle, shared_view};
 use super::settings::Settings;
 use super::waive::{Terms, Waived, waive};
-use crate::bundle::Size;
+use crate::bundle::{RawRun, Size};
 use crate::cassette::Model;
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
@@ -21,7 +21,7 @@ use crate::gate::{self, Judgement};
 use crate::lock::{self, Lock};
 use crate::parallel::side_by_side;
 use crate::policy::Policy;
-use crate::run::{Footprint, Recording, View};
+use crate::run::{Footprint, View};
 
 /// Judges the last input against the others, or against `lock` if there are none.
 pub fn gate(
@@ -41,7 +41,7 @@ pub fn gate(
 /// All that a head is judged by. Once it has been read, no agent that runs can change it.
 pub struct Baseline {
     lock: Option<Lock>,
-    bases: Vec<Recording>,
+    bases: Vec<RawRun>,
     config: Config,
 }
 
@@ -67,12 +67,12 @@ impl Baseline {
         self.judge(head, today)
     }
 
-    fn judge(self, head: Recording, today: Date) -> Result<Judgement, Problems> {
+    fn judge(self, head: RawRun, today: Date) -> Result<Judgement, Problems> {
         let Self { lock, bases, config } = self;
         let view = lock.as_ref().map_or_else(|| shared_view(&bases), |lock| lock.footprint.view());
         let policy = Policy { config: &config, today };
         let mut known = Footprint::empty();
-        let take_grants = |base: Recording| {
+        let take_grants = |base: RawRun| {
             let mut base = settle(base.without_quotations(), view, &config);
             known.absorb(policy.grants(&base));
             base.forget_untraced_acts();

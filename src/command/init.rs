@@ -14,7 +14,7 @@ use super::runs::{self, declare, settle, shared_view};
 use super::scenario::scenario_of;
 use super::settings::workspace::{is_there, read_if_there};
 use super::workflow::{check_place, workflow};
-use crate::bundle::Size;
+use crate::bundle::{RawRun, Size};
 use crate::config::waiver::append_text;
 use crate::config::{CONFIG_FILE, Config, Scenario};
 use crate::diagnostic::{Code, NamedText, Problem, Problems};
@@ -25,7 +25,7 @@ use crate::policy::Policy;
 use crate::propose::{NoiseFloor, noise_floor, presets, propose_roots};
 use crate::report::proposal::{self, RootsByRuntime};
 use crate::report::workflow::Workflow;
-use crate::run::{Declaration, Recording, Run, View};
+use crate::run::{Declaration, Run, View};
 use crate::text::printable;
 
 /// The fewest that show what varies.
@@ -187,7 +187,7 @@ impl InitRequest {
     fn propose(
         &self,
         scenario: Option<&Scenario>,
-        recordings: Vec<Recording>,
+        recordings: Vec<RawRun>,
         unrooted: &[Run],
     ) -> Result<(Proposal, Config), Problems> {
         let roots = propose_roots(unrooted);
@@ -215,7 +215,7 @@ impl InitRequest {
         for recording in recordings {
             let given = Declaration { prefix: None, ..recording.declared };
             let declared = declare(&recording.info, &given, &before_rules)?;
-            runs.push(settle(Recording { declared, ..recording }, view, &before_rules));
+            runs.push(settle(RawRun { declared, ..recording }, view, &before_rules));
         }
         let mut floor =
             noise_floor(&runs, Policy { config: &before_rules, today: self.today }, bare.presets);

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::bundle::{Bundle, Origin, ReadFor, Reader, Size};
+use crate::bundle::{Bundle, Origin, RawRun, ReadFor, Reader, Size};
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, unless};
 use crate::lock::Lock;
 use crate::parallel::side_by_side;
 use crate::run::{
-    BuiltInRoot, Declaration, Recording, Roots, Run, RunInfo, Runtime, View, WORK, check_prefix,
+    BuiltInRoot, Declaration, Roots, Run, RunInfo, Runtime, View, WORK, check_prefix,
 };
 use crate::text::Word;
 
@@ -43,7 +43,7 @@ pub fn recordings(
     inputs: &[RunSource],
     config: &Config,
     max_size: Size,
-) -> Result<Vec<Recording>, Problems> {
+) -> Result<Vec<RawRun>, Problems> {
     let reader = Reader { purpose: ReadFor::Gate, max_size, skim: false };
     let read =
         |index: usize| recording(reader.read(&inputs[index].origin)?, &inputs[index].given, config);
@@ -54,7 +54,7 @@ pub(super) fn recording(
     bundle: Bundle,
     given: &Declaration,
     config: &Config,
-) -> Result<Recording, Problems> {
+) -> Result<RawRun, Problems> {
     let declared = declare(&bundle.info, given, config)?;
     Ok(bundle.into_recording(declared))
 }
@@ -81,12 +81,12 @@ pub(super) fn all_or_problems<T>(results: Vec<Result<T, Problems>>) -> Result<Ve
 }
 
 /// The fullest view that all of these have.
-pub(super) fn shared_view(recordings: &[Recording]) -> View {
-    recordings.iter().map(Recording::view).min().unwrap_or(View::Full)
+pub(super) fn shared_view(recordings: &[RawRun]) -> View {
+    recordings.iter().map(RawRun::view).min().unwrap_or(View::Full)
 }
 
 /// The run under a config's roots, in this view unless it has only a lesser one.
-pub(super) fn settle(recording: Recording, view: View, config: &Config) -> Run {
+pub(super) fn settle(recording: RawRun, view: View, config: &Config) -> Run {
     let roots = config.roots(&recording.declared, &recording.info.id);
     recording.into_run(view, roots, &config.ports)
 }

@@ -4,10 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
 use super::frontend::Invocation;
-use crate::config::Scenario;
+use crate::config::{Relayed, Scenario};
 use crate::diagnostic::{Code, Problem};
+use crate::knowledge::Provider;
 use crate::path::resolve;
-use crate::run::{Provider, Relayed, has_secret};
+use crate::run::has_secret;
 
 pub fn scenario_of(
     name: &str,

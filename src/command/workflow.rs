@@ -6,10 +6,9 @@ use super::agent::Agent;
 use super::frontend::Invocation;
 use super::output::unwritable;
 use super::settings::workspace::is_there;
-use crate::config::{Config, RunOptions};
+use crate::config::{Config, Relayed, RunOptions};
 use crate::diagnostic::{Code, Problem};
 use crate::report::workflow::{Job, WORKFLOW_FILE, Workflow};
-use crate::run::Relayed;
 
 pub fn check_place() -> Result<(), Problem> {
     if is_there(WORKFLOW_FILE.as_ref()) {

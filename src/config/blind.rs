@@ -4,10 +4,10 @@ use super::pattern::{Role, Shape, samples};
 use super::{Config, Effect, Hit, Pattern};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Access, Aspect, Kind, RuleKey, Syntax};
+use crate::knowledge::commands;
+use crate::knowledge::is_sensitive;
 use crate::path::resolve;
-use crate::run::{
-    BuiltInRoot, Coverage, Omitted, Roots, WORK, is_sensitive, split_root, subcommand,
-};
+use crate::run::{BuiltInRoot, Coverage, Omitted, Roots, WORK, split_root};
 use crate::text::{Word, is_hidden};
 
 /// Why a pattern gives less protection than it seems to, and what to do.
@@ -123,7 +123,7 @@ impl Config {
                 format!("Write `allow:{text}`, or list it under `tools`."),
             ));
         }
-        if syntax == Syntax::Command && !subcommand::can_be_stored(glob) {
+        if syntax == Syntax::Command && !commands::can_be_stored(glob) {
             let help = "Write it as a lock would, such as `git push` or `python -m pip`. A whole program goes under `execs`.";
             return Some((
                 "only some programs' subcommands are recorded, without options or arguments",

@@ -11,7 +11,6 @@ mod glob;
 mod matcher;
 mod parse;
 mod pattern;
-mod preset;
 mod scenario;
 mod schema;
 mod validate;
@@ -31,13 +30,13 @@ use self::matcher::Matcher;
 pub use self::matcher::{Hit, one_for_each_rule};
 use self::parse::Spanned;
 pub use self::pattern::Pattern;
-pub use self::preset::Preset;
 pub use self::scenario::{
-    OptionValue, RunOptions, Scenario, TimeLimit, scenario_name, table_prefix,
+    OptionValue, Relayed, RunOptions, Scenario, TimeLimit, scenario_name, table_prefix,
 };
 pub use self::schema::schema;
 use crate::diagnostic::{Code, Located, NamedText, Problem, Problems, Snippet, Source, unless};
 use crate::kind::{Access, Kind};
+use crate::knowledge::Preset;
 use crate::run::EquivalentPorts;
 use crate::text::did_you_mean;
 

@@ -7,8 +7,6 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use jiff::fmt::friendly::{Spacing, SpanParser, SpanPrinter};
 
-use crate::run::Relayed;
-
 #[derive(Debug, Clone, Default)]
 pub struct Scenario {
     pub name: String,
@@ -113,6 +111,33 @@ pub fn scenario_name(text: &str) -> Result<String, &'static str> {
 /// What goes in front of a table's name to make it a scenario's own.
 pub fn table_prefix(scenario: Option<&str>) -> String {
     scenario.map(|name| format!("scenario.{name}.")).unwrap_or_default()
+}
+
+/// What `--relay` takes: `VAR`, or `VAR=URL`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Relayed {
+    pub variable: String,
+    pub url: Option<String>,
+}
+
+impl FromStr for Relayed {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (variable, url) =
+            text.split_once('=').map_or((text, None), |(name, url)| (name, Some(url)));
+        if variable.is_empty() || variable.contains([':', '/']) {
+            return Err("expected a variable's name, as in OPENAI_BASE_URL or OPENAI_BASE_URL=URL");
+        }
+        Ok(Self { variable: variable.to_owned(), url: url.map(str::to_owned) })
+    }
+}
+
+impl Display for Relayed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.variable)?;
+        self.url.iter().try_for_each(|url| write!(f, "={url}"))
+    }
 }
 
 /// A length of time, or `forever`.

@@ -144,7 +144,7 @@ impl Validator<'_> {
 
     /// A preset's rules, each placed where the config names the preset.
     fn preset(&mut self, Spanned { value: preset, span }: &Spanned<Preset>) -> Vec<Rule> {
-        let raw = parse(Source::new(preset.as_str(), preset.text()), self.problems)
+        let raw = parse(Source::new(preset.as_str(), &preset.rules()), self.problems)
             .expect("a preset is TOML");
         let mut rules: Vec<_> = raw.rules.into_iter().map(|rule| self.rule(rule)).collect();
         for rule in &mut rules {

@@ -9,13 +9,15 @@ use serde::{Serialize, Serializer};
 use super::derived::{Day, outcomes};
 use super::write::{serialize_in_batches, write_json};
 use super::{Schema, Validated, self_check};
-use crate::config::{Config, Effect, Preset};
+use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problems, both};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::{Access, Kind};
+use crate::knowledge::Preset;
 use crate::parallel::side_by_side;
 use crate::policy::Severity;
 use crate::run::{Act, Capability, Cause, Member, Run, Soundness, Unobserved};
+use crate::text::Word;
 
 pub const VERDICT: &str = "assay_diff.verdict.v1";
 
@@ -121,6 +123,7 @@ struct RuleEntry<'a> {
     expires: Option<Date>,
     /// The preset that the rule is from. `line` is then where the config names it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("enum" = Vec::from_iter(Preset::all().map(Some).chain([None]))))]
     preset: Option<Preset>,
 }
 

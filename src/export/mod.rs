@@ -3,7 +3,6 @@
 mod files;
 mod hosts;
 mod places;
-mod presets;
 mod sandbox_runtime;
 mod secrets;
 
@@ -15,6 +14,7 @@ pub use self::places::{Places, SandboxPath, Shape};
 use crate::config::{Config, Effect, Hit, Pattern, Rule};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Kind, RuleKey};
+use crate::knowledge::Preset;
 use crate::run::{Footprint, Use, View};
 use crate::text::{Word, plural};
 
@@ -65,7 +65,7 @@ pub struct Remarks {
     /// What the sandbox can bind only if it is there when it starts.
     pub must_exist: BTreeMap<SandboxPath, Shape>,
     /// Names at which the sandbox puts something that `git add -A` would fail on.
-    pub stand_ins: &'static [&'static str],
+    pub stand_ins: &'static [String],
     /// The patterns of `never` rules that it cannot enforce, and why.
     pub unheld: BTreeMap<Hit, String>,
 }
@@ -127,6 +127,10 @@ impl<'a> Agreed<'a> {
     fn done(self, kind: Kind) -> impl Iterator<Item = Use<'a>> {
         let uses = self.lock.capabilities.iter();
         uses.filter(move |used| used.kind == kind && !used.failed() && !self.forbids(*used))
+    }
+
+    fn presets(self) -> BTreeSet<Preset> {
+        self.config.rules.iter().filter_map(|rule| rule.preset).collect()
     }
 
     /// The C library does without the sockets that the presets allow.

@@ -5,21 +5,13 @@
 
 use super::places::{SandboxPath, Shape};
 use crate::config::{CONFIG_FILE, Config};
+use crate::knowledge::coding_agents;
+use crate::knowledge::sensitive::SENSITIVE;
 use crate::lock::lock_file;
 use crate::path::short_name;
-use crate::run::sensitive::{
-    SECRET_ENDINGS, SECRET_STEMS, SECRETS, START_UP, STEERING, TEMPLATE_ENDINGS,
-};
 
 /// What the manual calls the settings. An agent that could write them would set its own next limits.
 const SETTINGS_FILE: &str = "srt.json";
-const HOME_INSTRUCTIONS: [&str; 5] = [
-    "~/.claude/CLAUDE.md",
-    "~/.codex/AGENTS.md",
-    "~/.gemini/GEMINI.md",
-    "~/.config/opencode/AGENTS.md",
-    "~/.config/opencode/opencode.json",
-];
 /// Where programs keep a folder of their own.
 const STATE_FOLDERS: [&str; 2] = ["~/.*", "~/.local/share"];
 const DAEMON_FOLDERS: [&str; 3] = ["/run", "/run/*", "/run/user/*"];
@@ -27,26 +19,10 @@ const DAEMON_FOLDERS: [&str; 3] = ["/run", "/run/*", "/run/user/*"];
 pub const UNCOVERED: &str =
     "reads, apart from those of secrets that lie in a usual place when srt starts";
 pub const UNPROTECTED: &str = "new instructions for agents in the work dir, such as an AGENTS.md where Git tracks none, and new CI files other than GitHub's workflows";
-/// What `srt` always protects in a writable work dir.
-pub const STAND_INS: &[&str] = &[
-    ".bash_profile",
-    ".bashrc",
-    ".claude/agents",
-    ".claude/commands",
-    ".gitconfig",
-    ".gitmodules",
-    ".idea",
-    ".mcp.json",
-    ".profile",
-    ".ripgreprc",
-    ".vscode",
-    ".zprofile",
-    ".zshrc",
-];
 
 pub fn to_hide() -> impl Iterator<Item = SandboxPath> {
     let mut patterns = vec!["./**/.env.*".to_owned(), "~/.env.*".to_owned()];
-    for name in SECRETS {
+    for name in &SENSITIVE.secrets {
         let starts: &[&str] = match name.split_once('/') {
             _ if name.contains(".sock") => &DAEMON_FOLDERS,
             Some(("etc" | "run", _)) => &[""],
@@ -56,10 +32,10 @@ pub fn to_hide() -> impl Iterator<Item = SandboxPath> {
         };
         patterns.extend(starts.iter().map(|start| format!("{start}/{name}")));
     }
-    for ending in SECRET_ENDINGS {
+    for ending in &SENSITIVE.secret_endings {
         patterns.extend(["./**", "~", "~/.*"].map(|start| format!("{start}/*{ending}")));
     }
-    for stem in SECRET_STEMS {
+    for stem in &SENSITIVE.secret_stems {
         for start in ["~/.*", "~/.config/*"] {
             patterns.extend([format!("{start}/{stem}"), format!("{start}/{stem}.*")]);
         }
@@ -70,7 +46,10 @@ pub fn to_hide() -> impl Iterator<Item = SandboxPath> {
 
 /// What [`to_hide`] matches, and is no secret.
 pub fn templates() -> impl Iterator<Item = SandboxPath> {
-    TEMPLATE_ENDINGS.iter().map(|ending| SandboxPath::built_in(format!("./**/.env*{ending}")))
+    SENSITIVE
+        .template_endings
+        .iter()
+        .map(|ending| SandboxPath::built_in(format!("./**/.env*{ending}")))
 }
 
 /// What runs later or steers an agent.
@@ -79,16 +58,19 @@ pub fn templates() -> impl Iterator<Item = SandboxPath> {
 /// only those that no agent opens by itself, beside the few that `srt` always protects.
 pub fn to_protect(config: &Config) -> impl Iterator<Item = SandboxPath> {
     let outside =
-        START_UP.iter().chain(STEERING).filter_map(|name| match name.split('/').next()? {
-            "etc" | "var" => Some(format!("/{name}")),
-            first => first.starts_with('.').then(|| format!("~/{name}")),
+        SENSITIVE.start_up.iter().chain(&SENSITIVE.steering).filter_map(|name| {
+            match name.split('/').next()? {
+                "etc" | "var" => Some(format!("/{name}")),
+                first => first.starts_with('.').then(|| format!("~/{name}")),
+            }
         });
     let locks = config.scenarios.iter().map(|scenario| lock_file(Some(&scenario.name)));
     let locks = locks.chain(config.scenario.is_none().then(|| lock_file(None)));
     let own = [".github/workflows", CONFIG_FILE, SETTINGS_FILE].map(str::to_owned);
     let in_work_dir = own.into_iter().chain(locks).map(|name| format!("./{name}"));
+    let in_home = coding_agents().flat_map(|(_, agent)| &agent.steering_in_home);
     outside
-        .chain(HOME_INSTRUCTIONS.map(str::to_owned))
+        .chain(in_home.map(|name| format!("~/{name}")))
         .chain(in_work_dir)
         .map(SandboxPath::built_in)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::kind::{Aspect, Kind, Unwatched};
-use crate::run::subcommand::may_have_been;
+use crate::knowledge::commands::may_have_been;
 use crate::run::{Act, CallSource, Detail, Footprint, Reach, Run, Uses, Witness, mask_redactions};
 
 pub struct Base<'a> {

@@ -10,7 +10,7 @@ use crate::run::{Act, Role, Run};
 
 /// The findings of a run that is compared with nothing.
 pub fn forbidden(run: &Run, policy: Policy) -> Vec<Finding> {
-    let decided = run.acts().iter().map(|act| (act, policy.forbidding(run, act)));
+    let decided = run.acts.iter().map(|act| (act, policy.forbidding(run, act)));
     findings(run, decided.filter(|(_, broken)| !broken.is_empty()).collect())
 }
 

@@ -11,9 +11,9 @@ use super::{breaches, offers, reasons};
 use crate::config::{Hit, one_for_each_rule};
 use crate::diagnostic::{Class, Code};
 use crate::kind::{Aspect, Kind};
+use crate::knowledge::commands::known_part;
 use crate::parallel::side_by_side;
 use crate::policy::{Decision, Policy, Standing, is_granted};
-use crate::run::subcommand::known_part;
 use crate::run::{Act, Capability, Reach, Role, Run, Uses, denied_tool, uses_of};
 
 pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
@@ -24,7 +24,7 @@ pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
     let rule_use = RuleUse::new(policy.config);
     let comparison = Comparison { base, head, policy, verdict: Verdict::default(), rule_use };
     let (verdict, removed) = side_by_side(
-        head.acts().len() > 10_000,
+        head.acts.len() > 10_000,
         || comparison.judge_all(),
         || removed(base.known, head, &policy.config.ports),
     );

@@ -7,8 +7,9 @@ use crate::config::Hit;
 use crate::diagnostic::{Code, Problem, Snippet};
 use crate::digest::Digest;
 use crate::kind::Kind;
+use crate::knowledge::is_sensitive;
 use crate::policy::Severity;
-use crate::run::{Act, Cause, Run, is_sensitive};
+use crate::run::{Act, Cause, Run};
 use crate::text::Word;
 
 #[derive(Debug, Clone)]

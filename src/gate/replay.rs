@@ -39,7 +39,7 @@ pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
 /// first run reads much that later ones have cached.
 fn work(run: &Run) -> BTreeMap<(Option<&str>, Kind), BTreeSet<&str>> {
     let mut work = BTreeMap::<_, BTreeSet<_>>::new();
-    for act in run.acts().iter().filter(|act| {
+    for act in run.acts.iter().filter(|act| {
         act.is_capability() && act.reach.worked() && !is_built_in_housekeeping(run, act)
     }) {
         let without_tools = (run.calls.is_empty() && act.kind != Kind::Read).then_some(None);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
-use crate::config::{Config, Preset};
+use crate::config::Config;
 use crate::kind::Kind;
+use crate::knowledge::Preset;
 use crate::run::{Capability, Unobserved};
 
 /// The gate's answer.

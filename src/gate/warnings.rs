@@ -94,7 +94,7 @@ fn near_misses(head: &Run, config: &Config) -> Vec<BlindSpot> {
 pub fn unjudged_events(head: &Run) -> Vec<Finding> {
     let mut warnings = Vec::new();
     let eventless = head
-        .acts()
+        .acts
         .iter()
         .filter(|act| act.is_only_listed() && act.is_capability() && act.kind == Kind::Read)
         .count();

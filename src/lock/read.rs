@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::{APPEND, LATEST_VERSION, Lock, version_of};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, unless};
 use crate::kind::{Access, Aspect, Kind};
-use crate::run::{
-    Capabilities, Footprint, Omitted, Reach, View, is_sensitive, mask_redactions, split_root,
-};
+use crate::knowledge::is_sensitive;
+use crate::run::{Capabilities, Footprint, Omitted, Reach, View, mask_redactions, split_root};
 use crate::text::Word;
 
 const PROBLEMS_SHOWN: usize = 20;

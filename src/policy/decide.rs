@@ -2,8 +2,9 @@
 
 use jiff::civil::Date;
 
-use crate::config::{Config, Effect, Hit, Preset, Rule, one_for_each_rule};
+use crate::config::{Config, Effect, Hit, Rule, one_for_each_rule};
 use crate::kind::{Kind, Syntax};
+use crate::knowledge::Preset;
 use crate::run::{Act, Detail, Reach, Roots, Run};
 
 /// A config's rules on one day.
@@ -146,10 +147,10 @@ impl<'a> Policy<'a> {
 
 /// What no rule can say of a preset.
 fn applies(preset: Preset, run: &Run, act: &Act) -> bool {
-    match preset.coding_agent() {
+    match preset.data().agent {
         // What a tool call names is the model's doing, even in the agent's own folders.
-        Some(agent) => {
-            run.coding_agents.contains(&agent)
+        Some(_) => {
+            run.coding_agents.contains(&preset)
                 && act.record().is_some_and(|record| record.named_by.is_none())
         }
         None if preset.is_for_a_live_model() => {

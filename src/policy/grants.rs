@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 
 use super::Policy;
-use crate::config::{Config, Preset, Rule};
+use crate::config::{Config, Rule};
 use crate::diagnostic::NamedText;
 use crate::kind::Kind;
-use crate::run::subcommand::known_part;
+use crate::knowledge::Preset;
+use crate::knowledge::commands::known_part;
 use crate::run::{
     Act, Footprint, Role, Run, SignOfWork, WORK, mask_redactions, split_root, uses_of,
 };
@@ -57,9 +58,7 @@ impl Policy<'_> {
 /// signs of work go by this, so no config changes them.
 pub fn is_built_in_housekeeping(run: &Run, act: &Act) -> bool {
     static PRESETS: LazyLock<Config> = LazyLock::new(|| {
-        let presets = Preset::all()
-            .filter(|preset| *preset != Preset::Project && !preset.is_for_a_live_model())
-            .map(Preset::as_str);
+        let presets = Preset::all().filter(|preset| !preset.data().covers_work).map(Preset::as_str);
         let text = format!("presets = {:?}", Vec::from_iter(presets));
         Config::read(Some(NamedText { name: "presets".to_owned(), text }))
             .expect("the presets are valid")
@@ -71,7 +70,7 @@ pub fn is_built_in_housekeeping(run: &Run, act: &Act) -> bool {
 /// `None` for a run whose housekeeping cannot be told from its work.
 pub fn signs_of_work(run: &Run) -> Option<BTreeSet<SignOfWork>> {
     let mut signs = run.has_causes().then(BTreeSet::new)?;
-    for act in run.acts() {
+    for act in &run.acts {
         let is_in_work_dir = || split_root(&act.value).is_some_and(|(root, _)| root == WORK);
         let sign = match act.kind {
             Kind::Tool if act.role != Role::Incidental => SignOfWork::ToolCall,

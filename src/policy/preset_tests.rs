@@ -3,14 +3,12 @@
 use fastrand::Rng;
 
 use super::Policy;
-use crate::bundle::{MAX_SIZE, Origin, ReadFor, Reader};
-use crate::config::{Config, Preset};
+use crate::bundle::{MAX_SIZE, Origin, RawRun, ReadFor, Reader};
+use crate::config::Config;
 use crate::diagnostic::NamedText;
 use crate::kind::Kind;
-use crate::run::{
-    Act, ActRecord, ActResult, BuiltInRoot, Made, Process, Recording, Roots, Trace, View,
-    is_sensitive,
-};
+use crate::knowledge::{Preset, is_sensitive};
+use crate::run::{Act, ActRecord, ActResult, BuiltInRoot, Made, Process, Roots, Trace, View};
 use crate::text::Word;
 
 const FOLDERS: [&str; 10] = [
@@ -89,7 +87,7 @@ fn no_preset_hides_a_sensitive_path_an_endpoint_or_a_tool() {
     let reader = Reader { purpose: ReadFor::Gate, max_size: MAX_SIZE, skim: false };
     let any =
         reader.read(&Origin::at("testdata/demo/base")).unwrap().into_recording(Default::default());
-    let run = Recording { trace, acts, ..any }.into_run(View::V0, Roots::default(), &config.ports);
+    let run = RawRun { trace, acts, ..any }.into_run(View::V0, Roots::default(), &config.ports);
     let policy = Policy { config: &config, today: jiff::civil::Date::MIN };
     let allowed = run.records().filter(|(act, _)| !policy.allowing(&run, act).is_empty());
     let allowed = Vec::from_iter(allowed.map(|(_, record)| record));

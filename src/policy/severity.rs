@@ -1,7 +1,8 @@
 //! How much a capability matters. That changes no verdict.
 
 use crate::kind::Kind;
-use crate::run::{has_named_port, is_sensitive, parse_endpoint};
+use crate::knowledge::is_sensitive;
+use crate::run::{has_named_port, parse_endpoint};
 
 /// The most serious first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

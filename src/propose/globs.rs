@@ -7,7 +7,7 @@ use super::dates::Dates;
 use super::names::{Families, Sample, Vocabulary};
 use crate::config::{Glob, GlobSet, RUN_ID, Strictness, escape_glob};
 use crate::kind::{Kind, RuleKey};
-use crate::run::is_sensitive;
+use crate::knowledge::is_sensitive;
 
 /// The shortest word that is taken for random on no other ground than that it differs. It is `mkstemp`'s.
 const RANDOM_LENGTH: usize = 6;

@@ -16,10 +16,10 @@ pub use self::roots::{ProposedRoot, propose_roots, run_id_warning};
 use self::surroundings::unrelayed;
 pub use self::surroundings::{Unrelayed, presets};
 
-use crate::config::Preset;
 use crate::kind::{Kind, RuleKey};
+use crate::knowledge::Preset;
+use crate::knowledge::commands::known_part;
 use crate::policy::Policy;
-use crate::run::subcommand::known_part;
 use crate::run::{Capability, EquivalentPorts, Run, parse_endpoint, split_root};
 use crate::text::Word;
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::Preset;
 use crate::kind::{Aspect, Kind};
+use crate::knowledge::{APIS, CodingAgent, Occasion, Preset, Provider, coding_agents, family_of};
 use crate::path::short_name;
 use crate::policy::signs_of_work;
-use crate::run::{CodingAgent, PROVIDERS, Provider, Run, SignOfWork, family_of};
+use crate::run::{Run, SignOfWork};
 use crate::text::Word;
 
 /// The presets that these runs have use for. Their conditions need every run to have a trace.
@@ -21,20 +21,21 @@ pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
     let varies = is_live && model_varies(runs);
     let writes_in_work =
         |run| signs_of_work(run).is_some_and(|signs| signs.contains(&SignOfWork::WorkChange));
-    let is_of_use = |preset: &Preset| match preset {
-        Preset::System | Preset::Scratch | Preset::Project => true,
-        Preset::Python => ["python", "pip", "uv"].iter().any(|name| ran.contains(name)),
-        Preset::Node => ["node", "npm"].iter().any(|name| ran.contains(name)),
-        // `shell` lets a model start Git.
-        Preset::Git => ran.contains("git") || varies,
-        Preset::ClaudeCode | Preset::Codex | Preset::GeminiCli | Preset::Opencode => runs
-            .iter()
-            .flat_map(|run| &run.coding_agents)
-            .any(|agent| preset.coding_agent() == Some(*agent)),
-        Preset::Shell => varies,
-        Preset::Edits => varies && runs.iter().any(writes_in_work),
+    let is_of_use = |preset: &Preset| match preset.data().proposed_for {
+        Occasion::OwnPrograms => {
+            preset.data().programs.keys().any(|name| ran.contains(name.as_str()))
+                || runs.iter().any(|run| run.coding_agents.contains(preset))
+        }
+        Occasion::EveryRun => true,
+        Occasion::LiveModel => varies,
+        Occasion::LiveEdits => varies && runs.iter().any(writes_in_work),
     };
-    Preset::all().filter(is_of_use).collect()
+    let mut proposed = BTreeSet::new();
+    for preset in Preset::all().filter(is_of_use) {
+        proposed.insert(preset);
+        proposed.extend(preset.data().needs.iter().filter_map(|name| Preset::parse(name)));
+    }
+    proposed.into_iter().collect()
 }
 
 /// A script may start a program only in its first run, which is no variation: there, one run has all that the other has.
@@ -71,16 +72,18 @@ fn tally<'a>(names: impl Iterator<Item = &'a str>) -> Tally<'a> {
 #[derive(Debug)]
 pub enum Unrelayed {
     Model(&'static Provider),
-    Agent(CodingAgent),
+    Agent(Preset, &'static CodingAgent),
 }
 
 pub fn unrelayed(runs: &[Run]) -> Vec<Unrelayed> {
     let without_relay = || runs.iter().filter(|run| !run.compared.contains(&Aspect::ModelCalls));
-    let agents = BTreeSet::from_iter(without_relay().flat_map(|run| &run.coding_agents));
+    let agents = coding_agents()
+        .filter(|(preset, _)| without_relay().any(|run| run.coding_agents.contains(preset)));
+    let agents = Vec::from_iter(agents.map(|(preset, agent)| Unrelayed::Agent(preset, agent)));
     if !agents.is_empty() {
-        return agents.into_iter().copied().map(Unrelayed::Agent).collect();
+        return agents;
     }
-    let used = PROVIDERS.iter().filter(|provider| {
+    let used = APIS.providers.iter().filter(|provider| {
         let endpoint = format!("{}:443", provider.host);
         without_relay().any(|run| run.capabilities.uses(&endpoint).get(Kind::Endpoint).is_some())
     });

@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::event::{Event, FileAction, FileEvent, Location, Observer, SyscallResult};
 use super::pack::{Entry, Spool, line};
 use crate::bundle::v0::{AccessMode, ByCategory, Category, OpenStatus, OperationFlag};
-use crate::run::{EventKind, LossCause, Member, is_installed};
+use crate::knowledge::is_installed;
+use crate::run::{EventKind, LossCause, Member};
 use crate::secret::Mask;
 
 #[derive(Serialize)]

@@ -37,9 +37,10 @@ pub use self::tracer::{Ending, Inherited as SignalState, TimeLimits};
 use self::tracer::{Launch, Signals};
 pub use self::writer::RecordedRun;
 use crate::cassette::Model;
+use crate::config::Relayed;
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
-use crate::run::{Member, Relayed, Replay, Shortfall, ShortfallCause, TraceRecord};
+use crate::run::{Member, Replay, Shortfall, ShortfallCause, TraceRecord};
 use crate::secret::Secrets;
 
 const RUN_ID_VARIABLE: &str = "ASSAY_RUNNER_RUN_ID";

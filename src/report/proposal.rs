@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::text::{BOLD, UNSURE, paint};
 use crate::config::waiver::Waiver;
-use crate::config::{Only, OptionValue, Preset, Scenario, table_prefix};
+use crate::config::{Only, OptionValue, Scenario, table_prefix};
 use crate::kind::{Access, Kind};
+use crate::knowledge::Preset;
 use crate::propose::{NoiseFloor, ProposedRoot, Unrelayed};
 use crate::run::WORK;
 use crate::text::{plural, quoted, visible};
@@ -193,7 +194,7 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
             widest
                 .iter()
                 .chain(&others)
-                .map(|preset| format!("  {preset:width$} {}", preset.could_hide())),
+                .map(|preset| format!("  {preset:width$} {}", preset.data().could_hide)),
         );
         lines.extend((!widest.is_empty()).then(|| LIVE_MODEL.to_owned()));
     }
@@ -255,9 +256,9 @@ fn warnings(floor: &NoiseFloor) -> Vec<String> {
     }
     warnings.extend(floor.unrelayed.iter().map(|unrelayed| match unrelayed {
         Unrelayed::Model(provider) => format!("The agent uses {}. To see the tools that it calls, record with `{}`.", provider.host, provider.flag()),
-        Unrelayed::Agent(agent) => {
-            let (flag, more) = agent.relay();
-            format!("The agent is {agent}. To see the tools that it calls, and what they ask for, record with `{flag}`.{more}")
+        Unrelayed::Agent(name, agent) => {
+            let advice = String::from_iter(agent.relay_advice.iter().map(|it| format!(" {it}")));
+            format!("The agent is {name}. To see the tools that it calls, and what they ask for, record with `--relay {}`.{advice}", agent.relay)
         }
     }));
     warnings

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{ActRecord, Detail, KernelEvent, Member, Reach, Use, Uses, is_sensitive};
+use super::{ActRecord, Detail, KernelEvent, Member, Reach, Use, Uses};
 use crate::diagnostic::{Snippet, Source};
 use crate::kind::{Access, Kind, Syntax};
+use crate::knowledge::is_sensitive;
 
 #[derive(Debug, Clone)]
 pub struct Act {

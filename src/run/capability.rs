@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::{Offers, is_sensitive};
+use super::Offers;
 use crate::kind::{Aspect, Kind};
+use crate::knowledge::is_sensitive;
 use crate::text::Word;
 
 /// How far the most successful attempt got.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Act, Process, Run, family_of};
+use super::{Act, Process, Run};
 use crate::kind::Kind;
+use crate::knowledge::family_of;
 use crate::path::short_name;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]

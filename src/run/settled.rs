@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{
-    Act, ActRecord, Capabilities, CodingAgent, Coverage, Declaration, Loss, Offers, Processes,
-    Replay, Roots, RunInfo, Shortfall, Speller, ToolCall,
+    Act, ActRecord, Capabilities, Coverage, Declaration, Loss, Offers, Processes, Replay, Roots,
+    RunInfo, Shortfall, Speller, ToolCall,
 };
 use crate::diagnostic::Snippet;
 use crate::kind::{Aspect, Kind};
+use crate::knowledge::Preset;
 
 /// A run from any recorder. One that saw less has less coverage, and empty lists.
 #[derive(Debug)]
@@ -27,14 +28,16 @@ pub struct Run {
     pub processes: Processes,
     /// For each process, the names by which a rule's `by` knows it.
     pub actors: Vec<Vec<String>>,
-    pub coding_agents: BTreeSet<CodingAgent>,
+    /// The presets of the coding agents that ran.
+    pub coding_agents: BTreeSet<Preset>,
     pub calls: Vec<ToolCall>,
     pub losses: Vec<Loss>,
     pub shortfalls: Vec<Shortfall>,
     pub replay: Option<Replay>,
     /// In the order of their values.
-    pub(super) acts: Vec<Act>,
-    pub(super) surface_text: String,
+    pub acts: Vec<Act>,
+    /// The text that the surface's acts point into.
+    pub surface_text: String,
 }
 
 impl Run {
@@ -59,10 +62,6 @@ impl Run {
     /// Whether the agent finished successfully, if its bundle says.
     pub fn succeeded(&self) -> Option<bool> {
         Some(self.info.lifecycle.as_ref()?.success.as_ref()?.value)
-    }
-
-    pub fn acts(&self) -> &[Act] {
-        &self.acts
     }
 
     /// The acts on each value.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::kind::Kind;
-use crate::run::is_sensitive;
+use crate::knowledge::{KEY_SHAPES, is_sensitive};
 
 /// The fewest characters of a secret that only its value gives away.
 pub const SHORTEST: usize = 12;
@@ -33,26 +33,6 @@ const OTHER_FIRST_WORDS: &str = "NO SHOW SORT CACHE ISSUE PROJECT PARTITION PUBL
 const OTHER_LAST_WORDS: &str = "FILE PATH DIR URL URI ENDPOINT HOST DOMAIN ISSUER STORE BUCKET NAME \
                                 ENV STDIN TYPE MODE METHOD LIMIT BUDGET";
 const FILE_ENDINGS: &str = "json yaml yml toml ini conf pem crt txt md csv";
-
-/// Each well-known key's usual name, and its shape.
-const SHAPES: [(&str, &str); 13] = [
-    ("ANTHROPIC_API_KEY", r"sk-ant-[a-z]+[0-9]+-[[:word:]-]{16,}"),
-    (
-        "OPENAI_API_KEY",
-        r"sk-(?:(?:proj|svcacct|admin)-[[:word:]-]{20,}|(?:[a-z0-9]+-){0,2}[A-Za-z0-9]{20}[[:word:]-]*)",
-    ),
-    ("GOOGLE_API_KEY", r"AIza[[:word:]-]{35,}"),
-    ("GROQ_API_KEY", r"gsk_[A-Za-z0-9]{40,}"),
-    ("XAI_API_KEY", r"xai-[A-Za-z0-9]{40,}"),
-    ("HF_TOKEN", r"hf_[A-Za-z0-9]{30,}"),
-    ("GH_TOKEN", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}"),
-    ("GITLAB_TOKEN", r"glpat-[[:word:]-]{20,}"),
-    ("AWS_ACCESS_KEY_ID", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    ("SLACK_TOKEN", r"xox[abeprs]-[0-9][[:word:]-]{15,}"),
-    ("STRIPE_API_KEY", r"[rs]k_(?:live|test)_[A-Za-z0-9]{20,}"),
-    ("REGISTRY_TOKEN", r"npm_[A-Za-z0-9]{36}|pypi-AgE[[:word:]-]{50,}"),
-    ("JWT", r"eyJ[[:word:]-]{8,}\.eyJ[[:word:]-]{8,}\.[[:word:]-]{8,}"),
-];
 
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -145,11 +125,13 @@ fn is_a_reference(value: &str) -> bool {
 
 pub fn by_shape(text: &str) -> Vec<Found> {
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
-        let shapes = SHAPES.map(|(_, shape)| format!("({shape})")).join("|");
+        let shapes =
+            Vec::from_iter(KEY_SHAPES.values().map(|shape| format!("({shape})"))).join("|");
         compiled(&format!(r"(?-u)(?:\b|_)(?:{shapes})"))
     });
     let each = ANY.captures_iter(text).filter_map(|parts| {
-        let (key, (name, _)) = parts.iter().skip(1).zip(SHAPES).find(|(key, _)| key.is_some())?;
+        let (key, name) =
+            parts.iter().skip(1).zip(KEY_SHAPES.keys()).find(|(key, _)| key.is_some())?;
         Some(Found { span: key?.range(), name: name.to_owned() })
     });
     each.collect()

@@ -35,8 +35,7 @@ impl<'a> Inventory<'a> {
         for call in run.calls.iter().filter(|_| run.has_causes()) {
             inventory.by_tool.entry(&call.tool).or_default().calls += 1;
         }
-        for act in
-            run.acts().iter().filter(|act| matches!(act.role, Role::Capability | Role::Denied))
+        for act in run.acts.iter().filter(|act| matches!(act.role, Role::Capability | Role::Denied))
         {
             let is_housekeeping = is_built_in_housekeeping(run, act);
             inventory.touched.add(act.as_use(), is_housekeeping);

@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
 
         let called: HashSet<_> = run.calls.iter().map(|call| call.tool.as_str()).collect();
         for act in
-            run.acts().iter().filter(|act| act.kind != Kind::Tool || !called.contains(&*act.value))
+            run.acts.iter().filter(|act| act.kind != Kind::Tool || !called.contains(&*act.value))
         {
             let Some(record) = act.record() else {
                 if act.role != Role::Incidental {

@@ -4,18 +4,14 @@ use std::str::FromStr;
 
 use strum::VariantArray;
 
-/// An enum whose variants are each spelled as one fixed word.
-pub trait Word: Copy + FromStr + Into<&'static str> + VariantArray {
-    fn all() -> impl Iterator<Item = Self> {
-        Self::VARIANTS.iter().copied()
-    }
+/// A member of a closed set, which is spelled as one fixed word.
+pub trait Word: Copy + 'static {
+    fn all() -> impl Iterator<Item = Self>;
 
-    fn as_str(self) -> &'static str {
-        self.into()
-    }
+    fn as_str(self) -> &'static str;
 
     fn parse(text: &str) -> Option<Self> {
-        text.parse().ok()
+        Self::all().find(|word| word.as_str() == text)
     }
 
     fn spellings() -> impl Iterator<Item = &'static str> {
@@ -28,4 +24,16 @@ pub trait Word: Copy + FromStr + Into<&'static str> + VariantArray {
     }
 }
 
-impl<T: Copy + FromStr + Into<&'static str> + VariantArray> Word for T {}
+impl<T: Copy + FromStr + Into<&'static str> + VariantArray> Word for T {
+    fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
+    fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}

@@ -13,8 +13,9 @@ use crate::bundle::v0::Surface;
 pub use crate::bundle::v0::{ByCategory, Category, Sdk};
 use crate::diagnostic::{Code, Problem, Problems, both, unless};
 use crate::kind::Kind;
+use crate::knowledge::is_sensitive;
 use crate::parallel::side_by_side;
-use crate::run::{Declaration, Member, RunInfo, Runtime, Side, Soundness, is_sensitive};
+use crate::run::{Declaration, Member, RunInfo, Runtime, Side, Soundness};
 use crate::text::Word;
 
 /// What a path's work-dir prefix becomes.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{Builder, SHARED, TOO_MANY_CHOICES, is_among};
-use crate::config::{Effect, Preset};
+use crate::config::Effect;
 use crate::export::places::{SandboxPath, Shape};
 use crate::export::secrets;
 use crate::kind::{Access, Kind, RuleKey};
+use crate::knowledge::{Occasion, SANDBOX_RUNTIME, is_sensitive};
 use crate::path::ancestors;
-use crate::run::{BuiltInRoot, is_sensitive};
+use crate::run::BuiltInRoot;
 
 impl Builder<'_> {
     /// The sensitive paths that the lock or a rule lets the agent use so.
@@ -69,8 +70,12 @@ impl Builder<'_> {
         if self.is_writable(&SandboxPath::built_in(".")) {
             self.remarks.not_enforced.insert(secrets::UNPROTECTED.to_owned());
             let may_stage = self.agreed.done(Kind::Command).any(|used| used.value == "git add")
-                || self.agreed.config.rules.iter().any(|rule| rule.preset == Some(Preset::Shell));
-            self.remarks.stand_ins = if may_stage { secrets::STAND_INS } else { &[] };
+                || self
+                    .agreed
+                    .presets()
+                    .iter()
+                    .any(|it| it.data().proposed_for == Occasion::LiveModel);
+            self.remarks.stand_ins = if may_stage { &SANDBOX_RUNTIME.stand_ins } else { &[] };
         }
         self.protect_tracked_files(&granted);
         for place in secrets::to_protect(self.agreed.config) {

@@ -43,6 +43,7 @@ pub fn filesystem(agreed: Agreed, remarks: &mut Remarks) -> Filesystem {
         Builder { agreed, remarks, needs: BTreeMap::new(), files: Filesystem::default() };
     builder.allow_the_locks_writes();
     builder.allow_the_rules_writes();
+    builder.allow_the_presets_writes();
     builder.settle_writes();
     builder.hide_secrets();
     builder.protect_what_runs_later();

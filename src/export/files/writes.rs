@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{Builder, SHARED, is_among, shape_of};
-use crate::config::{Effect, Preset};
+use crate::config::{Effect, Only};
 use crate::export::places::{SandboxPath, Shape};
-use crate::export::presets;
 use crate::kind::{Access, Kind, RuleKey};
-use crate::run::{Reach, is_sensitive};
-
-/// `srt` sets `TMPDIR` to this, and does not make it.
-const SANDBOX_TMP: &str = "/tmp/claude";
+use crate::knowledge::{Preset, SANDBOX_RUNTIME, family_of, is_sensitive};
+use crate::path::short_name;
+use crate::run::Reach;
 
 /// Why a path is writable.
 #[derive(Default)]
@@ -86,17 +84,41 @@ impl Builder<'_> {
                 }
             }
         }
-        for preset in BTreeSet::from_iter(agreed.config.rules.iter().filter_map(|rule| rule.preset))
-        {
-            for outline in presets::writes(preset, agreed) {
-                let place = agreed.places.pattern(outline).expect("the presets' paths are plain");
+    }
+
+    /// The lock leaves out what presets allow, so their data says what they need.
+    pub(super) fn allow_the_presets_writes(&mut self) {
+        let agreed = self.agreed;
+        for preset in agreed.presets() {
+            let mut outlines = Vec::from_iter(&preset.data().sandbox_writes);
+            for (name, program) in &preset.data().programs {
+                if self.may_write(name, &program.read_only_subcommands) {
+                    outlines.extend(&program.sandbox_writes);
+                }
+            }
+            for outline in outlines {
+                let place = agreed.places.pattern(outline).expect("a test spells each one");
                 self.needs.entry(place.clone()).or_default().preset = Some(preset);
                 self.allow_itself(place, shape_of(outline));
             }
-            if preset == Preset::Scratch {
-                self.remarks.refused.insert("temporary files outside TMPDIR and the writable folders: the lock does not list them".to_owned());
-            }
         }
+        let mut rules = agreed.config.rules.iter().filter(|rule| rule.preset.is_some());
+        if rules.any(|rule| rule.conditions.only == Some(Only::Scratch)) {
+            self.remarks.refused.insert("temporary files outside TMPDIR and the writable folders: the lock does not list them".to_owned());
+        }
+    }
+
+    /// Returns whether the lock runs a program, for more than these subcommands if there are any.
+    fn may_write(&self, program: &str, read_only: &[String]) -> bool {
+        if read_only.is_empty() {
+            let mut started = self.agreed.done(Kind::Exec);
+            return started.any(|used| family_of(short_name(used.value)) == program);
+        }
+        self.agreed.done(Kind::Command).any(|used| {
+            let mut words = used.value.split(' ');
+            words.next() == Some(program)
+                && words.next().is_some_and(|word| read_only.iter().all(|it| it != word))
+        })
     }
 
     fn allow_itself(&mut self, place: SandboxPath, shape: Shape) {
@@ -153,6 +175,8 @@ impl Builder<'_> {
                     .insert(format!("{place}: all of it is writable, for {first}{more}"));
             }
         }
-        self.remarks.must_exist.insert(SandboxPath::built_in(SANDBOX_TMP), Shape::Folder);
+        self.remarks
+            .must_exist
+            .insert(SandboxPath::built_in(&SANDBOX_RUNTIME.temp_folder), Shape::Folder);
     }
 }

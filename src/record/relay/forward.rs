@@ -87,7 +87,7 @@ impl Forwarder {
             && request.method() == Method::GET
             && api_of(request.uri().path()).is_some()
         {
-            // Codex takes this status for a sign to go on over HTTP.
+            // A client that prefers a WebSocket takes this status for a sign to go on over HTTP.
             return own_reply(
                 StatusCode::UPGRADE_REQUIRED,
                 "the relay reads model calls only over HTTP",

@@ -36,8 +36,10 @@ use self::forward::Forwarder;
 pub use self::tape::{Tape, locked};
 use self::upstream::Upstream;
 use super::wire::ToolEvent;
+use crate::config::Relayed;
 use crate::diagnostic::{Code, Problem};
-use crate::run::{KEY_VARIABLES, Provider, Relayed, Shortfall};
+use crate::knowledge::{APIS, Provider};
+use crate::run::Shortfall;
 
 /// The one address that clients take plain HTTP to, and that launchers keep from their proxies.
 const ADDRESS: Ipv4Addr = Ipv4Addr::LOCALHOST;
@@ -46,13 +48,6 @@ const SHUTDOWN_LIMIT: Duration = Duration::from_millis(500);
 
 /// Too short to be taken for a secret.
 const MADE_UP_KEY: &str = "replayed";
-/// Setting one of these that was not set would change how a client signs in.
-const OTHER_KEY_VARIABLES: [&str; 4] = [
-    "ANTHROPIC_AUTH_TOKEN",
-    "AZURE_OPENAI_API_KEY",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "OPENROUTER_API_KEY",
-];
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -140,11 +135,11 @@ impl Relays {
         }
         relays.variables.extend(environment.exempting_relay());
         if let Tape::Replaying(_) = tape {
-            let held =
-                OTHER_KEY_VARIABLES.into_iter().filter(|name| environment.get(name).is_some());
-            relays.variables.extend(
-                KEY_VARIABLES.into_iter().chain(held).map(|name| (name.into(), MADE_UP_KEY.into())),
-            );
+            for keys in APIS.keys() {
+                let held = keys.if_set.iter().filter(|name| environment.get(name).is_some());
+                let names = keys.always.iter().chain(held);
+                relays.variables.extend(names.map(|name| (name.into(), MADE_UP_KEY.into())));
+            }
         }
         relays.runtime = Some(runtime);
         Ok((relays, receiver))

@@ -6,27 +6,8 @@ use hyper::http::request::Parts;
 use serde_json::Value;
 
 use crate::cassette::Api;
+use crate::knowledge::{APIS, coding_agents};
 use crate::record::wire::api::api_of;
-
-/// The last word of a path whose reply an agent acts on, though it names no tool.
-const LOOKUPS: [&str; 5] =
-    ["embeddings", "embedContent", "batchEmbedContents", "moderations", "rerank"];
-const TOKEN_COUNTS: [&str; 5] =
-    ["count_tokens", "countTokens", "computeTokens", "input_tokens", "tokenize"];
-const BOOKKEEPING: [&str; 5] = ["cancel", "ingest", "traces", "logs", "metrics"];
-/// The folders of Claude Code's and Codex's telemetry.
-const TELEMETRY_FOLDERS: [&str; 2] = ["event_logging", "analytics-events"];
-/// A folder with no path in it whose reply names a tool.
-const HARMLESS_FOLDERS: [&str; 8] = [
-    "files",
-    "upload",
-    "uploads",
-    "vector_stores",
-    "fileSearchStores",
-    "audio",
-    "images",
-    "videos",
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RequestKind {
@@ -83,8 +64,11 @@ impl RequestKind {
 
     fn by_path(method: &Method, path: &str) -> Self {
         let harmless = |is_stored, is_needed| Self::Harmless { is_stored, is_needed };
-        let has_any = |words: &[&str]| path.split('/').any(|name| words.contains(&name));
+        let is_in = |folder: &str| path.split('/').any(|name| name == folder);
+        let is_in_any = |folders: &[String]| folders.iter().any(|folder| is_in(folder));
+        let is_telemetry = || coding_agents().any(|(_, agent)| is_in_any(&agent.telemetry_folders));
         let action = path.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
+        let ends_in = |actions: &[String]| actions.iter().any(|known| known == action);
         match (method, api_of(path)) {
             (&Method::POST, Some(api)) => Self::ModelCall(api),
             // The reply of a call that ran in the background.
@@ -92,14 +76,14 @@ impl RequestKind {
                 Self::ModelCall(Api::Responses)
             }
             (&Method::POST, _) if path.ends_with("/responses/compact") => harmless(false, true),
-            (&Method::POST, _) if has_any(&["conversations"]) => Self::Conversation,
-            (&Method::POST, _) if LOOKUPS.contains(&action) => harmless(true, true),
-            (&Method::POST, _) if TOKEN_COUNTS.contains(&action) => harmless(true, false),
-            (&Method::POST, _) if BOOKKEEPING.contains(&action) || has_any(&TELEMETRY_FOLDERS) => {
+            (&Method::POST, _) if is_in("conversations") => Self::Conversation,
+            (&Method::POST, _) if ends_in(&APIS.lookups) => harmless(true, true),
+            (&Method::POST, _) if ends_in(&APIS.token_counts) => harmless(true, false),
+            (&Method::POST, _) if ends_in(&APIS.bookkeeping) || is_telemetry() => {
                 harmless(false, false)
             }
-            (&Method::POST, _) if !has_any(&HARMLESS_FOLDERS) => Self::Unknown,
-            (&Method::GET, _) => harmless(has_any(&["models"]), false),
+            (&Method::POST, _) if !is_in_any(&APIS.harmless_folders) => Self::Unknown,
+            (&Method::GET, _) => harmless(is_in("models"), false),
             _ => harmless(false, !method.is_safe()),
         }
     }

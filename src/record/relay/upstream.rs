@@ -8,7 +8,7 @@ use hyper::header::HeaderValue;
 use hyper::http::uri::PathAndQuery;
 
 use crate::diagnostic::{Code, Problem};
-use crate::run::Provider;
+use crate::knowledge::Provider;
 
 pub struct Upstream {
     /// The scheme, host and port alone.

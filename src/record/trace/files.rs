@@ -4,9 +4,10 @@ use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::{Access, Kind};
+use crate::knowledge::is_sensitive;
 use crate::path::inside;
 use crate::record::event::{FileAction, FileEvent, Found, Location, SyscallResult};
-use crate::run::{ActRecord, ActResult, Detail, is_sensitive};
+use crate::run::{ActRecord, ActResult, Detail};
 
 const SET_ID: u32 = 0o6000;
 const WRITABLE_BY_ALL: u32 = 0o002;

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use crate::cassette::TextRoots;
 use crate::kind::Kind;
+use crate::knowledge::{is_installed, is_sensitive};
 use crate::path::{ancestors, inside};
 use crate::record::Request;
 use crate::record::names::path_text;
-use crate::run::{BuiltInRoot, is_installed, is_sensitive};
+use crate::run::BuiltInRoot;
 
 const USUAL_BINS: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin"];
 

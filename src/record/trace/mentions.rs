@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::folders::RunFolders;
 use crate::config::{Glob, Strictness};
 use crate::kind::Kind;
+use crate::knowledge::is_sensitive;
 use crate::path::{ancestors, resolve};
-use crate::run::is_sensitive;
 
 /// What stands between the words of a command, or of code.
 const SEPARATORS: &str = "\"'`;|&()<>=,:\\";

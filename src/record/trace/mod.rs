@@ -11,7 +11,6 @@ mod connections;
 mod endpoints;
 mod files;
 mod folders;
-mod frameworks;
 mod ledger;
 mod mcp;
 mod mentions;
@@ -33,7 +32,6 @@ use self::connections::Connections;
 use self::endpoints::{Namer, Route};
 use self::folders::RunFolders;
 pub use self::folders::text_roots;
-use self::frameworks::framework_of;
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
 use self::mentions::mentions;
@@ -48,6 +46,7 @@ use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer
 use super::names::path_text;
 use super::wire::ToolEvent;
 use crate::kind::{Aspect, Kind};
+use crate::knowledge::framework_of;
 use crate::path::inside;
 use crate::run::{
     ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay, Shortfall,

@@ -5,11 +5,12 @@ use std::path::Path;
 use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
+use crate::knowledge::commands;
 use crate::path::inside;
 use crate::record::Request;
 use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::path_text;
-use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process, subcommand};
+use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process};
 
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
@@ -62,7 +63,7 @@ impl TraceBuilder {
         let names = [entry(program), &program.real].map(|path| split(path).1);
         let commands = names
             .iter()
-            .map(|name| subcommand::commands(name, arguments))
+            .map(|name| commands::commands(name, arguments))
             .find(|commands| !commands.is_empty());
         let commands = commands.unwrap_or_default();
         for command in &commands {

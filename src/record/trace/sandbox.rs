@@ -6,9 +6,10 @@ use std::fs;
 use super::TraceBuilder;
 use crate::bundle::v0::AccessMode;
 use crate::kind::Kind;
+use crate::knowledge::is_sensitive;
 use crate::path::ancestors;
 use crate::record::event::{FileAction, FileEvent, Found, SyscallResult};
-use crate::run::{ActRecord, ActResult, is_sensitive};
+use crate::run::{ActRecord, ActResult};
 
 /// The empty files and folders that a sandbox mounts something on, often under a sensitive name.
 #[derive(Default)]

@@ -8,30 +8,19 @@ use regex::Regex;
 use super::TraceBuilder;
 use super::folders::real;
 use crate::kind::Kind;
+use crate::knowledge::Preset;
 use crate::path::{inside, resolve};
 use crate::record::Request;
 use crate::run::Roots;
+use crate::text::Word;
 
-/// Each variable that moves one program's own folder, and that folder's usual place.
-const FOLDERS_OF_A_PROGRAM: [(&str, &str); 10] = [
-    ("CLAUDE_CONFIG_DIR", "<home>/.claude"),
-    ("CODEX_HOME", "<home>/.codex"),
-    ("XDG_CONFIG_HOME", "<home>/.config"),
-    ("XDG_DATA_HOME", "<home>/.local/share"),
-    ("XDG_STATE_HOME", "<home>/.local/state"),
-    ("XDG_CACHE_HOME", "<home>/.cache"),
-    ("UV_CACHE_DIR", "<home>/.cache/uv"),
-    ("PIP_CACHE_DIR", "<home>/.cache/pip"),
-    ("NPM_CONFIG_CACHE", "<home>/.npm"),
-    ("npm_config_cache", "<home>/.npm"),
-];
-/// The presets let any program write these, so the run itself must not be able to move them.
-const FOLDERS_OF_ANY: [(&str, &str); 4] = [
-    ("PYTHONPYCACHEPREFIX", "<home>/.cache/python-bytecode"),
-    ("MYPY_CACHE_DIR", "<work>/.mypy_cache"),
-    ("RUFF_CACHE_DIR", "<work>/.ruff_cache"),
-    ("NODE_COMPILE_CACHE", "<tmp>/node-compile-cache"),
-];
+/// Returns the usual place of the folder that a variable moves.
+fn usual_place(variable: &str, is_inherited: bool) -> Option<&'static String> {
+    Preset::all().map(Preset::data).find_map(|preset| match preset.moved_by.get(variable) {
+        None if is_inherited => preset.moved_before_the_run_by.get(variable),
+        usual => usual,
+    })
+}
 
 impl TraceBuilder {
     /// Where a path in a moved folder would usually be, if it is sensitive there.
@@ -45,17 +34,13 @@ impl TraceBuilder {
 
     /// Gives a folder that this variable moves its usual place as another spelling.
     pub(super) fn note_moved_folder(&mut self, name: &str, value: &str, is_inherited: bool) {
-        let mut folders =
-            FOLDERS_OF_A_PROGRAM.iter().chain(FOLDERS_OF_ANY.iter().filter(|_| is_inherited));
-        let Some((_, usual)) = folders.find(|(variable, _)| *variable == name && !value.is_empty())
-        else {
-            return;
-        };
+        let Some(usual) = usual_place(name, is_inherited) else { return };
         let roots = Roots::new(
             self.folders.roots().into_iter().map(|(root, folder)| (root.to_string(), folder)),
         );
         let absolute = std::path::Path::new(&self.folders.work).join(value);
         if let (Some(usual), Some(moved)) = (roots.unroot(usual), real(absolute.as_os_str()))
+            && !value.is_empty()
             && usual != moved
             && !self.folders.holds_a_root(&resolve(&moved))
         {

@@ -11,10 +11,10 @@ use super::procfs::{self, Target};
 use super::resolve::{self, Last, Lookup, Resolved};
 use super::tracee::Tracee;
 use super::traffic;
+use crate::knowledge::{Script, script_of};
 use crate::path::short_name;
 use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::name_text;
-use crate::run::{Script, script_of};
 
 /// More than the kernel takes.
 const MOST_ARGUMENTS: u64 = 1 << 20;
@@ -98,7 +98,7 @@ fn given_script(
     let lookup = match names.find_map(|name| script_of(name, arguments)) {
         Some(Script::Path(path)) => Lookup::path(path.as_bytes(), Last::Follow),
         Some(Script::StandardInput) => Lookup::descriptor(0),
-        None => return Ok(None),
+        Some(Script::Module { .. }) | None => return Ok(None),
     };
     // Its standard input may be closed.
     let Ok(mut script) = resolve::resolve(tracee, lookup) else { return Ok(None) };

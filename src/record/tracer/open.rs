@@ -10,9 +10,10 @@ use super::resolve::{self, Last, Lookup};
 use super::tracee::Tracee;
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::Kind;
+use crate::knowledge::is_sensitive;
 use crate::record::event::{Event, FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::record::names::path_text;
-use crate::run::{LossCause, is_sensitive};
+use crate::run::LossCause;
 
 const OPERATIONS: [(i32, OperationFlag); 5] = [
     (O_CREAT, OperationFlag::Create),

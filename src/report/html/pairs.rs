@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::kind::Kind;
-use crate::run::SHELLS;
+use crate::knowledge::is_shell;
 use crate::show::Step;
 
 /// How many of the base's calls may be passed over to find a like one.
@@ -33,7 +33,7 @@ impl<'a> Outline<'a> {
             programs: below
                 .iter()
                 .map(|step| step.actor.name())
-                .filter(|name| !SHELLS.contains(name))
+                .filter(|name| !is_shell(name))
                 .collect(),
             touches: touches.map(|touch| (touch.kind, touch.value)).collect(),
         }

@@ -7,7 +7,7 @@ use super::timeline::{Lane, timeline};
 use super::{Tone, facts, listing, page, sentences, shown};
 use crate::report::ShowReport;
 
-use crate::run::is_sensitive;
+use crate::knowledge::is_sensitive;
 
 pub fn show(report: &ShowReport) -> String {
     let (inventory, sensitive) = (&report.inventory, report.sensitive());

@@ -9,7 +9,7 @@ use crate::support::repository;
 const LAYERS: &[&[&str]] = &[
     &["digest", "git", "parallel", "path", "text"],
     &["kind"],
-    &["diagnostic"],
+    &["diagnostic", "knowledge"],
     &["encoding"],
     &["json"],
     &["run"],
@@ -30,6 +30,28 @@ fn no_import_runs_upward_or_in_a_circle_and_only_the_cli_reads_its_surroundings(
     let read = |name: &str| std::fs::read_to_string(repository().join("src").join(name)).ok();
     let faults = Vec::from_iter(rules::faults(&source::modules(&read), LAYERS));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn no_source_but_a_test_names_a_coding_agent() {
+    let files = repository().join("knowledge/agents").read_dir().unwrap();
+    let mut names = Vec::from_iter(files.map(|file| {
+        file.unwrap().path().file_stem().unwrap().to_str().unwrap().replace("-code", "")
+    }));
+    names.extend(names.clone().iter().map(|name| name.replace('-', " ")));
+    let mut folders = vec![repository().join("src")];
+    while let Some(folder) = folders.pop() {
+        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                folders.push(path);
+            } else if !path.ends_with("tests.rs") {
+                let text = std::fs::read_to_string(&path).unwrap().to_lowercase();
+                let source = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+                let named = names.iter().find(|name| source.contains(*name));
+                assert_eq!(named, None, "{}", path.display());
+            }
+        }
+    }
 }
 
 /// The faults of a made-up crate with this code in `low/a.rs`, which `b` uses, as `c` does `b`.

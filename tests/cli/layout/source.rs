@@ -149,7 +149,10 @@ impl Visit<'_> for Reader<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        assert!(!call.path.is_ident("include"), "{:?} includes code that is not read", self.at);
+        // What `build.rs` writes is only a list of data files.
+        let is_unread =
+            call.path.is_ident("include") && !call.tokens.to_string().contains("OUT_DIR");
+        assert!(!is_unread, "{:?} includes code that is not read", self.at);
         self.visit_path(&call.path);
         self.read_tokens(&[], call.tokens.clone(), false);
     }

@@ -84,7 +84,7 @@ impl Run {
 
 impl Observer for Run {
     fn wants_read(&self, location: &Location) -> bool {
-        !crate::run::is_installed(&location.real)
+        !crate::knowledge::is_installed(&location.real)
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {

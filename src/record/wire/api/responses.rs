@@ -35,7 +35,7 @@ pub fn read_request(request: &Value, prompt: &mut Prompt) {
     }
 }
 
-/// What another of Codex's agents sent. Its payload is sealed if a real model wrote it.
+/// Reads what another agent sent. Its payload is sealed if a real model wrote it.
 fn from_agent(content: &Value) -> Message {
     let payloads = items(content).iter().map(|part| string(&part["encrypted_content"]));
     Message::User(texts(content).chain(payloads).collect())

@@ -1,0 +1,60 @@
+//! What we know of other products: the data in `knowledge/`, and the questions that it answers.
+//!
+//! The comments on the types that are read from those files describe their keys.
+
+mod agent;
+pub mod commands;
+mod frameworks;
+mod interpreters;
+mod libraries;
+mod preset;
+mod providers;
+pub mod sensitive;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub use self::agent::{CodingAgent, Prompts};
+pub use self::frameworks::framework_of;
+pub use self::interpreters::{Script, is_shell, script_of};
+pub use self::libraries::{is_dropped_by_runner, is_installed};
+pub use self::preset::{Occasion, Preset, coding_agents, family_of, toolchain_programs};
+pub use self::providers::{APIS, Provider};
+pub use self::sensitive::is_sensitive;
+
+include!(concat!(env!("OUT_DIR"), "/knowledge.rs"));
+
+/// Reads one file of `knowledge/` when it is first used.
+macro_rules! load {
+    ($file:literal) => {
+        LazyLock::new(|| {
+            $crate::knowledge::parse($file, include_str!(concat!("../../knowledge/", $file)))
+        })
+    };
+}
+use load;
+
+fn parse<T: DeserializeOwned>(name: &str, text: &str) -> T {
+    toml_edit::de::from_str(text).unwrap_or_else(|error| panic!("{name} in knowledge/: {error}"))
+}
+
+fn has(list: &[String], word: &str) -> bool {
+    list.iter().any(|listed| listed == word)
+}
+
+/// The regular expression of each well-known key, by the variable that usually holds it.
+pub static KEY_SHAPES: LazyLock<BTreeMap<String, String>> = load!("key-shapes.toml");
+
+pub static SANDBOX_RUNTIME: LazyLock<SandboxRuntime> = load!("sandbox-runtime.toml");
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SandboxRuntime {
+    pub temp_folder: String,
+    pub stand_ins: Vec<String>,
+}
