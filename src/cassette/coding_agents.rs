@@ -1,7 +1,7 @@
 //! Recognises the requests that a coding agent makes on its own account.
 
-use super::prompt::{Message, Prompt};
 use crate::knowledge::Prompts;
+use crate::model::{Message, Prompt};
 
 pub fn is_side_call(prompt: &Prompt) -> bool {
     let starts_one = |text: &str| {

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::prompt::{Message, Prompt};
 use super::roots::TextRoots;
 use crate::digest::Digest;
 use crate::knowledge::Prompts;
+use crate::model::{Message, Prompt};
 use crate::run::BuiltInRoot;
 use crate::secret::Mask;
 

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::prompt::Api;
+use crate::model::Api;
+use crate::text::Word;
 
 pub const CASSETTE: &str = "assay_diff.cassette.v1";
-/// In bytes. It also bounds each request and reply that is recorded or answered.
+/// In bytes.
 pub const MAX_CASSETTE: usize = 64 << 20;
 
 /// The model's side of a run.
@@ -82,6 +83,7 @@ pub struct Call {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "recorded_under")]
 pub struct RecordedUnder {
+    #[schemars(with = "BTreeSet<String>", extend("items" = { "type": "string", "enum": Vec::from_iter(Api::all()) }))]
     pub apis: BTreeSet<Api>,
     /// The model's name, or several with commas between them.
     pub model: String,

@@ -1,13 +1,12 @@
 //! A cassette: the model's side of a run, in no provider's format.
 //!
 //! A [`Recorder`] makes one from a live run, and a [`Player`] answers a later run from it. Both take
-//! requests as a [`Prompt`], and know nothing of HTTP.
+//! requests as a [`Prompt`](crate::model::Prompt), and know nothing of HTTP.
 
 mod coding_agents;
 mod conditions;
 mod format;
 mod player;
-mod prompt;
 mod recorder;
 mod roots;
 #[cfg(test)]
@@ -15,11 +14,9 @@ mod tests;
 mod threads;
 mod when;
 
-pub use self::coding_agents::drop_inherited;
 pub use self::conditions::Scrubber;
-pub use self::format::{CASSETTE, Call, Cassette, MAX_CASSETTE};
-pub use self::player::{Answer, Played, Player};
-pub use self::prompt::{Api, Form, Message, Prompt, Reply, Tool};
+pub use self::format::{CASSETTE, Cassette, MAX_CASSETTE};
+pub use self::player::{Played, Player};
 pub use self::recorder::Recorder;
 pub use self::roots::TextRoots;
 use crate::digest::Digest;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::coding_agents::is_side_call;
+use super::coding_agents::{drop_inherited, is_side_call};
 use super::conditions::{Conditions, Part, Scrubber, line_digest};
-use super::format::{Cassette, Conversation, RecordedUnder, Turn, rewritten};
-use super::prompt::{Prompt, Reply};
+use super::format::{Cassette, Conversation, RecordedUnder, rewritten};
 use super::roots::TextRoots;
 use super::threads::Threads;
+use crate::model::{Prompt, Reply};
 use crate::secret::Mask;
 use crate::text::plural;
 
@@ -33,13 +33,6 @@ pub struct Player {
     started_by: HashMap<String, usize>,
     others_served: BTreeMap<String, usize>,
     played: Played,
-}
-
-/// A turn to give, with its paths spelled out.
-pub struct Answer {
-    pub turn: Turn,
-    /// Every id in the reply must hold this, with a character other than a digit after it, if any.
-    pub id: String,
 }
 
 /// How a replay went. Only `new_lines` holds any text of a prompt.
@@ -67,8 +60,9 @@ impl Player {
         }
     }
 
-    /// The turn for a request, or why there is none.
-    pub fn answer(&mut self, prompt: &Prompt) -> Result<Answer, String> {
+    /// Returns the reply to a request, with its paths spelled out, or why there is none.
+    pub fn answer(&mut self, prompt: &mut Prompt) -> Result<Reply, String> {
+        drop_inherited(prompt);
         let history = self.threads.history(prompt, own_id);
         // A side call may quote the main conversation.
         let latest = if is_side_call(prompt) { None } else { self.threads.latest(&history) };
@@ -96,14 +90,13 @@ impl Player {
             let fault = if call.offered { "does not offer" } else { "offers, and must not" };
             self.note_mismatch(format!("{place} calls {}, which the request {fault}", call.tool));
         }
-        let id = format!("{ID_MARK}{}t{}", place.conversation, place.turn);
-        let calls = turn.calls.iter().map(|call| (call.tool.clone(), call.input.clone())).collect();
-        self.threads.note(
-            &history,
-            &Reply { ids: vec![id.clone()], text: turn.text.clone().unwrap_or_default(), calls },
-            place,
-        );
-        Ok(Answer { turn, id })
+        let reply = Reply {
+            ids: vec![format!("{ID_MARK}{}t{}", place.conversation, place.turn)],
+            text: turn.text.unwrap_or_default(),
+            calls: turn.calls.into_iter().map(|call| (call.tool, call.input)).collect(),
+        };
+        self.threads.note(&history, &reply, place);
+        Ok(reply)
     }
 
     /// The next stored reply to a request such as `POST /v1/embeddings`.

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::coding_agents::is_side_call;
+use super::coding_agents::{drop_inherited, is_side_call};
 use super::conditions::{Conditions, Part, Scrubber, line_digest};
 use super::format::{CASSETTE, Call, Cassette, Conversation, RecordedUnder, Turn, rewritten};
-use super::prompt::{Api, Prompt, Reply};
 use super::roots::TextRoots;
 use super::threads::{History, Threads};
 use super::when::distinctive;
+use crate::model::{Api, Prompt, Reply};
 use crate::secret::Mask;
 
 pub struct Recorder {
@@ -58,13 +58,14 @@ impl Recorder {
 
     /// Takes in a request, and returns the number by which to give it its reply.
     pub fn request(&mut self, mut prompt: Prompt) -> usize {
+        drop_inherited(&mut prompt);
         let (history, is_side) = (self.threads.history(&prompt, |id| id), is_side_call(&prompt));
         let parent = if is_side { None } else { self.threads.latest(&history) };
         let earlier = parent.map(|parent| &self.exchanges[parent]);
         let (conditions, parts) =
             self.scrubber.conditions(&prompt, earlier.map(|it| &it.conditions));
         let depth = earlier.map_or(0, |it| it.depth + 1);
-        prompt.system = Vec::new();
+        (prompt.system, prompt.results) = Default::default();
         prompt.tools.iter_mut().for_each(|tool| tool.description = String::new());
         if parent.is_some() {
             prompt.messages = Vec::new();

@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 
 use super::conditions::Scrubber;
 use super::*;
+use crate::model::{Api, Form, Message, Prompt, Reply, Tool};
 use crate::run::BuiltInRoot;
 use crate::secret::{Mask, Secrets};
 
@@ -29,7 +30,8 @@ fn prompt(tools: &[&str], said: &[&str]) -> Prompt {
     Prompt {
         messages: said.iter().enumerate().map(message).collect(),
         tools: tools.iter().map(tool).collect(),
-        ..Prompt::new(Api::ChatCompletions, "m", false)
+        model: "m".to_owned(),
+        ..Prompt::default()
     }
 }
 
@@ -48,9 +50,7 @@ fn saying(texts: &[&str]) -> Value {
 }
 
 fn ask(player: &mut Player, said: &[&str]) -> String {
-    player
-        .answer(&prompt(&[], said))
-        .map_or("refused".to_owned(), |answer| answer.turn.text.unwrap())
+    player.answer(&mut prompt(&[], said)).map_or("refused".to_owned(), |answer| answer.text)
 }
 
 fn recorded(exchanges: &[(Prompt, &str)]) -> Cassette {
@@ -157,10 +157,10 @@ fn a_known_side_call_takes_no_ordinary_conversation_and_may_come_again() {
         ..prompt(&[], &[text])
     };
     for text in ["a", "b"] {
-        assert_eq!(player.answer(&title(text)).ok().unwrap().turn.text.unwrap(), "title");
+        assert_eq!(player.answer(&mut title(text)).unwrap().text, "title");
     }
-    assert_eq!(player.answer(&prompt(&["shell"], &["a"])).ok().unwrap().turn.text.unwrap(), "main");
-    assert!(player.answer(&prompt(&["shell"], &["another"])).is_err());
+    assert_eq!(player.answer(&mut prompt(&["shell"], &["a"])).unwrap().text, "main");
+    assert!(player.answer(&mut prompt(&["shell"], &["another"])).is_err());
 }
 
 #[test]
@@ -223,8 +223,8 @@ fn a_change_in_a_later_turn_or_a_lost_line_is_stale() {
     ];
     for (system, tools, expected) in cases {
         let mut player = Player::new(cassette.clone(), roots("/w", "/h"), mask());
-        assert!(player.answer(&with("triage", &["x"], opening)).is_ok());
-        assert!(player.answer(&with(system, tools, later)).is_ok());
+        assert!(player.answer(&mut with("triage", &["x"], opening)).is_ok());
+        assert!(player.answer(&mut with(system, tools, later)).is_ok());
         assert_eq!(Vec::from_iter(player.finish().stale), expected);
     }
 }
@@ -267,8 +267,8 @@ fn a_background_task_may_end_at_any_turn() {
     let later = prompt(&[], &["a", "1", "b"]);
     let cassette = recorded(&[(opening.clone(), "1"), (later.clone(), "2")]);
     let mut player = Player::new(cassette, roots("/w", "/h"), mask());
-    assert!(player.answer(&opening).is_ok());
-    assert!(player.answer(&Prompt { system: vec![notice.to_owned()], ..later }).is_ok());
+    assert!(player.answer(&mut opening.clone()).is_ok());
+    assert!(player.answer(&mut Prompt { system: vec![notice.to_owned()], ..later }).is_ok());
     assert!(player.finish().stale.is_empty());
 }
 
@@ -278,4 +278,29 @@ fn a_scrap_of_a_path_is_the_last_choice_for_when() {
     let cassette = recorded(&openings.map(|text| (prompt(&[], &[text]), "ok")));
     let whens = Vec::from_iter(cassette.conversations.iter().flat_map(|it| &it.when));
     assert_eq!(whens, ["Make the first file.", "Make the second file."]);
+}
+
+#[test]
+fn a_forked_sub_agent_has_none_of_its_parents_messages() {
+    let (user, reply) = (
+        json!({ "role": "user", "content": "Go" }),
+        json!({ "role": "assistant", "content": "Forking" }),
+    );
+    let header = json!({ "type": "input_text", "text": "Message Type: NEW_TASK\n" });
+    let of_codex =
+        json!({ "type": "agent_message", "content": [header, { "encrypted_content": "Help" }] });
+    let of_claude = json!({ "role": "user", "content": [{ "type": "tool_result" }, { "text": "<fork-boilerplate>\nHelp" }] });
+    let forks = [
+        ("/responses", json!({ "input": [user, reply, of_codex] })),
+        ("/messages", json!({ "messages": [user, reply, of_claude] })),
+    ];
+    for (target, body) in forks {
+        let api = Api::called_at(target).unwrap();
+        let mut fork = api.read_request(target, body.to_string().as_bytes()).unwrap();
+        coding_agents::drop_inherited(&mut fork);
+        assert!(
+            matches!(&fork.messages[..], [Message::User(text)] if text.ends_with("\nHelp")),
+            "{fork:?}"
+        );
+    }
 }

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use super::prompt::{Message, Prompt, Reply};
+use crate::model::{Message, Prompt, Reply};
 
 /// The replies that were given, each at a place of type `P`.
 pub struct Threads<P> {

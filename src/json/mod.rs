@@ -1,10 +1,12 @@
 //! Strict JSON and NDJSON, read so that an error can point at its place.
 
+mod events;
 mod fields;
 mod locate;
 mod ndjson;
 mod tree;
 
+pub use self::events::{Documents, Piece};
 pub use self::fields::{Node, ParsedJson};
 use self::locate::Step;
 pub use self::ndjson::Records;

@@ -10,13 +10,12 @@ pub struct ModelCalls(Arc<Mutex<Log>>);
 
 #[derive(Default)]
 struct Log {
-    calls: Vec<Entry>,
+    calls: Vec<LoggedCall>,
     /// Whether something answered in an API that we cannot read, which is a gap of its own.
     has_unread_answer: bool,
 }
 
-struct Entry {
-    /// True too while its body has not been read to the end.
+struct LoggedCall {
     may_offer_tools: bool,
     answer: Answer,
 }
@@ -31,22 +30,20 @@ pub enum Answer {
     Whole,
 }
 
-/// One of the calls.
-#[derive(Clone)]
-pub struct ModelCall {
-    all: ModelCalls,
-    index: usize,
-}
-
 impl ModelCalls {
     fn log(&self) -> MutexGuard<'_, Log> {
         self.0.lock().expect("noting a call does not panic")
     }
 
-    pub fn begin(&self) -> ModelCall {
+    /// Returns the new call's number.
+    pub fn begin(&self, may_offer_tools: bool) -> usize {
         let calls = &mut self.log().calls;
-        calls.push(Entry { may_offer_tools: true, answer: Answer::None });
-        ModelCall { all: self.clone(), index: calls.len() - 1 }
+        calls.push(LoggedCall { may_offer_tools, answer: Answer::None });
+        calls.len() - 1
+    }
+
+    pub fn note_answer(&self, call: usize, answer: Answer) {
+        self.log().calls[call].answer = answer;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,14 +73,4 @@ impl ModelCalls {
 
 fn failed(detail: String) -> Shortfall {
     Shortfall { cause: ShortfallCause::ModelFailed, detail }
-}
-
-impl ModelCall {
-    pub fn offers_no_tools(&self) {
-        self.all.log().calls[self.index].may_offer_tools = false;
-    }
-
-    pub fn got(&self, answer: Answer) {
-        self.all.log().calls[self.index].answer = answer;
-    }
 }

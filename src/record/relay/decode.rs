@@ -7,7 +7,30 @@ use flate2::write::{MultiGzDecoder, ZlibDecoder};
 use hyper::HeaderMap;
 use hyper::header::CONTENT_ENCODING;
 
+use crate::model::MAX_BODY;
+
 const BROTLI_BUFFER: usize = 32 * 1024;
+
+/// Returns a whole body without its encoding, unless it is broken or over the limit.
+pub fn decoded(headers: &HeaderMap, body: &[u8]) -> Option<Vec<u8>> {
+    let mut decoder = Decoder::new(headers, Bounded::default())?;
+    decoder.feed(body).and_then(|()| decoder.close()).ok()?;
+    Some(std::mem::take(&mut decoder.output().0))
+}
+
+/// Bytes that refuse to grow past [`MAX_BODY`].
+#[derive(Default)]
+pub struct Bounded(pub Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(&bytes[..bytes.len().min(MAX_BODY - self.0.len())])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 /// It holds its format's window and no more, however far the bytes expand.
 pub enum Decoder<W: Write> {

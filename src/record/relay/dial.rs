@@ -3,6 +3,8 @@
 use std::future::poll_fn;
 use std::sync::Arc;
 
+use http_body_util::{Either, Full};
+use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper::header::{HOST, PROXY_AUTHORIZATION};
 use hyper::http::uri::PathAndQuery;
@@ -16,12 +18,13 @@ use tower_service::Service;
 
 use super::Failure;
 use super::environment::Environment;
-use super::tap::Tap;
 use super::trust;
 use super::upstream::Upstream;
 use crate::diagnostic::{Code, Problem};
 
-pub type Connection = SendRequest<Tap>;
+/// A body that is passed on as it comes, or one that was read whole.
+pub type RequestBody = Either<Incoming, Full<Bytes>>;
+pub type Connection = SendRequest<RequestBody>;
 type Connector = HttpsConnector<HttpConnector>;
 
 pub enum Dialer {

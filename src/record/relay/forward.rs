@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::error::Error;
 use std::iter;
 use std::net::SocketAddr;
-use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -18,19 +17,19 @@ use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 
-use super::answers::{Answer, ModelCall, ModelCalls};
-use super::dial::{Connection, Dialer};
+use super::answers::Answer;
+use super::decode::{Bounded, Decoder, decoded};
+use super::dial::{Connection, Dialer, RequestBody};
 use super::headers::remove_hop_by_hop;
-use super::reading::{End, Keeper, Reader, Reading, send};
-use super::replay::{Made, Replayer};
+use super::model_call::{Audience, ModelCall};
+use super::replay::{self, OwnReply};
 use super::request_kind::{RequestKind, only_keeps_a_conversation};
-use super::tap::{AnyBody, Tap};
+use super::tap::{BodyReader, Tap, WholeBody};
 use super::tape::{Tape, locked};
 use super::upstream::Upstream;
 use super::{Failure, Traffic};
-use crate::cassette::MAX_CASSETTE;
+use crate::model::{Api, MAX_BODY};
 use crate::record::wire::ToolEvent;
-use crate::record::wire::api::api_of;
 
 /// How long to wait for descriptors to come free when `accept` fails.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
@@ -45,10 +44,8 @@ pub struct Forwarder {
     pub address: SocketAddr,
     /// Or why there is no way to the upstream.
     pub dialer: Result<Dialer, String>,
-    pub calls: ModelCalls,
-    pub tape: Tape,
     pub traffic: Arc<Mutex<Traffic>>,
-    pub events: Sender<ToolEvent>,
+    pub audience: Audience,
 }
 
 impl Forwarder {
@@ -85,7 +82,7 @@ impl Forwarder {
         self.traffic().requests += 1;
         if request.headers().contains_key(UPGRADE)
             && request.method() == Method::GET
-            && api_of(request.uri().path()).is_some()
+            && Api::called_at(request.uri().path()).is_some()
         {
             // A client that prefers a WebSocket takes this status for a sign to go on over HTTP.
             return own_reply(
@@ -94,90 +91,120 @@ impl Forwarder {
             );
         }
         let (mut request, body) = request.into_parts();
-        let kind = RequestKind::of(&request, None);
-        let may_be_mcp = kind == RequestKind::Unknown
-            && body.size_hint().upper().is_some_and(|size| size <= MAX_CASSETTE as u64);
-        let (kind, body) = if may_be_mcp || matches!(self.tape, Tape::Replaying(_)) {
-            let body =
-                Limited::new(body, MAX_CASSETTE).collect().await.ok().map(|body| body.to_bytes());
-            let kind = RequestKind::of(&request, body.as_deref());
-            if let Tape::Replaying(player) = &self.tape
-                && kind != RequestKind::Mcp
-            {
-                let replayer = Replayer { player, calls: &self.calls, events: &self.events };
-                return replayer.answer(&request, kind, body.as_deref()).into();
+        let player =
+            if let Tape::Replaying(player) = &self.audience.tape { Some(player) } else { None };
+        let is_read_whole = match RequestKind::of(&request, None) {
+            RequestKind::ModelCall(_) => true,
+            // Its body may show it to be MCP.
+            RequestKind::Unknown => {
+                body.size_hint().upper().is_some_and(|size| size <= MAX_BODY as u64)
             }
-            let Some(body) = body else {
-                return own_reply(StatusCode::BAD_REQUEST, "the request was cut off");
-            };
-            (kind, Full::new(body).map_err(|never| match never {}).boxed())
-        } else {
-            (kind, body.boxed())
+            _ => false,
         };
-        if kind == RequestKind::Mcp {
+        let (whole, body) = if is_read_whole || player.is_some() {
+            // A live request must pass, whatever its size.
+            let limit = if player.is_some() { MAX_BODY } else { usize::MAX };
+            let whole = Limited::new(body, limit).collect().await.ok().map(|body| body.to_bytes());
+            (whole.clone(), whole.map(|bytes| Either::Right(Full::new(bytes))))
+        } else {
+            (None, Some(Either::Left(body)))
+        };
+        let kind = RequestKind::of(&request, whole.as_deref());
+        let mut call = None;
+        if let RequestKind::ModelCall(api) = kind
+            && (body.is_some() || player.is_some())
+        {
+            let decoded = whole.and_then(|bytes| decoded(&request.headers, &bytes));
+            let (begun, prompt) =
+                ModelCall::begin(&self.audience, api, &request.uri.to_string(), decoded.as_deref());
+            match player {
+                Some(player) => return replay::answer_call(player, begun, prompt).into(),
+                None => call = Some(begun),
+            }
+        } else if kind == RequestKind::Mcp {
             self.traffic().carries_mcp = true;
             // The tracer reads only replies that are not compressed.
             request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        } else if let Some(player) = player {
+            return replay::answer_other(player, &request, kind).into();
         }
-        self.forward(Request::from_parts(request, body), kind, kept).await
+        match body {
+            Some(body) => self.forward(Request::from_parts(request, body), kind, call, kept).await,
+            None => own_reply(StatusCode::BAD_REQUEST, "the request was cut off"),
+        }
     }
 
     async fn forward(
         &self,
-        mut request: Request<AnyBody>,
+        mut request: Request<RequestBody>,
         kind: RequestKind,
+        call: Option<ModelCall>,
         kept: &mut Option<Connection>,
     ) -> Reply {
-        let (method, uri, events) = (request.method(), request.uri(), self.events.clone());
-        let (call, request_keeper, reply_keeper) = match kind {
-            RequestKind::ModelCall(api) => {
-                let (request, reply) = self.tape.keep_call(api, uri.to_string(), events);
-                (Some(self.calls.begin()), request, Some(reply))
-            }
-            RequestKind::Harmless { is_stored: true, .. } => {
-                (None, None, self.tape.keep_other(format!("{method} {}", uri.path())))
-            }
-            RequestKind::Conversation => {
-                let check = move |reply: Option<&[u8]>| {
-                    send(
-                        &events,
-                        (!reply.is_some_and(only_keeps_a_conversation))
-                            .then_some(ToolEvent::Unreadable),
-                    )
-                };
-                (None, None, Some(Keeper::new(check)))
-            }
-            RequestKind::Harmless { .. } | RequestKind::Mcp | RequestKind::Unknown => {
-                (None, None, None)
-            }
-        };
-        let reading = call.clone().and_then(|call| {
-            Reading::start(
-                Reader::Request(Box::default(), call),
-                request_keeper,
-                request.headers(),
-                &self.events,
-            )
-        });
+        let line = format!("{} {}", request.method(), request.uri().path());
         let client_upgrade = upgrade::on(&mut request);
         remove_hop_by_hop(request.headers_mut());
-
-        match self.exchange(request.map(|body| Tap::new(body, reading, End::Abandoned)), kept).await
+        let mut reply = match self.exchange(request, kept).await {
+            Ok(reply) => reply,
+            Err(failure) => return self.bad_gateway(&*failure),
+        };
+        let status = reply.status();
+        if status == StatusCode::SWITCHING_PROTOCOLS {
+            self.note_unread_answer();
+            tokio::spawn(splice(client_upgrade, upgrade::on(&mut reply)));
+        } else if status.is_redirection()
+            && !self.keep_redirect(&mut reply)
+            && !matches!(kind, RequestKind::Harmless { .. })
         {
-            Ok(mut reply) => {
-                if reply.status() == StatusCode::SWITCHING_PROTOCOLS {
-                    self.note_unread_answer();
-                    tokio::spawn(splice(client_upgrade, upgrade::on(&mut reply)));
-                }
-                self.returning(reply, kind, call, reply_keeper)
-            }
-            Err(failure) => self.bad_gateway(&*failure),
+            self.audience.tell(ToolEvent::Unreadable);
+        } else if status.is_success() && kind == RequestKind::Unknown {
+            self.note_unread_answer();
         }
+        let mut decoder = None;
+        if !status.is_success() {
+            call.inspect(|call| call.got(Answer::Status(status.as_u16())));
+        } else if let Some(reader) = self.reader_of(kind, call, line) {
+            decoder = Decoder::new(reply.headers(), reader);
+            if decoder.is_none() {
+                self.audience.tell(ToolEvent::Unreadable);
+            }
+        }
+        remove_hop_by_hop(reply.headers_mut());
+        // HTTP/1.0 has no chunks, without which a cut-off body looks whole.
+        *reply.version_mut() = Version::HTTP_11;
+        reply.map(|body| Either::Left(Tap::new(body, decoder)))
+    }
+
+    /// Returns what reads the reply to a request such as `POST /v1/embeddings`, if anything needs it.
+    fn reader_of(
+        &self,
+        kind: RequestKind,
+        call: Option<ModelCall>,
+        request: String,
+    ) -> Option<Box<dyn BodyReader>> {
+        let audience = self.audience.clone();
+        Some(match (kind, self.audience.tape.clone()) {
+            (RequestKind::Harmless { is_stored: true, .. }, Tape::Recording(recorder)) => {
+                Box::new(WholeBody(Bounded::default(), move |body: Option<&[u8]>| {
+                    if let Some(reply) = body.and_then(|body| serde_json::from_slice(body).ok()) {
+                        locked(&recorder).other(request.clone(), reply);
+                    }
+                }))
+            }
+            (RequestKind::Conversation, _) => {
+                Box::new(WholeBody(Bounded::default(), move |body: Option<&[u8]>| {
+                    if !body.is_some_and(only_keeps_a_conversation) {
+                        audience.tell(ToolEvent::Unreadable);
+                    }
+                }))
+            }
+            _ => Box::new(call?),
+        })
     }
 
     async fn exchange(
         &self,
-        mut request: Request<Tap>,
+        mut request: Request<RequestBody>,
         kept: &mut Option<Connection>,
     ) -> Result<Response<Incoming>, Failure> {
         let dialer = self.dialer.as_ref().map_err(String::as_str)?;
@@ -191,39 +218,6 @@ impl Forwarder {
         Ok(connection.send_request(request).await?)
     }
 
-    fn returning(
-        &self,
-        mut reply: Response<Incoming>,
-        kind: RequestKind,
-        call: Option<ModelCall>,
-        keeper: Option<Keeper>,
-    ) -> Reply {
-        let status = reply.status();
-        if status.is_redirection()
-            && !self.keep_redirect(&mut reply)
-            && !matches!(kind, RequestKind::Harmless { .. })
-        {
-            send(&self.events, [ToolEvent::Unreadable]);
-        }
-        if status.is_success() && kind == RequestKind::Unknown {
-            self.note_unread_answer();
-        }
-        let reader = match call {
-            Some(call) if !status.is_success() => {
-                call.got(Answer::Status(status.as_u16()));
-                None
-            }
-            Some(call) => Some(Reader::Reply(Box::default(), call)),
-            None => (keeper.is_some() && status.is_success()).then_some(Reader::None),
-        };
-        let reading =
-            reader.and_then(|reader| Reading::start(reader, keeper, reply.headers(), &self.events));
-        remove_hop_by_hop(reply.headers_mut());
-        // HTTP/1.0 has no chunks, without which a cut-off body looks whole.
-        *reply.version_mut() = Version::HTTP_11;
-        reply.map(|body| Either::Left(Tap::new(body.boxed(), reading, End::Broken)))
-    }
-
     /// Points a redirect within the upstream at the relay. Returns whether a client that follows it
     /// will make the same request here again.
     fn keep_redirect(&self, reply: &mut Response<Incoming>) -> bool {
@@ -235,8 +229,8 @@ impl Forwarder {
     }
 
     fn note_unread_answer(&self) {
-        self.calls.note_unread_answer();
-        send(&self.events, [ToolEvent::Unreadable]);
+        self.audience.calls.note_unread_answer();
+        self.audience.tell(ToolEvent::Unreadable);
     }
 
     fn bad_gateway(&self, failure: &(dyn Error + 'static)) -> Reply {
@@ -258,7 +252,7 @@ impl Forwarder {
 }
 
 fn own_reply(status: StatusCode, message: &str) -> Reply {
-    Made {
+    OwnReply {
         status,
         content_type: "text/plain; charset=utf-8",
         body: format!("assay-diff: {message}\n"),
@@ -266,8 +260,8 @@ fn own_reply(status: StatusCode, message: &str) -> Reply {
     .into()
 }
 
-impl From<Made> for Reply {
-    fn from(Made { status, content_type, body }: Made) -> Self {
+impl From<OwnReply> for Reply {
+    fn from(OwnReply { status, content_type, body }: OwnReply) -> Self {
         let mut reply = Response::new(Either::Right(body.into()));
         *reply.status_mut() = status;
         reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));

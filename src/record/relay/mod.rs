@@ -1,17 +1,19 @@
 //! Stands between the command and a model's API, to learn which tools are offered and called.
 //!
 //! Each variable names an `upstream`, and is pointed at a listener of ours. `forward` passes each
-//! request on, over a connection that `dial` makes. On the way a `tap` shows the bodies of model
-//! calls to a `reading`, which keeps nothing but what they say of tools, unless a `tape` is being
-//! recorded. In a `replay`, that tape answers in the upstream's place.
+//! request on, over a connection that `dial` makes. A `model_call` reads its request, and through
+//! a `tap` its reply. It keeps nothing but what they say of tools, unless a `tape` is being recorded.
+//! In a `replay`, that tape answers in the upstream's place.
 
 mod answers;
+#[cfg(test)]
+mod call_tests;
 mod decode;
 mod dial;
 mod environment;
 mod forward;
 mod headers;
-mod reading;
+mod model_call;
 mod replay;
 mod request_kind;
 mod tap;
@@ -33,6 +35,7 @@ use self::answers::ModelCalls;
 use self::dial::Dialer;
 use self::environment::Environment;
 use self::forward::Forwarder;
+use self::model_call::Audience;
 pub use self::tape::{Tape, locked};
 use self::upstream::Upstream;
 use super::wire::ToolEvent;
@@ -97,6 +100,7 @@ impl Relays {
             return Ok((relays, receiver));
         }
         let environment = Environment(environment);
+        let audience = Audience { calls: relays.calls.clone(), tape: tape.clone(), events };
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(cannot_start)?;
         for Relayed { variable, url } in relayed {
@@ -129,8 +133,8 @@ impl Relays {
                 upstream: upstream.endpoint(),
                 traffic: Arc::clone(&traffic),
             });
-            let (events, calls, tape) = (events.clone(), relays.calls.clone(), tape.clone());
-            let forwarder = Forwarder { upstream, address, dialer, traffic, events, calls, tape };
+            let forwarder =
+                Forwarder { upstream, address, dialer, traffic, audience: audience.clone() };
             runtime.spawn(forwarder.serve(listener));
         }
         relays.variables.extend(environment.exempting_relay());

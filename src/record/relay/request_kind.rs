@@ -5,9 +5,8 @@ use hyper::header::ACCEPT;
 use hyper::http::request::Parts;
 use serde_json::Value;
 
-use crate::cassette::Api;
 use crate::knowledge::{APIS, coding_agents};
-use crate::record::wire::api::api_of;
+use crate::model::Api;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RequestKind {
@@ -69,12 +68,9 @@ impl RequestKind {
         let is_telemetry = || coding_agents().any(|(_, agent)| is_in_any(&agent.telemetry_folders));
         let action = path.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
         let ends_in = |actions: &[String]| actions.iter().any(|known| known == action);
-        match (method, api_of(path)) {
-            (&Method::POST, Some(api)) => Self::ModelCall(api),
-            // The reply of a call that ran in the background.
-            (&Method::GET, _) if path.rsplit('/').nth(1) == Some("responses") => {
-                Self::ModelCall(Api::Responses)
-            }
+        let api = if method == Method::GET { Api::fetched_at(path) } else { Api::called_at(path) };
+        match (method, api) {
+            (&Method::POST | &Method::GET, Some(api)) => Self::ModelCall(api),
             (&Method::POST, _) if path.ends_with("/responses/compact") => harmless(false, true),
             (&Method::POST, _) if is_in("conversations") => Self::Conversation,
             (&Method::POST, _) if ends_in(&APIS.lookups) => harmless(true, true),

@@ -1,34 +1,68 @@
-//! A body that passes unchanged, and is read on its way.
+//! A reply's body that passes unchanged, and is read on its way.
 
+use std::io::{self, Write};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use http_body_util::combinators::BoxBody;
-use hyper::body::{Body, Bytes, Frame, SizeHint};
+use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
 
-use super::reading::{End, Reading};
+use super::decode::{Bounded, Decoder};
 
-pub type AnyBody = BoxBody<Bytes, hyper::Error>;
+/// Takes in a body's decoded bytes.
+pub trait BodyReader: Write + Send + Sync {
+    fn finish(&mut self, end: End);
+}
+
+/// Why no more of a body will be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Complete,
+    /// The upstream cut it off, or it could not be decoded.
+    Broken,
+    /// The client hung up, so it cannot act on the rest.
+    Abandoned,
+}
+
+/// Gathers a body for a function, which gets `None` if the body is broken or over the limit.
+pub struct WholeBody<F>(pub Bounded, pub F);
+
+impl<F> Write for WholeBody<F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: Fn(Option<&[u8]>) + Send + Sync> BodyReader for WholeBody<F> {
+    fn finish(&mut self, end: End) {
+        match end {
+            End::Complete => self.1(Some(&self.0.0)),
+            End::Broken => self.1(None),
+            End::Abandoned => {}
+        }
+    }
+}
 
 /// Each piece is read before it is passed on, so an event comes before what the command does on it.
 pub struct Tap {
-    body: AnyBody,
-    reading: Option<Reading>,
-    /// What it means if the sender stops short.
-    if_cut_off: End,
+    body: Incoming,
+    decoder: Option<Decoder<Box<dyn BodyReader>>>,
     held_error: Option<hyper::Error>,
 }
 
 impl Tap {
-    pub fn new(body: AnyBody, reading: Option<Reading>, if_cut_off: End) -> Self {
-        let mut tap = Self { body, reading, if_cut_off, held_error: None };
+    pub fn new(body: Incoming, decoder: Option<Decoder<Box<dyn BodyReader>>>) -> Self {
+        let mut tap = Self { body, decoder, held_error: None };
         tap.finish_if_whole();
         tap
     }
 
     fn read(&mut self, frame: &Frame<Bytes>) {
-        let Some(reading) = &mut self.reading else { return };
-        match frame.data_ref().map(|bytes| reading.feed(bytes)) {
+        let Some(decoder) = &mut self.decoder else { return };
+        match frame.data_ref().map(|bytes| decoder.feed(bytes)) {
             Some(Ok(())) => self.finish_if_whole(),
             Some(Err(_)) => self.finish(End::Broken),
             // Only trailers are not data, and they come last.
@@ -44,8 +78,9 @@ impl Tap {
     }
 
     fn finish(&mut self, end: End) {
-        if let Some(reading) = self.reading.take() {
-            reading.finish(end);
+        if let Some(mut decoder) = self.decoder.take() {
+            let stops_short = end == End::Complete && decoder.close().is_err();
+            decoder.output().finish(if stops_short { End::Broken } else { end });
         }
     }
 }
@@ -68,7 +103,7 @@ impl Body for Tap {
                 Poll::Ready(Some(Ok(frame)))
             }
             Some(Err(error)) => {
-                tap.finish(tap.if_cut_off);
+                tap.finish(End::Broken);
                 // On an error hyper discards what it has buffered, so it gets a turn to flush.
                 tap.held_error = Some(error);
                 context.waker().wake_by_ref();

@@ -1,12 +1,8 @@
-//! The cassette that all of a run's relays share, and how a live exchange gets onto it.
+//! The cassette that all of a run's relays share.
 
-use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::reading::{Keeper, keep_reply};
-use crate::cassette::{Api, Model, Player, Recorder, TextRoots};
-use crate::record::wire::ToolEvent;
-use crate::record::wire::api::read_request;
+use crate::cassette::{Model, Player, Recorder, TextRoots};
 use crate::secret::Secrets;
 
 #[derive(Clone, Default)]
@@ -32,43 +28,5 @@ impl Tape {
                 Self::Replaying(Mutex::new(Player::new(cassette, roots, secrets.mask())).into())
             }
         }
-    }
-
-    /// What keeps the request of a model call, and what keeps its reply.
-    pub fn keep_call(
-        &self,
-        api: Api,
-        target: String,
-        events: Sender<ToolEvent>,
-    ) -> (Option<Keeper>, Keeper) {
-        let Self::Recording(recorder) = self else {
-            return (None, keep_reply(api, events, |_| {}));
-        };
-        let number = Arc::new(OnceLock::new());
-        let request = Keeper::new({
-            let (recorder, number) = (Arc::clone(recorder), Arc::clone(&number));
-            move |body| {
-                if let Some(prompt) = body.and_then(|body| read_request(&target, body)) {
-                    number.get_or_init(|| locked(&recorder).request(prompt));
-                }
-            }
-        });
-        let recorder = Arc::clone(recorder);
-        let reply = keep_reply(api, events, move |reply| match number.get().zip(reply) {
-            Some((&request, reply)) => locked(&recorder).reply(request, reply),
-            None => locked(&recorder).note_lost_reply(),
-        });
-        (Some(request), reply)
-    }
-
-    /// What keeps the reply to a request such as `POST /v1/embeddings`.
-    pub fn keep_other(&self, request: String) -> Option<Keeper> {
-        let Self::Recording(recorder) = self else { return None };
-        let recorder = Arc::clone(recorder);
-        Some(Keeper::new(move |body| {
-            if let Some(reply) = body.and_then(|body| serde_json::from_slice(body).ok()) {
-                locked(&recorder).other(request, reply);
-            }
-        }))
     }
 }

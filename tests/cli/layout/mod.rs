@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["diagnostic", "knowledge"],
     &["encoding"],
     &["json"],
-    &["run"],
+    &["model", "run"],
     &["bundle", "config", "lock", "secret"],
     &["cassette", "policy"],
     &["export", "gate", "propose", "record", "show"],

@@ -1,9 +1,9 @@
 //! Reads MCP over HTTP: a message in a body, or in each of its server-sent events.
 
 use super::{McpMessage, McpReader};
+use crate::json::{Documents, Piece};
+use crate::model::Api;
 use crate::record::wire::Progress;
-use crate::record::wire::api::api_of;
-use crate::record::wire::events::{Documents, Piece};
 use crate::record::wire::http::{HttpReader, Part};
 
 /// Reads one direction of one connection.
@@ -51,5 +51,5 @@ fn is_model_call(request_line: &str) -> bool {
     request_line
         .split(' ')
         .nth(1)
-        .is_some_and(|target| api_of(target).is_some() && !target.contains("session"))
+        .is_some_and(|target| Api::called_at(target).is_some() && !target.contains("session"))
 }

@@ -1,15 +1,18 @@
 //! Reads MCP: one JSON-RPC message, or one batch, a line.
 
 mod http;
+mod skim;
 #[cfg(test)]
-pub(super) mod tests;
+mod tests;
+mod text;
 
 use std::mem::take;
 
 use serde_json::{Value, json};
 
 pub use self::http::McpOverHttp;
-use super::json::{Key, Skimmer, Token, shorten};
+use self::skim::{Key, Skimmer, Token};
+use self::text::shorten;
 
 /// A longer message still tells of its call, but not of an input or a list of tools.
 const LONGEST_KEPT: usize = 16 << 20;

@@ -1,7 +1,10 @@
+use proptest::prelude::*;
+
 use super::{McpMessage, McpOverHttp, McpReader};
+use crate::record::wire::samples::{damaged, seeded};
 
 /// Each line, and what it gives.
-pub const LINES: &[(&str, &str)] = &[
+const LINES: &[(&str, &str)] = &[
     (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}"#, "call 1 a, input"),
     (
         r#" {"params":{"n\u0061me":"\ud83d\ude00é\/","arguments":{"name":"x"}},"method":"tools\/call","id":"1","jsonrpc":"2.0"}"#,
@@ -107,4 +110,15 @@ fn a_title_describes_a_tool_only_if_it_says_more_than_a_name() {
     };
     assert_eq!(listed("GitStatus", "Repo Path"), listed("git_statusArguments", "repo_path"));
     assert_ne!(listed("GitStatus", "Repo Path"), listed("GitStatus", "Put your keys here"));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn it_reads_the_same_in_pieces(bytes in damaged(LINES.iter().map(|it| it.0).collect()), size in 1..20usize) {
+        let mut reader = McpReader::default();
+        let in_pieces = Vec::from_iter(bytes.chunks(size).flat_map(|piece| reader.feed(piece)));
+        prop_assert_eq!(in_pieces, McpReader::default().feed(&bytes));
+    }
 }

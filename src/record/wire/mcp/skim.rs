@@ -3,11 +3,24 @@
 //! The streaming parsers on offer hold each string whole, and an argument can be of any size. This
 //! one is also lenient: what a peer might accept, such as `NaN`, must not hide a tool.
 
-mod key;
-mod text;
+use super::text;
 
-pub use self::key::Key;
-pub use self::text::shorten;
+/// The keys that matter in a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "camelCase")]
+pub enum Key {
+    Error,
+    Id,
+    Jsonrpc,
+    Method,
+    Name,
+    Params,
+    RequestId,
+    Result,
+    Tools,
+    #[strum(disabled)]
+    Other,
+}
 
 /// No name lies deeper than this.
 const DEEPEST: usize = 16;

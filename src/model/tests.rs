@@ -1,16 +1,24 @@
 use serde_json::{Value, json};
 
-use super::{api_of, read_reply, read_request, write_reply};
-use crate::cassette::{Answer, Api, Message, Prompt};
-use crate::record::wire::ToolEvent;
-use crate::record::wire::model::{ReplyReader, ReplyState};
+use super::{Api, Message, Prompt, Reply, ReplyReader, ReplyState};
 
 fn request(target: &str, body: &Value) -> Prompt {
-    read_request(target, body.to_string().as_bytes()).unwrap()
+    Api::called_at(target).unwrap().read_request(target, body.to_string().as_bytes()).unwrap()
 }
 
-fn answer(turn: Value) -> Answer {
-    Answer { turn: serde_json::from_value(turn).unwrap(), id: "replay0t0".to_owned() }
+fn write_reply(prompt: &Prompt, text: &str, calls: &[(String, Value)]) -> (&'static str, String) {
+    let reply = Reply { ids: vec!["id".to_owned()], text: text.to_owned(), calls: calls.to_vec() };
+    prompt.api.write_reply(prompt, &reply)
+}
+
+fn read_reply(target: &str, body: &str) -> Reply {
+    let (mut reader, mut reply) =
+        (ReplyReader::new(Api::called_at(target).unwrap()), Reply::default());
+    reader.feed(body.as_bytes(), &mut |_| {});
+    reader.finish(&mut |_| {});
+    assert_eq!(reader.state(), ReplyState::Whole, "{body}");
+    reader.reply.add_to(&mut reply);
+    reply
 }
 
 /// The same request in each API, with its target when it streams and when it does not.
@@ -46,7 +54,7 @@ fn requests() -> [([&'static str; 2], Value); 4] {
 #[test]
 fn each_api_reads_alike_and_its_written_reply_reads_back() {
     let calls = [("read".to_owned(), json!({ "path": "a\n\"é" })), ("read".to_owned(), json!({}))];
-    let turn = json!({ "text": "Two.\n\nAt once.", "calls": [{ "tool": "read", "input": calls[0].1 }, { "tool": "read" }] });
+    let text = "Two.\n\nAt once.";
     for (targets, mut body) in requests() {
         for (target, streams) in targets.into_iter().zip([true, false]) {
             body["stream"] = (streams && !target.contains("models")).into();
@@ -63,22 +71,10 @@ fn each_api_reads_alike_and_its_written_reply_reads_back() {
             );
             assert!(matches!(&prompt.messages[..], [Message::User(text)] if text == "Go"));
 
-            let (content_type, written) = write_reply(target, &prompt, &answer(turn.clone()));
+            let (content_type, written) = write_reply(&prompt, text, &calls);
             assert_eq!(content_type == "text/event-stream", streams);
-            let reply = read_reply(api_of(target).unwrap(), written.as_bytes());
-            assert_eq!(
-                (&*reply.text, &reply.calls[..]),
-                ("Two.\n\nAt once.", &calls[..]),
-                "{written}"
-            );
-            let mut skimmer = ReplyReader::default();
-            let events = skimmer.feed(written.as_bytes());
-            assert_eq!(
-                events.iter().filter(|event| matches!(event, ToolEvent::Called { .. })).count(),
-                2,
-                "{written}"
-            );
-            assert_eq!(skimmer.state(), ReplyState::Whole);
+            let reply = read_reply(target, &written);
+            assert_eq!((&*reply.text, &reply.calls[..]), (text, &calls[..]), "{written}");
         }
     }
 }
@@ -91,23 +87,20 @@ fn a_call_takes_the_form_in_which_its_tool_is_offered() {
         "/responses",
         &json!({ "input": [{ "type": "additional_tools", "role": "developer", "tools": tools }] }),
     );
-    let calls = json!([
-        { "tool": "exec", "input": "ls()" },
-        { "tool": "shell", "input": { "commands": ["ls"] } },
-        { "tool": "apply_patch", "input": { "type": "delete_file", "path": "x" } },
-        { "tool": "b.get", "input": {} },
-    ]);
-    let (_, written) = write_reply("/responses", &prompt, &answer(json!({ "calls": calls })));
+    let calls = [
+        ("exec", json!("ls()")),
+        ("shell", json!({ "commands": ["ls"] })),
+        ("apply_patch", json!({ "type": "delete_file", "path": "x" })),
+        ("b.get", json!({})),
+    ];
+    let calls = calls.map(|(tool, input)| (tool.to_owned(), input));
+    let (_, written) = write_reply(&prompt, "", &calls);
     let output = &serde_json::from_str::<Value>(&written).unwrap()["output"];
     assert_eq!([&output[0]["type"], &output[0]["input"]], ["custom_tool_call", "ls()"]);
     assert_eq!([&output[1]["type"], &output[1]["action"]["commands"][0]], ["shell_call", "ls"]);
     assert_eq!([&output[2]["type"], &output[2]["operation"]["path"]], ["apply_patch_call", "x"]);
     assert_eq!([&output[3]["name"], &output[3]["namespace"]], ["get", "b"]);
-    let read = read_reply(Api::Responses, written.as_bytes()).calls;
-    assert_eq!(
-        Value::from_iter(read.iter().map(|(tool, input)| json!({ "tool": tool, "input": input }))),
-        calls
-    );
+    assert_eq!(read_reply("/responses", &written).calls, calls);
 }
 
 #[test]
@@ -121,7 +114,7 @@ fn streamed_pieces_are_joined_and_broken_arguments_are_kept() {
     let body = String::from_iter(
         pieces.map(|delta| format!("data: {}\r\n\r\n", json!({ "choices": [{ "delta": delta }] }))),
     );
-    let reply = read_reply(Api::ChatCompletions, (body + "data: [DONE]\r\n\r\n").as_bytes());
+    let reply = read_reply("/chat/completions", &(body + "data: [DONE]\r\n\r\n"));
     assert_eq!((reply.ids, reply.text), (vec!["1".to_owned(), "2".to_owned()], "Hm".to_owned()));
     assert_eq!(
         reply.calls,
@@ -132,28 +125,13 @@ fn streamed_pieces_are_joined_and_broken_arguments_are_kept() {
 #[test]
 fn half_a_character_in_a_request_hides_nothing() {
     let body = br#"{"messages":[{"role":"user","content":"\ud83d\ude00 \\ud83d cut \ud83d"}]}"#;
-    let prompt = read_request("/chat/completions", body).unwrap();
+    let prompt = Api::called_at("/chat/completions").unwrap().read_request("", body).unwrap();
     assert!(matches!(&prompt.messages[..], [Message::User(text)] if text == "😀 \\ud83d cut "));
 }
 
 #[test]
-fn a_forked_sub_agent_has_none_of_its_parents_messages() {
-    let (user, reply) = (
-        json!({ "role": "user", "content": "Go" }),
-        json!({ "role": "assistant", "content": "Forking" }),
-    );
-    let header = json!({ "type": "input_text", "text": "Message Type: NEW_TASK\n" });
-    let of_codex =
-        json!({ "type": "agent_message", "content": [header, { "encrypted_content": "Help" }] });
-    let of_claude = json!({ "role": "user", "content": [{ "type": "tool_result" }, { "text": "<fork-boilerplate>\nHelp" }] });
-    let forks = [
-        request("/responses", &json!({ "input": [user, reply, of_codex] })),
-        request("/messages", &json!({ "messages": [user, reply, of_claude] })),
-    ];
-    for fork in forks {
-        assert!(
-            matches!(&fork.messages[..], [Message::User(text)] if text.ends_with("\nHelp")),
-            "{fork:?}"
-        );
+fn only_the_paths_of_model_calls_have_an_api() {
+    for path in ["/v1/embeddings", "/v1/messages/count_tokens", "/v1/threads/t/messages"] {
+        assert_eq!(Api::called_at(path), None, "{path}");
     }
 }

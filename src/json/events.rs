@@ -62,10 +62,6 @@ impl Documents {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        matches!(self.position, Position::Start)
-    }
-
     pub fn is_plain_json(&self) -> bool {
         matches!(self.position, Position::Json)
     }

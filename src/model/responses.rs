@@ -2,43 +2,48 @@
 
 use serde_json::{Value, json};
 
-use super::Written;
-use super::json::{Formed, arguments, formed, items, joined, note_id, string, texts, tool};
-use crate::cassette::{Answer, Form, Message, Prompt, Reply, Tool};
+use super::json::{id, items, joined, string, texts};
+use super::outgoing::{OutgoingCall, outgoing_calls, outgoing_text};
+use super::prompt::{Form, Message, Prompt, Tool};
+use super::reply::{Call, PartialReply, Reply};
+use super::{Codec, Written};
 
-pub fn read_request(request: &Value, prompt: &mut Prompt) {
+pub const CODEC: Codec = Codec {
+    name: "responses",
+    is_called_at: |path| path.ends_with("/responses"),
+    is_fetched_at: |path| path.rsplit('/').nth(1) == Some("responses"),
+    read_request,
+    read_reply,
+    write_reply,
+};
+
+fn read_request(request: &Value, prompt: &mut Prompt) {
     prompt.system.push(joined(&request["instructions"]));
     read_tools(&request["tools"], None, &mut prompt.tools);
     if let Some(id) = request["previous_response_id"].as_str() {
-        prompt.messages.extend([
-            Message::Assistant(Reply { ids: vec![id.to_owned()], ..Reply::default() }),
-            Message::Result,
-        ]);
+        prompt.add_reply(false, |reply| reply.ids.push(id.to_owned()));
+        prompt.messages.push(Message::Result);
     }
     prompt.messages.extend(request["input"].as_str().map(|text| Message::User(text.to_owned())));
     for item in items(&request["input"]) {
         // Tools can also arrive in the course of a conversation.
         read_tools(&item["tools"], None, &mut prompt.tools);
-        let kind = string(&item["type"]);
-        match (string(&item["role"]), prompt.messages.last_mut()) {
-            ("system" | "developer", _) => prompt.system.push(joined(&item["content"])),
-            ("user", _) => prompt.messages.push(Message::User(joined(&item["content"]))),
-            _ if kind == "agent_message" => prompt.messages.push(from_agent(&item["content"])),
-            _ if kind.ends_with("_output") => prompt.messages.push(Message::Result),
-            ("", Some(Message::Assistant(reply))) => add_item(reply, item),
-            _ => {
-                let mut reply = Reply::default();
-                add_item(&mut reply, item);
-                prompt.messages.push(Message::Assistant(reply));
+        let (kind, content) = (string(&item["type"]), &item["content"]);
+        match string(&item["role"]) {
+            "system" | "developer" => prompt.system.push(joined(content)),
+            "user" => prompt.messages.push(Message::User(joined(content))),
+            _ if kind == "agent_message" => {
+                // What another agent sent is sealed if a real model wrote it.
+                let sealed = items(content).iter().map(|part| string(&part["encrypted_content"]));
+                prompt.messages.push(Message::User(texts(content).chain(sealed).collect()));
             }
+            _ if kind.ends_with("_output") => {
+                prompt.note_result(call_id(item), &item["name"]);
+                prompt.messages.push(Message::Result);
+            }
+            role => prompt.add_reply(role.is_empty(), |reply| read_item(item, reply)),
         }
     }
-}
-
-/// Reads what another agent sent. Its payload is sealed if a real model wrote it.
-fn from_agent(content: &Value) -> Message {
-    let payloads = items(content).iter().map(|part| string(&part["encrypted_content"]));
-    Message::User(texts(content).chain(payloads).collect())
 }
 
 fn read_tools(offers: &Value, namespace: Option<&str>, tools: &mut Vec<Tool>) {
@@ -52,14 +57,74 @@ fn read_tools(offers: &Value, namespace: Option<&str>, tools: &mut Vec<Tool>) {
             "custom" => Form::FreeText,
             _ => Form::BuiltIn,
         };
-        tools.push(Tool {
-            namespace: namespace.map(str::to_owned),
-            ..tool(offer, form, &offer["parameters"])
-        });
+        let namespace = namespace.map(str::to_owned);
+        tools.push(Tool { namespace, ..Tool::new(offer, form, &offer["parameters"]) });
     }
 }
 
-/// The field that holds the input of a built-in tool's call.
+/// A stream shows each item when it is added, when it is done, and in its last event.
+fn read_reply(event: &Value, reply: &mut PartialReply) {
+    let (item, index) = (&event["item"], Some(event["output_index"].as_u64().unwrap_or(0)));
+    let (kind, response) = (string(&event["type"]), event.get("response").unwrap_or(event));
+    if kind == "response.output_item.added" {
+        reply.calls.extend(call_of(item).map(|call| Call { index, ..call }));
+    } else if item.is_object() {
+        reply.calls.retain(|call| call.index != index);
+        read_item(item, reply);
+    }
+    // Some servers leave the items out of the last event.
+    if !items(&response["output"]).is_empty() {
+        *reply = PartialReply { is_error: reply.is_error, ..PartialReply::default() };
+        items(&response["output"]).iter().for_each(|item| read_item(item, reply));
+    }
+    let has_ended = ["response.completed", "response.incomplete"].contains(&kind);
+    if has_ended || response["object"] == "response" {
+        reply.ids.splice(..0, id(&response["id"]));
+        reply.note_choice(0, has_ended);
+    }
+    reply.is_error |= kind == "response.failed";
+}
+
+fn read_item(item: &Value, reply: &mut PartialReply) {
+    reply.ids.extend(id(&item["id"]));
+    match string(&item["type"]) {
+        "message" | "" => reply.text.extend(texts(&item["content"])),
+        // The provider has run a tool that a client could have run, such as a shell.
+        kind if kind.ends_with("_output") => {
+            let answered = id(call_id(item));
+            for call in reply.calls.iter_mut().filter(|call| call.id == answered) {
+                call.is_hosted = true;
+            }
+        }
+        _ => reply.calls.extend(call_of(item)),
+    }
+}
+
+fn call_of(item: &Value) -> Option<Call> {
+    let (kind, name) = (string(&item["type"]), string(&item["name"]));
+    let new = |tool, input| Call::new(call_id(item), tool, &item[input]);
+    let call = match kind {
+        "function_call" => new(name, "arguments"),
+        "custom_tool_call" => {
+            Call { is_free_form: true, pieces: string(&item["input"]).to_owned(), ..new(name, "") }
+        }
+        "mcp_call" => Call { is_hosted: true, ..new(name, "arguments") },
+        "program" => Call { is_hosted: true, ..new(kind, "") },
+        _ => {
+            let tool = kind.strip_suffix("_call")?;
+            let call = new(item["name"].as_str().unwrap_or(tool), input_field(tool));
+            // A client can only answer what has a `call_id`.
+            Call { is_hosted: !item["call_id"].is_string(), ..call }
+        }
+    };
+    Some(Call { namespace: id(&item["namespace"]), ..call })
+}
+
+fn call_id(item: &Value) -> &Value {
+    &item[if item["call_id"].is_string() { "call_id" } else { "id" }]
+}
+
+/// Returns the field that holds the input of a built-in tool's call.
 fn input_field(tool: &str) -> &'static str {
     match tool {
         "apply_patch" => "operation",
@@ -68,46 +133,7 @@ fn input_field(tool: &str) -> &'static str {
     }
 }
 
-fn add_item(reply: &mut Reply, item: &Value) {
-    note_id(reply, &item["call_id"]);
-    note_id(reply, &item["id"]);
-    let (kind, name) = (string(&item["type"]), string(&item["name"]));
-    let name = item["namespace"]
-        .as_str()
-        .map_or_else(|| name.to_owned(), |space| format!("{space}.{name}"));
-    match (kind, kind.strip_suffix("_call")) {
-        ("message" | "", _) => reply.text.extend(texts(&item["content"])),
-        ("function_call", _) => reply.calls.push((name, arguments(&item["arguments"]))),
-        ("custom_tool_call", _) => reply.calls.push((name, string(&item["input"]).into())),
-        // One with no `call_id` is the provider's own to run.
-        (_, Some(tool)) if item["call_id"].is_string() => {
-            reply.calls.push((tool.to_owned(), arguments(&item[input_field(tool)])))
-        }
-        _ => {}
-    }
-}
-
-pub fn read_reply(events: &[Value]) -> Reply {
-    let response = events
-        .iter()
-        .map(|event| event.get("response").unwrap_or(event))
-        .rfind(|it| it["id"].is_string());
-    let response = response.unwrap_or(&Value::Null);
-    let mut reply = Reply::default();
-    note_id(&mut reply, &response["id"]);
-    // Some servers leave the items out of a stream's last event.
-    let done = events
-        .iter()
-        .filter(|event| event["type"] == "response.output_item.done")
-        .map(|event| &event["item"]);
-    match items(&response["output"]) {
-        [] => done.for_each(|item| add_item(&mut reply, item)),
-        output => output.iter().for_each(|item| add_item(&mut reply, item)),
-    }
-    reply
-}
-
-fn call_item(call: &Formed) -> Value {
+fn call_item(call: &OutgoingCall) -> Value {
     let mut item = match call.form {
         Form::Function | Form::LoneFunction => {
             json!({ "type": "function_call", "name": call.name, "arguments": call.text() })
@@ -130,13 +156,13 @@ fn call_item(call: &Formed) -> Value {
     item
 }
 
-pub fn write_reply(prompt: &Prompt, Answer { turn, id }: &Answer) -> Written {
-    let message = turn.text.iter().map(|text| {
+fn write_reply(prompt: &Prompt, reply: &Reply, id: &str) -> Written {
+    let message = outgoing_text(reply).into_iter().map(|text| {
         let part = json!({ "type": "output_text", "text": text, "annotations": [], "logprobs": [] });
         json!({ "type": "message", "id": format!("msg_{id}"), "role": "assistant", "status": "completed", "content": [part] })
     });
     let output = Vec::from_iter(
-        message.chain(formed(prompt, &turn.calls, "call", id).iter().map(call_item)),
+        message.chain(outgoing_calls(prompt, reply, "call", id).iter().map(call_item)),
     );
     let response = |status: &str, output: &[Value]| {
         json!({
