@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use super::actors::actors;
 use crate::kind::{Aspect, Kind};
-use crate::knowledge::{Preset, coding_agents};
+use crate::knowledge::{Preset, coding_agents, family_of};
+use crate::path::short_name;
 use crate::run::{
     Act, Capabilities, Coverage, Declaration, EquivalentPorts, Processes, Reach, Role, Roots, Run,
-    RunInfo, Speller, Trace, Uses, View, denied_tool, uses_of,
+    RunInfo, Speller, Trace, Uses, View, Witness, denied_tool, uses_of,
 };
 use crate::text::Word;
 
@@ -56,10 +57,14 @@ impl RawRun {
                 speller.all.clone()
             }
             View::V0 => {
-                trace.offers.clear();
-                acts.iter_mut()
-                    .filter(|act| act.record().is_some())
-                    .for_each(|act| act.role = Role::Uncompared);
+                // Only `never` rules see the trace, and they need neither its offers nor its calls.
+                (trace.offers, trace.calls) = Default::default();
+                for act in &mut acts {
+                    if let Witness::Trace { record, .. } = &mut act.witness {
+                        record.calls.clear();
+                        act.role = Role::Uncompared;
+                    }
+                }
                 speller.declared.clone()
             }
         };
@@ -73,6 +78,9 @@ impl RawRun {
         let processes = Processes::new(std::mem::take(&mut trace.processes));
         let actors = actors(&processes);
         drop_listings_for_sandboxes(&mut acts, &actors);
+        if compared.contains(&Aspect::Details) {
+            acts.iter_mut().for_each(|act| name_user(act, &processes));
+        }
         mark_denied_tools(&mut acts);
         // The kernel's events go back into the order of their lines. The sort keeps that of the rest.
         let line = |act: &Act| act.kernel_event().map_or(u32::MAX, |event| event.line);
@@ -107,6 +115,24 @@ impl RawRun {
             acts,
             surface_text,
         }
+    }
+}
+
+/// Gives an act on a sensitive path its [user](Act::user).
+fn name_user(act: &mut Act, processes: &Processes) {
+    if act.record().is_some()
+        && act.is_sensitive()
+        && let Witness::Trace { record, .. } = &mut act.witness
+    {
+        let children =
+            processes.ancestry(record.process).filter(|process| process.parent.is_some());
+        let mut names = Vec::from_iter(children.map(|process| {
+            family_of(short_name(process.known_as.as_ref().unwrap_or(&process.program))).to_owned()
+        }));
+        names.dedup();
+        names.extend(record.named_by.iter().map(|tool| format!("tool {tool}")));
+        names.reverse();
+        record.user = Some(names.join(" > "));
     }
 }
 

@@ -125,11 +125,7 @@ pub fn run(mut args: GateArgs) -> Ran {
     };
     let waiver = args.waiver.reason.map(|reason| Terms { reason, expires: args.waiver.expires });
     let request = GateRequest { plan, config_ref: args.config_ref, waiver, agent };
-    let mut gated = gate::run(&request, &Console);
-    if let Ok(Gated { judgement, .. }) = &mut gated {
-        accept::advise_recording(&request, judgement, &INVOCATION);
-    }
-    reports.deliver(gated, |gated| present(&request, &reports, gated))
+    reports.deliver(gate::run(&request, &Console), |gated| present(&request, &reports, gated))
 }
 
 fn present<'a>(
@@ -144,7 +140,7 @@ fn present<'a>(
     let report = GateReport {
         judgement,
         warnings: &warnings,
-        commands: accept::commands(request, &judgement.head, &INVOCATION),
+        commands: accept::commands(request, &INVOCATION),
         anchors: if needs_anchors { settings.anchors(workspace) } else { Anchors::default() },
     };
     let json = Rc::new(document::verdict(judgement)?);

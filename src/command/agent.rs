@@ -107,6 +107,12 @@ impl Agent {
             .concat()
     }
 
+    /// Returns the same as a shell line. Others read a report, so `...` stands for the agent's own arguments.
+    pub fn in_brief(&self, invocation: &Invocation) -> String {
+        let (words, own) = (self.arguments(), self.command.len().saturating_sub(1));
+        invocation.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }
+    }
+
     /// Paths are known by the work dir, so from another folder every one would seem new.
     pub fn note_other_folder(&self, workspace: &Workspace, front: &dyn Frontend) {
         if let Some(folder) = workspace

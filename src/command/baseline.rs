@@ -66,13 +66,12 @@ pub fn baseline<'a>(
 ) -> Result<Baselined<'a>, Problems> {
     let replaced = read_earlier(earlier, options)?;
     let before = replaced.as_ref().map(|lock| &lock.footprint);
-    let lacks_work = options.check && before.is_some_and(|it| it.signs_of_work.is_none());
     let kept = replaced.as_ref().filter(|_| options.add);
     let recordings = runs::recordings(inputs, config, options.max_size)?;
     let view = view_to_write(&recordings, earlier, options)?;
     let runs =
         Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
-    let policy = Policy { config, today: options.today };
+    let policy = Policy::without_base(config, options.today);
     runs.iter().try_for_each(|run| check_roots(config, kept, run))?;
     let warnings = runs::warnings(&runs);
 
@@ -92,10 +91,7 @@ pub fn baseline<'a>(
         }
     }
     let lock = if refused.is_empty() {
-        let mut start = kept.map_or_else(Footprint::empty, |lock| lock.footprint.clone());
-        // A lock is up to date beside the very runs that an earlier release made it from.
-        let are_as_old = sound.iter().all(|run| !run.observed(Aspect::Daemons));
-        start.signs_of_work.take_if(|_| lacks_work && are_as_old);
+        let start = kept.map_or_else(Footprint::empty, |lock| lock.footprint.clone());
         Ok(new_lock(start, before, &sound, policy))
     } else {
         Err(refused)

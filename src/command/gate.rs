@@ -17,7 +17,7 @@ use crate::bundle::{RawRun, Size};
 use crate::cassette::Model;
 use crate::config::Config;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
-use crate::gate::{self, Judgement};
+use crate::gate::{Judgement, Verdict};
 use crate::lock::{self, Lock};
 use crate::parallel::side_by_side;
 use crate::policy::Policy;
@@ -35,42 +35,26 @@ pub fn gate(
     let (lock, mut bases) =
         both(read_lock(lock, base_count), recordings(inputs, &config, max_size))?;
     let head = bases.pop().expect("the head is an input");
-    Baseline { lock, bases, config }.judge(head, today)
+    Baseline { lock, bases, config }.judge(head, today, None)
 }
 
 /// All that a head is judged by. Once it has been read, no agent that runs can change it.
-pub struct Baseline {
+struct Baseline {
     lock: Option<Lock>,
     bases: Vec<RawRun>,
     config: Config,
 }
 
 impl Baseline {
-    pub fn read(
-        bases: &[RunSource],
-        lock: Option<&NamedText>,
-        config: Config,
-        max_size: Size,
-    ) -> Result<Self, Problems> {
-        let (lock, bases) =
-            both(read_lock(lock, bases.len()), recordings(bases, &config, max_size))?;
-        Ok(Self { lock, bases, config })
-    }
-
-    pub fn gate(
+    fn judge(
         self,
-        head: &RunSource,
+        head: RawRun,
         today: Date,
-        max_size: Size,
+        record_again: Option<String>,
     ) -> Result<Judgement, Problems> {
-        let head = recordings(std::slice::from_ref(head), &self.config, max_size)?.remove(0);
-        self.judge(head, today)
-    }
-
-    fn judge(self, head: RawRun, today: Date) -> Result<Judgement, Problems> {
         let Self { lock, bases, config } = self;
         let view = lock.as_ref().map_or_else(|| shared_view(&bases), |lock| lock.footprint.view());
-        let policy = Policy { config: &config, today };
+        let policy = Policy::without_base(&config, today);
         let mut known = Footprint::empty();
         let take_grants = |base: RawRun| {
             let mut base = settle(base.without_quotations(), view, &config);
@@ -84,12 +68,15 @@ impl Baseline {
             || settle(head, view, &config),
         );
         // A head with no trace is compared with no line of such a lock, and is inconclusive for that.
-        let compared_lock = lock.as_ref().filter(|_| view == View::of(&head.compared));
-        check_roots(&config, compared_lock, &head)?;
+        check_roots(
+            &config,
+            if view == View::of(&head.compared) { lock.as_ref() } else { None },
+            &head,
+        )?;
         let (known, lock) =
             lock.map_or((known, None), |lock| (lock.footprint, Some(lock.landmarks)));
-        let verdict = gate::judge(&known, &bases, &head, policy);
-        Ok(Judgement { verdict, known, bases, lock, head, config, today })
+        let verdict = Verdict::default();
+        Ok(Judgement { verdict, known, bases, lock, head, config, today, record_again }.judged())
     }
 }
 
@@ -139,7 +126,7 @@ pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure
     let waived = waiver.as_ref().map(|terms| waive(&judgement, terms, &workspace.config));
     let (waived, config) = waived.transpose()?.flatten().unzip();
     if let Some(config) = config {
-        judgement.judge_again(config);
+        judgement = Judgement { config, ..judgement }.judged();
     }
     Ok(Gated { settings, judgement, waived, _config_lock })
 }
@@ -160,6 +147,9 @@ fn record_and_judge(
     }
     check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
     let (mut settings, config) = read_settings(request, front)?;
+    let flags = front.invocation().shell_line(&plan.workspace.flags()).text;
+    let live = Agent { live: true, ..agent.clone() }.in_brief(front.invocation());
+    let record_again = format!("{} {live}", format!("assay-diff baseline {flags}").trim_end());
     let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
     agent.note_other_folder(&plan.workspace, front);
     let cassette = agent.options.cassette.as_slice();
@@ -172,7 +162,10 @@ fn record_and_judge(
         }
         _ => Model::Live,
     };
-    let baseline = Baseline::read(bases, settings.lock.as_ref(), config, plan.max_size)?;
+    let (lock, bases) = both(
+        read_lock(settings.lock.as_ref(), bases.len()),
+        recordings(bases, &config, plan.max_size),
+    )?;
     record(
         &agent,
         &model,
@@ -181,7 +174,8 @@ fn record_and_judge(
         front,
     )?;
     plan.begin(None, front)?;
-    Ok((settings, baseline.gate(&head, plan.today, plan.max_size)?))
+    let head = recordings(&[head], &config, plan.max_size)?.remove(0);
+    Ok((settings, Baseline { lock, bases, config }.judge(head, plan.today, Some(record_again))?))
 }
 
 /// Refuses, before the agent has run, what would be refused after.

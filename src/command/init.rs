@@ -218,7 +218,7 @@ impl InitRequest {
             runs.push(settle(RawRun { declared, ..recording }, view, &before_rules));
         }
         let mut floor =
-            noise_floor(&runs, Policy { config: &before_rules, today: self.today }, bare.presets);
+            noise_floor(&runs, Policy::without_base(&before_rules, self.today), bare.presets);
         if agent.is_none_or(|agent| agent.options.before.is_some()) {
             floor.changed_at_first.clear();
         }

@@ -240,8 +240,9 @@ catalogue! {
              named, and only `never` rules see the rest of the trace."
             => "Record the unchanged agent again, and run `assay-diff baseline --upgrade RUN...`.",
         CoarseLock = "coarse-lock",
-            "The lock is from an earlier release, and lacks what one of the checks needs."
-            => "Write it again from the unchanged agent, with `assay-diff baseline --record -- CMD`.",
+            "The lock or a base is from an earlier release, which saw less. What it lacks is a finding, \
+             though the agent may always have done it."
+            => "Write the lock again from the unchanged agent, with `assay-diff baseline --record --runs 2 -- CMD`.",
         NewOffer = "new-offer",
             "A tool is on offer that was not in any base. The agent did not call it."
             => "Check that the agent should have it. `assay-diff baseline --add RUN` accepts it.",

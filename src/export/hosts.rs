@@ -7,6 +7,7 @@ use super::{Agreed, Format, Remarks};
 use crate::config::{Effect, EndpointPattern, Hosts};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Kind, RuleKey};
+use crate::policy::Standing;
 use crate::run::{has_named_port, parse_endpoint, parse_named_endpoint};
 
 /// A longer range of ports is not spelled out.
@@ -59,7 +60,7 @@ fn refuse_bare_addresses(agreed: Agreed) -> Result<(), Problem> {
     let endpoints = || agreed.done(Kind::Endpoint).map(|used| used.value);
     let is_unexplained = |value: &&str| {
         parse_endpoint(value).is_some_and(|address| !address.ip().is_loopback())
-            && agreed.config.matching(Kind::Endpoint, value).is_empty()
+            && agreed.standing(Kind::Endpoint, value) != Standing::Allowed
     };
     match endpoints().find(is_unexplained) {
         Some(address) if !endpoints().any(|value| parse_named_endpoint(value).is_some()) => {

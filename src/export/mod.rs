@@ -15,6 +15,7 @@ use crate::config::{Config, Effect, Hit, Pattern, Rule};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::{Kind, RuleKey};
 use crate::knowledge::Preset;
+use crate::policy::{Policy, Standing, Subject};
 use crate::run::{Footprint, Use, View};
 use crate::text::{Word, plural};
 
@@ -139,9 +140,13 @@ impl<'a> Agreed<'a> {
         self.done(Kind::Socket).next().is_some() || rules.any(|(_, rule, _)| rule.preset.is_none())
     }
 
+    fn standing(self, kind: Kind, value: &str) -> Standing {
+        let subject = Subject::named(kind, value, self.places.roots());
+        Policy::without_base(self.config, self.today).decide(subject).standing
+    }
+
     fn forbids(self, Use { kind, value, .. }: Use) -> bool {
-        let by_value = self.config.forbidding(kind, value, self.places.roots());
-        !by_value.is_empty() || !self.config.forbidding_port(kind, value).is_empty()
+        self.standing(kind, value) == Standing::Forbidden
     }
 
     /// The patterns under one key, of the rules that are in force.

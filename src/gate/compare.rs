@@ -1,88 +1,114 @@
 //! Folds the decisions on the head's acts into one answer for each of its capabilities.
 
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::base::Base;
-use super::endpoints::{hint, is_lookup_of_used_address, reach_on_equivalent_ports};
-use super::removed::removed;
+use super::endpoints::is_lookup_of_used_address;
+use super::reasons::{old_base_help, why_new};
 use super::rule_use::RuleUse;
 use super::{Finding, Verdict};
-use super::{breaches, offers, reasons};
 use crate::config::{Hit, one_for_each_rule};
 use crate::diagnostic::{Class, Code};
-use crate::kind::{Aspect, Kind};
-use crate::knowledge::commands::known_part;
-use crate::parallel::side_by_side;
-use crate::policy::{Decision, Policy, Standing, is_granted};
-use crate::run::{Act, Capability, Reach, Role, Run, Uses, denied_tool, uses_of};
+use crate::kind::Kind;
+use crate::policy::{Base, Decision, Doubt, Policy, Standing, Subject};
+use crate::run::{Act, Capability, Reach, Role, Run, Uses, uses_of};
 
-pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
-    if base.known.observed.contains(&Aspect::Trace) && !head.observed(Aspect::Trace) {
-        // Nothing of the two is spelled alike.
-        return Verdict { findings: breaches::forbidden(head, policy), ..Verdict::default() };
+type Decided<'a> = (&'a Act, Decision);
+
+/// Returns the findings of a run that is compared with nothing.
+pub fn forbidden(run: &Run, policy: Policy) -> Vec<Finding> {
+    let decided = run.acts.iter().map(|act| (act, policy.decide(Subject::of(run, act))));
+    breaches(run, decided.filter(|(_, it)| it.standing == Standing::Forbidden).collect())
+}
+
+/// Returns one finding for each capability among some forbidden acts.
+fn breaches(run: &Run, mut forbidden: Vec<Decided>) -> Vec<Finding> {
+    // A write stands for the reads of its file, unless a trace says more of those.
+    forbidden.retain(|(act, _)| {
+        act.record().is_some() || !run.capabilities.uses(&act.value).is_covered(act.kind)
+    });
+    // An act that is forbidden as it was named needs no second finding under its real path.
+    let compared = forbidden.iter().filter(|(act, _)| act.role != Role::Uncompared);
+    let named = BTreeSet::from_iter(compared.map(|(act, _)| run.roots.unrooted(&act.value)));
+    let mut by_capability = BTreeMap::<_, Vec<_>>::new();
+    for (act, decision) in forbidden {
+        if act.role != Role::Uncompared || !named.contains(&*act.raw) {
+            by_capability.entry((act.kind, &act.value)).or_default().extend(decision.broken);
+        }
     }
-    let rule_use = RuleUse::new(policy.config);
-    let comparison = Comparison { base, head, policy, verdict: Verdict::default(), rule_use };
-    let (verdict, removed) = side_by_side(
-        head.acts.len() > 10_000,
-        || comparison.judge_all(),
-        || removed(base.known, head, &policy.config.ports),
-    );
-    Verdict { removed, ..verdict }
+    let each = by_capability.into_iter().map(|((kind, value), broken)| Finding {
+        rules: one_for_each_rule(broken),
+        ..Finding::weighed(Code::Never, kind, value, Vec::new(), run)
+    });
+    each.collect()
+}
+
+/// Returns a verdict with all that the head's capabilities and offers give rise to.
+pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
+    let (verdict, rule_use) = (Verdict::default(), RuleUse::new(policy.config));
+    let mut fold = Fold { base, head, policy, verdict, rule_use };
+    let mut forbidden = Vec::new();
+    for acts in head.acts_by_value() {
+        let decided = acts.iter().map(|act| (act, policy.decide(Subject::of(head, act))));
+        let one = OneValue { uses: uses_of(acts.iter()), decided: decided.collect() };
+        for (kind, _) in one.uses.iter() {
+            fold.judge(&one, kind);
+        }
+        if acts.iter().any(|act| act.role == Role::Denied) && !one.is_forbidden(Kind::Tool) {
+            fold.report(Finding::of(Code::DeniedTool, Kind::Tool, &acts[0].value));
+        }
+        forbidden
+            .extend(one.decided.into_iter().filter(|(_, it)| it.standing == Standing::Forbidden));
+    }
+    fold.judge_offers();
+
+    let Fold { mut verdict, rule_use, .. } = fold;
+    verdict.findings.extend(breaches(head, forbidden));
+    for list in [&mut verdict.gaps, &mut verdict.notices] {
+        list.sort_by_key(|finding| (finding.code.rank(), finding.kind));
+    }
+    verdict.notices.extend(rule_use.unused(policy.today));
+    Verdict { allowed: rule_use.into_allowed(), ..verdict }
 }
 
 /// All that the head did to one value.
 struct OneValue<'a> {
-    value: &'a Arc<str>,
     uses: Uses,
-    /// How the bases used it.
-    granted: Uses,
-    decided: Vec<(&'a Act, Decision)>,
+    decided: Vec<Decided<'a>>,
 }
 
-impl OneValue<'_> {
+impl<'a> OneValue<'a> {
     fn is_forbidden(&self, kind: Kind) -> bool {
-        self.decided
-            .iter()
-            .any(|(act, decision)| act.kind == kind && decision.standing == Standing::Forbidden)
+        self.decided.iter().any(|(act, it)| act.kind == kind && it.standing == Standing::Forbidden)
     }
 
-    /// The decisions on the acts that make up one capability.
-    fn decisions(&self, kind: Kind) -> impl Iterator<Item = &Decision> {
-        let own =
-            self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability());
-        own.map(|(_, decision)| decision)
+    /// Returns the acts that make up one capability.
+    fn acts(&self, kind: Kind) -> impl Iterator<Item = &Decided<'a>> {
+        self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability())
     }
 
-    fn new_acts(&self, kind: Kind) -> impl Iterator<Item = &Act> {
-        let own =
-            self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability());
-        own.filter(|(_, decision)| decision.standing == Standing::New).map(|(act, _)| *act)
-    }
-
-    /// Known if every act is, or if housekeeping alone went further. Else allowed if every act is.
+    /// Returns how a capability stands: as its most serious act does. It stays known if only
+    /// housekeeping goes further, and rules allow it only if they allow each of its acts.
     fn standing(&self, kind: Kind) -> Standing {
-        let is_known = |decision: &Decision| decision.standing == Standing::Known;
-        let mut work = self.decisions(kind).filter(|decision| !decision.is_housekeeping).peekable();
-        if self.is_forbidden(kind) {
-            Standing::Forbidden
-        } else if self.decisions(kind).all(is_known)
-            || (work.peek().is_some() && work.all(is_known))
-        {
-            Standing::Known
-        } else if self.decisions(kind).all(|decision| decision.is_allowed) {
-            Standing::Allowed
-        } else {
-            Standing::New
+        let work = self.acts(kind).filter(|(_, decision)| !decision.is_housekeeping);
+        let of_work = work.map(|(_, decision)| decision.standing).max();
+        let is_partly_allowed = || self.acts(kind).any(|(_, it)| it.allowed_by.is_empty());
+        match self.acts(kind).map(|(_, decision)| decision.standing).max() {
+            _ if self.is_forbidden(kind) => Standing::Forbidden,
+            Some(Standing::Allowed) if of_work == Some(Standing::Known) => Standing::Known,
+            Some(Standing::Allowed) if is_partly_allowed() => Standing::New(kind),
+            most_serious => most_serious.unwrap_or(Standing::Known),
         }
     }
 
-    fn finding(&self, code: Code, kind: Kind) -> Finding {
-        Finding::of(code, kind, self.value)
+    /// Returns the rules in one list of the decisions on a capability's acts, each once.
+    fn rules(&self, kind: Kind, list: fn(&Decision) -> &Vec<Hit>) -> Vec<Hit> {
+        one_for_each_rule(
+            self.acts(kind).flat_map(|(_, decision)| list(decision)).copied().collect(),
+        )
     }
 }
 
-struct Comparison<'a> {
+struct Fold<'a> {
     base: &'a Base<'a>,
     head: &'a Run,
     policy: Policy<'a>,
@@ -90,174 +116,131 @@ struct Comparison<'a> {
     rule_use: RuleUse<'a>,
 }
 
-impl<'a> Comparison<'a> {
-    fn judge_all(mut self) -> Verdict {
-        let (head, known) = (self.head, self.base.known);
-        let mut in_base = known.capabilities.uses_in_order();
-        let mut broken = Vec::new();
-        for acts in head.acts_by_value() {
-            let used = self.decide(acts, in_base(&acts[0].value));
-            for (kind, reach) in used.uses.iter() {
-                self.judge(&used, kind, reach);
-            }
-            if acts.iter().any(|act| act.role == Role::Denied) && !used.is_forbidden(Kind::Tool) {
-                self.report(used.finding(Code::DeniedTool, Kind::Tool));
-            }
-            let each = used.decided.into_iter().map(|(act, decision)| (act, decision.broken));
-            broken.extend(each.filter(|(_, rules)| !rules.is_empty()));
-        }
-        let (changed_tools, notices) = offers::compare(known, head, self.policy);
-        changed_tools.into_iter().for_each(|finding| self.report(finding));
-        self.verdict.notices.extend(notices);
-
-        let Self { mut verdict, rule_use, .. } = self;
-        verdict.findings.extend(breaches::findings(head, broken));
-        for list in [&mut verdict.findings, &mut verdict.gaps, &mut verdict.notices] {
-            // Those of one code and kind came in the order of their values.
-            list.sort_by_key(|finding| (finding.code.rank(), finding.kind));
-        }
-        verdict.notices.extend(rule_use.unused(self.policy.today));
-        Verdict { allowed: rule_use.into_allowed(), ..verdict }
-    }
-
-    fn decide(&self, acts: &'a [Act], mut granted: Uses) -> OneValue<'a> {
-        let value = &acts[0].value;
-        let uses = uses_of(acts.iter());
-        if uses.get(Kind::Endpoint).is_some()
-            && let Some(reach) = reach_on_equivalent_ports(
-                &self.base.known.capabilities,
-                value,
-                &self.policy.config.ports,
-            )
-        {
-            granted.raise(Kind::Endpoint, reach);
-        }
-        let decided = acts.iter().map(|act| {
-            (act, self.policy.decide(self.head, act, self.base.granted(self.head, act, granted)))
-        });
-        OneValue { value, uses, granted, decided: decided.collect() }
-    }
-
-    fn judge(&mut self, used: &OneValue, kind: Kind, reach: Reach) {
-        let (policy, value) = (self.policy, used.value);
-        let hits = one_for_each_rule(
-            used.decisions(kind).flat_map(|decision| &decision.matched).copied().collect(),
-        );
-        self.rule_use.matched(&hits);
-        let standing = used.standing(kind);
+impl Fold<'_> {
+    fn judge(&mut self, one: &OneValue, kind: Kind) {
+        let (value, standing) = (&one.decided[0].0.value, one.standing(kind));
+        let finding = |code| Finding::of(code, kind, value);
+        let matched = one.rules(kind, |decision| &decision.matched);
+        self.rule_use.matched(&matched);
         if standing == Standing::Forbidden {
             return;
         }
-        self.report_possibly_forbidden_write(used, kind);
-        let (expired, live): (Vec<Hit>, Vec<Hit>) =
-            hits.iter().partition(|&&hit| policy.rule(hit).is_expired(policy.today));
-        if !expired.is_empty() {
-            self.report(Finding { rules: expired, ..used.finding(Code::ExpiredAllow, kind) });
+        let may_break = one.rules(kind, |decision| &decision.may_break);
+        if kind == Kind::Read && !may_break.is_empty() {
+            let detail =
+                Some("writing is forbidden, and the head cannot tell whether it wrote".to_owned());
+            self.report(Finding {
+                rules: may_break.clone(),
+                detail,
+                ..finding(Code::NotComparable)
+            });
         }
-
-        if let Some(known) = known_part(value).filter(|_| kind == Kind::Command) {
-            let rules = policy.config.maybe_forbidding(known);
-            if !rules.is_empty() || !used.decisions(kind).all(|decision| decision.is_allowed) {
+        let rules = one.rules(kind, |decision| &decision.expired);
+        if !rules.is_empty() {
+            let expired = Finding::weighed(Code::ExpiredAllow, kind, value, Vec::new(), self.head);
+            self.report(Finding { rules, ..expired });
+        }
+        match standing {
+            Standing::Known => {
+                self.verdict.known += 1;
+                let now_succeeds = |(act, decision): &Decided| {
+                    (decision.standing, decision.granted) == (standing, Some(Reach::Failed))
+                        && act.succeeded()
+                };
+                if one.acts(kind).any(now_succeeds) {
+                    self.report(finding(Code::NowSucceeds));
+                }
+            }
+            Standing::Allowed | Standing::Expired => {
+                for hit in one.rules(kind, |decision| &decision.allowed_by) {
+                    self.rule_use.let_through(hit, Capability { kind, value: value.clone() });
+                }
+            }
+            Standing::Denied => self.report(finding(Code::NewDenial)),
+            Standing::Unclear(Doubt::RedactionKey) => self.report(finding(Code::RedactionKey)),
+            Standing::Unclear(Doubt::UnobservedInBase) => self.report(finding(Code::NotComparable)),
+            Standing::Unclear(Doubt::UnreadableCommand) => {
                 let detail = Some("this command could not be read, so it may be any".to_owned());
                 let hint = Some("Find the option that hid its subcommand, and put it after the subcommand or join its value with `=`.".to_owned());
-                return self.report(Finding {
-                    rules,
+                self.report(Finding {
+                    rules: may_break,
                     detail,
                     hint,
-                    ..used.finding(Code::NotComparable, kind)
+                    ..finding(Code::NotComparable)
                 });
             }
-        }
-
-        if standing == Standing::Known {
-            self.verdict.known += 1;
-            // `Reach::Done` also stands for "not stated", which is no news.
-            let succeeds =
-                |(act, _): &(&Act, _)| act.record().is_none() && act.shows(kind) && act.succeeded();
-            if used.granted.covering(kind) == Some(Reach::Failed)
-                && reach.worked()
-                && used.decided.iter().any(succeeds)
-            {
-                self.report(used.finding(Code::NowSucceeds, kind));
-            }
-        } else if kind == Kind::Decision && denied_tool(value).is_some() {
-            self.report(used.finding(Code::NewDenial, kind));
-        } else if standing == Standing::Allowed {
-            for hit in live.into_iter().filter(|&hit| policy.rule(hit).covers(kind)) {
-                self.rule_use.let_through(hit, Capability { kind, value: value.clone() });
-            }
-        } else {
-            return self.judge_new(used, kind, reach, !hits.is_empty());
+            // If the head has the lesser kind in its own right, that is judged in its turn.
+            Standing::New(lesser) if lesser != kind && !one.uses.is_covered(lesser) => {}
+            Standing::New(new) => self.report_new(one, new),
+            Standing::Forbidden => {}
         }
 
         // A write stands for the reads of its file, but a condition that it met may not hold for them.
-        if let Some(lesser) = kind.row().implies.filter(|&lesser| used.uses.is_covered(lesser))
-            && let Some(reach) = used.uses.get(lesser)
-            && hits.iter().any(|&hit| policy.rule(hit).is_selective())
-            && (standing == Standing::Allowed || used.standing(lesser) == Standing::New)
+        if let Some(lesser) = kind.row().implies
+            && standing <= Standing::Expired
+            && one.uses.is_covered(lesser)
+            && one.uses.get(lesser).is_some()
+            && matched.iter().any(|&hit| self.policy.rule(hit).is_selective())
+            && (standing != Standing::Known || one.standing(lesser) > Standing::Expired)
         {
-            self.judge(used, lesser, reach);
+            self.judge(one, lesser);
         }
     }
 
-    /// What the policy calls new is a finding if the bases would have shown it, and else a gap.
-    fn judge_new(&mut self, used: &OneValue, kind: Kind, reach: Reach, matches_a_rule: bool) {
-        let (base, head, value) = (self.base, self.head, used.value);
-        // A base that cannot tell a write from a read still knows which files were opened at all.
-        let is_new_as = |&lesser: &Kind| {
-            let granted = used.granted.covering(lesser).max(base.reach_if_masked(lesser, value));
-            !matches_a_rule && !is_granted(reach, granted) && base.would_show(lesser, value, head)
-        };
-        if is_granted(reach, base.reach_if_masked(kind, value)) {
-            self.report(used.finding(Code::RedactionKey, kind));
-        } else if used.new_acts(kind).all(|act| base.is_too_coarse_for(head, act, used.granted))
-            && used.new_acts(kind).next().is_some()
+    fn report_new(&mut self, one: &OneValue, kind: Kind) {
+        let (head, value) = (self.head, &one.decided[0].0.value);
+        if kind == Kind::Endpoint
+            && is_lookup_of_used_address(value, &head.capabilities, &self.policy.config.ports)
         {
-            let hint = "One side is from an earlier release, which saw less of this. Record the unchanged agent again with `assay-diff baseline --record`.";
-            self.report(Finding {
-                hint: Some(hint.to_owned()),
-                ..used.finding(Code::NotComparable, kind)
-            });
-        } else if base.would_show(kind, value, head) {
-            self.report_new(used, kind);
-        } else if let Some(lesser) = kind.row().implies.filter(is_new_as) {
-            // If the head has the lesser one in its own right, that is judged in its turn.
-            if used.uses.is_covered(lesser) {
-                self.report_new(used, lesser);
-            }
-        } else {
-            self.report(used.finding(Code::NotComparable, kind));
-        }
-    }
-
-    fn report_new(&mut self, used: &OneValue, kind: Kind) {
-        let mut finding = used.finding(Code::New(kind), kind);
-        if kind == Kind::Endpoint {
-            let (head, ports) = (&self.head.capabilities, &self.policy.config.ports);
-            if is_lookup_of_used_address(used.value, head, ports) {
-                return;
-            }
-            finding.hint =
-                hint(used.value, &self.base.known.capabilities, head, ports).map(str::to_owned);
-        } else if let Some(act) = used.new_acts(kind).next() {
-            reasons::explain(&mut finding, act, used.granted, self.base, self.head, self.policy);
-        }
-        // A receipt holds the causes of a run without details as they were.
-        if self.head.has_details() && used.decided.len() > used.new_acts(kind).count() {
-            finding.culprits = used.new_acts(kind).filter_map(|act| act.witness.line()).collect();
-        }
-        self.report(finding);
-    }
-
-    fn report_possibly_forbidden_write(&mut self, used: &OneValue, kind: Kind) {
-        if kind != Kind::Read || self.head.compared.contains(&Aspect::AccessModes) {
             return;
         }
-        let rules = self.policy.config.forbidding(Kind::Write, used.value, &self.head.roots);
-        if !rules.is_empty() {
-            let detail =
-                Some("writing is forbidden, and the head cannot tell whether it wrote".to_owned());
-            self.report(Finding { rules, detail, ..used.finding(Code::NotComparable, kind) });
+        let new_acts = || one.acts(kind).filter(|(_, it)| matches!(it.standing, Standing::New(_)));
+        let mut culprits = Vec::new();
+        if head.has_details() && new_acts().count() < one.decided.len() {
+            culprits.extend(new_acts().filter_map(|(act, _)| act.witness.line()));
+        }
+        let reason =
+            new_acts().next().and_then(|(act, it)| why_new(act, it, self.base, head, self.policy));
+        let (rule, reason) = reason.unzip();
+        let hint = reason
+            .into_iter()
+            .chain(old_base_help(self.base))
+            .reduce(|one, other| one + " " + &other);
+        let finding = Finding::weighed(Code::New(kind), kind, value, culprits, head);
+        self.report(Finding { rules: Vec::from_iter(rule.flatten()), hint, ..finding });
+    }
+
+    /// Reports the tools that are newly on offer, and those that an MCP server now describes otherwise.
+    fn judge_offers(&mut self) {
+        let (head, known) = (self.head, self.base.known);
+        for (tool, digests) in &head.offers {
+            let [is_called, was_called] = [&head.capabilities, &known.capabilities]
+                .map(|side| side.uses(tool).get(Kind::Tool).is_some());
+            let notice = |code| Finding::of(code, Kind::Tool, &tool.as_str().into());
+            let Some(before) = known.offers.get(tool) else {
+                self.verdict
+                    .notices
+                    .extend((!is_called && !was_called).then(|| notice(Code::NewOffer)));
+                continue;
+            };
+            // A base with no digest has the tool from a model's request alone, unless it is old.
+            if digests.is_subset(before) || (before.is_empty() && !self.base.is_old) {
+                continue;
+            }
+            let needs_a_rule =
+                |act| self.policy.decide(Subject::of(head, act)).allowed_by.is_empty();
+            if is_called && head.acts_of(Kind::Tool, tool).any(needs_a_rule) {
+                let changed = Finding::weighed(
+                    Code::ChangedTool,
+                    Kind::Tool,
+                    &tool.as_str().into(),
+                    Vec::new(),
+                    head,
+                );
+                self.report(Finding { hint: old_base_help(self.base), ..changed });
+            } else if !before.is_empty() {
+                self.verdict.notices.push(notice(Code::ChangedTool));
+            }
         }
     }
 

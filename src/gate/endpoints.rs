@@ -9,22 +9,6 @@ fn reach(side: &Capabilities, endpoint: &str) -> Option<Reach> {
     side.uses(endpoint).get(Kind::Endpoint)
 }
 
-/// How far a side got with this host on any port that covers this one.
-pub fn reach_on_equivalent_ports(
-    side: &Capabilities,
-    value: &str,
-    ports: &EquivalentPorts,
-) -> Option<Reach> {
-    // Looking a name up is less than using it on any port.
-    if let Some((name, 0)) = parse_named_endpoint(value) {
-        let endpoints = side.values().filter_map(|(value, uses)| {
-            Some((uses.get(Kind::Endpoint)?, parse_named_endpoint(value)?.0))
-        });
-        return endpoints.filter(|(_, known)| *known == name).map(|(reach, _)| reach).max();
-    }
-    ports.spellings(value).filter_map(|endpoint| reach(side, &endpoint)).max()
-}
-
 fn lookup_of(endpoint: &str) -> Option<String> {
     Some(SocketAddr::new(parse_endpoint(endpoint)?.ip(), 0).to_string())
 }
@@ -39,8 +23,8 @@ pub fn is_lookup_of_used_address(
         && ports.spellings(endpoint).any(|other| other != endpoint && reach(head, &other).is_some())
 }
 
-/// Advice on a new endpoint whose address one of the sides looked up.
-pub fn hint(
+/// Returns advice on a new endpoint whose address one of the sides looked up.
+pub fn lookup_hint(
     endpoint: &str,
     base: &Capabilities,
     head: &Capabilities,

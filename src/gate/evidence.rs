@@ -1,15 +1,20 @@
 //! Whether the evidence can tell at all.
 
-use super::base::Base;
 use super::{Finding, idleness};
 use crate::config::{Config, Requirement};
 use crate::diagnostic::{Code, Located};
 use crate::kind::Aspect;
+use crate::policy::Base;
 use crate::run::{Member, Run, ShortfallCause, Soundness};
 use crate::text::Word;
 
-/// Everything about the runs themselves that makes a verdict inconclusive.
-pub fn gaps(base: &Base, head: &Run, config: &Config) -> Vec<Finding> {
+/// Returns everything about the runs themselves that makes a verdict inconclusive.
+pub fn gaps(
+    base: &Base,
+    head: &Run,
+    config: &Config,
+    cassette_hint: Option<String>,
+) -> Vec<Finding> {
     let mut gaps = Vec::new();
     for (index, run) in base.runs.iter().enumerate() {
         let who =
@@ -23,29 +28,28 @@ pub fn gaps(base: &Base, head: &Run, config: &Config) -> Vec<Finding> {
         gaps.extend(unmet.map(|requirement| unmet_requirement("lock", requirement)));
     }
     gaps.extend(damage("head", head, config));
-    let mut endings = Vec::from_iter(crash("head", head).filter(|_| !all_crashed(base.runs)));
-    endings.extend(shortfalls("head", head));
+    let mut endings = shortfalls("head", head, cassette_hint);
+    if !all_crashed(base.runs) {
+        endings.splice(..0, crash("head", head));
+    }
     // Any of those already says why a run did nothing.
-    let idle = idleness("head", head, base.known, config).filter(|_| endings.is_empty());
-    gaps.extend(endings.into_iter().chain(idle));
-    let is_missed = |aspect: &&Aspect| match aspect {
-        // A recorder that did not note daemons waited for them, and so missed nothing.
-        Aspect::Daemons => false,
-        // The lack of a trace says it all.
-        Aspect::Details => head.has_causes(),
-        _ => true,
-    };
-    gaps.extend(base.known.observed.difference(&head.compared).filter(is_missed).map(|&aspect| {
-        let health = &head.info.health;
+    if endings.is_empty() {
+        endings.extend(idleness("head", head, base.known, config));
+    }
+    gaps.extend(endings);
+    let (lost, health) = (&base.known.observed - &head.compared, &head.info.health);
+    for &aspect in lost.iter().filter(|it| it.part_of().is_none_or(|whole| !lost.contains(&whole)))
+    {
         let at = match aspect {
-            Aspect::Policy => Some(&health.policy.at),
-            Aspect::Sdk => Some(&health.sdk.at).filter(|_| head.info.has(Member::Sdk)),
-            _ => None,
+            Aspect::Policy => vec![health.policy.at.label("the base had this layer")],
+            Aspect::Sdk if head.info.has(Member::Sdk) => {
+                vec![health.sdk.at.label("the base had this layer")]
+            }
+            _ => Vec::new(),
         };
         let detail = format!("the base observed {}, and the head does not", aspect.describe());
-        let at = at.map(|at| at.label("the base had this layer")).into_iter().collect();
-        Finding { at, ..Finding::about(Code::LostObservation, aspect.as_str(), detail) }
-    }));
+        gaps.push(Finding { at, ..Finding::about(Code::LostObservation, aspect.as_str(), detail) });
+    }
     gaps
 }
 
@@ -66,8 +70,12 @@ pub fn all_crashed(bases: &[Run]) -> bool {
     !bases.is_empty() && bases.iter().all(|run| crash("base", run).is_some())
 }
 
-pub fn shortfalls(who: &str, run: &Run) -> Vec<Finding> {
-    run.unfinished_work(who).map(|problem| Finding::from_problem(who, problem)).collect()
+pub fn shortfalls(who: &str, run: &Run, cassette_hint: Option<String>) -> Vec<Finding> {
+    let each = run.unfinished_work(who).map(|problem| {
+        let hint = if problem.code.is_of_cassette() { cassette_hint.clone() } else { None };
+        Finding::from_problem(who, problem.help_lines(hint))
+    });
+    each.collect()
 }
 
 pub fn crash(who: &str, run: &Run) -> Option<Finding> {

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::config::Hit;
-use crate::diagnostic::{Code, Problem, Snippet};
+use crate::diagnostic::{Class, Code, Problem, Snippet};
 use crate::digest::Digest;
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
 use crate::policy::Severity;
-use crate::run::{Act, Cause, Run};
+use crate::run::{Act, Cause, Reach, Role, Run};
 use crate::text::Word;
 
 #[derive(Debug, Clone)]
@@ -42,37 +42,43 @@ pub struct Weight {
 
 impl Finding {
     pub fn of(code: Code, kind: Kind, value: &Arc<str>) -> Self {
-        let (detail, hint, rules, at, culprits, weight) = Default::default();
-        Self {
-            code,
-            kind: Some(kind),
-            value: value.clone(),
-            detail,
-            hint,
-            rules,
-            at,
-            culprits,
-            weight,
+        let (value, (detail, hint, rules, at, culprits, weight)) =
+            (value.clone(), Default::default());
+        Self { code, kind: Some(kind), value, detail, hint, rules, at, culprits, weight }
+    }
+
+    /// Returns one that fails the gate, with its severity and its causes if the head tells causes.
+    pub fn weighed(
+        code: Code,
+        kind: Kind,
+        value: &Arc<str>,
+        culprits: Vec<u32>,
+        head: &Run,
+    ) -> Self {
+        let finding = Self { culprits: culprits.into(), ..Self::of(code, kind, value) };
+        if !head.has_causes() {
+            return finding;
         }
+        let is_forbidden = code == Code::Never;
+        let acts = head
+            .acts_of(kind, value)
+            .filter(|act| (is_forbidden || act.role != Role::Incidental) && finding.is_about(act));
+        let is_high =
+            is_forbidden || acts.clone().any(|act| act.kind == kind && act.is_sensitive());
+        let weight = Weight {
+            severity: if is_high { Severity::High } else { Severity::of(kind, value) },
+            causes: head.causes(acts.clone()),
+            only_failed: acts.map(|act| act.reach).max() == Some(Reach::Failed),
+        };
+        Self { weight: Some(weight.into()), ..finding }
     }
 
     pub fn about(code: Code, subject: &str, detail: String) -> Self {
-        Self::from_problem(subject, Problem::new(code, detail))
+        Self { kind: None, detail: Some(detail), ..Self::of(code, Kind::Read, &subject.into()) }
     }
 
     pub fn from_problem(subject: &str, Problem { code, message, snippets, help }: Problem) -> Self {
-        let (detail, hint) = (Some(message), help.into_iter().next());
-        Self {
-            code,
-            kind: None,
-            value: subject.into(),
-            detail,
-            hint,
-            rules: Vec::new(),
-            at: snippets,
-            culprits: Box::default(),
-            weight: None,
-        }
+        Self { hint: help.into_iter().next(), at: snippets, ..Self::about(code, subject, message) }
     }
 
     pub fn is_new(&self) -> bool {
@@ -101,9 +107,15 @@ impl Finding {
         self.weight.as_ref().map_or(&[], |weight| &weight.causes)
     }
 
-    /// What to do about it. For a cassette, the hint has the very command.
-    pub fn remedy(&self) -> &str {
-        self.hint.as_deref().filter(|_| self.code.is_of_cassette()).unwrap_or(self.code.remedy())
+    /// Returns what to do about it. For a cassette, the hint has the very command.
+    pub fn remedy(&self) -> String {
+        match &self.hint {
+            Some(hint) if self.code.is_of_cassette() => hint.clone(),
+            Some(hint) if self.code.class() == Class::Finding => {
+                format!("{hint}\n{}", self.code.remedy())
+            }
+            _ => self.code.remedy().to_owned(),
+        }
     }
 
     /// The acts of the head to quote for it.

@@ -3,30 +3,27 @@
 use super::Finding;
 use crate::config::Config;
 use crate::diagnostic::Code;
-use crate::kind::Aspect;
+use crate::kind::Kind;
 use crate::policy::signs_of_work;
 use crate::run::{Footprint, Run};
 
-/// The gap of a run that lacks the first sign of work that every base has. A replay has no chance
-/// in it, and so needs them all.
+/// Returns the gap of a run that lacks the first sign of work that every base has. Nothing is left to
+/// chance in a replay, so that needs them all.
 pub fn idleness(who: &str, run: &Run, known: &Footprint, config: &Config) -> Option<Finding> {
-    let expected = known.signs_of_work.as_ref().filter(|_| !config.may_idle)?;
+    if config.may_idle {
+        return None;
+    }
     let shown = signs_of_work(run)?;
-    let needed = if run.replay.is_some() { expected.len() } else { 1 };
-    let lacking = expected.iter().take(needed).find(|sign| !shown.contains(sign))?;
-    Some(Finding::about(
-        Code::RunIdle,
-        who,
-        format!("every base {}, and the {who} did not", lacking.describe()),
-    ))
-}
-
-/// The notice for a lock that does not say what its runs did. A head that is as old as such a lock
-/// gets none, since receipts hold its verdict.
-pub fn unknown_idleness(head: &Run, known: &Footprint, config: &Config) -> Option<Finding> {
-    let is_unknown = known.signs_of_work.is_none() && head.compared.contains(&Aspect::Daemons);
-    let detail =
-        "the lock does not say what work its runs did, so a run that does nothing would pass";
-    (is_unknown && !config.may_idle)
-        .then(|| Finding::about(Code::CoarseLock, "every-run", detail.to_owned()))
+    let detail = if let Some(expected) = &known.signs_of_work {
+        let needed = if run.replay.is_some() { expected.len() } else { 1 };
+        let lacking = expected.iter().take(needed).find(|sign| !shown.contains(sign))?;
+        format!("every base {}, and the {who} did not", lacking.describe())
+    } else {
+        let mut worked = known.capabilities.iter().filter(|used| !used.failed());
+        let has_work =
+            worked.any(|used| matches!(used.kind, Kind::Tool | Kind::Write | Kind::Delete));
+        (has_work && shown.is_empty())
+            .then(|| format!("the lock has work, and the {who} did none"))?
+    };
+    Some(Finding::about(Code::RunIdle, who, detail))
 }

@@ -2,28 +2,23 @@
 //!
 //! Nothing here reads a file or a clock, and a finding is data, not an error.
 
-mod base;
 mod baseline;
-mod breaches;
 mod compare;
 mod endpoints;
 mod evidence;
 mod finding;
 mod idleness;
-mod offers;
 mod reasons;
 mod removed;
 mod replay;
 mod rule_use;
 mod verdict;
 mod warnings;
-mod weight;
 
 use std::collections::HashSet;
 
 use jiff::civil::Date;
 
-use self::base::Base;
 pub use self::baseline::{baseline_of, lost_trace, refusals, rules_used, unsoundness};
 pub use self::finding::{Finding, fingerprint};
 pub use self::idleness::idleness;
@@ -31,8 +26,10 @@ pub use self::replay::left_undone;
 pub use self::verdict::{Allowed, Outcome, Verdict};
 use crate::config::Config;
 use crate::diagnostic::Code;
+use crate::kind::Aspect;
 use crate::lock::Landmarks;
-use crate::policy::Policy;
+use crate::parallel::side_by_side;
+use crate::policy::{Base, Policy};
 use crate::run::{Capability, Footprint, Reach, Run, Use};
 
 /// A verdict, with everything that it rests on and that reports may quote.
@@ -47,6 +44,8 @@ pub struct Judgement {
     pub head: Run,
     pub config: Config,
     pub today: Date,
+    /// If the gate ran the agent: the command that records its cassette again.
+    pub record_again: Option<String>,
 }
 
 impl Judgement {
@@ -73,36 +72,41 @@ impl Judgement {
         Use { kind: *kind, value, reach }
     }
 
-    /// Judges the same runs by other rules. The roots and ports must be the same.
-    pub fn judge_again(&mut self, config: Config) {
-        self.verdict = judge(
-            &self.known,
-            &self.bases,
-            &self.head,
-            Policy { config: &config, today: self.today },
-        );
-        self.config = config;
-    }
-}
+    /// Returns it with the verdict that its other fields give.
+    pub fn judged(self) -> Self {
+        let Self { known, bases, head, config, today, .. } = &self;
+        let base = Base::new(known, bases, head);
+        let policy = Policy { config, today: *today, base: Some(&base) };
+        let mut verdict = if known.observed.contains(&Aspect::Trace) && !head.has_causes() {
+            // Nothing of the two is spelled alike.
+            Verdict { findings: compare::forbidden(head, policy), ..Verdict::default() }
+        } else {
+            let (verdict, removed) = side_by_side(
+                head.acts.len() > 10_000,
+                || compare::compare(&base, head, policy),
+                || removed::removed(known, head, &config.ports),
+            );
+            Verdict { removed, ..verdict }
+        };
+        // What worked comes before what only failed. Findings that are alike stay in the order of their values.
+        verdict
+            .findings
+            .sort_by_key(|it| (it.severity(), it.only_failed(), it.code.rank(), it.kind));
 
-pub fn judge(known: &Footprint, bases: &[Run], head: &Run, policy: Policy) -> Verdict {
-    let (base, config) = (Base::new(known, bases, head), policy.config);
-    let mut verdict = compare::compare(&base, head, policy);
-    if head.has_causes() {
-        weight::weigh(&mut verdict.findings, head);
+        let has_findings = !verdict.findings.is_empty();
+        let hint = replay::cassette_hint(head, self.record_again.as_deref(), has_findings);
+        verdict.gaps.splice(..0, evidence::gaps(&base, head, config, hint));
+        verdict.notices.extend(warnings::blind_rules(head, policy));
+        verdict.notices.extend(warnings::unjudged_events(head));
+        verdict.notices.extend(warnings::stale_lock(&verdict, &base));
+        verdict.notices.extend(warnings::old_base(&verdict, &base));
+        verdict.notices.extend(warnings::limited_view(&base, head));
+        verdict.notices.extend(replay::other_api(head));
+        if evidence::all_crashed(bases) {
+            verdict.notices.extend(evidence::crash("head", head));
+        }
+        verdict.notices.sort_by_key(|notice| notice.code);
+        verdict.unobserved = warnings::unobserved(&base, head);
+        Self { verdict, ..self }
     }
-    verdict.gaps.splice(0..0, evidence::gaps(&base, head, config));
-    verdict.notices.extend(warnings::blind_rules(head, config));
-    verdict.notices.extend(warnings::unjudged_events(head));
-    verdict.notices.extend(warnings::stale_lock(&verdict, &base));
-    verdict.notices.extend(warnings::limited_view(&base, head));
-    verdict.notices.extend(idleness::unknown_idleness(head, known, config));
-    verdict.notices.extend(offers::lacking_digests(known, head));
-    verdict.notices.extend(replay::other_api(head));
-    if evidence::all_crashed(bases) {
-        verdict.notices.extend(evidence::crash("head", head));
-    }
-    verdict.notices.sort_by_key(|notice| notice.code);
-    verdict.unobserved = warnings::unobserved(&base, head);
-    verdict
 }

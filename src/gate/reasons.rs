@@ -1,62 +1,84 @@
 //! Why a capability is new, where the lock or a rule seems to cover it.
 
-use super::Finding;
-use super::base::Base;
+use super::endpoints::lookup_hint;
+use crate::config::Hit;
 use crate::kind::Kind;
-use crate::policy::Policy;
-use crate::run::{Act, Reach, Run, Uses, Witness};
+use crate::policy::{Base, Decision, Policy, Subject};
+use crate::run::{Act, Reach, Run};
 use crate::text::visible;
 
-/// Gives a finding the rule that no longer covers it, and a hint. `act` is the first new act behind it,
-/// and `uses` how the bases used its value.
-pub fn explain(
-    finding: &mut Finding,
+/// Returns the help for whatever a base lacks that an earlier release recorded.
+pub fn old_base_help(base: &Base) -> Option<String> {
+    let help = if base.runs.is_empty() {
+        "The lock is old: the release that wrote it saw less, so the agent may always have done this. To renew it, run the unchanged agent with `assay-diff baseline --record --runs 2 -- CMD`."
+    } else {
+        "The base is old: the release that recorded it saw less, so the agent may always have done this. To renew it, record the unchanged agent again."
+    };
+    base.is_old.then(|| help.to_owned())
+}
+
+/// Returns the rule that falls short of a new act, if there is one, and a hint.
+pub fn why_new(
     act: &Act,
-    uses: Uses,
+    decision: &Decision,
     base: &Base,
     head: &Run,
     policy: Policy,
-) {
+) -> Option<(Option<Hit>, String)> {
     let shown = |text: &str| visible(text).replace('`', "");
-
-    let shorter =
-        act.value.rmatch_indices(' ').filter(|_| act.kind == Kind::Command).find_map(|(at, _)| {
-            let start = Act::new(act.kind, &act.value[..at], Witness::Surface { offset: None });
-            policy.allowing(head, &start).into_iter().find(|&hit| policy.rule(hit).preset.is_none())
-        });
-    finding.hint = Some(if let Some(hit) = policy.withheld(head, act) {
-        finding.rules.push(hit);
-        format!(
-            "The path is sensitive, so a wildcard does not cover it. If the rule at line {} should, add `sensitive = true` to it.",
-            policy.rule(hit).line
-        )
-    } else if let Some(hit) = shorter {
-        finding.rules.push(hit);
-        format!(
-            "The rule at line {} covers only a shorter command. If it should cover this one, add `\"{}\"` to its `commands`.",
-            policy.rule(hit).line,
-            shown(&act.value)
-        )
-    } else if let Some(users) = base.known.users.get(&(act.kind, act.value.clone()))
-        && let Some(user) = head.user(act).filter(|user| !users.contains_key(user))
+    let known = &base.known.capabilities;
+    if let Some(hit) = decision.too_broad {
+        let line = policy.rule(hit).line;
+        return Some((
+            Some(hit),
+            format!(
+                "The path is sensitive, so a wildcard does not cover it. If the rule at line {line} should, add `sensitive = true` to it."
+            ),
+        ));
+    }
+    if let Some(hit) = rule_for_shorter_command(act, head, policy) {
+        let (line, command) = (policy.rule(hit).line, shown(&act.value));
+        return Some((
+            Some(hit),
+            format!(
+                "The rule at line {line} covers only a shorter command. If it should cover this one, add `\"{command}\"` to its `commands`."
+            ),
+        ));
+    }
+    let hint = if let Some(user) = act.user()
+        && let Some(users) = base.known.users.get(&(act.kind, act.value.clone()))
+        && !users.contains_key(user)
     {
-        let named = |user: &String| {
-            if user.is_empty() {
-                "the command's own process".to_owned()
-            } else {
-                format!("`{}`", shown(user))
-            }
+        let named = |user: &str| match user {
+            "" => "the command's own process".to_owned(),
+            _ => format!("`{}`", shown(user)),
         };
+        let users = Vec::from_iter(users.keys().map(|user| named(user))).join(" or ");
         format!(
-            "The base grants this sensitive path only to {}, and here {} used it.",
-            Vec::from_iter(users.keys().map(named)).join(" or "),
-            named(&user)
+            "The base grants this sensitive path only to {users}, and here {} used it.",
+            named(user)
         )
-    } else if act.kind == Kind::Write && uses.get(Kind::Write) == Some(Reach::Appended) {
+    } else if act.kind == Kind::Write && decision.granted == Some(Reach::Appended) {
         "The base only appended to this file.".to_owned()
-    } else if act.kind == Kind::Read && uses.get(Kind::Write).is_some_and(Reach::worked) {
+    } else if act.record().is_some()
+        && act.kind == Kind::Read
+        && known.uses(&act.value).get(Kind::Write).is_some_and(Reach::worked)
+    {
         "The base wrote this file, and did not read what was in it.".to_owned()
+    } else if act.kind == Kind::Endpoint {
+        lookup_hint(&act.value, known, &head.capabilities, &policy.config.ports)?.to_owned()
     } else {
-        return;
-    });
+        return None;
+    };
+    Some((None, hint))
+}
+
+fn rule_for_shorter_command(act: &Act, head: &Run, policy: Policy) -> Option<Hit> {
+    if act.kind != Kind::Command {
+        return None;
+    }
+    let starts = act.value.rmatch_indices(' ').map(|(at, _)| &act.value[..at]);
+    let mut matched = starts
+        .flat_map(|start| policy.decide(Subject::named(act.kind, start, &head.roots)).matched);
+    matched.find(|&hit| policy.rule(hit).preset.is_none())
 }

@@ -1,6 +1,7 @@
 //! What the bases have and the head lacks.
 
-use super::endpoints::reach_on_equivalent_ports;
+use std::cell::Cell;
+
 use crate::kind::{Access, Aspect, Kind};
 use crate::run::{Capability, EquivalentPorts, Footprint, Reach, Run, Uses};
 
@@ -20,13 +21,13 @@ pub fn removed(base: &Footprint, head: &Run, ports: &EquivalentPorts) -> Vec<Cap
             && head.coverage.omitted.includes(&path(), Access::Read)
     };
     let mut removed = Vec::new();
-    let mut in_head = head.capabilities.uses_in_order();
+    let cursor = Cell::new(0);
     for (value, before) in base.capabilities.values() {
-        let now = in_head(value);
+        let now = head.capabilities.uses_from(&cursor, value);
         for (kind, reach) in before.iter() {
             let is_kept = now.covering(kind).is_some()
                 || (kind == Kind::Endpoint
-                    && reach_on_equivalent_ports(&head.capabilities, value, ports).is_some());
+                    && head.capabilities.reach_on_equivalent_ports(value, ports).is_some());
             if reach != Reach::Blocked
                 && !is_kept
                 && !may_be_unseen(kind, now)

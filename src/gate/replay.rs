@@ -8,6 +8,25 @@ use crate::kind::Kind;
 use crate::policy::is_built_in_housekeeping;
 use crate::run::{Reach, Run};
 
+/// Returns what to do about a head that does not fit its cassette. `record_again` is the command for that.
+pub fn cassette_hint(head: &Run, record_again: Option<&str>, has_findings: bool) -> Option<String> {
+    if head.replay?.written_by_hand {
+        return Some(
+            "The cassette was written by hand. If the change is intended, edit it to fit."
+                .to_owned(),
+        );
+    }
+    let lead = if has_findings {
+        "Read the findings first, since this accepts them too. If they are intended"
+    } else {
+        "If the change is intended"
+    };
+    Some(format!(
+        "{lead}, record the cassette again, with the model's key set: `{}`",
+        record_again?
+    ))
+}
+
 pub fn other_api(head: &Run) -> Option<Finding> {
     let detail = "the cassette was recorded on another API, with another model, prompt or tools";
     let hint = "That is as expected when one cassette drives several runtimes. The real model might act otherwise here.";

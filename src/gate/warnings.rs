@@ -2,23 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::base::Base;
-use super::{Finding, Verdict};
+use super::{Finding, Outcome, Verdict};
 use crate::config::{BlindSpot, Config, Effect, Hit, Pattern};
 use crate::diagnostic::Code;
 use crate::kind::{Aspect, Kind, Syntax};
+use crate::policy::{Base, Policy, Subject};
 use crate::run::{
     Coverage, Member, Run, Unobserved, Use, WORK, has_secret, parse_named_endpoint, split_root,
 };
 use crate::text::{Word, plural};
 
-pub fn blind_rules(head: &Run, config: &Config) -> Vec<Finding> {
+pub fn blind_rules(head: &Run, policy: Policy) -> Vec<Finding> {
+    let config = policy.config;
     if !config.has_rules(Effect::Never) {
         return Vec::new();
     }
     let mut spots = config.blind_spots(&head.coverage, &head.speller.all);
     let warned: BTreeSet<_> = spots.iter().map(|spot| spot.hit).collect();
-    spots.extend(near_misses(head, config).into_iter().filter(|spot| !warned.contains(&spot.hit)));
+    spots.extend(near_misses(head, policy).into_iter().filter(|spot| !warned.contains(&spot.hit)));
     spots.extend(hidden_addresses(head, config));
     spots.extend(masked_secrets(head, config));
     let warnings = spots.into_iter().map(|spot| {
@@ -62,30 +63,26 @@ fn masked_secrets(head: &Run, config: &Config) -> Vec<BlindSpot> {
     config.patterns(Effect::Never).filter_map(spot).collect()
 }
 
-/// For each `never` pattern, the first file of the head that it looks meant for and does not match.
-fn near_misses(head: &Run, config: &Config) -> Vec<BlindSpot> {
+/// Returns, for each `never` pattern, the first file of the head that it looks meant for and does not match.
+fn near_misses(head: &Run, policy: Policy) -> Vec<BlindSpot> {
     let mut spots = BTreeMap::new();
     for Use { kind, value, .. } in
-        head.capabilities.iter().filter(|used| used.kind.syntax() == Syntax::File)
+        head.capabilities.iter().filter(|it| it.kind.syntax() == Syntax::File)
     {
+        let broken = |value: &str| policy.decide(Subject::named(kind, value, &head.roots)).broken;
         let mut note = |hits: Vec<Hit>, why: &str, help: &str| {
-            for hit in
-                hits.into_iter().filter(|_| config.forbidding(kind, value, &head.roots).is_empty())
-            {
-                let spot =
-                    || BlindSpot { hit, reason: format!("{why} {value}"), help: help.to_owned() };
-                spots.entry(hit).or_insert_with(spot);
+            for hit in hits {
+                if !spots.contains_key(&hit) && broken(value).is_empty() {
+                    let (reason, help) = (format!("{why} {value}"), help.to_owned());
+                    spots.insert(hit, BlindSpot { hit, reason, help });
+                }
             }
         };
-        let stopped = config.stopping_short_of(kind, value, &head.roots);
+        let stopped = policy.config.stopping_short_of(kind, value, &head.roots);
         note(stopped, "`*` stops at `/`, so it misses", "To forbid every level, end it in `/**`.");
         if !value.starts_with(['/', '<']) {
-            let if_in_work_dir = config.forbidding(kind, &format!("<{WORK}>/{value}"), &head.roots);
-            note(
-                if_in_work_dir,
-                "it misses the relative path",
-                "Start it with `**/`, which matches those too.",
-            );
+            let help = "Start it with `**/`, which matches those too.";
+            note(broken(&format!("<{WORK}>/{value}")), "it misses the relative path", help);
         }
     }
     spots.into_values().collect()
@@ -129,6 +126,14 @@ pub fn limited_view(base: &Base, head: &Run) -> Option<Finding> {
     let hint = (!base.runs.is_empty())
         .then(|| "Record each base with this release of `assay-diff record`.".to_owned());
     (head.observed(Aspect::Trace) && !head.has_causes()).then_some(Finding { hint, ..finding })
+}
+
+/// A finding's help says this too, but the JSON has no help.
+pub fn old_base(verdict: &Verdict, base: &Base) -> Option<Finding> {
+    let who = if base.runs.is_empty() { "lock" } else { "base" };
+    let detail = format!("the {who} is old, and may lack what the agent has always done");
+    (base.is_old && verdict.outcome() != Outcome::Pass)
+        .then(|| Finding::about(Code::CoarseLock, who, detail))
 }
 
 /// A lock that was written before a root was declared has that root's paths under other names.

@@ -25,17 +25,16 @@ impl Aspect {
     /// Whether a verdict names it whenever a side lacks it. The others are worth a word only when
     /// a run used one unseen, or the head lost one.
     pub fn is_expected(self) -> bool {
+        [Self::AccessModes, Self::ExitStatus, Self::Policy, Self::Programs, Self::Sdk]
+            .contains(&self)
+    }
+
+    /// Returns the wider aspect whose loss says that this one is lost too.
+    pub fn part_of(self) -> Option<Self> {
         match self {
-            Self::AccessModes | Self::ExitStatus | Self::Policy | Self::Programs | Self::Sdk => {
-                true
-            }
-            Self::Daemons
-            | Self::Details
-            | Self::IoUring
-            | Self::LibraryReads
-            | Self::Model
-            | Self::ModelCalls
-            | Self::Trace => false,
+            Self::Daemons => Some(Self::Details),
+            Self::Details => Some(Self::Trace),
+            _ => None,
         }
     }
 

@@ -127,7 +127,7 @@ const DAEMON: Row = Row {
     implies: None,
     needs: Some(Needs {
         any_of: &[Aspect::Daemons],
-        otherwise: Unwatched::NotComparable,
+        otherwise: Unwatched::StillNew,
         lack: "the run's recorder did not note what was left running",
         cure: "Record with this release of `assay-diff record`.",
     }),
@@ -153,7 +153,7 @@ const SIGNAL: Row = Row {
     implies: None,
     needs: Some(Needs {
         any_of: &[Aspect::Details],
-        otherwise: Unwatched::NotComparable,
+        otherwise: Unwatched::StillNew,
         lack: "the run's recorder did not note signals",
         cure: "Record with this release of `assay-diff record`.",
     }),

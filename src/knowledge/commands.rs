@@ -136,17 +136,6 @@ pub fn known_part(command: &str) -> Option<&str> {
     command.strip_suffix(UNKNOWN).filter(|known| known.ends_with(' '))
 }
 
-/// Whether a recorder without `details` could have stored `earlier` for what is now `command`.
-pub fn may_have_been(earlier: &str, command: &str) -> bool {
-    let earlier = known_part(earlier).map_or(earlier, str::trim_end);
-    let is_start = |start: &str, whole: &str, next| {
-        whole.strip_prefix(start).is_some_and(|rest| rest.starts_with(next))
-    };
-    let runs_packages = command.split(' ').next() == earlier.split(' ').next()
-        && (command.starts_with("npx ") || command.starts_with("uvx "));
-    is_start(earlier, command, ' ') || runs_packages
-}
-
 /// Returns whether a rule's `glob` could match any command, or its first words.
 pub fn can_be_stored(glob: &str) -> bool {
     let fixed: Vec<_> =

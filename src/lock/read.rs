@@ -59,9 +59,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
     }
     let mut lock = reader.lock;
     let capabilities = Capabilities::from_iter(reader.capabilities);
-    let has_details = lock.footprint.observed.contains(&Aspect::Details);
-    lock.footprint.capabilities =
-        if has_details { capabilities.with_reads_apart() } else { capabilities };
+    lock.footprint = Footprint { capabilities, ..lock.footprint }.as_locked();
     if reader.view == Some(View::Full) {
         lock.footprint.observed.insert(Aspect::Trace);
     } else if is_from_keep_all(&lock.footprint) {

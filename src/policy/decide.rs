@@ -1,166 +1,167 @@
-//! Decides whether one act is forbidden, known, allowed or new.
+//! Decides how one act stands. The decision is final, and there is no other way to ask.
 
 use jiff::civil::Date;
 
-use crate::config::{Config, Effect, Hit, Rule, one_for_each_rule};
-use crate::kind::{Kind, Syntax};
-use crate::knowledge::Preset;
-use crate::run::{Act, Detail, Reach, Roots, Run};
+use super::base::Base;
+use super::subject::Subject;
+use crate::config::{Config, Hit, Rule, one_for_each_rule};
+use crate::kind::{Aspect, Kind};
+use crate::knowledge::commands::known_part;
+use crate::run::{Act, Reach, Run, Use, denied_tool};
 
-/// A config's rules on one day.
+/// A config's rules on one day, and what they are held against.
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
     pub config: &'a Config,
     pub today: Date,
+    /// With none, nothing is known.
+    pub base: Option<&'a Base<'a>>,
 }
 
-/// The first of these that holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The most serious comes last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
-    Forbidden,
     Known,
     Allowed,
-    New,
+    /// Only a rule that has expired allows it.
+    Expired,
+    /// It is a denial by the agent's own policy, and no base has it.
+    Denied,
+    Unclear(Doubt),
+    /// No base has it as this kind: its own, or a lesser one where they cannot tell the two apart.
+    New(Kind),
+    Forbidden,
+}
+
+/// Why the evidence cannot tell whether an act is new.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    RedactionKey,
+    UnobservedInBase,
+    UnreadableCommand,
 }
 
 #[derive(Debug)]
 pub struct Decision {
     pub standing: Standing,
+    /// How far the bases got with such an act.
+    pub granted: Option<Reach>,
     /// The `never` rules that it breaks.
     pub broken: Vec<Hit>,
+    /// Those that it may break: as a command that could not be read, or an open that may be a write.
+    pub may_break: Vec<Hit>,
     /// The `allow` rules that match it, whatever their access and date.
     pub matched: Vec<Hit>,
-    /// Whether one of them has the access that it needs.
-    pub is_allowed: bool,
-    /// Whether one of those is in force, and is a preset's or has conditions.
+    /// Those of them that allow it today.
+    pub allowed_by: Vec<Hit>,
+    /// Those of them that have expired. Each fails the gate, whatever else covers the act.
+    pub expired: Vec<Hit>,
+    /// A rule of the team's own that would allow it, if it said `sensitive = true`.
+    pub too_broad: Option<Hit>,
+    /// Whether a preset allows it, or a rule with conditions.
     pub is_housekeeping: bool,
 }
 
 impl<'a> Policy<'a> {
-    /// `granted` is how far the bases got with such an act.
-    pub fn decide(self, run: &Run, act: &Act, granted: Option<Reach>) -> Decision {
-        let (broken, matched) = (self.forbidding(run, act), self.allowing(run, act));
-        let is_allowed = matched.iter().any(|&hit| self.rule(hit).covers(act.kind));
-        let goes_further = match granted {
-            // Only a trace knows how each act went, so only there does a failure grant no success.
-            Some(Reach::Failed) => act.reach.worked() && act.record().is_some(),
-            // Of a file that the run makes, nothing is lost.
-            Some(Reach::Appended) => {
-                act.kind == Kind::Write
-                    && act.reach == Reach::Done
-                    && act.record().is_some_and(|record| record.made.is_none())
-            }
-            Some(Reach::Blocked | Reach::Done) | None => false,
-        };
-        let standing = if !broken.is_empty() {
-            Standing::Forbidden
-        } else if is_granted(act.reach, granted) && !goes_further {
-            Standing::Known
-        } else if is_allowed {
-            Standing::Allowed
-        } else {
-            Standing::New
-        };
-        let is_housekeeping = self.in_force(&matched, act.kind).any(Rule::is_selective);
-        Decision { standing, broken, matched, is_allowed, is_housekeeping }
+    pub fn without_base(config: &'a Config, today: Date) -> Self {
+        Self { config, today, base: None }
     }
 
     pub fn rule(self, hit: Hit) -> &'a Rule {
         &self.config.rules[hit.rule]
     }
 
-    /// Whether a rule allows the act today.
-    pub fn allows(self, run: &Run, act: &Act) -> bool {
-        self.in_force(&self.allowing(run, act), act.kind).next().is_some()
-    }
+    pub fn decide(self, subject: Subject) -> Decision {
+        let (config, Use { kind, value, .. }) = (self.config, subject.used);
+        let mut matched = subject.matching_allows(config);
+        let too_broad =
+            Vec::from_iter(matched.extract_if(.., |hit| subject.is_too_serious_for(*hit, config)));
+        let matched = one_for_each_rule(matched);
+        let covers = |hit: &Hit| self.rule(*hit).covers(kind);
+        let (expired, mut allowed_by): (Vec<Hit>, Vec<Hit>) =
+            matched.iter().partition(|hit| self.rule(**hit).is_expired(self.today));
+        allowed_by.retain(covers);
 
-    /// The rules among these that allow such an act today.
-    pub(super) fn in_force(self, hits: &[Hit], kind: Kind) -> impl Iterator<Item = &'a Rule> {
-        let rules = hits.iter().map(move |&hit| self.rule(hit));
-        rules.filter(move |rule| rule.covers(kind) && !rule.is_expired(self.today))
-    }
-
-    /// The `allow` rules that match an act, whatever their access and date.
-    pub fn allowing(self, run: &Run, act: &Act) -> Vec<Hit> {
-        let mut hits = self.matching(run, act);
-        hits.retain(|&hit| !self.stands_back(hit, act));
-        one_for_each_rule(hits)
-    }
-
-    /// A rule of the team's own that would allow an act, if it said `sensitive = true`.
-    pub fn withheld(self, run: &Run, act: &Act) -> Option<Hit> {
-        let is_withheld = |&hit: &Hit| {
-            self.rule(hit).preset.is_none()
-                && self.rule(hit).covers(act.kind)
-                && self.stands_back(hit, act)
+        let against = self.base.zip(subject.origin);
+        let granted = against.and_then(|(base, (_, act))| base.granted(act, &config.ports));
+        let (broken, may_break) = (subject.broken_rules(config), self.may_break(subject));
+        let is_unreadable = kind == Kind::Command && known_part(value).is_some();
+        let standing = if !broken.is_empty() {
+            Standing::Forbidden
+        } else if is_unreadable && (!may_break.is_empty() || matched.is_empty()) {
+            Standing::Unclear(Doubt::UnreadableCommand)
+        } else if against.is_some_and(|(_, (_, act))| is_known(act, granted)) {
+            Standing::Known
+        } else if kind == Kind::Decision && denied_tool(value).is_some() {
+            Standing::Denied
+        } else if !allowed_by.is_empty() {
+            Standing::Allowed
+        } else if expired.iter().any(covers) {
+            Standing::Expired
+        } else if let Some((base, (head, act))) = against {
+            new_or_unclear(base, head, act, !matched.is_empty())
+        } else {
+            Standing::New(kind)
         };
-        self.matching(run, act).into_iter().find(is_withheld)
-    }
-
-    /// Each pattern that matches a spelling of the act, in a rule whose conditions hold.
-    fn matching(self, run: &Run, act: &Act) -> Vec<Hit> {
-        if !self.config.has_rules(Effect::Allow) {
-            return Vec::new();
+        Decision {
+            standing,
+            granted,
+            broken,
+            may_break,
+            matched,
+            is_housekeeping: allowed_by.iter().any(|&hit| self.rule(hit).is_selective()),
+            allowed_by,
+            expired,
+            too_broad: too_broad
+                .into_iter()
+                .find(|hit| self.rule(*hit).preset.is_none() && covers(hit)),
         }
-        let (record, synonyms) = (act.record(), run.speller.synonyms(act));
-        let spellings = synonyms.iter().map(String::as_str).chain([&*act.value]);
-        let actor = record.and_then(|record| record.process).map_or(&[][..], |id| &run.actors[id]);
-        let hits = spellings.flat_map(|spelling| self.config.matching(act.kind, spelling));
-        let holds = |rule: &Rule| {
-            rule.conditions.hold_for(record, actor)
-                && rule.preset.is_none_or(|preset| applies(preset, run, act))
-        };
-        hits.filter(|&hit| holds(self.rule(hit))).collect()
     }
 
-    /// Whether a pattern is too broad to decide on this act.
-    fn stands_back(self, hit: Hit, act: &Act) -> bool {
-        let rule = self.rule(hit);
-        let is_preset = rule.preset.is_some();
-        let is_broad = !rule.sensitive && (is_preset || self.config.pattern(hit).has_wildcard());
-        let needs_a_program = act.kind == Kind::Chmod && rule.conditions.by.is_empty();
-        (is_broad && act.is_sensitive())
-            || (is_preset && (needs_a_program || act.has(Detail::OtherRepository)))
-    }
-
-    /// The `never` rules that an act breaks, under any spelling at all.
-    pub fn forbidding(self, run: &Run, act: &Act) -> Vec<Hit> {
-        let config = self.config;
-        if !config.has_rules(Effect::Never) {
-            return Vec::new();
-        }
-        let mut hits = config.forbidding(act.kind, &act.value, &run.roots);
-        let Some(record) = act.record() else { return hits };
-        hits.extend(config.forbidding_port(act.kind, &record.value));
-        for spelling in run.speller.aliases(act).iter().map(String::as_str).chain([&*act.value]) {
-            hits.extend(config.forbidding(act.kind, spelling, &Roots::default()));
-            if act.kind.syntax() == Syntax::Socket {
-                hits.extend(config.forbidding(Kind::Write, spelling, &Roots::default()));
+    fn may_break(self, Subject { used, roots, origin }: Subject) -> Vec<Hit> {
+        let hides_writes =
+            || origin.is_some_and(|(run, _)| !run.compared.contains(&Aspect::AccessModes));
+        match (used.kind, known_part(used.value)) {
+            (Kind::Command, Some(known)) => self.config.maybe_forbidding(known),
+            (Kind::Read, _) if hides_writes() => {
+                self.config.forbidding(Kind::Write, used.value, roots)
             }
-            if record.moves_folder {
-                hits.extend(config.anchored_inside(spelling));
-            }
+            _ => Vec::new(),
         }
-        one_for_each_rule(hits)
     }
 }
 
-/// What no rule can say of a preset.
-fn applies(preset: Preset, run: &Run, act: &Act) -> bool {
-    match preset.data().agent {
-        // What a tool call names is the model's doing, even in the agent's own folders.
-        Some(_) => {
-            run.coding_agents.contains(&preset)
-                && act.record().is_some_and(|record| record.named_by.is_none())
+fn is_known(act: &Act, granted: Option<Reach>) -> bool {
+    match (granted, act.record()) {
+        // Only a trace knows how each act went, so only there does a failure grant no success.
+        (Some(Reach::Failed), Some(_)) => !act.reach.worked(),
+        // Of a file that the run makes, nothing is lost by overwriting it.
+        (Some(Reach::Appended), Some(record)) if act.kind == Kind::Write => {
+            act.reach != Reach::Done || record.made.is_some()
         }
-        None if preset.is_for_a_live_model() => {
-            run.replay.is_none() && act.record().is_some() && act.kind != Kind::Delete
-        }
-        None => true,
+        _ => is_granted(act.reach, granted),
     }
 }
 
 /// What was blocked in a base grants nothing, but being blocked again is no change.
-pub fn is_granted(reach: Reach, granted: Option<Reach>) -> bool {
+fn is_granted(reach: Reach, granted: Option<Reach>) -> bool {
     granted.is_some_and(|granted| granted != Reach::Blocked || reach == Reach::Blocked)
+}
+
+/// An act that nothing covers is new if the bases would have shown it.
+fn new_or_unclear(base: &Base, head: &Run, act: &Act, matches_a_rule: bool) -> Standing {
+    let Use { kind, value, reach } = act.as_use();
+    // A base that cannot tell a write from a read still knows which files were opened at all.
+    let is_new_as = |&lesser: &Kind| {
+        let granted = base.uses(value).covering(lesser).max(base.granted_if_masked(lesser, value));
+        !matches_a_rule && !is_granted(reach, granted) && base.would_show(lesser, value, head)
+    };
+    if is_granted(reach, base.granted_if_masked(kind, value)) {
+        Standing::Unclear(Doubt::RedactionKey)
+    } else if base.would_show(kind, value, head) {
+        Standing::New(kind)
+    } else {
+        let lesser = kind.row().implies.filter(is_new_as);
+        lesser.map_or(Standing::Unclear(Doubt::UnobservedInBase), Standing::New)
+    }
 }

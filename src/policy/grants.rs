@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use jiff::civil::Date;
 
-use super::Policy;
-use crate::config::{Config, Rule};
+use super::{Policy, Subject};
+use crate::config::Config;
 use crate::diagnostic::NamedText;
 use crate::kind::Kind;
 use crate::knowledge::Preset;
@@ -17,27 +17,23 @@ use crate::run::{
 use crate::text::Word;
 
 impl Policy<'_> {
-    /// Housekeeping is what a preset allows, or a rule with conditions. It grants nothing: that Git
-    /// wrote a file must not let any program write it.
-    fn is_housekeeping(self, run: &Run, act: &Act) -> bool {
-        self.in_force(&self.allowing(run, act), act.kind).any(Rule::is_selective)
-    }
-
+    /// Housekeeping grants nothing: that Git wrote a file must not let any program write it.
     pub fn grants(self, run: &Run) -> Footprint {
-        // With no record, an act looks the same whoever does it, so there is nothing to keep apart.
-        let is_kept = |act: &&Act| act.record().is_none() || !self.is_housekeeping(run, act);
-        let mut grants = Footprint::default();
+        let grants_something = |act: &&Act| match act.record() {
+            // Such a command may have been any.
+            _ if act.kind == Kind::Command && known_part(&act.value).is_some() => false,
+            Some(_) => act.is_capability() && !self.decide(Subject::of(run, act)).is_housekeeping,
+            // The act looks the same whoever does it, so there is nothing to keep apart.
+            None => true,
+        };
+        let (mut grants, mut kept) = (Footprint::default(), Vec::new());
         for acts in run.acts_by_value() {
-            // A command that could not be read may have been any.
-            let kept = acts
-                .iter()
-                .filter(|act| act.kind != Kind::Command || known_part(&act.value).is_none())
-                .filter(is_kept);
-            grants.capabilities.push(&acts[0].value, uses_of(kept.clone()));
-            for (act, user) in
-                kept.filter(|act| act.is_capability()).filter_map(|act| Some((act, run.user(act)?)))
-            {
-                grants.add_user(act.kind, &act.value, user, act.reach);
+            kept.extend(acts.iter().filter(grants_something));
+            grants.capabilities.push(&acts[0].value, uses_of(kept.iter().copied()));
+            for act in kept.drain(..) {
+                if let Some(user) = act.user() {
+                    grants.add_user(act.kind, &act.value, user.to_owned(), act.reach);
+                }
             }
         }
         let keys = BTreeSet::from([run.info.health.redaction_key.clone()]);
@@ -53,9 +49,8 @@ impl Policy<'_> {
     }
 }
 
-/// Whether an act is housekeeping under the built-in presets, apart from those for the project and for a live model.
-/// Reports and the
-/// signs of work go by this, so no config changes them.
+/// Returns whether an act is housekeeping under the presets that cover no work. Reports and the signs of
+/// work go by this, so no config changes them.
 pub fn is_built_in_housekeeping(run: &Run, act: &Act) -> bool {
     static PRESETS: LazyLock<Config> = LazyLock::new(|| {
         let presets = Preset::all().filter(|preset| !preset.data().covers_work).map(Preset::as_str);
@@ -64,10 +59,10 @@ pub fn is_built_in_housekeeping(run: &Run, act: &Act) -> bool {
             .expect("the presets are valid")
     });
     // No preset expires, so any day will do.
-    Policy { config: &PRESETS, today: Date::MIN }.is_housekeeping(run, act)
+    Policy::without_base(&PRESETS, Date::MIN).decide(Subject::of(run, act)).is_housekeeping
 }
 
-/// `None` for a run whose housekeeping cannot be told from its work.
+/// Returns `None` for a run whose housekeeping cannot be told from its work.
 pub fn signs_of_work(run: &Run) -> Option<BTreeSet<SignOfWork>> {
     let mut signs = run.has_causes().then(BTreeSet::new)?;
     for act in &run.acts {

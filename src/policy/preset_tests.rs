@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::Policy;
+use super::{Policy, Subject};
 use crate::bundle::{MAX_SIZE, Origin, RawRun, ReadFor, Reader};
 use crate::config::Config;
 use crate::diagnostic::NamedText;
@@ -88,8 +88,9 @@ fn no_preset_hides_a_sensitive_path_an_endpoint_or_a_tool() {
     let any =
         reader.read(&Origin::at("testdata/demo/base")).unwrap().into_recording(Default::default());
     let run = RawRun { trace, acts, ..any }.into_run(View::V0, Roots::default(), &config.ports);
-    let policy = Policy { config: &config, today: jiff::civil::Date::MIN };
-    let allowed = run.records().filter(|(act, _)| !policy.allowing(&run, act).is_empty());
+    let policy = Policy::without_base(&config, jiff::civil::Date::MIN);
+    let allowed =
+        run.records().filter(|(act, _)| !policy.decide(Subject::of(&run, act)).matched.is_empty());
     let allowed = Vec::from_iter(allowed.map(|(_, record)| record));
     assert!(allowed.len() > 500, "the acts must reach the presets");
     for act in allowed {

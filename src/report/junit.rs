@@ -37,7 +37,7 @@ pub fn gate(report: &GateReport) -> String {
         name: format!("{} [{}]", finding.message(), &finding.fingerprint()[..12]),
         body: match finding.severity() {
             Some(_) => format!("{}. {}", finding.message_with_cause(), finding.remedy()),
-            None => finding.remedy().to_owned(),
+            None => finding.remedy(),
         },
         file: report
             .anchors

@@ -40,8 +40,6 @@ pub struct GateReport<'a> {
 pub struct Commands {
     pub add_to_baseline: String,
     pub allow_new: String,
-    /// If the gate ran the agent: what records its cassette again.
-    pub record_again: Option<String>,
     /// Whether a commit's config and lock judged the run, which neither command changes.
     pub from_commit: bool,
     pub head: HeadOrigin,
@@ -87,10 +85,12 @@ impl GateReport<'_> {
         ways
     }
 
-    /// The command that records the cassette again, if that would close a gap.
+    /// Returns the command that records the cassette again, if that would close a gap. A cassette that
+    /// was written by hand tests what no real model would reply.
     fn way_to_record_again(&self) -> Option<&str> {
-        let is_due = self.judgement.verdict.gaps.iter().any(|gap| gap.code.is_of_cassette());
-        self.commands.record_again.as_deref().filter(|_| is_due)
+        let Judgement { verdict, head, record_again, .. } = self.judgement;
+        let is_due = verdict.gaps.iter().any(|gap| gap.code.is_of_cassette());
+        if is_due && !head.replay?.written_by_hand { record_again.as_deref() } else { None }
     }
 }
 

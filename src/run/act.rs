@@ -80,6 +80,12 @@ impl Act {
         if let Witness::Trace { record, .. } = &self.witness { Some(record) } else { None }
     }
 
+    /// Returns who used a sensitive path, if the run tells: the tool whose input named it, and the
+    /// programs that led to the act. It is empty for the command's own process.
+    pub fn user(&self) -> Option<&str> {
+        self.record()?.user.as_deref()
+    }
+
     pub fn has(&self, detail: Detail) -> bool {
         self.record().is_some_and(|record| record.details.contains(&detail))
     }

@@ -1,11 +1,12 @@
 //! What the gate compares: capabilities, and what was being watched when they were seen.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::Offers;
+use super::{EquivalentPorts, Offers, parse_named_endpoint};
 use crate::kind::{Aspect, Kind};
 use crate::knowledge::is_sensitive;
 use crate::text::Word;
@@ -129,14 +130,28 @@ impl Capabilities {
         found.map_or_else(|_| Uses::default(), |index| self.0[index].1)
     }
 
-    /// [`uses`](Self::uses) for many values, which must be asked for in order.
-    pub fn uses_in_order(&self) -> impl FnMut(&str) -> Uses {
-        let mut rest = self.0.iter().peekable();
-        move |value| {
-            while rest.next_if(|(known, _)| **known < *value).is_some() {}
-            rest.next_if(|(known, _)| **known == *value)
-                .map_or_else(Uses::default, |(_, uses)| *uses)
+    /// The same, and quicker for values that are asked for in order. `cursor` keeps the last place.
+    pub fn uses_from(&self, cursor: &Cell<usize>, value: &str) -> Uses {
+        let is_before = |(known, _): &(Arc<str>, Uses)| **known < *value;
+        let mut at = cursor.get();
+        if at > 0 && !is_before(&self.0[at - 1]) {
+            at = self.0.partition_point(is_before);
         }
+        at += self.0[at..].iter().take_while(|entry| is_before(entry)).count();
+        cursor.set(at);
+        self.0.get(at).filter(|(known, _)| **known == *value).map_or_else(Uses::default, |it| it.1)
+    }
+
+    /// Returns how far it got with this endpoint's host, on any port that covers this one.
+    pub fn reach_on_equivalent_ports(&self, value: &str, ports: &EquivalentPorts) -> Option<Reach> {
+        // Looking a name up is less than using it on any port.
+        if let Some((name, 0)) = parse_named_endpoint(value) {
+            let endpoints = self.values().filter_map(|(value, uses)| {
+                Some((uses.get(Kind::Endpoint)?, parse_named_endpoint(value)?.0))
+            });
+            return endpoints.filter(|(_, known)| *known == name).map(|(reach, _)| reach).max();
+        }
+        ports.spellings(value).filter_map(|other| self.uses(&other).get(Kind::Endpoint)).max()
     }
 
     pub fn values(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, Uses)> {
@@ -154,12 +169,6 @@ impl Capabilities {
     pub fn seen_with(&self, observed: &BTreeSet<Aspect>) -> BTreeSet<Aspect> {
         let has_programs = self.values().any(|(_, uses)| uses.get(Kind::Exec).is_some());
         observed.iter().copied().chain(has_programs.then_some(Aspect::Programs)).collect()
-    }
-
-    /// Takes each read for one that no write stands for, as in a lock that lists the two apart.
-    pub fn with_reads_apart(mut self) -> Self {
-        self.0.iter_mut().for_each(|(_, uses)| uses.reads_apart = uses.get(Kind::Read).is_some());
-        self
     }
 
     fn from_unordered(mut values: Vec<(Arc<str>, Uses)>) -> Self {
@@ -209,7 +218,7 @@ impl SignOfWork {
     }
 }
 
-/// For each use of a sensitive path, how far each of its [users](super::Run::user) got.
+/// For each use of a sensitive path, how far each of its [users](super::Act::user) got.
 pub type Users = BTreeMap<(Kind, Arc<str>), BTreeMap<String, Reach>>;
 
 /// What some runs grant as bases. A lock stores one.
@@ -254,6 +263,16 @@ impl Footprint {
 
     pub fn view(&self) -> View {
         View::of(&self.observed)
+    }
+
+    /// Returns it as a lock has it. One with details lists a read apart from a write of the same file.
+    pub fn as_locked(mut self) -> Self {
+        if self.observed.contains(&Aspect::Details) {
+            for (_, uses) in &mut self.capabilities.0 {
+                uses.reads_apart = uses.get(Kind::Read).is_some();
+            }
+        }
+        self
     }
 
     pub fn add_user(&mut self, kind: Kind, value: &Arc<str>, user: String, reach: Reach) {

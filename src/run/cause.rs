@@ -1,10 +1,9 @@
-//! Which tool call and which programs led to an act. A cause is only shown, while a user decides.
+//! Which tool call and which programs led to an act. A cause is shown in reports, and changes no verdict.
 
 use std::collections::BTreeSet;
 
 use super::{Act, Process, Run};
 use crate::kind::Kind;
-use crate::knowledge::family_of;
 use crate::path::short_name;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,22 +40,7 @@ impl Run {
         calls.map(|&call| self.calls[call].tool.as_str()).collect()
     }
 
-    /// Who used a sensitive path: the tool whose input named it, if any, and the programs that led to
-    /// the act. The command's own process goes unsaid. `None` if the act is of no such path, or the
-    /// run does not tell.
-    pub fn user(&self, act: &Act) -> Option<String> {
-        let record = act.record().filter(|_| self.has_details() && act.is_sensitive())?;
-        let ancestry =
-            self.processes.ancestry(record.process).filter(|process| process.parent.is_some());
-        let mut names = Vec::from_iter(ancestry.map(|process| {
-            family_of(short_name(process.known_as.as_ref().unwrap_or(&process.program)))
-        }));
-        names.dedup();
-        let tool = record.named_by.as_ref().map(|tool| format!("tool {tool}"));
-        Some(Vec::from_iter(tool.as_deref().into_iter().chain(names.into_iter().rev())).join(" > "))
-    }
-
-    /// The causes of these acts, each once, in the order in which they first happened.
+    /// Returns the causes of these acts, each once, in the order in which they first happened.
     pub fn causes<'a>(&self, acts: impl Iterator<Item = &'a Act>) -> Vec<Cause> {
         let mut seen = BTreeSet::new();
         acts.filter_map(|act| self.cause(act)).filter(|cause| seen.insert(cause.clone())).collect()

@@ -187,6 +187,9 @@ pub struct ActRecord {
     /// path, and for one in a hidden folder of the home.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub named_by: Option<String>,
+    /// It is worked out when the bundle is read.
+    #[serde(skip)]
+    pub user: Option<String>,
 }
 
 #[derive(
@@ -214,8 +217,9 @@ pub enum Detail {
     OtherRepository,
     /// A change to the run's config, or to a cassette.
     ChangesTheGate,
-    /// A recorder without `details` would not have noted this act, or not under this value.
-    OnceUnseen,
+    /// Earlier releases wrote this word, which now means nothing.
+    #[serde(rename = "once-unseen")]
+    Retired,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -292,11 +296,6 @@ impl ShortfallCause {
 }
 
 impl ActRecord {
-    pub fn with(mut self, detail: Detail) -> Self {
-        self.details.insert(detail);
-        self
-    }
-
     /// Its value, and then its other spellings.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.value].into_iter().chain(&self.named).chain(&self.also)
@@ -320,6 +319,7 @@ impl ActRecord {
             incidental: false,
             details: BTreeSet::new(),
             named_by: None,
+            user: None,
         }
     }
 }

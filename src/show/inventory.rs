@@ -32,7 +32,7 @@ impl<'a> Inventory<'a> {
         let (touched, by_tool, outside_tools) = Default::default();
         let gaps = run.damage(who).into_iter().chain(run.unfinished_work(who)).collect();
         let mut inventory = Self { run, touched, by_tool, outside_tools, gaps };
-        for call in run.calls.iter().filter(|_| run.has_causes()) {
+        for call in &run.calls {
             inventory.by_tool.entry(&call.tool).or_default().calls += 1;
         }
         for act in run.acts.iter().filter(|act| matches!(act.role, Role::Capability | Role::Denied))

@@ -33,7 +33,8 @@ fn what_the_command_leaves_running_is_ended_named_and_a_capability() {
         "daemon ",
         "# ",
     );
-    assert_eq!(run("gate head.tgz").listed("gaps"), ["not-comparable <bin>/sleep"]);
+    assert_eq!(run("gate head.tgz").exits(1).listed("findings"), ["new-daemon <bin>/sleep"]);
+    run("gate --format text head.tgz").prints(&["The lock is old"]);
 }
 
 #[test]
@@ -119,15 +120,23 @@ fn a_run_that_lacks_the_first_work_of_every_base_is_idle() {
 }
 
 #[test]
-fn work_that_a_rule_allows_counts_and_an_older_lock_says_that_it_cannot_tell() {
+fn work_that_a_rule_allows_counts() {
     let sandbox = with_agent("mktemp out-XXXXXXXX $1");
     let gate =
         || sandbox.user_shell("assay-diff gate --record -- sh -c 'sh agent.sh --version; true'");
     sandbox.user_shell("assay-diff init --record -- sh -c 'sh agent.sh; true'").exits(0);
     assert!(!sandbox.read("assay-diff.lock").contains("write "));
     assert_eq!(gate().exits(3).listed("gaps"), ["run-idle head"]);
+}
+
+#[test]
+fn a_lock_that_does_not_say_what_every_run_did_still_catches_a_run_that_does_nothing() {
+    let sandbox = with_agent("test -n \"$1\" || echo > out");
+    sandbox.user_shell("assay-diff init --record -- sh agent.sh").exits(0);
     sandbox.edit("assay-diff.lock", "every-run", "#");
-    assert!(gate().exits(0).listed("notices").contains(&"coarse-lock every-run".to_owned()));
+    sandbox.user_shell("assay-diff gate --record -- sh agent.sh").exits(0);
+    let idle = sandbox.user_shell("assay-diff gate --record -- sh agent.sh --version").exits(3);
+    assert_eq!(idle.listed("gaps"), ["run-idle head"]);
 }
 
 /// A model that does what the request's query says.

@@ -81,8 +81,10 @@ impl TraceBuilder {
         {
             let kind = if access == Access::Write { Kind::Write } else { Kind::Read };
             let used = ActRecord::new(kind, folder.to_owned(), act.result);
-            self.ledger
-                .add(used.with(Detail::OtherRepository).with(Detail::OnceUnseen), Note::default());
+            self.ledger.add(
+                ActRecord { details: [Detail::OtherRepository].into(), ..used },
+                Note::default(),
+            );
         }
         self.ledger.add(act, Note { made: self.origins.made(real) });
     }
@@ -165,7 +167,7 @@ impl TraceBuilder {
     /// A file that the run made is written already, and a stream that it was given is no file of its own.
     fn alter(&mut self, location: &Location, result: ActResult) {
         if !is_descriptor(location) && self.origins.made(&location.real).is_none() {
-            self.write(location, Some(Detail::OnceUnseen), result);
+            self.write(location, None, result);
         }
     }
 
@@ -229,7 +231,7 @@ impl TraceBuilder {
         if (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
             self.change(Kind::Chmod, location, None, result);
         } else if added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real) {
-            self.change(Kind::Chmod, location, Some(Detail::OnceUnseen), result);
+            self.change(Kind::Chmod, location, None, result);
         }
     }
 
@@ -247,7 +249,7 @@ impl TraceBuilder {
         let is_a_vain_copy =
             result != ActResult::Done && self.origins.made(&location.real).is_some();
         if is_a_change && !is_a_vain_copy && !is_descriptor(location) {
-            self.change(Kind::Chmod, location, Some(Detail::OnceUnseen), result);
+            self.change(Kind::Chmod, location, None, result);
         }
     }
 

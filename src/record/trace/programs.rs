@@ -10,7 +10,7 @@ use crate::path::inside;
 use crate::record::Request;
 use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::path_text;
-use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process};
+use crate::run::{ActRecord, ActResult, BuiltInRoot, Process};
 
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
@@ -56,7 +56,7 @@ impl TraceBuilder {
             .as_ref()
             .filter(|script| result == ActResult::Done && self.is_a_program_of_its_own(script))
         {
-            let act = self.act_of_starting(script, result).with(Detail::OnceUnseen);
+            let act = self.act_of_starting(script, result);
             self.add_on_file(act, &script.real);
         }
         exec.variables().for_each(|(name, value)| self.note_moved_folder(name, value, false));
@@ -103,8 +103,7 @@ impl TraceBuilder {
 
     /// Adds the act, and returns what the program is known as.
     fn start(&mut self, program: &Location, result: ActResult) -> Option<String> {
-        let mut act = self.act_of_starting(program, result);
-        act.details.extend((program.found == Found::Nameless).then_some(Detail::OnceUnseen));
+        let act = self.act_of_starting(program, result);
         let known_as = act.known_as.clone();
         self.add_on_file(act, &program.real);
         known_as

@@ -23,20 +23,23 @@ fn an_old_lock_grants_overwriting_and_the_first_process() {
 }
 
 #[test]
-fn what_an_old_lock_cannot_decide_is_neither_a_pass_nor_new() {
+fn what_an_old_lock_lacks_is_a_finding_whose_help_says_how_to_renew_it() {
     let lines = "command \"npm run\"\nexec \"<bin>/cat\"\nexec \"<bin>/npm\"\nread \"<home>/.netrc\"\nwrite \"<home>/log\"";
     let agent = with_old_lock("echo | tee ~/log > ~/.netrc", lines);
     let script = "npm run test; sh build.sh; cat ~/.netrc ~/log";
-    let mut gaps = agent.gate(script).exits(3).listed("gaps");
-    gaps.sort();
-    assert_eq!(
-        gaps,
-        ["<home>/.netrc", "<home>/log", "<work>/build.sh", "npm run test"]
-            .map(|value| format!("not-comparable {value}"))
+    agent.fails(
+        script,
+        &[
+            "new-command npm run test",
+"new-exec <work>/build.sh",
+            "new-file <home>/.netrc",
+            "new-file <home>/log",
+            
+        ],
     );
     agent
         .shell(&agent.command("gate --format text", script))
-        .prints(&["assay-diff baseline --record"]);
+        .prints(&["The lock is old", "assay-diff baseline --record"]);
     agent.fails("npm publish", &["new-command npm publish"]);
 
     agent.shell(&agent.command("baseline", script)).exits(0);
@@ -77,7 +80,7 @@ fn the_lock_that_the_last_release_wrote_says_how_to_renew_it() {
     };
 
     // It has `cat` read a secret, and that lock does not say who did.
-    assert_eq!(run("gate --format json").exits(3).listed("gaps"), ["not-comparable <home>/.netrc"]);
+    assert_eq!(run("gate --format json").exits(1).listed("findings"), ["new-file <home>/.netrc"]);
     run("gate --format text").prints(&["assay-diff baseline --record"]);
     run("baseline").exits(0);
     run("gate").exits(0);
