@@ -8,50 +8,11 @@ set -euo pipefail
 # shellcheck source=action/shared.sh
 source "$GATE_ACTION/action/shared.sh"
 
-# Whether this text starts with NAME or {NAME}, and the environment has that variable.
-starts_with_variable() {
-  local name=${1#\{}
-  name=${name%%[![:alnum:]_]*}
-  [[ $name == [![:digit:]]* && ( $1 == "$name"* || $1 == "{$name}"* ) ]] && printenv "$name" > /dev/null
-}
-
-# Whether a shell would do nothing to this line but split it, take off its quotes, and fill in each
-# "$NAME" from the environment.
-is_plain() {
-  local rest=$1 quote='' char
-  while [[ -n $rest ]]; do
-    char=${rest:0:1} rest=${rest:1}
-    case $quote$char in
-      "''" | '""') quote='' ;;
-      "'"?) ;;
-      \\ | \"\\) rest=${rest:1} ;;
-      '"$') starts_with_variable "$rest" || return 1 ;;
-      '"`') return 1 ;;
-      '"'?) ;;
-      "'" | '"') quote=$char ;;
-      [[:alnum:]_./:@%+,=-] | ' ') ;;
-      *) return 1 ;;
-    esac
-  done
-  [[ -z $quote ]]
-}
-
-# Sets `agent`. A shell in front of it would be a program that a lock made by hand does not have.
-parse_agent() {
-  local line=${INPUT_RUN%"${INPUT_RUN##*[![:space:]]}"}
-  if is_plain "$line"; then
-    eval "agent=($line)"
-    # Neither an assignment nor a word that only a shell knows.
-    [[ ${agent[0]} != *=* && ( $(type -P -- "${agent[0]}") || ! $(type -t -- "${agent[0]}") ) ]] && return
-  fi
-  agent=(bash -eo pipefail -c "$INPUT_RUN")
-}
-
 # Runs the gate with these arguments, which reads its config and lock and then records the agent.
 gate_with_agent() {
-  local agent=() variable variables flags=() secret status=0 annotations file
+  local variable variables flags=() secret status=0 annotations file
   # Without one, the gate takes the scenario's command.
-  [[ -z $INPUT_RUN ]] || parse_agent
+  [[ -z $INPUT_RUN ]] || flags+=("--shell-line=$INPUT_RUN")
   read -r -d '' -a variables <<< "${INPUT_RELAY//,/ }" || :
   for variable in ${variables[@]+"${variables[@]}"}; do flags+=("--relay=$variable"); done
   [[ -z $INPUT_CASSETTE ]] || flags+=("--cassette=$INPUT_CASSETTE")
@@ -65,7 +26,7 @@ gate_with_agent() {
   secret=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
   echo "::stop-commands::$secret"
   {
-    annotations=$("$GATE_BINARY" "$@" --record --keep "$head" ${flags[@]+"${flags[@]}"} -- ${agent[@]+"${agent[@]}"} 2>&3 3>&- < /dev/null) || status=$?
+    annotations=$("$GATE_BINARY" "$@" --record --keep "$head" ${flags[@]+"${flags[@]}"} 2>&3 3>&- < /dev/null) || status=$?
   } 3>&1
   printf '\n::%s::\n%s\n' "$secret" "$annotations"
 

@@ -7,9 +7,11 @@ use std::path::Path;
 use camino::Utf8PathBuf;
 
 use super::args::RunDeclaration;
+use super::console::INVOCATION;
 use crate::command::agent::Agent;
 use crate::command::gather::Runs;
-use crate::config::{Relayed, RunOptions, TimeLimit, scenario_name};
+use crate::command::shell::command_of;
+use crate::config::{RunOptions, scenario_name};
 use crate::diagnostic::{Code, Problem};
 
 #[derive(clap::Args)]
@@ -17,64 +19,16 @@ pub struct RecordFlags {
     /// Run this scenario of the config, under its rules and its lock. Other flags win over its keys
     #[arg(long, value_name = "NAME", value_parser = scenario_name)]
     pub scenario: Option<String>,
-    /// The work dir to declare; the command still starts here [default: the current directory]
-    #[arg(long, value_name = "DIR")]
-    work_dir: Option<Utf8PathBuf>,
-    /// A log of policy decisions, read once the command has ended
-    #[arg(long, value_name = "FILE")]
-    policy_decision_log: Option<Utf8PathBuf>,
-    /// Read tool calls from the model API whose URL is in this variable, such as OPENAI_BASE_URL; =URL sets it
-    #[arg(long, value_name = "VAR[=URL]")]
-    relay: Vec<Relayed>,
-    /// Answer the relayed calls from this file, with no key and no model
-    #[arg(long, value_name = "FILE")]
-    cassette: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    options: RunOptions,
     /// Call the real model, and record the cassette. `gate` leaves the file alone
     #[arg(long)]
     live: bool,
-    /// A shell line to run before each run; it is not recorded
-    #[arg(long, value_name = "LINE")]
-    before: Option<String>,
-    /// End the run after this long, such as 10m; the gate is then inconclusive
-    #[arg(long, value_name = "DURATION")]
-    timeout: Option<TimeLimit>,
-    /// How long what the command leaves running may go on, or forever [default: 5s]
-    #[arg(long, value_name = "DURATION")]
-    linger: Option<TimeLimit>,
-    /// Also keep reads of libraries, locales and installed packages
-    #[arg(long)]
-    keep_all: bool,
-    /// Let the command use io_uring, whose work cannot be seen
-    #[arg(long)]
-    io_uring: bool,
 }
 
 impl RecordFlags {
     pub fn agent(self, command: Vec<OsString>, runtime: Option<String>) -> Agent {
-        let Self {
-            work_dir,
-            policy_decision_log,
-            relay,
-            cassette,
-            before,
-            timeout,
-            linger,
-            keep_all,
-            io_uring,
-            ..
-        } = self;
-        let options = RunOptions {
-            runtime,
-            work_dir,
-            policy_decision_log,
-            relay,
-            cassette,
-            before,
-            timeout,
-            linger,
-            keep_all,
-            io_uring,
-        };
+        let options = RunOptions { runtime, ..self.options };
         Agent { command, options, live: self.live, ..Agent::default() }
     }
 }
@@ -91,12 +45,15 @@ pub struct AgentArgs {
     /// With --record, the program and its arguments; without it, more bundles
     #[arg(value_name = "CMD", last = true)]
     after_dashes: Vec<OsString>,
+    /// The command as one shell line, which is how the Action has it
+    #[arg(long, hide = true, requires = "record", conflicts_with = "after_dashes")]
+    shell_line: Option<String>,
 }
 
 impl AgentArgs {
     /// The agent to record, if there is one. Otherwise what follows `--` joins `bundles`.
     pub fn agent(
-        self,
+        mut self,
         runtime: Option<String>,
         bundles: &mut Vec<Utf8PathBuf>,
     ) -> Result<Option<Agent>, Problem> {
@@ -104,6 +61,9 @@ impl AgentArgs {
             Problem::new(Code::Usage, message)
                 .help("To run an agent, end with `--record -- python agent.py`.")
         };
+        if let Some(line) = &self.shell_line {
+            self.after_dashes = command_of(line, &INVOCATION.variables, &self.flags.options.relay);
+        }
         let has_scenario = self.flags.scenario.is_some();
         if self.record && self.after_dashes.is_empty() && !has_scenario {
             return Err(misuse("`--record` needs `--`, and then the command".to_owned()));

@@ -27,7 +27,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// This agent, with all that the config's chosen scenario adds to it.
+    /// Returns this agent, with all that the config's chosen scenario adds to it.
     pub fn complete(
         &self,
         config: &Config,
@@ -37,8 +37,9 @@ impl Agent {
         let mut agent = Self { gate_files: config.gate_files(config_path), ..self.clone() };
         if let Some(scenario) = &config.scenario {
             let folder = config_path.with_file_name("");
-            agent.options =
-                agent.options.or(scenario.options.clone().with_each_path(|path| folder.join(path)));
+            agent.options = agent
+                .options
+                .or(&scenario.options.clone().with_each_path(|path| folder.join(path)));
             agent.folder = Some(folder).filter(|folder| !folder.as_str().is_empty());
             if agent.command.is_empty() {
                 let lacking = || {
@@ -48,12 +49,8 @@ impl Agent {
                     )
                     .help("Give it one, or give a bundle.")
                 };
-                // A relayed variable gets its value only when the command starts, so a shell must fill it in.
-                let mut known = invocation.variables.clone();
-                known.retain(|(name, _)| {
-                    agent.options.relay.iter().all(|relay| *name != *relay.variable)
-                });
-                agent.command = command_of(scenario.run.as_deref().ok_or_else(lacking)?, &known);
+                let line = scenario.run.as_deref().ok_or_else(lacking)?;
+                agent.command = command_of(line, &invocation.variables, &agent.options.relay);
             }
         }
         agent.check()?;
@@ -81,24 +78,19 @@ impl Agent {
         self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
-    /// The flags that say how to record it, as they would be typed.
+    /// Returns the flags that say how to record it, as they would be typed.
     pub fn flags(&self) -> Vec<String> {
         let mut words = Vec::new();
-        for (key, value) in self.options.given() {
+        for (key, value) in self.options.entries() {
             let flag = format!("--{}", key.replace('_', "-"));
-            match value {
-                OptionValue::Text(text) => words.extend([flag, text]),
-                OptionValue::List(items) => {
-                    words.extend(items.into_iter().flat_map(|item| [flag.clone(), item]))
-                }
-                OptionValue::True => words.push(flag),
-            }
+            words.extend(matches!(value, OptionValue::Flag(true)).then(|| flag.clone()));
+            words.extend(value.texts().iter().flat_map(|text| [flag.clone(), text.clone()]));
         }
         words.extend(self.live.then(|| "--live".to_owned()));
         words
     }
 
-    /// The end of a command that records this agent in the same way.
+    /// Returns the end of a command that records this agent in the same way.
     pub fn arguments(&self) -> Vec<String> {
         if self.command.is_empty() {
             return self.flags();
@@ -115,9 +107,9 @@ impl Agent {
 
     /// Paths are known by the work dir, so from another folder every one would seem new.
     pub fn note_other_folder(&self, workspace: &Workspace, front: &dyn Frontend) {
-        if let Some(folder) = workspace
-            .found_above()
-            .filter(|_| self.options.work_dir.is_none() && self.folder.is_none())
+        if self.options.work_dir.is_none()
+            && self.folder.is_none()
+            && let Some(folder) = workspace.found_above()
         {
             front.note(&format!(
                 "the config is in {folder}. If the lock was recorded there, add `--work-dir {folder}`."

@@ -21,7 +21,7 @@ pub mod record;
 pub mod runs;
 mod scenario;
 pub mod settings;
-mod shell;
+pub mod shell;
 pub mod show;
 pub mod validate;
 pub mod verify;

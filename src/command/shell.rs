@@ -1,12 +1,12 @@
-//! A shell line as a command, by the same rule as the Action's input `run`.
+//! Turns a shell line into a command: a scenario's `run`, or the Action's.
 
 use std::ffi::{OsStr, OsString};
 
+use crate::config::Relayed;
+
 /// Words that only a shell can run.
-const SHELL_WORDS: [&str; 16] = [
-    ".", ":", "builtin", "cd", "command", "eval", "exec", "exit", "export", "set", "source",
-    "time", "trap", "ulimit", "umask", "unset",
-];
+const SHELL_WORDS: &str =
+    ". : builtin cd command eval exec exit export set source time trap ulimit umask unset";
 
 type Variables = [(OsString, OsString)];
 
@@ -14,17 +14,21 @@ pub fn in_a_shell(line: &str) -> Vec<OsString> {
     ["bash", "-eo", "pipefail", "-c", line].map(OsString::from).into()
 }
 
-/// A shell in front of a plain command would be a program that the agent never started.
-pub fn command_of(line: &str, variables: &Variables) -> Vec<OsString> {
+/// Returns a plain line's own words. A shell in front would be a program that the agent never started.
+pub fn command_of(line: &str, variables: &Variables, relays: &[Relayed]) -> Vec<OsString> {
+    // A relayed variable gets its value only when the command starts, so a shell must fill it in.
+    let mut variables = variables.to_vec();
+    variables.retain(|(name, _)| relays.iter().all(|relay| *name != *relay.variable));
     let is_a_program = |first: &OsString| {
-        !first.as_encoded_bytes().contains(&b'=') && !SHELL_WORDS.iter().any(|word| first == word)
+        !first.as_encoded_bytes().contains(&b'=')
+            && !SHELL_WORDS.split(' ').any(|word| first == word)
     };
-    let words = plain_words(line.trim_end(), variables)
+    let words = plain_words(line.trim_end(), &variables)
         .filter(|words| words.first().is_some_and(is_a_program));
     words.unwrap_or_else(|| in_a_shell(line))
 }
 
-/// The words, if a shell would only split the line, take off its quotes, and fill in each `"$NAME"`.
+/// Returns the words, if a shell would only split the line, take off its quotes, and fill in each `"$NAME"`.
 fn plain_words(line: &str, variables: &Variables) -> Option<Vec<OsString>> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<OsString>, None);
     let mut rest = line;
@@ -64,7 +68,7 @@ fn take_char(rest: &mut &str) -> Option<char> {
     Some(c)
 }
 
-/// The value of the `NAME` or `{NAME}` that the text starts with, if it is set.
+/// Returns the value of the `NAME` or `{NAME}` that the text starts with, if it is set.
 fn take_variable<'v>(rest: &mut &str, variables: &'v Variables) -> Option<&'v OsStr> {
     let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
     let (name, after) =
@@ -78,7 +82,7 @@ mod tests {
     use super::*;
 
     fn read(line: &str) -> Vec<OsString> {
-        command_of(line, &[("KEY".into(), "a b".into())])
+        command_of(line, &[("KEY".into(), "a b".into())], &[])
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod glob;
 mod matcher;
 mod parse;
 mod pattern;
+mod run_options;
 mod scenario;
 mod schema;
 mod validate;
@@ -30,9 +31,8 @@ use self::matcher::Matcher;
 pub use self::matcher::{Hit, one_for_each_rule};
 use self::parse::Spanned;
 pub use self::pattern::Pattern;
-pub use self::scenario::{
-    OptionValue, Relayed, RunOptions, Scenario, TimeLimit, scenario_name, table_prefix,
-};
+pub use self::run_options::{OptionValue, Relayed, RunOptions};
+pub use self::scenario::{Scenario, scenario_name, table_prefix};
 pub use self::schema::schema;
 use crate::diagnostic::{Code, Located, NamedText, Problem, Problems, Snippet, Source, unless};
 use crate::kind::{Access, Kind};

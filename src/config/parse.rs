@@ -1,13 +1,13 @@
 //! The shape of the config: its keys and the types of their values.
 
 use std::ops::{Range, RangeInclusive};
-use std::str::FromStr;
 
 use jiff::civil::Date;
 use toml_edit::{Item, TableLike};
 
 use super::endpoint::Ports;
-use super::scenario::{RunOptions, Scenario, scenario_name};
+use super::run_options::{OptionValue, RunOptions};
+use super::scenario::{SHARED_KEYS, Scenario, scenario_name};
 use super::{Effect, Only, PROBLEMS_SHOWN, Preset, Requirement, VERSION};
 use crate::diagnostic::{Code, Problem, Problems, Source};
 use crate::kind::{Access, RuleKey};
@@ -164,54 +164,46 @@ impl Parser<'_> {
     }
 
     fn scenario(&mut self, scenarios: &dyn TableLike, name: &str) -> Option<(Scenario, RawConfig)> {
-        let table = self.table(scenarios, name).filter(|_| !name.starts_with("x-"))?;
+        if name.starts_with("x-") {
+            return None;
+        }
+        let table = self.table(scenarios, name)?;
         if let Err(rule) = scenario_name(name) {
             self.report(|source| {
                 Problem::new(Code::UnknownKey, rule)
                     .at([source.snippet(key_of(scenarios, name).span).label("here")])
             });
         }
-        self.known_keys(
-            table,
-            &[&["run"][..], &RunOptions::KEYS, &["presets", "roots", "network", "allow"]].concat(),
-        );
-        let options = RunOptions {
-            runtime: self.setting(table, "runtime"),
-            work_dir: self.setting(table, "work_dir"),
-            policy_decision_log: self.setting(table, "policy_decision_log"),
-            relay: self.list(table, "relay", |parser, item| parser.parsed(item, "relay")),
-            cassette: self.setting(table, "cassette"),
-            before: self.setting(table, "before"),
-            timeout: self.setting(table, "timeout"),
-            linger: self.setting(table, "linger"),
-            keep_all: self.flag(table, "keep_all"),
-            io_uring: self.flag(table, "io_uring"),
-        };
-        Some((
-            Scenario { name: name.to_owned(), run: self.setting(table, "run"), options },
-            self.additions(table),
-        ))
+        let unset = RunOptions::default().entries();
+        let keys = ["run"].into_iter().chain(unset.keys().map(String::as_str));
+        self.known_keys(table, &Vec::from_iter(keys.chain(SHARED_KEYS)));
+        let mut options = RunOptions::default();
+        for (key, shape) in &unset {
+            let Some(item) = table.get(key) else { continue };
+            let value = match shape {
+                OptionValue::Text(_) => OptionValue::Text(self.argument(item, key)),
+                OptionValue::Flag(_) => OptionValue::Flag(self.flag(table, key)),
+                OptionValue::List(_) => {
+                    OptionValue::List(self.list(table, key, |parser, it| parser.argument(it, key)))
+                }
+            };
+            options = options.with(key, value).unwrap_or_else(|error| {
+                self.wrong_type(item, &format!("`{key}` cannot be read: {error}"))
+                    .unwrap_or_default()
+            });
+        }
+        let run = table.get("run").and_then(|item| self.argument(item, "run"));
+        Some((Scenario { name: name.to_owned(), run, options }, self.additions(table)))
     }
 
-    fn setting<T: FromStr<Err: ToString>>(
-        &mut self,
-        table: &dyn TableLike,
-        key: &str,
-    ) -> Option<T> {
-        self.parsed(table.get(key)?, key)
-    }
-
-    /// Text that is read as its flag's would be.
-    fn parsed<T: FromStr<Err: ToString>>(&mut self, item: &Item, key: &str) -> Option<T> {
+    /// Returns text that could be an argument of a command.
+    fn argument(&mut self, item: &Item, key: &str) -> Option<String> {
         let text = self.string(item, key)?.value;
-        let fault = match text.parse::<T>() {
-            _ if text.trim().is_empty() || text.contains('\0') => {
-                "it is empty, or holds a NUL".to_owned()
-            }
-            Ok(value) => return Some(value),
-            Err(error) => error.to_string(),
-        };
-        self.wrong_type(item, &format!("`{key}` cannot be read: {fault}"))
+        if text.trim().is_empty() || text.contains('\0') {
+            let expected = format!("`{key}` cannot be read: it is empty, or holds a NUL");
+            return self.wrong_type(item, &expected);
+        }
+        Some(text)
     }
 
     fn rules(&mut self, parent: &dyn TableLike, effect: Effect) -> Vec<RawRule> {

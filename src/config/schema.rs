@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Effect, Only, Preset, Requirement, VERSION};
+use super::scenario::SHARED_KEYS;
+use super::{Effect, Only, OptionValue, Preset, Requirement, RunOptions, VERSION};
 use crate::kind::{Access, RuleKey};
 use crate::text::Word;
 
@@ -52,23 +53,21 @@ pub fn schema() -> Value {
 
 /// `shared` has the config's own keys, some of which a scenario adds to.
 fn scenario(shared: &Value) -> Value {
-    let text =
-        |description: &str| json!({ "description": description, "type": "string", "minLength": 1 });
-    let flag = |description: &str| json!({ "description": description, "type": "boolean" });
-    let mut keys = json!({
-        "run": text("The agent's command. It starts in the config's folder, and paths here are relative to that."),
-        "runtime": text("The agent's runtime."),
-        "work_dir": text("The work dir to declare."),
-        "policy_decision_log": text("A log of policy decisions."),
-        "relay": list("The model APIs to relay, each as VAR or VAR=URL.", json!({ "type": "string", "minLength": 1 })),
-        "cassette": text("The cassette that stands in for the model."),
-        "before": text("A shell line that is run before each run, and not recorded."),
-        "timeout": text("How long a run may take, such as 10m."),
-        "linger": text("How long what the command leaves running may go on."),
-        "keep_all": flag("Whether to keep reads of libraries."),
-        "io_uring": flag("Whether the command may use io_uring."),
-    });
-    for key in ["presets", "roots", "network", "allow"] {
+    let text = json!({ "type": "string", "minLength": 1 });
+    let mut keys = json!({ "run": text });
+    keys["run"]["description"] = json!(
+        "The agent's command. It starts in the config's folder, and paths here are relative to that."
+    );
+    let documented = schemars::schema_for!(RunOptions).to_value();
+    for (key, shape) in RunOptions::default().entries() {
+        keys[&key] = match shape {
+            OptionValue::Text(_) => text.clone(),
+            OptionValue::Flag(_) => json!({ "type": "boolean" }),
+            OptionValue::List(_) => json!({ "type": "array", "items": text }),
+        };
+        keys[&key]["description"] = documented["properties"][&key]["description"].clone();
+    }
+    for key in SHARED_KEYS {
         keys[key] = shared[key].clone();
     }
     table(keys)

@@ -36,16 +36,17 @@ pub fn scenario(
     roots: &RootsByRuntime,
     floor: &NoiseFloor,
 ) -> String {
-    let run = run.clone().map(|line| ("run", OptionValue::Text(line)));
-    let keys = run.into_iter().chain(options.given()).map(|(key, value)| match value {
-        OptionValue::Text(text) => format!("{key} = {}\n", quoted(&text)),
-        OptionValue::List(items) => format!(
-            "{key} = [{}]\n",
-            Vec::from_iter(items.iter().map(|item| quoted(item))).join(", ")
-        ),
-        OptionValue::True => format!("{key} = true\n"),
-    });
-    format!("\n[scenario.{name}]\n{}{}", String::from_iter(keys), tables(Some(name), roots, floor))
+    let mut text = format!("\n[scenario.{name}]\n");
+    let run = ("run".to_owned(), OptionValue::Text(run.clone()));
+    for (key, value) in [run].into_iter().chain(options.entries()).filter(|(_, it)| it.is_set()) {
+        let texts = Vec::from_iter(value.texts().iter().map(|text| quoted(text))).join(", ");
+        text += &match value {
+            OptionValue::Text(_) => format!("{key} = {texts}\n"),
+            OptionValue::List(_) => format!("{key} = [{texts}]\n"),
+            OptionValue::Flag(_) => format!("{key} = true\n"),
+        };
+    }
+    text + &tables(Some(name), roots, floor)
 }
 
 /// The presets, roots and rules, each after an empty line.

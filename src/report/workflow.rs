@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::{OptionValue, RunOptions};
+use crate::config::RunOptions;
 use crate::text::{printable, quoted};
 
 pub const WORKFLOW_FILE: &str = ".github/workflows/assay-diff.yml";
@@ -44,23 +44,22 @@ impl Job {
     }
 
     /// The Action's inputs. A scenario's keys are read from the config.
-    fn inputs(&self) -> Vec<(&str, String)> {
+    fn inputs(&self) -> Vec<(String, String)> {
         if let Some(name) = &self.scenario {
-            return vec![("scenario", name.clone())];
+            return vec![("scenario".to_owned(), name.clone())];
         }
-        let options = self.options.given().filter_map(|(key, value)| match value {
-            OptionValue::Text(text) => {
-                Some((if key == "runtime" { "head-runtime" } else { key }, text))
+        let mut inputs = vec![("run".to_owned(), self.run.clone())];
+        for (key, value) in self.options.entries() {
+            if !value.texts().is_empty() {
+                inputs.push((key.replace("runtime", "head-runtime"), value.texts().join(" ")));
             }
-            OptionValue::List(items) => Some((key, items.join(" "))),
-            OptionValue::True => None,
-        });
-        [("run", self.run.clone())].into_iter().chain(options).collect()
+        }
+        inputs
     }
 
     fn text(&self, template: &str, config: Option<&str>) -> String {
         let inputs =
-            self.inputs().into_iter().chain(config.map(|path| ("config", path.to_owned())));
+            self.inputs().into_iter().chain(config.map(|path| ("config".into(), path.into())));
         let lines =
             Vec::from_iter(inputs.map(|(name, value)| format!("{name}: {}", scalar(&value))));
         let secrets = self

@@ -26,7 +26,7 @@ impl Exchange {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (relays, events) = Relays::start(
-            &["URL".parse().unwrap()],
+            &["URL".to_owned().try_into().unwrap()],
             &[("URL".into(), url.into())],
             &super::Tape::None,
         )
