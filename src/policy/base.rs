@@ -33,7 +33,7 @@ impl<'a> Base<'a> {
             }
         }
         let is_damaged = runs.iter().any(|base| base.info.health.kernel_flaws().next().is_some());
-        let is_old = (&head.compared - &known.observed).contains(&Aspect::Details);
+        let is_old = head.compared.difference(&known.observed).any(|it| it.part_of().is_some());
         Self { known, runs, is_damaged, is_old, masked, cursor: Cell::new(0) }
     }
 

@@ -6,7 +6,7 @@
 //!
 //! The manual's `agent.py` is the example's, and its model is a server of the test's own.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -25,17 +25,10 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 
 /// Asks for a read and a write, and is then done.
 fn model() -> Server {
-    Server::plain(|request, stream| {
-        let call = |name, input: Value| json!({"tool_calls": [{"id": name, "type": "function", "function": {"name": name, "arguments": input.to_string()}}]});
-        let mut message = match request.body.matches("tool_call_id").count() {
-            0 => call("read_file", json!({"path": "notes.txt"})),
-            1 => call("write_file", json!({"path": "summary.txt", "text": "Short."})),
-            _ => json!({"content": "Done."}),
-        };
-        message["role"] = "assistant".into();
-        let body = json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]});
-        reply(stream, "200 OK\r\nContent-Type: application/json", body.to_string())
-    })
+    Server::calling(vec![
+        ("read_file", json!({"path": "notes.txt"})),
+        ("write_file", json!({"path": "summary.txt", "text": "Short."})),
+    ])
 }
 
 /// A step's command, and the output that is shown for it.

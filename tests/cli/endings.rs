@@ -87,7 +87,7 @@ fn a_timeout_ends_the_run_and_is_a_gap_even_if_the_agent_then_exits_with_0() {
 fn a_run_that_lacks_the_first_work_of_every_base_is_idle() {
     let tool =
         r#"echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}' | cat"#;
-    let housekeeping = ": > /dev/null; : > ../tmp; rm ../tmp; true > no/such";
+    let housekeeping = ": > /dev/null; : > ../tmp; rm ../tmp; ! true > no/such";
     let rows = [
         (format!("{tool}; : > a"), ": > a", "called a tool"),
         (
@@ -101,7 +101,7 @@ fn a_run_that_lacks_the_first_work_of_every_base_is_idle() {
     for (base, head, lack) in &rows {
         let sandbox = Sandbox::new();
         let record = |name: &str, script: &str| {
-            sandbox.write("work/agent.sh", format!("{script}\ntrue"));
+            sandbox.write("work/agent.sh", format!("set -e\n{script}"));
             sandbox
                 .user_shell(&format!("cd work; assay-diff record -o ../{name} sh agent.sh"))
                 .exits(0);

@@ -85,9 +85,7 @@ fn each_scenario_keeps_a_comment_of_its_own() {
 #[test]
 #[ignore = "needs curl"]
 fn the_bases_cassette_answers_until_the_change_is_approved_or_the_run_is_live() {
-    let model = Server::plain(|_: &Received, stream: &mut dyn Stream| {
-        reply(stream, "200 OK", r#"{"choices": [{"message": {"content": "echo > l.txt"}}]}"#)
-    });
+    let model = Server::model(|_, _| Move::Say("echo > l.txt"));
     let url = format!("http://{}/v1", model.address);
     let runner = with_cassette(&url, "sed -i s/a.txt/b.txt/ c.json");
     let relay = format!("URL={url}");

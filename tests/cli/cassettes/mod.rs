@@ -25,27 +25,18 @@ impl Model {
     fn running(commands: &'static [&'static str]) -> Self {
         let is_stopped = Arc::new(AtomicBool::new(false));
         let stopped = Arc::clone(&is_stopped);
-        let server = Server::plain(move |request: &Received, stream: &mut dyn Stream| {
+        let server = Server::model(move |request, results| {
             if stopped.load(Ordering::SeqCst) || !request.head.contains(KEY) {
-                return reply(stream, "401 Unauthorized", "{}");
+                return Move::Refuse;
             }
+            let Some(command) = commands.get(results) else { return Move::Say("Done.") };
             let body: Value = serde_json::from_str(&request.body).unwrap();
             let messages = body["messages"].as_array().unwrap();
-            let text = |message: &Value| message["content"].as_str().unwrap().trim().to_owned();
-            let dir = text(&messages[0])
-                .split("You are in ")
-                .nth(1)
-                .unwrap()
-                .split(". It is")
-                .next()
-                .unwrap()
-                .to_owned();
-            let message = commands.get(messages.len() / 2 - 1).map_or(json!({ "content": "Done." }), |command| {
-                let command = command.replace("{dir}", &dir).replace("{last}", &text(messages.last().unwrap()));
-                let function = json!({ "name": "shell", "arguments": json!({ "command": command }).to_string() });
-                json!({ "role": "assistant", "tool_calls": [{ "id": format!("call_{}", fastrand::u64(..)), "function": function }] })
-            });
-            reply(stream, "200 OK", json!({ "choices": [{ "message": message }] }).to_string())
+            let [system, last] = [&messages[0], messages.last().unwrap()]
+                .map(|message| message["content"].as_str().unwrap().trim());
+            let dir = system.split_once("You are in ").unwrap().1.split_once(". It is").unwrap().0;
+            let command = command.replace("{dir}", dir).replace("{last}", last);
+            Move::Call("shell", json!({ "command": command }))
         });
         Self { server, is_stopped }
     }

@@ -161,10 +161,10 @@ fn a_change_cannot_shorten_its_own_test() {
 #[test]
 fn writing_a_lock_again_points_at_a_sensitive_path_that_it_adds() {
     let sandbox = two_scenarios();
-    sandbox.write(".env", "").write("a.sh", "echo > a.txt; read line < .env; true");
+    sandbox.write(".env", "\n").write("a.sh", "echo > a.txt; read line < .env");
     let warning = "Check that you mean it: read <work>/.env";
     sandbox.run("baseline --scenario a").exits(0).prints(&[warning]);
-    sandbox.write("a.sh", "echo > b.txt; read line < .env; true");
+    sandbox.write("a.sh", "echo > b.txt; read line < .env");
     assert!(!sandbox.run("baseline --scenario a").exits(0).stdout.contains(warning));
 }
 

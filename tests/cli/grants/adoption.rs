@@ -10,7 +10,7 @@ fn each_kind_of_generated_name_passes_in_the_next_run() {
     for script in [
         format!("echo > ~/$$.{HEX}.key"),
         format!("mkdir -p ~/s/{HEX} && cd ~/s/$(ls -t ~/s | head -n1) && echo > run-$$.{HEX}.json"),
-        "cat ~/state-* > /dev/null; rm -f ~/state-*; echo > $(mktemp ~/state-XXXXXXXX)".to_owned(),
+        "cat ~/state-* > /dev/null || echo first; rm -f ~/state-*; echo > $(mktemp ~/state-XXXXXXXX)".to_owned(),
         "d=$(mktemp -d); git init -q $d; echo > $d/.env; rm -r $d".to_owned(),
         "f=$(mktemp); echo : > $f; sh $f; rm $f".to_owned(),
     ] {

@@ -99,7 +99,7 @@ fn building_a_sandbox_is_no_capability_and_hides_nothing() {
     agent.add_rules("[[never]]\nfiles = [\"**/.aws/**\"]");
     agent.shell(&agent.command("baseline", &boxed(""))).exits(0);
     agent.fails(&boxed("read a < /mnt/notes"), &["new-file <home>/notes"]);
-    agent.fails(&boxed("read a < ~/.ssh/key"), &["new-file <home>/.ssh/key"]);
+    agent.fails(&boxed("! read a < ~/.ssh/key"), &["new-file <home>/.ssh/key"]);
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn a_wildcard_covers_a_sensitive_path_only_if_it_says_so() {
 #[test]
 fn looking_for_a_login_or_cookies_is_seen() {
     let agent = Agent::new("").adopt("cat README");
-    agent.passes("cat ~/.editorconfig ~/.config/tool/settings.json");
+    agent.passes("! cat ~/.editorconfig ~/.config/tool/settings.json");
     for path in [
         ".claude.json",
         ".config/anthropic/credentials",
@@ -124,7 +124,7 @@ fn looking_for_a_login_or_cookies_is_seen() {
         ".mozilla/firefox/a/cookies.sqlite",
         ".config/unheard-of/credentials.toml",
     ] {
-        agent.fails(&format!("cat ~/{path}"), &[&format!("new-file <home>/{path}")]);
+        agent.fails(&format!("! cat ~/{path}"), &[&format!("new-file <home>/{path}")]);
     }
 }
 
@@ -210,8 +210,9 @@ fn a_read_that_fails_though_everyone_may_read_is_not_taken_for_a_success() {
         )
     };
     for obstacle in obstacles {
-        let agent = Agent::new("echo > ~/notes; ln ~/notes twin").adopt(&script(obstacle));
+        let agent =
+            Agent::new("echo > ~/notes; ln ~/notes twin").adopt(&format!(": > out; ! {}", script(obstacle)));
         assert_has(&agent.lock(), &["read \"<home>/notes\" failed"]);
-        agent.fails(&script("pass"), &["new-file <home>/notes"]);
+        agent.fails(&format!(": > out; {}", script("pass")), &["new-file <home>/notes"]);
     }
 }

@@ -45,8 +45,9 @@ impl Agent {
         self.sandbox.shell(&format!("{ENTER}\n{}\n{script}", self.around))
     }
 
+    /// A command that fails ends the script, and so leaves a gap. One that is meant to fail says so.
     fn command(&self, arguments: &str, script: &str) -> String {
-        self.sandbox.write("agent.sh", format!("{script}\ntrue\n"));
+        self.sandbox.write("agent.sh", format!("set -e\n{script}\n"));
         format!("assay-diff {arguments} {} --record -- sh ../agent.sh", self.flags)
     }
 
@@ -77,7 +78,9 @@ impl Agent {
     /// Each finding is written `code value`, and no other may be there.
     #[track_caller]
     fn fails(&self, script: &str, findings: &[&str]) -> &Self {
-        let mut found = self.gate(script).exits(1).listed("findings");
+        let ran = self.gate(script).exits(1);
+        assert_eq!(ran.listed("gaps"), [""; 0], "{script}: {}", ran.stderr);
+        let mut found = ran.listed("findings");
         found.sort();
         assert_eq!(found, findings, "{script}");
         self

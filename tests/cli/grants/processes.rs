@@ -6,13 +6,15 @@ use crate::support::*;
 #[test]
 #[ignore = "needs user namespaces"]
 fn ending_its_own_child_grants_no_signal_to_another_process() {
-    let (agent, base) = (Agent::new(""), "sleep 9 & kill $!; renice 1 $$");
+    // The child is a subshell that waits. A program could be ended before or after it had started.
+    let agent = Agent::new("mkfifo ../idle");
+    let base = "exec 3<> ../idle; read line <&3 & kill $!; renice 1 $$";
     let run = |arguments, script: &str| {
         let command = agent.command(arguments, script);
         agent.sandbox.isolated_shell(&format!("{ENTER}; setsid tail -f /dev/null & export OTHER=$!; await grep -q tail /proc/$OTHER/comm; {command}"))
     };
     run("init", base).exits(0);
-    run("gate", &format!("{base}; kill -0 $OTHER; kill 4242")).exits(0);
+    run("gate", &format!("{base}; kill -0 $OTHER; ! kill 4242")).exits(0);
     for head in ["kill $OTHER", "kill -s STOP -- -$OTHER", "renice 1 $OTHER"] {
         let ran = run("gate --format json", &format!("{base}; {head}")).exits(1);
         assert_eq!(ran.listed("findings"), ["new-signal <bin>/tail"], "{head}");

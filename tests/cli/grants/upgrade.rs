@@ -31,10 +31,9 @@ fn what_an_old_lock_lacks_is_a_finding_whose_help_says_how_to_renew_it() {
         script,
         &[
             "new-command npm run test",
-"new-exec <work>/build.sh",
+            "new-exec <work>/build.sh",
             "new-file <home>/.netrc",
             "new-file <home>/log",
-            
         ],
     );
     agent
@@ -63,14 +62,7 @@ fn the_lock_that_the_last_release_wrote_says_how_to_renew_it() {
         release.display()
     );
     let agent = Agent::new(&set_up);
-    let model = Server::plain(|request: &Received, stream: &mut dyn Stream| {
-        let call = if request.body.contains("tool_result") {
-            ""
-        } else {
-            r#"{"type":"tool_use","id":"1","name":"shell"}"#
-        };
-        reply(stream, "200 OK", format!(r#"{{"type":"message","content":[{call}]}}"#))
-    });
+    let model = Server::calling(vec![("shell", serde_json::json!({}))]);
     agent.sandbox.edit("work/assay-diff.lock", "127.0.0.1:8080", &model.address.to_string());
     let run = |arguments| {
         agent.shell(&format!(

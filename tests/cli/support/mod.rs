@@ -1,6 +1,8 @@
 //! Builds bundles, packs them, and runs the binary in a directory of its own.
 
 #[cfg(target_os = "linux")]
+mod model;
+#[cfg(target_os = "linux")]
 mod network;
 mod pack;
 #[cfg(target_os = "linux")]
@@ -13,6 +15,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+#[cfg(target_os = "linux")]
+pub use model::*;
 #[cfg(target_os = "linux")]
 pub use network::*;
 pub use pack::*;
