@@ -47,6 +47,7 @@ mod json;
 mod kind;
 mod knowledge;
 mod lock;
+mod logging;
 mod model;
 mod parallel;
 mod path;

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use log::debug;
 use serde_json::Value;
 
 use super::coding_agents::{drop_inherited, is_side_call};
 use super::conditions::{Conditions, Part, Scrubber, line_digest};
-use super::format::{Cassette, Conversation, RecordedUnder, rewritten};
+use super::format::{Cassette, RecordedUnder, rewritten};
 use super::roots::TextRoots;
 use super::threads::Threads;
 use crate::model::{Prompt, Reply};
@@ -72,12 +73,13 @@ impl Player {
             Some(latest) => self.after(latest),
             None => self.start(prompt, &conditions),
         };
-        if !place.as_ref().map_or(is_side_call(prompt), |place| {
-            self.cassette.conversations[place.conversation].side
-        }) {
+        let is_side = |place: &TurnId| self.cassette.conversations[place.conversation].side;
+        if !place.as_ref().map_or(is_side_call(prompt), is_side) {
             self.check_conditions(prompt, &conditions, parts);
         }
         let place = place.inspect_err(|why| self.note_mismatch(why.clone()))?;
+        let (model, tools) = (&prompt.model, plural(prompt.tools.len(), "tool"));
+        debug!("a request to {model} with {tools} gets {place}");
         if self.served[place.conversation].len() == place.turn {
             self.served[place.conversation].push(conditions);
         }
@@ -99,7 +101,7 @@ impl Player {
         Ok(reply)
     }
 
-    /// The next stored reply to a request such as `POST /v1/embeddings`.
+    /// Returns the next stored reply to a request such as `POST /v1/embeddings`.
     pub fn other(&mut self, request: &str) -> Option<Value> {
         let replies = self.cassette.other.get(request)?;
         let served = self.others_served.entry(request.to_owned()).or_default();
@@ -110,6 +112,7 @@ impl Player {
     }
 
     pub fn note_mismatch(&mut self, why: String) {
+        debug!("mismatch: {why}");
         if !self.played.mismatches.contains(&why) {
             self.played.mismatches.push(why);
         }
@@ -144,9 +147,8 @@ impl Player {
         let conversations = &self.cassette.conversations;
         let wants_side =
             is_side_call(prompt) && conversations.iter().any(|conversation| conversation.side);
-        let fits = |&index: &usize| {
-            (conversations[index].side || !wants_side) && self.fits(&conversations[index], prompt)
-        };
+        let fits =
+            |&index: &usize| (conversations[index].side || !wants_side) && self.fits(index, prompt);
         let unstarted =
             (0..conversations.len()).filter(|&index| self.served[index].is_empty()).find(fits);
         // The very same opening is a retry, unless its conversation has gone on since.
@@ -178,12 +180,15 @@ impl Player {
         Ok(TurnId { conversation, turn: 0 })
     }
 
-    fn fits(&self, conversation: &Conversation, prompt: &Prompt) -> bool {
+    fn fits(&self, index: usize, prompt: &Prompt) -> bool {
+        let conversation = &self.cassette.conversations[index];
         let needs_tools =
             || conversation.turns.iter().flat_map(|turn| &turn.calls).any(|call| call.offered);
         let suits_tools = if prompt.tools.is_empty() { !needs_tools() } else { !conversation.side };
         let when = conversation.when.as_ref().map(|when| self.roots.spelled_out(when));
-        suits_tools && when.is_none_or(|when| prompt.user_texts().any(|text| text.contains(&when)))
+        let has_when = when.is_none_or(|when| prompt.user_texts().any(|text| text.contains(&when)));
+        debug!("conversation {}: tools fit: {suits_tools}, `when` fits: {has_when}", index + 1);
+        suits_tools && has_when
     }
 
     /// `parts` is empty if these conditions were checked at an earlier turn.
@@ -237,7 +242,7 @@ impl std::fmt::Display for TurnId {
     }
 }
 
-/// Our part of an id, without what an API or a client has put around it.
+/// Returns our part of an id, without what an API or a client has put around it.
 fn own_id(id: &str) -> &str {
     let Some(start) = id.rfind(ID_MARK) else { return id };
     let after =

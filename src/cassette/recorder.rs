@@ -65,6 +65,7 @@ impl Recorder {
         let (conditions, parts) =
             self.scrubber.conditions(&prompt, earlier.map(|it| &it.conditions));
         let depth = earlier.map_or(0, |it| it.depth + 1);
+        log::debug!("a request to {} is turn {}; side call: {is_side}", prompt.model, depth + 1);
         (prompt.system, prompt.results) = Default::default();
         prompt.tools.iter_mut().for_each(|tool| tool.description = String::new());
         if parent.is_some() {

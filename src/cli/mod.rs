@@ -20,11 +20,12 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use self::console::INVOCATION;
 use self::exit::{Exit, Ran};
 use crate::diagnostic::{Class, Problems};
+use crate::logging;
 use crate::text::printable;
 
 const EXAMPLES: &str = "\
@@ -56,6 +57,9 @@ Exit status:
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Log each step of a run to stderr, with secrets masked; -vv adds each file
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
     #[command(flatten)]
     diff: diff::DiffArgs,
 }
@@ -80,10 +84,21 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let mut words = Vec::from_iter(std::env::args_os());
+    // After an option, clap would take a command's name for a bundle's.
+    if let [_, first, second, ..] = &mut words[..]
+        && ["-v", "-vv", "--verbose"].iter().any(|flag| first == flag)
+        && Cli::command().find_subcommand(&second).is_some()
+    {
+        std::mem::swap(first, second);
+    }
+    let cli = match Cli::try_parse_from(words) {
         Ok(cli) => cli,
         Err(error) => return ExitCode::from(usage(&error).unwrap_or_else(stopped) as u8),
     };
+    if cli.verbose > 0 {
+        logging::start(cli.verbose, &INVOCATION.secrets());
+    }
     let ran = match cli.command {
         None => diff::run(cli.diff, Cli::command),
         Some(Command::Diff(args)) => diff::run(*args, Cli::command),

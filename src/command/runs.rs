@@ -87,6 +87,7 @@ pub(super) fn shared_view(recordings: &[RawRun]) -> View {
 
 /// The run under a config's roots, in this view unless it has only a lesser one.
 pub(super) fn settle(recording: RawRun, view: View, config: &Config) -> Run {
+    log::debug!("read {} as the run {}", recording.info.name, recording.info.id);
     let roots = config.roots(&recording.declared, &recording.info.id);
     recording.into_run(view, roots, &config.ports)
 }

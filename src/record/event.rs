@@ -2,6 +2,8 @@
 
 use std::net::SocketAddr;
 
+use log::{debug, trace};
+
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::run::{EventKind, LossCause};
 
@@ -85,6 +87,33 @@ pub enum Event {
     LostSight(LossCause),
 }
 
+impl Event {
+    /// Logs it, without any argument, variable or byte of traffic.
+    pub fn log(&self, pid: u32) {
+        match self {
+            Self::File(FileEvent { location, action, outcome }) => {
+                trace!("pid {pid}: {} {}: {outcome:?}", <&str>::from(action), location.real);
+            }
+            Self::Exec(Exec { program, outcome, .. }) => {
+                debug!("pid {pid}: exec {}: {outcome:?}", program.real);
+            }
+            Self::UnixContact { address, outcome, .. } => {
+                let (UnixAddress::Path(Location { real: name, .. }) | UnixAddress::Abstract(name)) =
+                    address;
+                debug!("pid {pid}: connect {name}: {outcome:?}");
+            }
+            Self::Contact { call, peer, .. } => debug!("pid {pid}: {call} {peer}"),
+            Self::Listen { asked, outcome, .. } => debug!("pid {pid}: listen {asked}: {outcome:?}"),
+            Self::ListenAbstract { name, .. } => debug!("pid {pid}: listen @{name}"),
+            Self::Signal { program, outcome } => debug!("pid {pid}: signal {program}: {outcome:?}"),
+            Self::Forked { .. } | Self::Ended | Self::LeftRunning | Self::LostSight(_) => {
+                debug!("pid {pid}: {self:?}");
+            }
+            Self::Bytes { .. } | Self::Paired(..) => {}
+        }
+    }
+}
+
 /// A pipe or a socket, whichever process holds it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Channel {
@@ -158,7 +187,8 @@ pub struct FileEvent {
     pub outcome: SyscallResult,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum FileAction {
     Open {
         access: AccessMode,
@@ -225,7 +255,7 @@ pub struct Exec {
 }
 
 impl Exec {
-    /// Each variable of its environment, with its value.
+    /// Returns each variable of its environment, with its value.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         self.environment.split('\0').filter_map(|variable| variable.split_once('='))
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::event::{Event, Location, Observer};
+use crate::logging;
 use crate::secret::{Mask, Secrets};
 
 /// A program may be given a secret that the command was not, as when a launcher reads `.env`.
@@ -17,10 +18,11 @@ impl Observer for Secrets {
         let Event::Exec(exec) = event else { return };
         exec.variables().for_each(|(name, value)| self.learn_variable(name, value));
         self.learn_command(&exec.arguments);
+        logging::hide(self);
     }
 }
 
-/// One line of a bundle's file, with no secret in it.
+/// Returns one line of a bundle's file, with no secret in it.
 pub fn masked_line<'l>(line: &'l str, mask: &Mask) -> Cow<'l, str> {
     // An escape can hide a secret from a search of the line itself.
     if !line.contains('\\') && matches!(mask.apply(line), Cow::Borrowed(_)) {

@@ -40,6 +40,7 @@ use crate::cassette::Model;
 use crate::config::Relayed;
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
+use crate::logging;
 use crate::run::{Member, Replay, Shortfall, ShortfallCause, TraceRecord};
 use crate::secret::Secrets;
 
@@ -78,6 +79,7 @@ pub struct Request {
 ///
 /// Signals stay blocked afterwards. To go on with other work, restore an earlier [`SignalState`].
 pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Problem> {
+    logging::hide(&request.secrets);
     let signals = Signals::hold();
     let tape = Tape::new(&request.model, text_roots(&request), &request.secrets);
     let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
@@ -100,17 +102,19 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Prob
     let ending = tracer::trace(&launch, signals, &mut observers, &tell)?;
     let saw_a_model = relays.have_served_a_model();
     let (relays, model_failure) = relays.stop();
-    let timeout = request.limits.timeout.filter(|_| ending.timed_out).map(|limit| Shortfall {
-        cause: ShortfallCause::RunTimeout,
-        detail: format!("it was ended at its timeout of {limit:?}"),
-    });
+    let mut shortfalls = Vec::new();
+    if let (true, Some(limit)) = (ending.timed_out, request.limits.timeout) {
+        let detail = format!("it was ended at its timeout of {limit:?}");
+        shortfalls.push(Shortfall { cause: ShortfallCause::RunTimeout, detail });
+    }
     let mask = secrets.mask();
     let taped = Taped::of(&tape, &mask);
     taped.new_lines(&mask).iter().for_each(|note| tell(note));
     // A mismatch says why the model gave no answer.
-    let model_failure = model_failure.filter(|_| taped.played.mismatches.is_empty());
-    let shortfalls =
-        Vec::from_iter(timeout.into_iter().chain(model_failure).chain(taped.shortfalls()));
+    if taped.played.mismatches.is_empty() {
+        shortfalls.extend(model_failure);
+    }
+    shortfalls.extend(taped.shortfalls());
     let cassette = match &request.model {
         Model::Replayed { sha256, cassette } => Some(Replay {
             sha256: *sha256,
@@ -231,5 +235,7 @@ impl Observer for Observers<'_> {
         for observer in &mut self.all {
             observer.observe(pid, event);
         }
+        // By now, the secrets that this event shows are known.
+        event.log(pid);
     }
 }

@@ -62,8 +62,12 @@ impl Forwarder {
     async fn attend(self: Arc<Self>, client: TcpStream) {
         let _ = client.set_nodelay(true);
         let kept = Kept::default();
-        let service = service_fn(|request| async {
-            Ok::<_, Infallible>(self.answer(request, &mut *kept.lock().await).await)
+        let service = service_fn(|request: Request<Incoming>| async {
+            // A query may hold a key, and so it is not logged.
+            let line = format!("{} {}", request.method(), request.uri().path());
+            let reply = self.answer(request, &mut *kept.lock().await).await;
+            log::debug!("{line}: {}", reply.status());
+            Ok::<_, Infallible>(reply)
         });
         // However the connection ends, the client has seen it end.
         let _ = http1::Builder::new()
@@ -229,6 +233,7 @@ impl Forwarder {
     }
 
     fn note_unread_answer(&self) {
+        log::debug!("the next reply is in no API that can be read");
         self.audience.calls.note_unread_answer();
         self.audience.tell(ToolEvent::Unreadable);
     }
@@ -237,6 +242,7 @@ impl Forwarder {
         let chain = iter::successors(Some(failure), |&error| error.source());
         let cause = Vec::from_iter(chain.map(ToString::to_string)).join(": ");
         let message = format!("the relay got no reply from {}: {cause}", self.upstream.endpoint());
+        log::debug!("{message}");
         // hyper's user is us, and we fail it only when the client stops in the middle of a body.
         if !failure.downcast_ref().is_some_and(hyper::Error::is_user) {
             let mut traffic = self.traffic();

@@ -125,6 +125,7 @@ impl Relays {
             let listener = runtime.block_on(TcpListener::bind((ADDRESS, 0)));
             let listener = listener.map_err(cannot_start)?;
             let address = listener.local_addr().map_err(cannot_start)?;
+            log::debug!("{variable} leads to {address}, in place of {}", upstream.endpoint());
             let traffic = Arc::default();
             relays.variables.push((variable.into(), upstream.url_at(address).into()));
             relays.all.push(Relay {
@@ -163,7 +164,7 @@ impl Relays {
         runtime.shutdown_timeout(SHUTDOWN_LIMIT);
         let is_for_mcp_alone =
             self.calls.is_empty() && self.all.iter().all(|relay| relay.traffic().carries_mcp);
-        (self.all, self.calls.failure().filter(|_| !is_for_mcp_alone))
+        (self.all, if is_for_mcp_alone { None } else { self.calls.failure() })
     }
 }
 

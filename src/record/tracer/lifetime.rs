@@ -98,6 +98,7 @@ impl Lifetime {
 }
 
 fn ask_to_end(tree: &Tree, reason: Reason) -> Stage {
+    log::debug!("ending {:?}: {reason:?}", tree.processes());
     send(tree.processes(), SIGTERM);
     send(tree.processes(), SIGCONT);
     Stage::AskedToEnd { since: Instant::now(), reason }

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["json"],
     &["model", "run"],
     &["bundle", "config", "lock", "secret"],
-    &["cassette", "policy"],
+    &["cassette", "logging", "policy"],
     &["export", "gate", "propose", "record", "show"],
     &["diff"],
     &["document"],
