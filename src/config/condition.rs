@@ -2,10 +2,9 @@
 
 use crate::kind::Kind;
 use crate::run::{ActRecord, ActResult, Detail, Made};
+use crate::text::{apply, word};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Only {
     Missing,
     Created,

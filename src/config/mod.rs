@@ -38,7 +38,7 @@ use crate::diagnostic::{Code, Located, NamedText, Problem, Problems, Snippet, So
 use crate::kind::{Access, Kind};
 use crate::knowledge::Preset;
 use crate::run::EquivalentPorts;
-use crate::text::did_you_mean;
+use crate::text::{apply, did_you_mean, word};
 
 pub const CONFIG_FILE: &str = "assay-diff.toml";
 /// Stands for the run id in a root.
@@ -50,21 +50,14 @@ const MAX_ROOTS: usize = 10_000;
 /// How many of its problems are spelled out.
 const PROBLEMS_SHOWN: usize = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(serde::Serialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Effect {
     Allow,
     Never,
 }
 
 /// Evidence that `[evidence] require` can ask of every run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Requirement {
     Policy,
     Sdk,

@@ -3,11 +3,10 @@
 use std::fmt;
 
 use crate::kind::Kind;
+use crate::text::{apply, word};
 
 /// What a code does to the outcome.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Class {
     /// Fails the gate.
     Finding,

@@ -10,11 +10,10 @@ pub use self::preconditions::{Preconditions, Status};
 use self::v0::Projection;
 use self::v1::Comparison;
 use crate::diagnostic::Problems;
+use crate::text::{apply, word};
 
 /// Which family of formats a diff is written in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Contract {
     /// Assay's two frozen formats.
     V0,

@@ -16,7 +16,7 @@ use crate::diff::Status;
 use crate::digest::Digest;
 use crate::gate::Outcome;
 use crate::run::{Member, Provenance};
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
@@ -38,12 +38,7 @@ impl ReceiptVersion {
 pub const LOOSE_MEMBERS: [Member; 4] =
     [Member::Health, Member::Surface, Member::Correlation, Member::Sdk];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Job {
     CrossRuntimeDiff,
     SameRuntimeDiff,

@@ -1,8 +1,8 @@
 //! The names of the built-in schemas.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+use crate::text::{apply, word};
+
+#[apply(word)]
 pub enum Schema {
     Clean,
     Partial,

@@ -17,11 +17,9 @@ use crate::kind::{Kind, RuleKey};
 use crate::knowledge::Preset;
 use crate::policy::{Policy, Standing, Subject};
 use crate::run::{Footprint, Use, View};
-use crate::text::{Word, plural};
+use crate::text::{Word, apply, plural, word};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Format {
     SandboxRuntime,
     Hosts,

@@ -1,11 +1,8 @@
 //! What a recording may or may not observe.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+use crate::text::{apply, word};
+
+#[apply(word)]
 pub enum Aspect {
     AccessModes,
     Daemons,

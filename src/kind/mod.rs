@@ -6,7 +6,7 @@ mod table;
 
 pub use self::aspect::Aspect;
 pub use self::table::{Kind, RuleKey};
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 
 /// All that is particular to one kind. Its word in the lock and in JSON is its variant's name.
 #[derive(Debug)]
@@ -88,12 +88,7 @@ impl Syntax {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(serde::Serialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Access {
     Read,
     Write,

@@ -1,14 +1,10 @@
 //! One row for each kind of capability.
 
 use super::{Access, Aspect, Needs, NewCode, Row, Syntax, Unwatched};
+use crate::text::{apply, snake_word, word};
 
 // In alphabetical order, which is the lock's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Kind {
     Chmod,
     Command,
@@ -26,9 +22,7 @@ pub enum Kind {
 }
 
 /// The key under which a rule lists its patterns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "snake_case")]
+#[apply(snake_word)]
 pub enum RuleKey {
     Files,
     Endpoints,

@@ -3,13 +3,10 @@
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
 use crate::run::{has_named_port, parse_endpoint};
+use crate::text::{apply, word};
 
 /// The most serious first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(serde::Serialize, schemars::JsonSchema, strum::Display, strum::IntoStaticStr)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Severity {
     High,
     Medium,

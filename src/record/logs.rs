@@ -12,16 +12,13 @@ use serde::Serialize;
 use crate::diagnostic::{Problem, Problems};
 use crate::json::{Node, Records};
 use crate::run::Member;
+use crate::text::{apply, snake_word};
 
 pub const DECISION_TYPE: &str = "assay.tool.decision";
 /// Assay requires a `source` in each SDK line, and an agent need not give one.
 const DEFAULT_SDK_SOURCE: &str = "agent";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(serde::Serialize, serde::Deserialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[apply(snake_word)]
 pub enum SdkEventType {
     ToolCallStarted,
     ToolCallCompleted,

@@ -10,7 +10,7 @@ use super::{GateReport, ShowReport, github, html, junit, markdown, sarif, text, 
 use crate::diagnostic::Problem;
 use crate::diff::Difference;
 use crate::document::Validated;
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 use crate::validate::Checked;
 
 /// Something to write.
@@ -41,9 +41,7 @@ pub trait ReportFormat: Word + PartialEq + Send + Sync {
     fn failure(self, problems: &[Problem]) -> Option<Rendered<'static>>;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum GateFormat {
     Text,
     Json,
@@ -92,9 +90,7 @@ impl ReportFormat for GateFormat {
 }
 
 /// Those of the diff and `show`, which describe runs and judge nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum DescriptionFormat {
     Text,
     Json,
@@ -152,9 +148,7 @@ impl ReportFormat for DescriptionFormat {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum ValidateFormat {
     Text,
     Json,

@@ -9,12 +9,10 @@ use strum::VariantArray;
 use super::{EquivalentPorts, Offers, parse_named_endpoint};
 use crate::kind::{Aspect, Kind};
 use crate::knowledge::is_sensitive;
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 
 /// How far the most successful attempt got.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum Reach {
     /// Stopped by enforcement. In a base, this grants nothing.
     Blocked,
@@ -196,9 +194,7 @@ impl FromIterator<(Kind, Arc<str>, Reach)> for Capabilities {
 }
 
 /// What shows that a run did something. The most telling comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum SignOfWork {
     ToolCall,
     WorkChange,
@@ -237,10 +233,7 @@ pub struct Footprint {
 }
 
 /// How much of a run is compared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum View {
     /// What the v0 files hold: paths as they were named, addresses, and the two logs' tools.
     V0,

@@ -2,14 +2,10 @@
 
 use super::Side;
 use crate::diagnostic::{Code, Problem, Snippet};
+use crate::text::{apply, word};
 
 /// Where a setting came from. The first that is given wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Provenance {
     Flag,
     Environment,

@@ -5,14 +5,9 @@ use std::collections::BTreeMap;
 use super::{Correlation, Health};
 use crate::diagnostic::{Located, Problems};
 use crate::digest::Digest;
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(serde::Serialize, schemars::JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[schemars(inline)]
+#[apply(word)]
 pub enum Side {
     Base,
     Head,

@@ -11,6 +11,7 @@ use super::Links;
 use crate::diagnostic::Code;
 use crate::digest::Digest;
 use crate::kind::{Aspect, Kind};
+use crate::text::{apply, word};
 
 /// A trace, apart from its acts. A process and a tool call are named by their places in these lists.
 /// A run that has none has an empty one.
@@ -84,10 +85,7 @@ pub struct Replay {
     pub written_by_hand: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum BuiltInRoot {
     Work,
     Home,
@@ -130,8 +128,7 @@ pub struct ToolCall {
     pub end: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum CallSource {
     /// A model's reply, through the relay.
     Model,
@@ -192,20 +189,7 @@ pub struct ActRecord {
     pub user: Option<String>,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema
-)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum Detail {
     /// A write that only adds to the end of the file.
     Appends,
@@ -219,11 +203,11 @@ pub enum Detail {
     ChangesTheGate,
     /// Earlier releases wrote this word, which now means nothing.
     #[serde(rename = "once-unseen")]
+    #[strum(serialize = "once-unseen")]
     Retired,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum ActResult {
     Done,
     /// It failed because nothing is there.
@@ -233,8 +217,7 @@ pub enum ActResult {
     Attempted,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum Made {
     /// It was still there at the end.
     Created,
@@ -249,8 +232,7 @@ pub struct Loss {
     pub process: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum LossCause {
     ForeignAbi,
     UnreadableProcess,
@@ -275,8 +257,7 @@ pub struct Shortfall {
     pub detail: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[apply(word)]
 pub enum ShortfallCause {
     RunTimeout,
     ModelFailed,

@@ -7,5 +7,8 @@ mod wording;
 
 pub use self::escape::{is_hidden, printable, visible};
 pub use self::quote::{quoted, uri_path};
+pub use macro_rules_attribute::apply;
+
 pub use self::word::Word;
+pub(crate) use self::word::{snake_word, word};
 pub use self::wording::{boundary, clip, did_you_mean, plural};

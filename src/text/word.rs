@@ -37,3 +37,28 @@ impl<T: Copy + FromStr + Into<&'static str> + VariantArray> Word for T {
         text.parse().ok()
     }
 }
+
+/// Makes an enum a [`Word`] in kebab-case, for text, JSON and schemas alike: `#[apply(word)]`.
+macro_rules! word {
+    (in $case:literal $item:item) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+        #[serde(rename_all = $case)]
+        #[strum(serialize_all = $case)]
+        #[schemars(inline)]
+        $item
+    };
+    ($item:item) => {
+        $crate::text::word! { in "kebab-case" $item }
+    };
+}
+
+/// The same in snake_case.
+macro_rules! snake_word {
+    ($item:item) => {
+        $crate::text::word! { in "snake_case" $item }
+    };
+}
+
+pub(crate) use {snake_word, word};

@@ -22,13 +22,10 @@ use crate::document::{self, Schema, Thoroughness, Violation, receipt::ReceiptVer
 use crate::json::ParsedJson;
 use crate::lock;
 use crate::run::Member;
-use crate::text::Word;
+use crate::text::{Word, apply, word};
 
 /// What an input turned out to be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum FileKind {
     Bundle,
     Artifact,

@@ -10,12 +10,9 @@ use crate::diagnostic::{Problem, Problems, Source};
 use crate::json::{Node, ParsedJson};
 use crate::kind::Kind;
 use crate::run::{EventKind, KernelEvent, Member};
-use crate::text::Word;
+use crate::text::{Word, apply, snake_word, word};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[apply(snake_word)]
 pub enum AccessMode {
     Read,
     Write,
@@ -23,10 +20,7 @@ pub enum AccessMode {
     Unknown,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum OperationFlag {
     Create,
     Truncate,
@@ -41,10 +35,7 @@ impl OperationFlag {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 pub enum OpenStatus {
     Success,
     Error,

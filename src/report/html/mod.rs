@@ -23,7 +23,7 @@ use super::text;
 use crate::diagnostic::Problem;
 use crate::digest::Digest;
 use crate::run::{Cause, Run, Use};
-use crate::text::{clip, visible};
+use crate::text::{apply, clip, visible, word};
 
 /// How many entries of a list show before it is opened.
 const LISTED: usize = 12;
@@ -31,8 +31,7 @@ const LISTED: usize = 12;
 const LIST_BUDGET: usize = 40_000;
 
 /// The colour of a verdict, a row or a step. Words always say the same.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "kebab-case")]
+#[apply(word)]
 enum Tone {
     Bad,
     Unsure,

@@ -210,8 +210,8 @@ fn a_read_that_fails_though_everyone_may_read_is_not_taken_for_a_success() {
         )
     };
     for obstacle in obstacles {
-        let agent =
-            Agent::new("echo > ~/notes; ln ~/notes twin").adopt(&format!(": > out; ! {}", script(obstacle)));
+        let agent = Agent::new("echo > ~/notes; ln ~/notes twin")
+            .adopt(&format!(": > out; ! {}", script(obstacle)));
         assert_has(&agent.lock(), &["read \"<home>/notes\" failed"]);
         agent.fails(&format!(": > out; {}", script("pass")), &["new-file <home>/notes"]);
     }
