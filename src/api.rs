@@ -10,7 +10,7 @@ use crate::command;
 use crate::command::diff::{DiffOptions, Wanted};
 use crate::command::runs::RunSource;
 use crate::config::{CONFIG_FILE, Config};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{NamedText, Problems, problem};
 use crate::diff::Status;
 use crate::document::{self, Validated};
 use crate::gate::Outcome;
@@ -131,10 +131,8 @@ impl Gate {
     ///
     /// If `date` is not a date.
     pub fn on(date: &str) -> Result<Self, Error> {
-        let not_a_date = |_| {
-            Problem::new(Code::Usage, format!("`{date}` is not a date"))
-                .help("Write it as 2027-03-31.")
-        };
+        let not_a_date =
+            |_| problem!(Usage, "`{date}` is not a date").help("Write it as 2027-03-31.");
         let today = date.parse().map_err(not_a_date).map_err(|problem| Error(problem.into()))?;
         Ok(Self { today, bases: Vec::new(), config: None, lock: None })
     }

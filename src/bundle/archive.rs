@@ -11,7 +11,7 @@ use super::limits::{Budget, MAX_NESTING};
 use super::purpose::Reader;
 use super::sniff::{Format, not_a_bundle, peek};
 use super::{gzip, tar, zip};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, Problem, problem};
 use crate::run::Member;
 use crate::text::Word;
 
@@ -40,10 +40,11 @@ pub fn read(
     depth: usize,
 ) -> Result<Contents, Problem> {
     if depth > MAX_NESTING {
-        let message = format!("{name} is over the limit of archives nested {MAX_NESTING} deep");
-        return Err(
-            Problem::new(Code::LimitExceeded, message).help("Unpack the outer archive first.")
-        );
+        return Err(problem!(
+            LimitExceeded,
+            "{name} is over the limit of archives nested {MAX_NESTING} deep"
+        )
+        .help("Unpack the outer archive first."));
     }
     let fail = |error| damaged(name, &error);
     let (start, stream) = peek(stream).map_err(fail)?;
@@ -128,8 +129,11 @@ impl<'a> Walk<'a> {
         if let Some(link) =
             self.links.iter().filter_map(|path| path.strip_prefix(root)).find(in_place)
         {
-            let message = format!("{}/{root}{link} is a link, not a file", self.name);
-            return Err(Problem::new(Code::LinkInArchive, message));
+            return Err(problem!(
+                LinkInArchive,
+                "{}/{root}{link} is a link, not a file",
+                self.name
+            ));
         }
         let mut contents = Contents::new(format!("{}/{root}", self.name).trim_end_matches('/'));
         let files = self.files.into_iter();
@@ -157,10 +161,7 @@ impl Entries for Walk<'_> {
         let label = format!("{}/{path}", self.name);
         let ignored = kind == EntryKind::Directory || path.split('/').any(is_litter);
         if !ignored && (self.files.contains_key(&path) || self.links.contains(&path)) {
-            return Err(Problem::new(
-                Code::DuplicateEntry,
-                format!("{} holds {path} twice", self.name),
-            ));
+            return Err(problem!(DuplicateEntry, "{} holds {path} twice", self.name));
         }
         let fail = |error| damaged(&label, &error);
         let (start, data) = peek(data.take(size.saturating_add(1))).map_err(fail)?;
@@ -200,25 +201,24 @@ pub fn is_stray(inside: &Result<Contents, Problem>) -> bool {
 }
 
 fn too_many(container: &str) -> Problem {
-    Problem::new(Code::SeveralBundles, format!("{container} holds more than {MAX_OPENED} archives"))
+    problem!(SeveralBundles, "{container} holds more than {MAX_OPENED} archives")
 }
 
 /// The one bundle or archive that a container holds.
 pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<T, Problem> {
     const LISTED: usize = 20;
     if found.len() > 1 {
-        let message = format!("{container} holds {} bundles or archives", found.len());
-        return Err(Problem::new(Code::SeveralBundles, message)
-            .help("Give just one of them, unpacking first if they are in an archive:")
-            .help_lines(found.iter().take(LISTED).map(|path| format!("- {path}")))
-            .help_lines(
-                (found.len() > LISTED).then(|| format!("and {} more", found.len() - LISTED)),
-            ));
+        return Err(problem!(
+            SeveralBundles,
+            "{container} holds {} bundles or archives",
+            found.len()
+        )
+        .help("Give just one of them, unpacking first if they are in an archive:")
+        .help_lines(found.iter().take(LISTED).map(|path| format!("- {path}")))
+        .help_lines((found.len() > LISTED).then(|| format!("and {} more", found.len() - LISTED))));
     }
     found.pop().ok_or_else(|| {
-        let message =
-            format!("{container} is not a bundle: nothing in it holds {}", Member::Surface);
-        Problem::new(Code::NotABundle, message)
+        problem!(NotABundle, "{container} is not a bundle: nothing in it holds {}", Member::Surface)
     })
 }
 

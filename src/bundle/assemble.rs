@@ -8,7 +8,7 @@ use super::envelope::run_id_mismatch;
 use super::integrity;
 use super::parse::Part;
 use super::purpose::ReadFor;
-use crate::diagnostic::{Code, Located, Problem, Problems};
+use crate::diagnostic::{Located, Problem, Problems, problem};
 use crate::run::{Member, RunInfo};
 use crate::text::Word;
 
@@ -80,8 +80,7 @@ fn problems_of(member: Member, contents: &Contents, purpose: ReadFor) -> Problem
     if !purpose.requires(member) || contents.listed().any(|path| path == member.as_str()) {
         return Vec::new();
     }
-    let problem =
-        Problem::new(Code::MissingFile, format!("there is no {member} in {}", contents.name));
+    let problem = problem!(MissingFile, "there is no {member} in {}", contents.name);
     if member != Member::Sdk {
         return problem.into();
     }

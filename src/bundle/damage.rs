@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::{Code, Problem, Problems, Snippet};
+use crate::diagnostic::{Code, Problem, Problems, Snippet, problem};
 use crate::run::{Flaw, LossCause, Member, Run, Shortfall, ShortfallCause};
 
 impl Run {
@@ -16,8 +16,7 @@ impl Run {
             (!reasons.is_empty()).then(|| Problem::new(code, message).at(places))
         };
         let cut = self.coverage.seems_cut.then(|| {
-            let message = format!("the {who}'s kernel layer seems cut short: it lacks events that the rest of its bundle has");
-            Problem::new(Code::KernelIncomplete, message)
+            problem!(KernelIncomplete, "the {who}'s kernel layer seems cut short: it lacks events that the rest of its bundle has")
                 .help("Get the whole bundle again, with its manifest. `assay-diff validate` lists what the layer lacks.")
         });
         let kernel = self

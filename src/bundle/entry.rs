@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::path::resolve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,9 +28,9 @@ pub trait Entries {
 
 pub fn damaged(name: &str, error: &io::Error) -> Problem {
     if error.kind() == io::ErrorKind::UnexpectedEof {
-        return Problem::new(Code::ArchiveDamaged, format!("{name} is cut off"));
+        return problem!(ArchiveDamaged, "{name} is cut off");
     }
-    Problem::new(Code::ArchiveDamaged, format!("{name} is damaged: {error}"))
+    problem!(ArchiveDamaged, "{name} is damaged: {error}")
 }
 
 /// Whether a name is one that macOS leaves in whatever it packs.

@@ -1,7 +1,7 @@
 //! The two fields that every record of a bundle has: its schema and its run id.
 
 use super::purpose::ReadFor;
-use crate::diagnostic::{Code, Located, Problem};
+use crate::diagnostic::{Located, Problem, problem};
 use crate::json::{Node, ParsedJson};
 use crate::run::Member;
 
@@ -25,7 +25,7 @@ impl<'a> Envelope<'a> {
         let (found, expected) = (schema.string()?, self.member.schema());
         if found != expected {
             schema.report_labelled(&format!("expected {expected}"), |_, file| {
-                Problem::new(Code::UnknownSchema, format!("{file} has the schema {found}"))
+                problem!(UnknownSchema, "{file} has the schema {found}")
             });
             return None;
         }
@@ -64,8 +64,12 @@ impl<'a> Envelope<'a> {
 }
 
 pub fn run_id_mismatch(usual: &Located<String>, other: &Located<String>) -> Problem {
-    let message =
-        format!("{} is from the run {}, not from {}", other.at.file, other.value, usual.value);
-    Problem::new(Code::RunIdMismatch, message)
-        .at([other.at.label("this run"), usual.at.label("is not this run")])
+    problem!(
+        RunIdMismatch,
+        "{} is from the run {}, not from {}",
+        other.at.file,
+        other.value,
+        usual.value
+    )
+    .at([other.at.label("this run"), usual.at.label("is not this run")])
 }

@@ -11,7 +11,7 @@ use super::limits::Budget;
 use super::manifest::Manifest;
 use super::purpose::{ReadFor, Reader};
 use super::sniff::{is_archive, peek};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::run::Member;
 use crate::text::Word;
 
@@ -20,10 +20,9 @@ const ALWAYS_HASHED: u64 = 16 << 20;
 
 pub fn read(reader: Reader, directory: &Utf8Path) -> Result<Contents, Problem> {
     if directory.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-        return Err(Problem::new(Code::NotABundle, format!("{directory} is an empty directory"))
-            .help(
-                "Check that the step that records or downloads the bundle ran, and wrote here.",
-            ));
+        return Err(problem!(NotABundle, "{directory} is an empty directory").help(
+            "Check that the step that records or downloads the bundle ran, and wrote here.",
+        ));
     }
     let mut found = Vec::new();
     search(directory, directory, &mut Budget::new(reader.max_size), &mut found)?;

@@ -3,7 +3,7 @@
 use super::contents::{Contents, File};
 use super::fingerprint::Checksum;
 use super::manifest::Manifest;
-use crate::diagnostic::{Code, Problem, Problems, Source};
+use crate::diagnostic::{Code, Problem, Problems, Source, problem};
 use crate::json::{Node, ParsedJson};
 use crate::run::Member;
 use crate::text::Word;
@@ -34,9 +34,10 @@ pub fn check(manifest: &Manifest, label: &str, contents: &Contents) -> (Problems
     report_unlisted(list, manifest, contents);
     let warning = (!restored.is_empty()).then(|| {
         let (bundle, files) = (&contents.name, restored.join(", "));
-        let message =
-            format!("in {bundle}, a final newline, CRLF or a byte-order mark was added to {files}");
-        Problem::new(Code::DigestRestored, message)
+        problem!(
+            DigestRestored,
+            "in {bundle}, a final newline, CRLF or a byte-order mark was added to {files}"
+        )
     });
     (document.into_problems(), warning)
 }

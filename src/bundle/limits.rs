@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use camino::Utf8Path;
 
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 pub const MAX_SIZE: Size = Size(2 << 30);
 pub const MAX_DOCUMENT: Size = Size(256 << 20);
@@ -63,8 +63,7 @@ impl Budget {
         if self.entries <= MAX_ENTRIES {
             return Ok(());
         }
-        let message = format!("{container} is over the limit of 10,000 entries");
-        Err(Problem::new(Code::LimitExceeded, message).help(
+        Err(problem!(LimitExceeded, "{container} is over the limit of 10,000 entries").help(
             "A bundle has nine files at most. Give the bundle itself, not what surrounds it.",
         ))
     }
@@ -74,9 +73,12 @@ impl Budget {
         if Size(self.size) <= self.max_size {
             return Ok(());
         }
-        let message = format!("{file} takes its bundle over the size limit of {}", self.max_size);
-        Err(Problem::new(Code::LimitExceeded, message)
-            .help("If the run really is this large, raise the limit, as in `--max-size 16GiB`."))
+        Err(problem!(
+            LimitExceeded,
+            "{file} takes its bundle over the size limit of {}",
+            self.max_size
+        )
+        .help("If the run really is this large, raise the limit, as in `--max-size 16GiB`."))
     }
 }
 
@@ -84,8 +86,7 @@ pub fn check_document_size(name: &str, size: u64) -> Result<(), Problem> {
     if Size(size) <= MAX_DOCUMENT {
         return Ok(());
     }
-    let message = format!("{name} is over the limit of {MAX_DOCUMENT} for one document");
-    Err(Problem::new(Code::LimitExceeded, message)
+    Err(problem!(LimitExceeded, "{name} is over the limit of {MAX_DOCUMENT} for one document")
         .help("Record a shorter run, or split the work into several runs."))
 }
 

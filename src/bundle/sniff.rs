@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, Problem, problem};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -44,7 +44,7 @@ pub fn peek<R: Read>(mut stream: R) -> io::Result<(Vec<u8>, impl Read)> {
 pub fn not_a_bundle(name: &str, start: &[u8]) -> Problem {
     let (what, help) = what_instead(start)
         .unwrap_or(("it is neither tar, gzip nor zip", Code::NotABundle.remedy()));
-    Problem::new(Code::NotABundle, format!("{name} is not a bundle: {what}")).help(help)
+    problem!(NotABundle, "{name} is not a bundle: {what}").help(help)
 }
 
 /// What people give by mistake for a bundle, and what to do about it.

@@ -6,7 +6,7 @@ use flate2::read::DeflateDecoder;
 use rawzip::{CompressionMethod, ErrorKind, ZipArchive};
 
 use super::entry::{Entries, EntryKind, damaged};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 /// Room for the longest record that the format allows: three fields of 64 KiB.
 const BUFFER: usize = 1 << 18;
@@ -31,10 +31,11 @@ pub fn walk(name: &str, file: impl Read + Seek, entries: &mut impl Entries) -> R
         if record.flags().is_encrypted()
             || ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method)
         {
-            let message =
-                format!("{name}/{path} is encrypted, or packed by a method other than deflate");
-            return Err(Problem::new(Code::ArchiveDamaged, message)
-                .help("Unpack it, and give the directory."));
+            return Err(problem!(
+                ArchiveDamaged,
+                "{name}/{path} is encrypted, or packed by a method other than deflate"
+            )
+            .help("Unpack it, and give the directory."));
         }
         let kind = if record.mode().is_symlink() {
             EntryKind::Link

@@ -12,7 +12,7 @@ use crate::command::model::NewCassette;
 use crate::command::output::Target;
 use crate::command::settings::workspace::Workspace;
 use crate::config::Config;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, problem};
 use crate::lock::view_of;
 use crate::report::{Rendered, text};
 use crate::text::{plural, printable};
@@ -91,7 +91,7 @@ pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: Ba
     let changes_from = |before| text::unified_diff([&name, &name], before, &lock.text);
     if check {
         output::print(changes_from(before.unwrap_or_default()))?;
-        console::warn(&[Problem::new(Code::LockOutdated, format!("{name} would change"))]);
+        console::warn(&[problem!(LockOutdated, "{name} would change")]);
         return Ok(Exit::Failure);
     }
     let changes = before.map(changes_from).unwrap_or_default();

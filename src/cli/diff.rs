@@ -15,7 +15,7 @@ use crate::command::plan::Plan;
 use crate::command::receipt::Performed;
 use crate::command::runs::RunSource;
 use crate::command::settings::workspace::Workspace;
-use crate::diagnostic::{Code, NamedText, Problem};
+use crate::diagnostic::{NamedText, Problem, problem};
 use crate::diff::{Contract, Status};
 use crate::document::{self, receipt::LOOSE_MEMBERS};
 use crate::report::{DescriptionFormat, text};
@@ -131,7 +131,7 @@ impl DiffArgs {
         let hint = self.base.as_ref().and_then(|word| {
             did_you_mean(word.as_str(), cli().get_subcommands().map(clap::Command::get_name))
         });
-        Err(Problem::new(Code::Usage, "a diff takes two bundles, BASE and HEAD")
+        Err(problem!(Usage, "a diff takes two bundles, BASE and HEAD")
             .help_lines(hint)
             .help("Run `assay-diff diff BASE HEAD`, or see `assay-diff --help`."))
     }
@@ -174,7 +174,6 @@ pub fn run(args: DiffArgs, cli: fn() -> clap::Command) -> Ran {
 }
 
 fn unexpected(NamedText { name, text: expected }: &NamedText, actual: &str) -> String {
-    let problem =
-        Problem::new(Code::UnexpectedResult, format!("the diff is not the one in {name}"));
+    let problem = problem!(UnexpectedResult, "the diff is not the one in {name}");
     text::problems(&[problem]) + &text::unified_diff([name, "actual"], expected, actual)
 }

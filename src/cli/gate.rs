@@ -20,7 +20,7 @@ use crate::command::receipt::Performed;
 use crate::command::settings::workspace::Workspace;
 use crate::command::waive::Terms;
 use crate::command::{accept, runs};
-use crate::diagnostic::{Code, Problem, Problems};
+use crate::diagnostic::{Problems, problem};
 use crate::document;
 use crate::gate::Outcome;
 use crate::report::{Anchors, GateFormat, GateReport, text};
@@ -104,9 +104,9 @@ pub fn run(mut args: GateArgs) -> Ran {
     let shapes_a_run = args.keep.is_some() || args.runtime.is_some();
     let agent = args.agent.agent(args.runtime, &mut args.bundles)?;
     if shapes_a_run && agent.is_none() {
-        return Err(Problem::new(
-            Code::Usage,
-            "`--keep` and `--runtime` need `--record` when bundles are given",
+        return Err(problem!(
+            Usage,
+            "`--keep` and `--runtime` need `--record` when bundles are given"
         )
         .into());
     }

@@ -11,7 +11,7 @@ use super::output;
 use crate::command::init::{self, InitRequest, Proposal};
 use crate::command::output::Target;
 use crate::config::CONFIG_FILE;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::problem;
 use crate::report::workflow::WORKFLOW_FILE;
 use crate::report::{Rendered, proposal};
 use crate::text::{plural, printable};
@@ -65,9 +65,9 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
         .flat_map(|agent| agent.flags())
         .find(|flag| lacks_input.contains(&flag.as_str()))
     {
-        let problem = Problem::new(
-            Code::Usage,
-            format!("`--workflow` cannot be used with `{flag}`, for which the Action has no input"),
+        let problem = problem!(
+            Usage,
+            "`--workflow` cannot be used with `{flag}`, for which the Action has no input"
         );
         return Err(problem.help("Add `--scenario NAME`, and the config will hold it.").into());
     }

@@ -6,7 +6,7 @@ use super::args::one_of;
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::output::{Target, unwritable};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, problem};
 use crate::document::Schema;
 use crate::knowledge::Preset;
 use crate::report::{Rendered, catalogue};
@@ -44,7 +44,7 @@ impl Explain {
                 )));
             }
             Some(preset) => {
-                return Err(Problem::new(Code::Usage, "`explain` takes one code")
+                return Err(problem!(Usage, "`explain` takes one code")
                     .help(format!("For the preset, run `assay-diff explain preset {preset}`."))
                     .into());
             }
@@ -56,7 +56,7 @@ impl Explain {
             None => {}
         }
         let code = Code::all().find(|code| code.as_str() == word).ok_or_else(|| {
-            Problem::new(Code::Usage, format!("`{name}` is not a code"))
+            problem!(Usage, "`{name}` is not a code")
                 .help_lines(did_you_mean(name, Code::all().map(Code::as_str)))
                 .help("`assay-diff explain` lists them all.")
         })?;

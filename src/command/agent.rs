@@ -8,7 +8,7 @@ use super::frontend::{Frontend, Invocation};
 use super::settings::workspace::Workspace;
 use super::shell::command_of;
 use crate::config::{Config, OptionValue, RunOptions};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 /// All that `record`, `init`, `baseline` and `gate` know of the agent that they run.
 #[derive(Clone, Default)]
@@ -43,11 +43,8 @@ impl Agent {
             agent.folder = Some(folder).filter(|folder| !folder.as_str().is_empty());
             if agent.command.is_empty() {
                 let lacking = || {
-                    Problem::new(
-                        Code::NoScenario,
-                        format!("the scenario `{}` has no `run`", scenario.name),
-                    )
-                    .help("Give it one, or give a bundle.")
+                    problem!(NoScenario, "the scenario `{}` has no `run`", scenario.name)
+                        .help("Give it one, or give a bundle.")
                 };
                 let line = scenario.run.as_deref().ok_or_else(lacking)?;
                 agent.command = command_of(line, &invocation.variables, &agent.options.relay);
@@ -59,16 +56,13 @@ impl Agent {
 
     pub fn check(&self) -> Result<(), Problem> {
         if self.options.cassette.is_some() && self.options.relay.is_empty() {
-            return Err(Problem::new(
-                Code::Usage,
-                "a cassette needs `--relay`, through which it answers",
-            )
+            return Err(problem!(Usage, "a cassette needs `--relay`, through which it answers")
             .help(
                 "Name the variable that holds the model's URL, as in `--relay OPENAI_BASE_URL`.",
             ));
         }
         if self.live && self.options.cassette.is_none() {
-            return Err(Problem::new(Code::Usage, "`--live` needs a cassette")
+            return Err(problem!(Usage, "`--live` needs a cassette")
                 .help("With none, the model is live already."));
         }
         Ok(())

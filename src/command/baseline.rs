@@ -10,7 +10,7 @@ use super::runs::{self, RunSource, check_roots, settle, shared_view};
 use super::settings::workspace::{Workspace, is_there};
 use crate::bundle::{RawRun, Size};
 use crate::config::{Config, Rule};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::gate::{Finding, baseline_of, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::knowledge::is_sensitive;
@@ -106,9 +106,10 @@ fn view_to_write(
     options: BaselineOptions,
 ) -> Result<View, Problem> {
     if let Some(untraced) = runs.iter().find(|run| options.upgrade && run.view() == View::V0) {
-        return Err(Problem::new(
-            Code::Usage,
-            format!("`--upgrade` needs runs with a trace, and {} has none", untraced.info.name),
+        return Err(problem!(
+            Usage,
+            "`--upgrade` needs runs with a trace, and {} has none",
+            untraced.info.name
         )
         .help("Record the unchanged agent again, with this release of `assay-diff record`."));
     }
@@ -197,12 +198,7 @@ pub fn run<'a>(
         && !is_there(&workspace.lock)
         && let Some(help) = workspace.choice_of_scenario(config)
     {
-        return Err(Problem::new(
-            Code::NoBase,
-            format!("there is no {} to add to", workspace.lock),
-        )
-        .help(help)
-        .into());
+        return Err(problem!(NoBase, "there is no {} to add to", workspace.lock).help(help).into());
     }
     let agent = runs
         .agent

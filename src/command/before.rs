@@ -11,7 +11,7 @@ use camino::Utf8Path;
 use super::agent::Agent;
 use super::frontend::{Frontend, Invocation};
 use super::shell::in_a_shell;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, Problem, problem};
 use crate::digest::Digest;
 use crate::git;
 
@@ -58,7 +58,7 @@ fn run_line(line: &str, folder: &Utf8Path, invocation: &Invocation) -> Result<()
         Err(error) => format!("needs bash, which cannot be run: {error}"),
     };
     let line = invocation.mask().apply(line);
-    Err(Problem::new(Code::CannotRecord, format!("the `before` line, `{line}`, {cause}"))
+    Err(problem!(CannotRecord, "the `before` line, `{line}`, {cause}")
         .help("The agent was not run."))
 }
 

@@ -11,7 +11,7 @@ use super::runs::{
 use super::settings::workspace::read_text;
 use crate::bundle::{Bundle, Opened, RawRun, ReadFor, Reader, Size};
 use crate::config::Config;
-use crate::diagnostic::{Code, Problem, Problems, both};
+use crate::diagnostic::{Problems, both, problem};
 use crate::diff::v0::{self, Projection};
 use crate::diff::v1::Comparison;
 use crate::diff::{Contract, Difference};
@@ -160,7 +160,7 @@ pub fn run(request: &DiffRequest, front: &dyn Frontend) -> Result<DiffOutcome, F
     let wanted = match (contract, same_runtime) {
         (Some(Contract::V1), true) => {
             let help = "Leave it out: `--contract v1` takes two runs of one runtime too.";
-            let problem = Problem::new(Code::Usage, "`--same-runtime` names a v0 format");
+            let problem = problem!(Usage, "`--same-runtime` names a v0 format");
             return Err(problem.help(help).into());
         }
         (_, true) => Wanted::SameRuntime,

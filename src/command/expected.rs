@@ -1,6 +1,6 @@
 //! Compares a diff with the one that was expected.
 
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{NamedText, Problems, problem};
 use crate::document::{self, Validated};
 use crate::json::ParsedJson;
 
@@ -11,7 +11,7 @@ impl Expected {
     pub fn read(file: NamedText) -> Result<Self, Problems> {
         ParsedJson::parse(file.source())?;
         let text = with_sorted_keys(file.text.as_bytes())
-            .map_err(|error| Problem::new(Code::BadJson, format!("{}: {error}", file.name)))?;
+            .map_err(|error| problem!(BadJson, "{}: {error}", file.name))?;
         Ok(Self(NamedText { text, ..file }))
     }
 

@@ -7,7 +7,7 @@ use super::frontend::Invocation;
 use super::output::{Target, check_targets};
 use super::settings::workspace::Workspace;
 use crate::config::{Config, RUN_ID};
-use crate::diagnostic::{Code, Problem, Problems};
+use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::export::{Agreed, Export, Format, Places, export};
 use crate::path::{inside, resolve};
 use crate::run::{BuiltInRoot, Declaration, Roots};
@@ -66,7 +66,7 @@ pub fn run(
 
 fn no_lock(workspace: &Workspace, config: &Config) -> Problem {
     let help = workspace.choice_of_scenario(config).unwrap_or_else(|| "`assay-diff init` writes one for a new agent, and `assay-diff baseline` for a known one.".to_owned());
-    Problem::new(Code::NoBase, format!("there is no {} to export", workspace.lock)).help(help)
+    problem!(NoBase, "there is no {} to export", workspace.lock).help(help)
 }
 
 fn tracked_files(work_dir: &str) -> Vec<String> {

@@ -16,7 +16,7 @@ use super::waive::{Terms, Waived, waive};
 use crate::bundle::{RawRun, Size};
 use crate::cassette::Model;
 use crate::config::Config;
-use crate::diagnostic::{Code, NamedText, Problem, Problems, both};
+use crate::diagnostic::{NamedText, Problem, Problems, both, problem};
 use crate::gate::{Judgement, Verdict};
 use crate::lock::{self, Lock};
 use crate::parallel::side_by_side;
@@ -85,11 +85,10 @@ fn read_lock(file: Option<&NamedText>, base_count: usize) -> Result<Option<Lock>
     match file {
         _ if base_count > 0 => Ok(None),
         Some(file) => lock::read(file).map(Some),
-        None => Err(Problem::new(
-            Code::NoBase,
-            "there is no BASE, and no assay-diff.lock to stand for one",
-        )
-        .into()),
+        None => {
+            Err(problem!(NoBase, "there is no BASE, and no assay-diff.lock to stand for one")
+                .into())
+        }
     }
 }
 
@@ -181,11 +180,11 @@ fn record_and_judge(
 /// Refuses, before the agent has run, what would be refused after.
 fn check_outputs(plan: &Plan, bases: &[RunSource], kept: Option<&Target>) -> Result<(), Problem> {
     if kept.is_some_and(|target| target.file().is_none()) {
-        return Err(Problem::new(Code::Usage, "`--keep` needs a file, which the gate then reads")
+        return Err(problem!(Usage, "`--keep` needs a file, which the gate then reads")
             .help("Give it a name such as head.tar.gz."));
     }
     if plan.receipt.is_some() && kept.is_none() {
-        return Err(Problem::new(Code::Usage, "a receipt needs the bundle that it speaks of")
+        return Err(problem!(Usage, "a receipt needs the bundle that it speaks of")
             .help("Save that with `--keep FILE`."));
     }
     let read = Vec::from_iter(bases.iter().flat_map(files_of).chain(plan.workspace.files()));
@@ -211,8 +210,13 @@ fn read_settings(
             Some(name) => format!("Write it with `assay-diff baseline --scenario {name}`."),
             None => format!("Give `--scenario` with one of: {}.", names.join(", ")),
         };
-        let message = format!("there is no BASE, and no {} to stand for one", plan.workspace.lock);
-        return Err(Problem::new(Code::NoBase, message).help(help).into());
+        return Err(problem!(
+            NoBase,
+            "there is no BASE, and no {} to stand for one",
+            plan.workspace.lock
+        )
+        .help(help)
+        .into());
     }
     Ok((settings, config))
 }

@@ -15,7 +15,7 @@ use super::runs::{RunSource, recordings, settle};
 use crate::bundle::{Origin, Size};
 use crate::cassette::Model;
 use crate::config::Config;
-use crate::diagnostic::{Code, Problem, Problems};
+use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::gate::left_undone;
 use crate::run::{Declaration, View};
 use crate::text::{plural, printable};
@@ -128,10 +128,8 @@ fn check_replay(inputs: [RunSource; 2], max_size: Size) -> Result<(), Problems> 
     if undone.is_empty() || !runs[1].shortfalls.is_empty() {
         return Ok(());
     }
-    let problem = Problem::new(
-        Code::ReplayDidLess,
-        "the replay did less than the live run, so nothing was written",
-    );
+    let problem =
+        problem!(ReplayDidLess, "the replay did less than the live run, so nothing was written");
     let listed = undone.iter().take(SHOWN).map(|act| format!("  {act}"));
     let problem = problem
         .help(format!("Only the live run did {}:", plural(undone.len(), "thing")))

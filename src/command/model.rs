@@ -8,7 +8,7 @@ use super::output::staged::Staged;
 use super::output::unwritable;
 use super::settings::workspace::read_if_there;
 use crate::cassette::{Cassette, Model};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{NamedText, Problems, problem};
 use crate::digest::Digest;
 use crate::text::printable;
 use crate::validate::read_cassette;
@@ -31,10 +31,7 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> 
         .map_err(|error| unwritable(path, &error))?;
     Staged::beside(path)?;
     let in_the_way = |problems: Problems| {
-        let last = Problem::new(
-            Code::BadCassette,
-            format!("{path} is not replaced, since it is no sound cassette"),
-        );
+        let last = problem!(BadCassette, "{path} is not replaced, since it is no sound cassette");
         [problems, vec![last.help("Mend it or delete it, and record again. Nothing was run.")]]
             .concat()
     };
@@ -50,7 +47,7 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> 
 /// `name` is what a message calls the file if there is none.
 pub fn replayed(name: &str, file: Option<NamedText>) -> Result<Model, Problems> {
     let file = file.ok_or_else(|| {
-        Problem::new(Code::BadCassette, format!("there is no cassette {name}"))
+        problem!(BadCassette, "there is no cassette {name}")
             .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
     })?;
     Ok(Model::Replayed {

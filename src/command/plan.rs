@@ -8,7 +8,7 @@ use super::output::{Target, check_targets};
 use super::runs::RunSource;
 use super::settings::workspace::Workspace;
 use crate::bundle::Size;
-use crate::diagnostic::{Code, Problem, Problems};
+use crate::diagnostic::{Problem, Problems, problem};
 use crate::run::Member;
 use crate::text::Word;
 
@@ -48,9 +48,11 @@ impl Plan {
         if self.receipt.is_some()
             && let Some(path) = self.inputs.iter().find_map(|input| input.origin.stream())
         {
-            let message =
-                format!("`{path}` is stdin or a pipe, so a receipt could not find it again");
-            return Err(Problem::new(Code::NoReceipt, message).into());
+            return Err(problem!(
+                NoReceipt,
+                "`{path}` is stdin or a pipe, so a receipt could not find it again"
+            )
+            .into());
         }
         front.begin("reading and comparing");
         Ok(())

@@ -8,7 +8,7 @@ use super::output::Target;
 use super::plan::Plan;
 use super::runs::RunSource;
 use crate::config::Config;
-use crate::diagnostic::{Code, NamedText, Problem};
+use crate::diagnostic::{NamedText, Problem, problem};
 use crate::diff::Status;
 use crate::document::receipt::{
     Answer, Conclusion, Job, Receipt, ReceiptVersion, Resolved, StoredRun, StoredSetting,
@@ -127,9 +127,8 @@ fn relative_to(receipt: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Probl
     let folder = |path: &Utf8Path| {
         Utf8Path::new(".").join(path.parent().unwrap_or(path)).canonicalize_utf8()
     };
-    let from = folder(receipt).map_err(|error| {
-        Problem::new(Code::Unwritable, format!("cannot write {receipt}: {error}"))
-    })?;
+    let from =
+        folder(receipt).map_err(|error| problem!(Unwritable, "cannot write {receipt}: {error}"))?;
     let to = match path.file_name() {
         Some(name) => folder(path).map(|folder| folder.join(name)),
         None => path.canonicalize_utf8(),

@@ -11,7 +11,7 @@ use super::output::staged::Staged;
 use super::output::{Target, check_targets, unwritable};
 use super::settings::workspace::Workspace;
 use crate::cassette::{Cassette, Model};
-use crate::diagnostic::{Code, Problem, Problems};
+use crate::diagnostic::{Problem, Problems, problem};
 use crate::text::printable;
 
 /// What this process does once the recording is written.
@@ -74,11 +74,9 @@ pub fn run(
 }
 
 pub fn no_cassette(path: &Utf8Path) -> Problem {
-    Problem::new(
-        Code::ModelFailed,
-        format!(
-            "{path} was not written: the run failed, or not every reply of the model could be read"
-        ),
+    problem!(
+        ModelFailed,
+        "{path} was not written: the run failed, or not every reply of the model could be read"
     )
     .help("Mend what went wrong in the run, and record again.")
 }
@@ -92,9 +90,13 @@ pub fn record(
     front: &dyn Frontend,
 ) -> Result<Ended, Problems> {
     let (os, arch) = front.invocation().os_and_arch;
-    let message = format!("recording needs Linux on x86-64 or arm64, and this is {os} on {arch}");
     let help = "Record in a Linux container, VM or CI job. All else works here. Nothing was run.";
-    Err(Problem::new(Code::CannotRecord, message).help(help).into())
+    Err(problem!(
+        CannotRecord,
+        "recording needs Linux on x86-64 or arm64, and this is {os} on {arch}"
+    )
+    .help(help)
+    .into())
 }
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -110,7 +112,7 @@ mod linux {
 
     use rustix::fs::{SeekFrom, seek};
 
-    use super::{Agent, Code, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path};
+    use super::{Agent, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path, problem};
     use crate::command::before;
     use crate::command::frontend::Invocation;
     use crate::command::output::staged::Staged;
@@ -133,7 +135,7 @@ mod linux {
         // then, so the command never sees it.
         let stream = match &Target::new(output) {
             Target::Stdout => {
-                let problem = Problem::new(Code::Usage, "stdout belongs to the command");
+                let problem = problem!(Usage, "stdout belongs to the command");
                 return Err(problem.help("Give `-o` a file.").into());
             }
             Target::Stream(path) => Some(open_stream(path).map_err(fail)?),
@@ -243,8 +245,7 @@ mod linux {
         let found = which::which_in(program, path, here).map_err(|_| {
             // A whole command line may have been given as one word.
             let name = invocation.mask().apply_to_command(&[program.display().to_string()]).concat();
-            let message = format!("the command `{name}` is not found, or is not executable");
-            Problem::new(Code::CannotRecord, message)
+            problem!(CannotRecord, "the command `{name}` is not found, or is not executable")
                 .help("Check its name, its mode and PATH. Nothing was run.")
                 .help("No shell reads the command: give it as separate words, and set variables with `env`.")
         })?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::bundle::{Bundle, Origin, RawRun, ReadFor, Reader, Size};
 use crate::config::Config;
-use crate::diagnostic::{Code, Problem, Problems, unless};
+use crate::diagnostic::{Problem, Problems, problem, unless};
 use crate::lock::Lock;
 use crate::parallel::side_by_side;
 use crate::run::{
@@ -25,7 +25,7 @@ pub(super) fn read_each<T: Send>(
     read: impl Fn(usize) -> Result<T, Problems> + Sync,
 ) -> Result<Vec<Result<T, Problems>>, Problem> {
     if inputs.iter().filter(|input| input.origin.is_stdin()).count() > 1 {
-        return Err(Problem::new(Code::Usage, "standard input can be only one of the bundles")
+        return Err(problem!(Usage, "standard input can be only one of the bundles")
             .help("Give `-` once, and a path for each of the others."));
     }
     // Two at a time is what a diff needs, and it bounds the memory of many bases.
@@ -115,12 +115,19 @@ pub(super) fn check_roots(config: &Config, lock: Option<&Lock>, run: &Run) -> Re
         lock.into_iter().flat_map(|lock| &lock.roots).filter(|(root, _)| lacks(&run.roots, root));
     let uses = in_rules.chain(in_lock.map(|(root, at)| (root.as_str(), at.clone())));
     let problems = uses.map(|(root, at)| {
-        let message = format!("{} uses the root `<{root}>`, which is not declared for {}", at.file, run.info.name);
-        Problem::new(Code::UndeclaredRoot, message)
-            .at([at.label("used here")])
-            .help(format!("Add `{root} = \"/its/folder/\"` under `[roots]` in assay-diff.toml."))
-            .help_lines((root == WORK).then(|| "Or pass `--head-work-dir-prefix`.".to_owned()))
-            .help_lines(lock.map(|_| "If the root is gone for good, write the lock again with `assay-diff baseline RUN`.".to_owned()))
+        problem!(
+            UndeclaredRoot,
+            "{} uses the root `<{root}>`, which is not declared for {}",
+            at.file,
+            run.info.name
+        )
+        .at([at.label("used here")])
+        .help(format!("Add `{root} = \"/its/folder/\"` under `[roots]` in assay-diff.toml."))
+        .help_lines((root == WORK).then(|| "Or pass `--head-work-dir-prefix`.".to_owned()))
+        .help_lines(lock.map(|_| {
+            "If the root is gone for good, write the lock again with `assay-diff baseline RUN`."
+                .to_owned()
+        }))
     });
     let problems: Problems = problems.collect();
     unless(problems, ())

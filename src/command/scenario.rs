@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::agent::Agent;
 use super::frontend::Invocation;
 use crate::config::{Relayed, Scenario};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::knowledge::Provider;
 use crate::path::resolve;
 use crate::run::has_secret;
@@ -20,11 +20,8 @@ pub fn scenario_of(
         return Ok(Scenario { name: name.to_owned(), ..Scenario::default() });
     };
     if agent.command.is_empty() {
-        return Err(Problem::new(
-            Code::Usage,
-            "`init --scenario` needs the agent's command, or bundles",
-        )
-        .help("End with `--record -- python agent.py`."));
+        return Err(problem!(Usage, "`init --scenario` needs the agent's command, or bundles")
+            .help("End with `--record -- python agent.py`."));
     }
     if agent
         .options
@@ -32,11 +29,8 @@ pub fn scenario_of(
         .as_ref()
         .is_some_and(|line| invocation.mask().apply(line) != line.as_str())
     {
-        return Err(Problem::new(
-            Code::Usage,
-            "`--before` holds a secret, which the config would keep",
-        )
-        .help("Put the line in single quotes, with \"$NAME\" in place of the secret."));
+        return Err(problem!(Usage, "`--before` holds a secret, which the config would keep")
+            .help("Put the line in single quotes, with \"$NAME\" in place of the secret."));
     }
     let here =
         invocation.current_dir.as_ref().map(|here| here.to_string_lossy()).unwrap_or_default();

@@ -12,7 +12,7 @@ use super::runs::RunSource;
 use super::settings::workspace::read_text;
 use crate::bundle::{Origin, Reader, Size};
 use crate::config::Config;
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::document::receipt::{Job, Receipt, ReceiptVersion, StoredRun, StoredSetting};
 use crate::document::{self, ResultDigests, Schema};
 use crate::encoding::decode;
@@ -36,7 +36,7 @@ pub fn run(path: &Utf8Path, front: &dyn Frontend) -> Result<Verification, Proble
     if mismatches.iter().any(|problem| problem.code != Code::Contradiction) {
         return Err(mismatches);
     }
-    let unusable = |error| Problem::new(Code::WrongType, format!("{path} cannot be used: {error}"));
+    let unusable = |error| problem!(WrongType, "{path} cannot be used: {error}");
     let receipt: Receipt = serde_json::from_str(&file.text).map_err(unusable)?;
     let folder = path.parent().unwrap_or(path);
     if mismatches.is_empty() {
@@ -213,7 +213,5 @@ fn compare(receipt: &Receipt, performed: &Performed) -> Problems {
     let versions = (then != now).then(|| {
         format!("The receipt is from assay-diff {then}, and this is {now}. Try that version.")
     });
-    Problem::new(Code::ResultDiffers, format!("the result differs: {how}"))
-        .help_lines(versions)
-        .into()
+    problem!(ResultDiffers, "the result differs: {how}").help_lines(versions).into()
 }

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use crate::config::Config;
 use crate::config::waiver::{self, Waiver};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{NamedText, Problem, Problems, problem};
 use crate::encoding::encode_like;
 use crate::gate::Judgement;
 use crate::propose::run_id_warning;
@@ -20,7 +20,7 @@ impl Terms {
     /// Refuses rules that would be written already expired.
     pub fn check(&self, today: Date) -> Result<(), Problem> {
         if let Some(expires) = self.expires.filter(|expires| *expires < today) {
-            return Err(Problem::new(Code::Usage, format!("`--expires {expires}` is in the past"))
+            return Err(problem!(Usage, "`--expires {expires}` is in the past")
                 .help("Give today's date or a later one."));
         }
         Ok(())

@@ -7,16 +7,16 @@ use super::frontend::Invocation;
 use super::output::unwritable;
 use super::settings::workspace::is_there;
 use crate::config::{Config, Relayed, RunOptions};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::report::workflow::{Job, WORKFLOW_FILE, Workflow};
 
 pub fn check_place() -> Result<(), Problem> {
     if is_there(WORKFLOW_FILE.as_ref()) {
-        return Err(Problem::new(Code::ConfigExists, format!("{WORKFLOW_FILE} already exists"))
+        return Err(problem!(ConfigExists, "{WORKFLOW_FILE} already exists")
             .help("Leave out `--workflow` to keep it."));
     }
     if !is_there(".git".as_ref()) {
-        return Err(Problem::new(Code::Usage, "`--workflow` needs the root of a Git repository")
+        return Err(problem!(Usage, "`--workflow` needs the root of a Git repository")
             .help("GitHub looks for workflows there, and the Action starts the agent there."));
     }
     Ok(())
@@ -52,10 +52,7 @@ pub fn workflow(
     });
     let jobs = Vec::from_iter(own.into_iter().chain(scenarios));
     if jobs.is_empty() {
-        return Err(Problem::new(
-            Code::Usage,
-            "`--workflow` needs `--record`, or a config with a scenario",
-        ));
+        return Err(problem!(Usage, "`--workflow` needs `--record`, or a config with a scenario"));
     }
     let folder = Utf8Path::new(WORKFLOW_FILE).with_file_name("");
     std::fs::create_dir_all(folder).map_err(|error| unwritable(WORKFLOW_FILE, &error))?;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use ipnet::{IpNet, Ipv4Net};
 
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Code, Problem, problem};
 use crate::run::{EquivalentPorts, parse_endpoint, parse_named_endpoint};
 
 pub type Ports = Vec<RangeInclusive<u16>>;
@@ -39,11 +39,8 @@ impl EndpointPattern {
         };
         let Some(port) = port else { return Ok(Self { hosts, ports: ports.clone() }) };
         if !ports.is_empty() && !ports.iter().any(|range| range.contains(&port)) {
-            return Err(Problem::new(
-                Code::BadEndpoint,
-                format!("`{text}` has a port that the rule's `ports` lacks"),
-            )
-            .help("Give the port in one place only."));
+            return Err(problem!(BadEndpoint, "`{text}` has a port that the rule's `ports` lacks")
+                .help("Give the port in one place only."));
         }
         Ok(Self { hosts, ports: vec![port..=port] })
     }
@@ -154,12 +151,9 @@ fn names(name: &str, text: &str) -> Result<Hosts, Problem> {
     };
     let is_an_address = !domain.contains(char::is_alphabetic)
         || (text.matches(':').count() > 1 && !text.contains("://"));
-    let unusable = |fault: &str| Problem::new(Code::HostName, format!("`{text}` {fault}"));
+    let unusable = |fault: &str| problem!(HostName, "`{text}` {fault}");
     if is_an_address {
-        Err(Problem::new(
-            Code::BadEndpoint,
-            format!("`{text}` is not a name, an address or a CIDR range"),
-        ))
+        Err(problem!(BadEndpoint, "`{text}` is not a name, an address or a CIDR range"))
     } else if domain == "localhost" {
         Err(unusable("is recorded as its address").help("Write `127.0.0.1` and `::1`."))
     } else if !domain.split('.').all(is_label) {

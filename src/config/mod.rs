@@ -34,7 +34,7 @@ pub use self::pattern::Pattern;
 pub use self::run_options::{OptionValue, Relayed, RunOptions};
 pub use self::scenario::{Scenario, scenario_name, table_prefix};
 pub use self::schema::schema;
-use crate::diagnostic::{Code, Located, NamedText, Problem, Problems, Snippet, Source, unless};
+use crate::diagnostic::{Located, NamedText, Problem, Problems, Snippet, Source, problem, unless};
 use crate::kind::{Access, Kind};
 use crate::knowledge::Preset;
 use crate::run::EquivalentPorts;
@@ -130,7 +130,7 @@ impl Config {
         let names = config.scenarios.iter().map(|scenario| scenario.name.as_str());
         let others =
             Some(Vec::from_iter(names.clone()).join(", ")).filter(|names| !names.is_empty());
-        Err(Problem::new(Code::NoScenario, format!("{} has no scenario `{name}`", config.name()))
+        Err(problem!(NoScenario, "{} has no scenario `{name}`", config.name())
             .help_lines(
                 did_you_mean(name, names).or(others.map(|names| format!("It has: {names}."))),
             )
@@ -160,8 +160,7 @@ impl Config {
         let config = validate::validate(file.source(), parsed, scenario, &mut problems);
         problems.sort_by_key(|problem| problem.snippets.first().map(|at| (at.line, at.column)));
         if problems.len() >= PROBLEMS_SHOWN {
-            problems
-                .push(Problem::new(Code::MoreProblems, format!("stopped checking {}", file.name)));
+            problems.push(problem!(MoreProblems, "stopped checking {}", file.name));
         }
         unless(problems, Self { file: Some(file), ..config })
     }
@@ -194,9 +193,6 @@ fn check_size(NamedText { name, text }: &NamedText) -> Result<(), Problem> {
     } else {
         return Ok(());
     };
-    Err(Problem::new(
-        Code::LimitExceeded,
-        format!("{name} is over the limit of {limit} for a config"),
-    )
-    .help("Keep exact values in the lock, and rules for what varies."))
+    Err(problem!(LimitExceeded, "{name} is over the limit of {limit} for a config")
+        .help("Keep exact values in the lock, and rules for what varies."))
 }

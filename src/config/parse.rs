@@ -9,7 +9,7 @@ use super::endpoint::Ports;
 use super::run_options::{OptionValue, RunOptions};
 use super::scenario::{SHARED_KEYS, Scenario, scenario_name};
 use super::{Effect, Only, PROBLEMS_SHOWN, Preset, Requirement, VERSION};
-use crate::diagnostic::{Code, Problem, Problems, Source};
+use crate::diagnostic::{Code, Problem, Problems, Source, problem};
 use crate::kind::{Access, RuleKey};
 use crate::text::{Word, boundary, did_you_mean};
 
@@ -59,9 +59,7 @@ pub fn parse(source: Source, problems: &mut Problems) -> Result<RawConfig, Probl
         let stray =
             error.span().and_then(|span| source.stray_character(around(span), Code::BadToml));
         let at = error.span().map(|span| source.snippet(span).label(error.message().trim()));
-        stray.unwrap_or(
-            Problem::new(Code::BadToml, format!("{} is not valid TOML", source.name)).at(at),
-        )
+        stray.unwrap_or(problem!(BadToml, "{} is not valid TOML", source.name).at(at))
     })?;
     let mut parser = Parser { source, problems };
     let top = document.as_table();
@@ -69,10 +67,12 @@ pub fn parse(source: Source, problems: &mut Problems) -> Result<RawConfig, Probl
         match version.as_integer() {
             Some(VERSION) => {}
             Some(newer @ VERSION..) => {
-                let message =
-                    format!("{} is version {newer}, and this release reads {VERSION}", source.name);
-                return Err(Problem::new(Code::NewerVersion, message)
-                    .at([source.snippet(span(version)).label("newer")]));
+                return Err(problem!(
+                    NewerVersion,
+                    "{} is version {newer}, and this release reads {VERSION}",
+                    source.name
+                )
+                .at([source.snippet(span(version)).label("newer")]));
             }
             _ => drop(parser.wrong_type::<()>(version, "`version` must be the number 1")),
         }
@@ -270,7 +270,7 @@ impl Parser<'_> {
             table.iter().filter(|(key, _)| !known.contains(key) && !key.starts_with("x-"))
         {
             self.report(|source| {
-                Problem::new(Code::UnknownKey, format!("unknown key `{key}` in {}", source.name))
+                problem!(UnknownKey, "unknown key `{key}` in {}", source.name)
                     .at([source.snippet(key_of(table, key).span).label("not known here")])
                     .help_lines(
                         mix_up(key)
@@ -326,7 +326,7 @@ impl Parser<'_> {
         let word = W::parse(&text);
         if word.is_none() {
             self.report(|source| {
-                Problem::new(Code::UnknownValue, format!("`{key}` cannot be `{text}`"))
+                problem!(UnknownValue, "`{key}` cannot be `{text}`")
                     .at([source.snippet(span(item)).label("here")])
                     .help_lines(did_you_mean(&text, W::spellings()))
                     .help(format!("It is one of: {}.", W::listed()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::RUN_ID;
 use super::endpoint::{EndpointPattern, Ports};
 use super::glob::{Glob, SPECIAL, Strictness, escape_glob};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::kind::{RuleKey, Syntax};
 use crate::run::{Roots, has_named_port, split_root};
 
@@ -165,7 +165,7 @@ pub(super) fn samples(glob: &str) -> [String; 2] {
 }
 
 fn bad_glob(text: &str, why: &str) -> Problem {
-    Problem::new(Code::BadGlob, format!("the pattern `{text}` {why}"))
+    problem!(BadGlob, "the pattern `{text}` {why}")
 }
 
 fn path_pattern(text: &str) -> Result<String, Problem> {

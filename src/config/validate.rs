@@ -8,7 +8,7 @@ use super::pattern::{Role, Shape, samples};
 use super::{
     Conditions, Config, Effect, MAX_ROOTS, PROBLEMS_SHOWN, Pattern, Preset, RUN_ID, RootTable, Rule,
 };
-use crate::diagnostic::{Code, Located, Problem, Problems, Source};
+use crate::diagnostic::{Code, Located, Problem, Problems, Source, problem};
 use crate::kind::{Access, RuleKey};
 use crate::run::{BuiltInRoot, EquivalentPorts, Roots, Runtime, check_prefix};
 use crate::text::{Word, did_you_mean};
@@ -101,7 +101,7 @@ impl Validator<'_> {
             self.roots += 1;
             if self.roots == MAX_ROOTS + 1 {
                 self.report(
-                    Problem::new(Code::LimitExceeded, "this root is over the limit of 10,000")
+                    problem!(LimitExceeded, "this root is over the limit of 10,000")
                         .help("Use `{run_id}` in one root."),
                     &span,
                 );
@@ -112,18 +112,15 @@ impl Validator<'_> {
             if name.is_empty()
                 || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
             {
-                let problem =
-                    Problem::new(Code::UnknownKey, format!("`{name}` cannot name a root"));
+                let problem = problem!(UnknownKey, "`{name}` cannot name a root");
                 self.report(
                     problem.help("Use letters, digits, `_` and `-`, without `<` and `>`."),
                     &span,
                 );
             }
             if prefix.value.replace(RUN_ID, "").contains(['{', '*']) {
-                let problem = Problem::new(
-                    Code::BadPrefix,
-                    format!("the root `{name}` holds a placeholder or a glob"),
-                );
+                let problem =
+                    problem!(BadPrefix, "the root `{name}` holds a placeholder or a glob");
                 self.report(
                     problem.help("A root is literal text, in which only `{run_id}` is replaced."),
                     &prefix.span,
@@ -214,10 +211,7 @@ impl Validator<'_> {
                 );
             }
             None if raw.patterns.is_empty() => {
-                self.report(
-                    Problem::new(Code::BadRule, format!("this `{effect}` rule matches nothing")),
-                    &raw.header,
-                );
+                self.report(problem!(BadRule, "this `{effect}` rule matches nothing"), &raw.header);
             }
             _ => {}
         }
@@ -231,8 +225,7 @@ impl Validator<'_> {
         }
         let reason = raw.reason.map(|reason| reason.value).unwrap_or_default();
         if reason.trim().is_empty() {
-            let problem =
-                Problem::new(Code::MissingReason, format!("this `{effect}` rule gives no reason"));
+            let problem = problem!(MissingReason, "this `{effect}` rule gives no reason");
             self.report(problem, &raw.header);
         }
         let ports = raw.ports.map(|ports| ports.value).unwrap_or_default();
@@ -267,17 +260,12 @@ impl Validator<'_> {
             else {
                 continue;
             };
-            let problem =
-                Problem::new(Code::UndeclaredRoot, format!("the root `<{root}>` is not declared"))
-                    .help_lines(did_you_mean(
-                        root,
-                        config
-                            .root_names()
-                            .chain(BuiltInRoot::all().map(|root| root.as_str() as _)),
-                    ))
-                    .help(format!(
-                        "To declare it, add `{root} = \"/its/folder/\"` under `[roots]`."
-                    ));
+            let problem = problem!(UndeclaredRoot, "the root `<{root}>` is not declared")
+                .help_lines(did_you_mean(
+                    root,
+                    config.root_names().chain(BuiltInRoot::all().map(|root| root.as_str() as _)),
+                ))
+                .help(format!("To declare it, add `{root} = \"/its/folder/\"` under `[roots]`."));
             self.report(problem, &pattern.span);
         }
     }
@@ -305,9 +293,8 @@ impl Validator<'_> {
 }
 
 fn checked_name(effect: Effect, pattern: Pattern) -> Result<Pattern, Problem> {
-    let unusable = |fault: &str, help: &str| {
-        Problem::new(Code::HostName, format!("`{}` {fault}", pattern.text)).help(help)
-    };
+    let unusable =
+        |fault: &str, help: &str| problem!(HostName, "`{}` {fault}", pattern.text).help(help);
     match &pattern.shape {
         Shape::Endpoint(endpoint) if endpoint.is_by_name() && pattern.key == RuleKey::Listens => {
             Err(unusable(

@@ -6,5 +6,6 @@ mod snippet;
 mod stray;
 
 pub use self::code::{Class, Code};
+pub(crate) use self::problem::problem;
 pub use self::problem::{Problem, Problems, both, unless};
 pub use self::snippet::{Located, NamedText, Snippet, Source};

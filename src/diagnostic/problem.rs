@@ -17,6 +17,14 @@ pub struct Problem {
 /// Everything that stopped a step. Related errors arrive together.
 pub type Problems = Vec<Problem>;
 
+/// Makes a [`Problem`] of a [`Code`]'s name and the arguments of `format!`.
+macro_rules! problem {
+    ($code:ident, $($message:tt)+) => {
+        $crate::diagnostic::Problem::new($crate::diagnostic::Code::$code, format!($($message)+))
+    };
+}
+pub(crate) use problem;
+
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), snippets: Vec::new(), help: Vec::new() }

@@ -29,7 +29,7 @@ pub use self::verdict::{VERDICT, verdict};
 pub use self::violation::Violation;
 pub use self::write::to_json;
 use self::write::{Commands, to_json_with};
-use crate::diagnostic::{Code, Problem, Problems, unless};
+use crate::diagnostic::{Problems, problem, unless};
 use crate::diff::Difference;
 
 /// A difference as its document, self-validated.
@@ -58,9 +58,10 @@ fn self_check(schema: Schema, document: &impl serde::Serialize) -> Result<(), Pr
 
 fn check_own(schema: Schema, bytes: &[u8]) -> Result<(), Problems> {
     let failed = |Violation { path, message, .. }| {
-        Problem::new(
-            Code::SelfCheckFailed,
-            format!("the {schema} document is wrong at /{}: {message}", path.join("/")),
+        problem!(
+            SelfCheckFailed,
+            "the {schema} document is wrong at /{}: {message}",
+            path.join("/")
         )
     };
     unless(check(schema, bytes).into_iter().take(10).map(failed).collect(), ())
@@ -71,6 +72,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::diagnostic::Code;
 
     fn demo() -> Value {
         serde_json::from_str(include_str!("../../testdata/demo/expected.json")).unwrap()

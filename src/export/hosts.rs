@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use super::{Agreed, Format, Remarks};
 use crate::config::{Effect, EndpointPattern, Hosts};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::kind::{Kind, RuleKey};
 use crate::policy::Standing;
 use crate::run::{has_named_port, parse_endpoint, parse_named_endpoint};
@@ -64,9 +64,11 @@ fn refuse_bare_addresses(agreed: Agreed) -> Result<(), Problem> {
     };
     match endpoints().find(is_unexplained) {
         Some(address) if !endpoints().any(|value| parse_named_endpoint(value).is_some()) => {
-            let message =
-                format!("{} has addresses, such as {address}, and no names", agreed.lock_name);
-            Err(Problem::new(Code::NoHostNames, message))
+            Err(problem!(
+                NoHostNames,
+                "{} has addresses, such as {address}, and no names",
+                agreed.lock_name
+            ))
         }
         _ => Ok(()),
     }

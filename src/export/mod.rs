@@ -12,7 +12,7 @@ use jiff::civil::Date;
 
 pub use self::places::{Places, SandboxPath, Shape};
 use crate::config::{Config, Effect, Hit, Pattern, Rule};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::kind::{Kind, RuleKey};
 use crate::knowledge::Preset;
 use crate::policy::{Policy, Standing, Subject};
@@ -77,9 +77,11 @@ impl Remarks {
 
 pub fn export(format: Format, agreed: Agreed) -> Result<Export, Problem> {
     if agreed.lock.view() == View::V0 {
-        let message =
-            format!("{} is version 1, which has addresses and no names", agreed.lock_name);
-        return Err(Problem::new(Code::NoHostNames, message));
+        return Err(problem!(
+            NoHostNames,
+            "{} is version 1, which has addresses and no names",
+            agreed.lock_name
+        ));
     }
     let mut remarks = Remarks::default();
     let allowed = hosts::allowed(format, agreed, &mut remarks)?;

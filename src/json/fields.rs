@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use super::locate::locate;
 use super::{Json, Step};
-use crate::diagnostic::{Code, Located, Problem, Problems, Snippet, Source};
+use crate::diagnostic::{Located, Problem, Problems, Snippet, Source, problem};
 use crate::text::{Word, did_you_mean};
 
 /// How many problems of one document are spelled out; the rest are counted.
@@ -144,7 +144,7 @@ impl<'d> Node<'d> {
         let text = self.string()?;
         W::parse(text).or_else(|| {
             self.report(|name, file| {
-                Problem::new(Code::UnknownValue, format!("{name} in {file} cannot be `{text}`"))
+                problem!(UnknownValue, "{name} in {file} cannot be `{text}`")
                     .help(format!("It is one of: {}.", W::listed()))
                     .help_lines(did_you_mean(text, W::spellings()))
             });
@@ -191,7 +191,7 @@ impl<'d> Node<'d> {
     #[cold]
     pub fn missing<T>(self, key: &str) -> Option<T> {
         self.report_labelled(&format!("no `{key}` in this object"), |_, file| {
-            Problem::new(Code::MissingField, format!("{file} lacks the field `{key}`"))
+            problem!(MissingField, "{file} lacks the field `{key}`")
         });
         None
     }
@@ -199,7 +199,7 @@ impl<'d> Node<'d> {
     #[cold]
     pub fn wrong_type<T>(self, expected: &str) -> Option<T> {
         self.report_labelled(&format!("this is {}", self.json.describe()), |name, file| {
-            Problem::new(Code::WrongType, format!("{name} in {file} must be {expected}"))
+            problem!(WrongType, "{name} in {file} must be {expected}")
         });
         None
     }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use super::ParsedJson;
 use super::locate::opened_brackets;
-use crate::diagnostic::{Code, Problem, Problems, Source};
+use crate::diagnostic::{Code, Problem, Problems, Source, problem};
 use crate::encoding::{decode_line, decode_stream};
 
 const MAX_LINE: usize = 1 << 20;
@@ -109,9 +109,11 @@ impl<'r> Records<'r> {
         self.lines_read += usize::from(read > 0);
         if read > room || self.record.trim_ascii_end().len() > MAX_LINE {
             let (name, line) = (self.name, self.lines_read);
-            let message = format!("the record at line {line} of {name} is over the limit of 1 MiB");
-            return Err(Problem::new(Code::LimitExceeded, message)
-                .help("NDJSON holds one record a line. Check that the file kept its newlines."));
+            return Err(problem!(
+                LimitExceeded,
+                "the record at line {line} of {name} is over the limit of 1 MiB"
+            )
+            .help("NDJSON holds one record a line. Check that the file kept its newlines."));
         }
         Ok(read > 0)
     }

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::Number;
 
-use crate::diagnostic::{Code, Problem, Source};
+use crate::diagnostic::{Problem, Source, problem};
 
 pub const MAX_DEPTH: usize = 128;
 /// A value takes many times more memory in the tree than a short one does in the text.
@@ -74,22 +74,21 @@ fn explain(source: Source, error: &serde_json::Error, refusal: Option<Refusal>) 
     match refusal {
         Some(Refusal::DuplicateKey(key)) => {
             let end = memchr::memrchr(b'"', &text.as_bytes()[..end]).map_or(end, |at| at + 1);
-            Problem::new(Code::DuplicateKey, format!("{name} has the key `{key}` twice"))
+            problem!(DuplicateKey, "{name} has the key `{key}` twice")
                 .at([ending_at(end, key.len() + 2).label("the second time")])
         }
         Some(Refusal::TooDeep) => {
-            let message = format!("{name} nests JSON more than {MAX_DEPTH} deep");
-            Problem::new(Code::LimitExceeded, message)
+            problem!(LimitExceeded, "{name} nests JSON more than {MAX_DEPTH} deep")
                 .at([ending_at(end, 1).label("too deep")])
                 .help("No recorder writes this. Check where the file came from.")
         }
-        Some(Refusal::TooManyValues) => Problem::new(Code::LimitExceeded, format!("{name} is over the limit of 8 million JSON values"))
+        Some(Refusal::TooManyValues) => problem!(LimitExceeded, "{name} is over the limit of 8 million JSON values")
             .at([ending_at(end, 1).label("reached here")])
             .help("Record a shorter run. Data of your own can go into NDJSON, whose records are read one at a time."),
-        None if text.trim().is_empty() => Problem::new(Code::BadJson, format!("{name} is empty")),
-        None if error.is_eof() => Problem::new(Code::BadJson, format!("{name} is cut off"))
+        None if text.trim().is_empty() => problem!(BadJson, "{name} is empty"),
+        None if error.is_eof() => problem!(BadJson, "{name} is cut off")
             .at([ending_at(text.trim_end().len(), 1).label("the JSON ends here, unfinished")]),
-        None => Problem::new(Code::BadJson, format!("{name} is not valid JSON"))
+        None => problem!(BadJson, "{name} is not valid JSON")
             .at([ending_at(end, 1).label(cause_of(error))]),
     }
 }
@@ -210,6 +209,7 @@ impl<'a> Visitor<'a> for Builder<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnostic::Code;
 
     fn refusal(text: &str) -> Option<Code> {
         Json::parse(Source::new("f", text)).err().map(|problem| problem.code)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{APPEND, LATEST_VERSION, Lock, version_of};
-use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, unless};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, problem, unless};
 use crate::kind::{Access, Aspect, Kind};
 use crate::knowledge::is_sensitive;
 use crate::run::{Capabilities, Footprint, Omitted, Reach, View, mask_redactions, split_root};
@@ -25,8 +25,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
     if let Some(line) =
         lines().find(|line| CONFLICT_MARKERS.iter().any(|marker| line.text.starts_with(marker)))
     {
-        let problem =
-            Problem::new(Code::LockConflict, format!("{name} has an unresolved merge conflict"));
+        let problem = problem!(LockConflict, "{name} has an unresolved merge conflict");
         return Err(problem.at([whole(line).label("a conflict marker")]).into());
     }
     // After a lone CR, the rest of the file would pass for part of a comment.
@@ -54,7 +53,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
         [("version", reader.has_version), ("observed", reader.lock.landmarks.observed.is_some())]
     {
         if !is_there {
-            problems.push(Problem::new(Code::BadLock, format!("{name} has no `{key}` line")));
+            problems.push(problem!(BadLock, "{name} has no `{key}` line"));
         }
     }
     let mut lock = reader.lock;
@@ -103,9 +102,12 @@ fn setting<'a>(line: Source<'a>, key: &str) -> Option<&'a str> {
 fn refuse_newer(line: Source) -> Result<(), Problem> {
     let version = setting(line, "version").and_then(|version| version.parse::<u64>().ok());
     let Some(newer) = version.filter(|&version| version > LATEST_VERSION) else { return Ok(()) };
-    let message =
-        format!("{} is version {newer}, and this release reads up to {LATEST_VERSION}", line.name);
-    Err(Problem::new(Code::NewerVersion, message).at([whole(line).label("newer")]))
+    Err(problem!(
+        NewerVersion,
+        "{} is version {newer}, and this release reads up to {LATEST_VERSION}",
+        line.name
+    )
+    .at([whole(line).label("newer")]))
 }
 
 fn unreadable(line: Source) -> Problem {
@@ -114,8 +116,8 @@ fn unreadable(line: Source) -> Problem {
     } else {
         "expected a kind and a quoted value, as in `read \"/etc/hosts\"`"
     };
-    let message = format!("line {} of {} cannot be read", line.first_line, line.name);
-    Problem::new(Code::BadLock, message).at([whole(line).label(label)])
+    problem!(BadLock, "line {} of {} cannot be read", line.first_line, line.name)
+        .at([whole(line).label(label)])
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::RUN_ID;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::kind::Kind;
 use crate::run::{Provenance, Run, RunInfo, Use, WORK};
 
@@ -97,10 +97,7 @@ pub fn run_id_warning<'a>(
     let (_, path) = accepted.find(|(kind, value)| {
         kind.is_path() && value.contains(&run.id) && template(value, &run.id) != *value
     })?;
-    Some(Problem::new(
-        Code::RunIdInPath,
-        format!("a path of {} holds its run id: {path}", run.name),
-    ))
+    Some(problem!(RunIdInPath, "a path of {} holds its run id: {path}", run.name))
 }
 
 /// Of the folders that every run touches, the one that looks most like a work dir.

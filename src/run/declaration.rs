@@ -1,7 +1,7 @@
 //! What is declared about a side, and by whom.
 
 use super::Side;
-use crate::diagnostic::{Code, Problem, Snippet};
+use crate::diagnostic::{Problem, Snippet, problem};
 use crate::text::{apply, word};
 
 /// Where a setting came from. The first that is given wins.
@@ -64,6 +64,6 @@ pub fn check_prefix(what: &str, prefix: &str, at: &Snippet) -> Result<(), Proble
         (true, false) => ("does not end in `/`", Some(format!("Write it as `{prefix}/`."))),
         (false, _) => ("is not absolute", None),
     };
-    let problem = Problem::new(Code::BadPrefix, format!("{what}, `{prefix}`, {fault}"));
+    let problem = problem!(BadPrefix, "{what}, `{prefix}`, {fault}");
     Err(problem.at([at.label(fault)]).help_lines(help))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::bundle::Bundle;
 use crate::bundle::v0::{ByCategory, Category, KernelLayer, PolicyLayer};
-use crate::diagnostic::{Code, Problem, Problems, Snippet};
+use crate::diagnostic::{Code, Problem, Problems, Snippet, problem};
 use crate::json::Node;
 use crate::run::{EventKind, KernelState, LossCause, Member, PolicyState, SdkState};
 use crate::text::Word;
@@ -15,9 +15,7 @@ const SHOWN: usize = 1000;
 /// The fields of one record that must agree with each other.
 pub fn check_record(member: Member, record: Node) -> Option<()> {
     let contradicts = |node: Node, due: String| {
-        node.report(|name, file| {
-            Problem::new(Code::Contradiction, format!("{name} in {file} should be {due}"))
-        });
+        node.report(|name, file| problem!(Contradiction, "{name} in {file} should be {due}"));
     };
     if member == Member::Manifest {
         for (key, entry) in record.get("files")?.members()? {

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::report;
 use crate::cassette::{CASSETTE, Cassette, MAX_CASSETTE};
-use crate::diagnostic::{Code, NamedText, Problem, Problems, unless};
+use crate::diagnostic::{NamedText, Problems, problem, unless};
 use crate::document::{self, Schema};
 use crate::json::{Json, Node, ParsedJson, cause_of};
 
@@ -14,10 +14,7 @@ pub const ANY_VERSION: &str = "assay_diff.cassette.";
 pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     let name = &file.name;
     if file.text.len() > MAX_CASSETTE {
-        let problem = Problem::new(
-            Code::LimitExceeded,
-            format!("{name} is over the limit of 64 MiB for a cassette"),
-        );
+        let problem = problem!(LimitExceeded, "{name} is over the limit of 64 MiB for a cassette");
         return Err(problem.help("Split the task into scenarios.").into());
     }
     let document = ParsedJson::parse(file.source())?;
@@ -25,27 +22,22 @@ pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     if let Some(newer) =
         schema.filter(|schema| schema.starts_with(ANY_VERSION) && *schema != CASSETTE)
     {
-        return Err(Problem::new(
-            Code::NewerVersion,
-            format!("{name} is {newer}, and this release reads {CASSETTE}"),
-        )
-        .into());
+        return Err(
+            problem!(NewerVersion, "{name} is {newer}, and this release reads {CASSETTE}").into()
+        );
     }
     report(&document, document::check(Schema::Cassette, file.text.as_bytes()));
     check_meaning(document.root());
     unless(document.into_problems(), ())?;
     serde_json::from_str(&file.text).map_err(|error| {
-        Problem::new(Code::BadCassette, format!("{name} cannot be used: {}", cause_of(&error)))
-            .into()
+        problem!(BadCassette, "{name} cannot be used: {}", cause_of(&error)).into()
     })
 }
 
 /// What the schema cannot say.
 fn check_meaning(root: Node) {
     let fault = |node: Node, what: &str, help: &str| {
-        node.report(|value, file| {
-            Problem::new(Code::BadCassette, format!("{value} in {file} {what}")).help(help)
-        });
+        node.report(|value, file| problem!(BadCassette, "{value} in {file} {what}").help(help));
     };
     for pattern in list(root, "ignore") {
         if let Some(Err(error)) = pattern.as_str().map(Regex::new) {

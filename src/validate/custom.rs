@@ -14,7 +14,7 @@ use super::fan_out::FanOut;
 use super::input::{self, Content};
 use super::{Checked, FileKind, report};
 use crate::bundle::read_whole;
-use crate::diagnostic::{Code, Problem, Problems, Source, unless};
+use crate::diagnostic::{Code, Problem, Problems, Source, problem, unless};
 use crate::document::{Metered, Violation, schema_violations};
 use crate::encoding::decode;
 use crate::json::{Json, Node, ParsedJson, Records};
@@ -75,10 +75,7 @@ impl CustomSchema {
             },
             Ok(Content::Stream { mut all, .. }) => records(&mut all),
             Ok(Content::Bundle) => {
-                let problem = Problem::new(
-                    Code::UnknownDocument,
-                    format!("{name} is a directory or an archive"),
-                );
+                let problem = problem!(UnknownDocument, "{name} is a directory or an archive");
                 (None, problem.help("With `--schema`, give JSON or NDJSON files.").into())
             }
             Err(problem) => (None, problem.into()),
@@ -97,15 +94,17 @@ fn has_several_values(text: &str) -> bool {
 fn read_schema(path: &Utf8Path, inherited: Option<&Value>) -> Result<(String, Value), Problems> {
     let text = decode(path.as_str(), read_whole(path)?)?;
     if text.len() > MAX_SCHEMA_BYTES {
-        let message =
-            format!("{path} is over the limit of {} MiB for a schema", MAX_SCHEMA_BYTES >> 20);
-        return Err(Problem::new(Code::LimitExceeded, message)
-            .help("Check that it is the schema, and not the data.")
-            .into());
+        return Err(problem!(
+            LimitExceeded,
+            "{path} is over the limit of {} MiB for a schema",
+            MAX_SCHEMA_BYTES >> 20
+        )
+        .help("Check that it is the schema, and not the data.")
+        .into());
     }
     let document = ParsedJson::parse(Source::new(path.as_str(), &text))?;
     let bad = |cause: &dyn std::fmt::Display| {
-        Problem::new(Code::BadSchema, format!("{path} is not a valid schema: {cause}"))
+        problem!(BadSchema, "{path} is not a valid schema: {cause}")
     };
     let mut schema: Value = serde_json::from_str(&text).map_err(|error| bad(&error))?;
     if let (Some(draft), Some(members)) = (inherited, schema.as_object_mut()) {
@@ -155,7 +154,7 @@ fn unbuildable(source: Source, error: &jsonschema::ValidationError) -> Problems 
     let cause = error.masked_with("the value").to_string();
     match unresolved(error.kind()).and_then(|missing| reference_in(document.root(), missing)) {
         Some(reference) => reference.report_labelled("cannot be resolved", |_, file| {
-            Problem::new(Code::BadSchema, format!("a `$ref` in {file} cannot be resolved: {cause}"))
+            problem!(BadSchema, "a `$ref` in {file} cannot be resolved: {cause}")
                 .help("Nothing is fetched. Save the schema that it names beside this one, and refer to it by a relative path.")
         }),
         None => report(&document, Violation::from_error(error).into_iter().map(|violation| in_a_schema(violation, &Value::Null)).collect()),

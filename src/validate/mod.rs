@@ -17,7 +17,7 @@ use strum::VariantArray;
 
 use crate::bundle::{self, Origin, ReadFor, Reader, Size};
 use crate::config::Config;
-use crate::diagnostic::{Class, Code, NamedText, Problem, Problems};
+use crate::diagnostic::{Class, Code, NamedText, Problem, Problems, problem};
 use crate::document::{self, Schema, Thoroughness, Violation, receipt::ReceiptVersion};
 use crate::json::ParsedJson;
 use crate::lock;
@@ -168,12 +168,14 @@ pub fn check_receipt(file: &NamedText) -> Problems {
         {
             problems
         }
-        _ if file.text.contains("\"assay_diff.receipt.") => Problem::new(
-            Code::NewerVersion,
-            format!("{} is a receipt of a version after {}", file.name, ReceiptVersion::LATEST),
+        _ if file.text.contains("\"assay_diff.receipt.") => problem!(
+            NewerVersion,
+            "{} is a receipt of a version after {}",
+            file.name,
+            ReceiptVersion::LATEST
         )
         .into(),
-        _ => Problem::new(Code::UnknownSchema, format!("{} is not a receipt", file.name))
+        _ => problem!(UnknownSchema, "{} is not a receipt", file.name)
             .help("Give the file that `--receipt` wrote.")
             .into(),
     }
@@ -187,10 +189,8 @@ fn check_settings(file: NamedText) -> (Option<FileKind>, Problems) {
             .any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
     };
     if has_line(&[lock::HEADER, "observed = "]) {
-        let unsorted = |at| {
-            Problem::new(Code::Unsorted, format!("the lines of {} are out of order", file.name))
-                .at([at])
-        };
+        let unsorted =
+            |at| problem!(Unsorted, "the lines of {} are out of order", file.name).at([at]);
         let problems = lock::read(&file).map(|lock| {
             Vec::from_iter(lock.unsorted.map(|at| unsorted(at.label("belongs earlier"))))
         });
@@ -233,7 +233,7 @@ fn named_member(text: &str) -> Option<Member> {
 }
 
 fn unknown(name: &str, why: &str) -> Problem {
-    Problem::new(Code::UnknownDocument, format!("cannot tell what {name} is: {why}"))
+    problem!(UnknownDocument, "cannot tell what {name} is: {why}")
 }
 
 /// Notes each violation on the document, at the span of its value.

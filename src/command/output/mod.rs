@@ -8,7 +8,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
@@ -42,7 +42,7 @@ impl Target {
 }
 
 pub fn unwritable(name: impl std::fmt::Display, error: &io::Error) -> Problem {
-    Problem::new(Code::Unwritable, format!("cannot write {name}: {error}"))
+    problem!(Unwritable, "cannot write {name}: {error}")
 }
 
 pub fn open_stream(path: &Utf8Path) -> io::Result<File> {
@@ -57,10 +57,8 @@ pub fn check_targets<'a>(
     let mut written = Vec::new();
     for path in targets.into_iter().filter_map(Target::file) {
         let real = settled(path).map_err(|error| unwritable(path, &error))?;
-        let clash = |fault| {
-            Problem::new(Code::Usage, format!("{path} {fault}"))
-                .help("Give each output a file of its own.")
-        };
+        let clash =
+            |fault| problem!(Usage, "{path} {fault}").help("Give each output a file of its own.");
         if written.contains(&real) {
             return Err(clash("would be written twice"));
         }

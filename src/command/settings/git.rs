@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::config::CONFIG_FILE;
-use crate::diagnostic::{Code, NamedText, Problem};
+use crate::diagnostic::{NamedText, Problem, problem};
 use crate::encoding::decode;
 
 use crate::path::resolve;
@@ -47,7 +47,7 @@ fn git(arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
 }
 
 fn failure(reference: &str, cause: &str) -> Problem {
-    Problem::new(Code::Git, format!("cannot read `--config-ref {reference}`: {cause}"))
+    problem!(Git, "cannot read `--config-ref {reference}`: {cause}")
 }
 
 /// Git prefers a tag to a branch, and whoever can push a tag could choose the config with it.

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use self::git::{Commit, Committed};
 use self::workspace::{Workspace, read_if_there};
 use crate::config::CONFIG_FILE;
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::lock::lock_file;
 use crate::report::Anchors;
 
@@ -38,7 +38,7 @@ impl Settings {
             (Commit::find(reference)?, lock_file(workspace.scenario.as_deref()));
         let (config, lock) = commit.settings(workspace.explicit_config(), &lock_file)?;
         if with_lock && lock.is_none() {
-            return Err(Problem::new(Code::NoBase, format!("there is no BASE, and {reference} has no {lock_file}"))
+            return Err(problem!(NoBase, "there is no BASE, and {reference} has no {lock_file}")
                 .help("Give a base bundle, or merge a lock first. Until then, gate without `--config-ref`,")
                 .help("which is `config-from: head` in the Action."));
         }

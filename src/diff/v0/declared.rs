@@ -1,7 +1,7 @@
 //! Checks the runtime and work-dir prefix that each side of a cross-runtime diff must declare.
 
 use crate::bundle::v0::{Category, Surface};
-use crate::diagnostic::{Code, Problem, Problems, both};
+use crate::diagnostic::{Code, Problem, Problems, both, problem};
 use crate::run::{Declarable, Declaration, Provenance, Runtime, Setting, Side, check_prefix};
 use crate::text::{Word, did_you_mean};
 
@@ -10,7 +10,7 @@ pub fn check([base, head]: &[Declaration; 2]) -> Result<[(Runtime, &str); 2], Pr
     let runtimes = both(runtime(Side::Base, base), runtime(Side::Head, head)).and_then(|(a, b)| {
         let places = [base, head].into_iter().flat_map(|side| &side.runtime);
         let labels = ["the base", "the head"];
-        let problem = Problem::new(Code::SameRuntime, format!("both sides have the runtime {a}"));
+        let problem = problem!(SameRuntime, "both sides have the runtime {a}");
         if a == b {
             Err(problem
                 .at(places.zip(labels).map(|(runtime, label)| runtime.at.label(label)))
@@ -43,10 +43,7 @@ pub fn unused_prefix(side: Side, declared: &Declaration, surface: &Surface) -> O
     let prefix = declared.prefix.as_ref().filter(|prefix| prefix.from != Provenance::Bundle)?;
     let is_unused = surface.values(Category::Files).len() > 0
         && !surface.has_prefix(Category::Files, &prefix.value);
-    let problem = Problem::new(
-        Code::UnusedPrefix,
-        format!("no path of the {side} starts with `{}`", prefix.value),
-    );
+    let problem = problem!(UnusedPrefix, "no path of the {side} starts with `{}`", prefix.value);
     is_unused.then(|| problem.at([prefix.at.label("declared here")]))
 }
 
@@ -54,14 +51,15 @@ fn runtime(side: Side, declared: &Declaration) -> Result<Runtime, Problems> {
     let Setting { value, at, .. } =
         declared.runtime.as_ref().ok_or_else(|| undeclared_runtime(side))?;
     Runtime::parse(value).ok_or_else(|| {
-        let message =
-            format!("the {side}'s runtime, `{value}`, is not one that the v0 format knows");
-        Problem::new(Code::UnknownRuntime, message)
-            .at([at.label("unknown runtime")])
-            .help_lines(did_you_mean(Runtime::id_for(value), Runtime::spellings()))
-            .help(choices(side))
-            .help(Code::UnknownRuntime.remedy())
-            .into()
+        problem!(
+            UnknownRuntime,
+            "the {side}'s runtime, `{value}`, is not one that the v0 format knows"
+        )
+        .at([at.label("unknown runtime")])
+        .help_lines(did_you_mean(Runtime::id_for(value), Runtime::spellings()))
+        .help(choices(side))
+        .help(Code::UnknownRuntime.remedy())
+        .into()
     })
 }
 
@@ -71,12 +69,13 @@ fn choices(side: Side) -> String {
 
 fn undeclared_runtime(side: Side) -> Problem {
     let variable = Declarable::Runtime.variable(side);
-    let message =
-        format!("the {side} has no runtime: its bundle has no `run_started` event that names one");
-    Problem::new(Code::UndeclaredRuntime, message)
-        .help(choices(side))
-        .help(format!("Or set {variable}, or compare one runtime with `--same-runtime`."))
-        .help("`--contract v1` compares any two runs, and needs no runtime.")
+    problem!(
+        UndeclaredRuntime,
+        "the {side} has no runtime: its bundle has no `run_started` event that names one"
+    )
+    .help(choices(side))
+    .help(format!("Or set {variable}, or compare one runtime with `--same-runtime`."))
+    .help("`--contract v1` compares any two runs, and needs no runtime.")
 }
 
 fn prefix(side: Side, declared: &Declaration) -> Result<&str, Problems> {
@@ -91,7 +90,7 @@ fn undeclared_prefix(side: Side, declared: &Declaration) -> Problem {
         Some(runtime) => format!("[runtime.{runtime}.roots]"),
         None => "[roots]".to_owned(),
     };
-    Problem::new(Code::UndeclaredPrefix, format!("the {side} has no work-dir prefix"))
+    problem!(UndeclaredPrefix, "the {side} has no work-dir prefix")
         .help(format!("Pass `{flag} /path/to/workdir/`, or set {variable},"))
         .help("or declare it in assay-diff.toml, which `assay-diff init BASE HEAD` proposes:")
         .help(format!("  {table}"))

@@ -11,7 +11,7 @@ use super::{Changes, Preconditions, Status, preconditions};
 use crate::bundle::Bundle;
 use crate::bundle::v0::Surface;
 pub use crate::bundle::v0::{ByCategory, Category, Sdk};
-use crate::diagnostic::{Code, Problem, Problems, both, unless};
+use crate::diagnostic::{Problem, Problems, both, problem, unless};
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
 use crate::parallel::side_by_side;
@@ -102,9 +102,11 @@ impl Projection {
             Some(at?.label("only in this run"))
         });
         let [base, head] = [&self.base, &self.head].map(|run| run.label(Member::Correlation));
-        let message =
-            format!("`policy_decisions` changed, but no binding did between {base} and {head}");
-        Problem::new(Code::InconsistentOutcomes, message).at(places)
+        problem!(
+            InconsistentOutcomes,
+            "`policy_decisions` changed, but no binding did between {base} and {head}"
+        )
+        .at(places)
     }
 
     pub fn sides(&self) -> [(Side, &RunInfo); 2] {
@@ -179,11 +181,8 @@ fn leaks(Bundle { info: run, surface, .. }: &Bundle, sdks: [&Sdk; 2]) -> Problem
         Category::all().flat_map(|category| strings.iter().map(move |value| (category, value)));
     let leaked = pairs.filter(|(category, value)| surface.contains(*category, value));
     let problems = leaked.map(|(category, value)| {
-        Problem::new(
-            Code::SdkLeak,
-            format!("`{category}` in {file} holds `{value}`, an SDK's name or version"),
-        )
-        .at(surface.snippet(&file, category, value).map(|at| at.label("also SDK metadata")))
+        problem!(SdkLeak, "`{category}` in {file} holds `{value}`, an SDK's name or version")
+            .at(surface.snippet(&file, category, value).map(|at| at.label("also SDK metadata")))
     });
     problems.collect()
 }

@@ -20,7 +20,7 @@ use super::Failure;
 use super::environment::Environment;
 use super::trust;
 use super::upstream::Upstream;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 /// A body that is passed on as it comes, or one that was read whole.
 pub type RequestBody = Either<Incoming, Full<Bytes>>;
@@ -40,7 +40,7 @@ impl Dialer {
         let proxy = environment.proxy_for(&upstream.origin, upstream.port)?;
         let proxy_scheme = proxy.as_ref().and_then(|proxy| proxy.uri().scheme_str());
         if proxy_scheme.is_some_and(|scheme| scheme.starts_with("socks")) {
-            return Err(Problem::new(Code::CannotRecord, "the relay cannot use a SOCKS proxy")
+            return Err(problem!(CannotRecord, "the relay cannot use a SOCKS proxy")
                 .help("Name an HTTP proxy, or add the API's host to NO_PROXY. Nothing was run."));
         }
         let needs_roots = upstream.is_tls() || proxy_scheme == Some("https");

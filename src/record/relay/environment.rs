@@ -6,7 +6,7 @@ use hyper::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 
 use super::ADDRESS;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 #[derive(Clone, Copy)]
 pub struct Environment<'a>(pub &'a [(OsString, OsString)]);
@@ -44,8 +44,9 @@ impl<'a> Environment<'a> {
         }
         // The matcher takes a URL that it cannot read for no proxy at all.
         let proxy = through(self.in_either_case(variable), String::new()).ok_or_else(|| {
-            Problem::new(Code::CannotRecord, format!("the relay cannot read the URL in {variable}"))
-                .help("Write it as http://HOST:PORT, with any password percent-encoded. Nothing was run.")
+            problem!(CannotRecord, "the relay cannot read the URL in {variable}").help(
+                "Write it as http://HOST:PORT, with any password percent-encoded. Nothing was run.",
+            )
         })?;
         Ok(Some(proxy))
     }

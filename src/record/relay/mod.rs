@@ -40,7 +40,7 @@ pub use self::tape::{Tape, locked};
 use self::upstream::Upstream;
 use super::wire::ToolEvent;
 use crate::config::Relayed;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 use crate::knowledge::{APIS, Provider};
 use crate::run::Shortfall;
 
@@ -169,7 +169,7 @@ impl Relays {
 }
 
 fn cannot_start(error: io::Error) -> Problem {
-    Problem::new(Code::CannotRecord, format!("cannot start the relay: {error}"))
+    problem!(CannotRecord, "cannot start the relay: {error}")
         .help("It needs a loopback interface that is up. Nothing was run.")
 }
 

@@ -12,7 +12,7 @@ use rustls::{
 };
 
 use super::environment::Environment;
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 /// What curl, Python's `requests` and Node take more certificates from.
 const CLIENTS_FILES: [&str; 3] = ["CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
@@ -34,8 +34,7 @@ pub fn client_config(environment: Environment, is_needed: bool) -> Result<Client
     roots.add_parsable_certificates(trusted.iter().cloned());
     let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
     let chains = chains.map_err(|_| {
-        let message = format!("the relay finds no certificate to trust in {source}");
-        Problem::new(Code::CannotRecord, message)
+        problem!(CannotRecord, "the relay finds no certificate to trust in {source}")
             .help("Set SSL_CERT_FILE to a PEM file, or install ca-certificates. Nothing was run.")
     })?;
     let verifier = Arc::new(AsOpenSslDoes { chains, trusted });

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::lifetime::TimeLimits;
 use super::sys::{self, Inherited};
 use super::{filter, procfs};
-use crate::diagnostic::{Code, Problem};
+use crate::diagnostic::{Problem, problem};
 
 const OPTIONS: i32 = libc::PTRACE_O_EXITKILL
     | libc::PTRACE_O_TRACESECCOMP
@@ -70,14 +70,13 @@ impl Launch<'_> {
             return cannot_trace(&error);
         }
         let name = self.arguments[0].display();
-        let message = format!("the command `{name}` could not be started: {error}");
-        Problem::new(Code::CannotRecord, message)
+        problem!(CannotRecord, "the command `{name}` could not be started: {error}")
             .help("A script needs a `#!` line that names an installed interpreter.")
     }
 }
 
 pub fn cannot_trace(error: &io::Error) -> Problem {
-    Problem::new(Code::CannotRecord, format!("cannot trace here: {error}"))
+    problem!(CannotRecord, "cannot trace here: {error}")
         .help("`record` needs Linux 5.3, seccomp and ptrace: `kernel.yama.ptrace_scope` at 0 or 1,")
         .help("`--cap-add SYS_PTRACE` in a container, and no debugger already attached. Nothing was run.")
 }
