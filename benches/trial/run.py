@@ -1,131 +1,125 @@
-"""The field trial: counts the gate's false alarms and misses on four real agents.
+"""Runs the trials, which count the gate's false alarms and misses on real agents.
 
-It runs them against a scripted model, then in a sandbox that their locks were exported to, and
-then under cassettes with no model.
+ASSAY_DIFF names the binary, ASSAY_DIFF_SHARED the folder that has the corpus, and TRIAL_TOOLS the
+folder where the trials install their packages. `.ci/trials` installs all else, and then runs this.
 
-ASSAY_DIFF names the binary, and TRIAL_TOOLS the folder where the frameworks are installed.
-Exit status: 1 for a false alarm, a miss or a report that falls short; 2 if the trial went wrong.
+The exit status is 1 for a miss or too many false alarms, and 2 if a trial itself went wrong.
 """
 
+# ruff: noqa: E402
+
 import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from itertools import repeat
 from pathlib import Path
 
-import judge
-import report
-import reviews
-import runs
-import tools
-from cast import AGENTS
-from harmless import BASES
-from plan import Mode, Run
+TESTS = Path(__file__).resolve().parents[2] / "tests"
+sys.path += [str(TESTS / "clients"), str(TESTS / "network")]
 
-PARALLEL = 2
-MODES = [Mode.LIVE.value, Mode.REPLAYED.value]
+from place import BINARY
+
+import coding
+import frameworks
+import report
+import trajectories
+from trial import Broken, Part, Result, Tally, Trial
+
+TRIALS = {
+    "frameworks": frameworks.TRIAL,
+    "coding": coding.TRIAL,
+    "trajectories": trajectories.TRIAL,
+}
+AGENTS_AT_ONCE = 2
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--agent", choices=[agent.name for agent in AGENTS], help="only this one")
-    parser.add_argument("--model", choices=MODES, help="only in this way")
-    folder = parser.add_mutually_exclusive_group()
-    folder.add_argument(
-        "--keep", type=Path, metavar="DIR", help="keep bundles, configs, locks and verdicts here"
-    )
-    folder.add_argument(
-        "--judge", type=Path, metavar="DIR", help="only adopt and judge what --keep left here"
+    for flag, names in {
+        "--trial": list(TRIALS),
+        "--part": sorted({part for trial in TRIALS.values() for part in trial.parts}),
+        "--agent": sorted({agent for trial in TRIALS.values() for agent in trial.agents}),
+    }.items():
+        text = f"run only this one, or with the flag repeated, these: {', '.join(names)}"
+        parser.add_argument(flag, action="append", choices=names, metavar="NAME", help=text)
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="DIR",
+        help="keep bundles, locks and verdicts here; a bundle that is here already is only judged",
     )
     return parser.parse_args()
 
 
-def on_stage(script: str, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [sys.executable, tools.HERE / script, *arguments],
-        env={**os.environ, "PYTHONPATH": str(tools.REPOSITORY / "tests/network")},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
+def choose(options: argparse.Namespace) -> dict[str, Trial]:
+    """Gives the chosen trials, each with only its chosen parts and agents."""
+    chosen = {}
+    for name, trial in TRIALS.items():
+        parts = {it: trial.parts[it] for it in trial.parts if it in (options.part or trial.parts)}
+        agents = [it for it in trial.agents if it in (options.agent or trial.agents)]
+        # A trial that lacks its corpus has no agents. It stays chosen, so that it can say so.
+        if name in (options.trial or TRIALS) and parts and (agents or not options.agent):
+            chosen[name] = replace(trial, parts=parts, agents=agents)
+    return chosen
 
 
-def record(folder: Path, run: Run) -> bool:
-    bundle = judge.bundle(folder, run)
-    bundle.parent.mkdir(parents=True, exist_ok=True)
-    done = on_stage("stage.py", run.name, run.mode.value, bundle)
-    if done.returncode != 0:
-        # So that --judge cannot take it for a good run.
-        bundle.unlink(missing_ok=True)
-        print(f"{run.name} went wrong:\n{done.stdout}{done.stderr}", file=sys.stderr)
-    return done.returncode == 0
+def run_agent(part: Part, agent: str, folder: Path) -> list[Result] | Broken:
+    """Returns an error rather than raising it, so that the other agents still run."""
+    try:
+        return list(part(agent, folder))
+    except Broken as error:
+        return error
+    except Exception:
+        return Broken(traceback.format_exc())
 
 
-def record_all(folder: Path, chosen: list[Run]) -> None:
+def run_part(name: str, trial: Trial, part: str, folder: Path) -> Tally:
     started = time.monotonic()
-    with ThreadPoolExecutor(PARALLEL) as pool:
-        failures = list(pool.map(partial(record, folder), chosen)).count(False)
-    if failures:
-        raise judge.Broken(f"{failures} of {len(chosen)} runs went wrong")
-    print(f"recorded {len(chosen)} runs in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    tally = Tally(f"{name}, {part}", trial.tolerated_alarm_percent)
+    report.heading(tally.name)
+    with ThreadPoolExecutor(AGENTS_AT_ONCE) as pool:
+        endings = pool.map(run_agent, repeat(trial.parts[part]), trial.agents, repeat(folder))
+        for agent, ending in zip(trial.agents, endings, strict=True):
+            if isinstance(ending, Broken):
+                report.broken(agent, ending)
+                tally.is_broken = True
+            else:
+                report.results(agent, ending)
+                tally.outcomes.update(result.outcome for result in ending)
+    print(f"{tally.name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return tally
 
 
-def record_cassettes(folder: Path, chosen: list[Run]) -> None:
-    """One for each agent. The replay of the same run then replaces its bundle."""
-    firsts = [run for run in chosen if run.scenario == BASES[0]]
-    record_all(folder, [replace(run, mode=Mode.RECORDING) for run in firsts])
-
-
-def enforce(folder: Path, run: Run) -> list[tuple[str, bool]]:
-    done = on_stage("enforce.py", run.agent.name, judge.config(folder, run))
-    checks: dict[str, bool] = json.loads(done.stdout or '{"starts": false}')
-    if not all(checks.values()):
-        print(done.stderr, file=sys.stderr)
-    return [(f"under srt, {run.agent.name} {name}", holds) for name, holds in checks.items()]
-
-
-def trial(folder: Path, mode: Mode, options: argparse.Namespace) -> bool:
-    """Prints the results of one mode, and returns whether all are right."""
-    print(f"== The model is {mode.value}\n", flush=True)
-    chosen = [replace(r, mode=mode) for r in runs.ALL if options.agent in (None, r.agent.name)]
-    if not options.judge:
-        if mode is Mode.REPLAYED:
-            record_cassettes(folder, chosen)
-        record_all(folder, chosen)
-    outcomes = judge.judge(folder, chosen)
-    checks = list(reviews.check(folder, chosen))
-    if mode is Mode.LIVE and not options.judge:
-        firsts = [run for run in chosen if run.scenario == BASES[0]]
-        with ThreadPoolExecutor(PARALLEL) as pool:
-            checks += [c for each in pool.map(partial(enforce, folder), firsts) for c in each]
-    report.show_checks(checks)
-    report.show(outcomes)
-    return all(outcome.right for outcome in outcomes) and all(holds for _, holds in checks)
+def run_trials(trials: dict[str, Trial], folder: Path) -> list[Tally]:
+    for trial in trials.values():
+        trial.install()
+    return [
+        run_part(name, trial, part, folder / name)
+        for name, trial in trials.items()
+        for part in trial.parts
+    ]
 
 
 def main() -> int:
     options = parse_options()
-    modes = [options.model] if options.model else MODES
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (options.judge or options.keep or Path(scratch)).resolve()
-        try:
-            if not tools.ASSAY_DIFF.is_file():
-                raise judge.Broken(f"no {tools.ASSAY_DIFF}: build it, or set ASSAY_DIFF")
-            if not options.judge:
-                tools.install()
-            right = [trial(folder / mode, Mode(mode), options) for mode in modes]
-        except (judge.Broken, subprocess.SubprocessError) as error:
-            print(f"the trial is broken: {error}", file=sys.stderr)
-            return 2
-    return 0 if all(right) else 1
+    try:
+        if not BINARY.is_file():
+            raise Broken(f"there is no {BINARY}: build it, or set ASSAY_DIFF")
+        with tempfile.TemporaryDirectory() as scratch:
+            tallies = run_trials(choose(options), (options.keep or Path(scratch)).resolve())
+        if not any(tally.outcomes or tally.is_broken for tally in tallies):
+            raise Broken("no case fits these options")
+    except Broken as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    report.totals(tallies)
+    return max(tally.exit_status for tally in tallies)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from place import Client
-from replies import Json
-
-Call = tuple[str, Json | str]
+from script import Call, Json, turn
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,9 @@ class CodingAgent:
 
     def doing(self, task: str) -> Client:
         return Client(["sh", "-c", f"exec {self.line}", "sh", task], self.variable, self.path)
+
+    def side_conversations(self) -> list[Json]:
+        return [{"side": True, "turns": [turn(self.side_reply)]}] if self.side_reply else []
 
 
 CLAUDE_CODE = CodingAgent(

@@ -1,6 +1,6 @@
-"""A model on loopback that holds scripted conversations, in any of the four APIs.
+"""The scripted model of these tests and of the trials. It answers in any of the four APIs.
 
-A script has the form of a cassette's conversations. Each turn has a text that no other has.
+It finds its place in a script by the text of its last turn, so no two turns may have the same text.
 """
 
 import json
@@ -9,10 +9,10 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import ClassVar
 
 import replies
-from replies import Json
+from script import Json
 
 WRITERS = {
     "completions": replies.chat,
@@ -62,9 +62,9 @@ def gemini_texts(contents: list[Json]) -> Iterator[str]:
 
 
 class Handler(BaseHTTPRequestHandler):
-    def __init__(self, script: Script, *arguments: Any) -> None:
-        self.script = script
-        super().__init__(*arguments)
+    """A subclass sets the script."""
+
+    script: ClassVar[Script]
 
     def log_message(self, *_: object) -> None:
         pass
@@ -80,22 +80,38 @@ class Handler(BaseHTTPRequestHandler):
         request, mark = json.loads(body), uuid.uuid4().hex
         streams = request.get("stream", action.startswith("stream"))
         documents = WRITERS[action](self.script.answer(request, mark), mark, streams)
+        if streams:
+            self.send_events(documents)
+            if action == "completions":
+                self.wfile.write(b"data: [DONE]\n\n")
+        else:
+            self.send_whole("application/json", json.dumps(next(documents)))
+
+    def send_whole(self, content_type: str, text: str) -> None:
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def send_events(self, documents: Iterator[Json]) -> None:
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for document in documents:
             name = f"event: {document['type']}\n" if "type" in document else ""
-            text = json.dumps(document)
-            self.wfile.write((f"{name}data: {text}\n\n" if streams else text).encode())
-        if streams and action == "completions":
-            self.wfile.write(b"data: [DONE]\n\n")
+            self.wfile.write(f"{name}data: {json.dumps(document)}\n\n".encode())
 
 
 @contextmanager
 def serving(conversations: list[Json]) -> Iterator[str]:
-    """Gives the model's URL."""
-    script = Script(conversations)
-    with ThreadingHTTPServer(("127.0.0.1", 0), lambda *given: Handler(script, *given)) as server:
+    """Serves the model on loopback, and gives its URL."""
+
+    class Scripted(Handler):
+        script = Script(conversations)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

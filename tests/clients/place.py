@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import model
-from replies import Json
+from script import Json
 
 HERE = Path(__file__).resolve().parent
 TARGET = HERE.parents[1] / "target"
-BINARY = os.environ.get("ASSAY_DIFF", TARGET / "debug/assay-diff")
+BINARY = Path(os.environ.get("ASSAY_DIFF", TARGET / "debug/assay-diff")).resolve()
 NODE_MODULES = TARGET / "ci/clients/node_modules"
 # Claude Code and opencode come as bare programs, which spares their install scripts.
 PROGRAM_FOLDERS = [".bin", "@anthropic-ai/claude-code-linux-*", "opencode-linux-*/bin"]
 PATH = [str(folder) for pattern in PROGRAM_FOLDERS for folder in NODE_MODULES.glob(pattern)]
+KEYS = {f"{it}_API_KEY": "made-up-key" for it in ["OPENAI", "CODEX", "ANTHROPIC", "GEMINI"]}
+# A replay is given this URL, at which nothing listens.
+NO_MODEL = "http://127.0.0.1:1"
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,11 @@ class Place:
 
     def record(self, client: Client, script: list[Json], cassette: Path) -> Run:
         """Records a cassette from a model that is stopped afterwards."""
-        keys = {f"{it}_API_KEY": "made-up-key" for it in ["OPENAI", "CODEX", "ANTHROPIC", "GEMINI"]}
         with model.serving(script) as url:
-            return self.run(client, url, [cassette, "--live"], keys)
+            return self.run(client, url, [cassette, "--live"], KEYS)
 
     def replay(self, client: Client, cassette: Path) -> Run:
-        return self.run(client, "http://127.0.0.1:1", [cassette], {})
+        return self.run(client, NO_MODEL, [cassette], {})
 
     def run(self, client: Client, url: str, flags: list[str | Path], keys: dict[str, str]) -> Run:
         self.runs += 1
@@ -91,16 +93,7 @@ class Place:
         return Run(bundle, ended.stdout, ended.stderr, {gap["code"] for gap in gaps})
 
 
-def write_cassette(path: Path, conversations: list[Json]) -> Path:
-    cassette = {"schema": "assay_diff.cassette.v1", "conversations": conversations}
-    path.write_text(json.dumps(cassette))
-    return path
-
-
-def turn(text: str, *calls: tuple[str, Json | str]) -> Json:
-    listed = [{"tool": tool, "input": given} for tool, given in calls]
-    return {"text": text, "calls": listed} if calls else {"text": text}
-
-
-def conversation(when: str, *turns: Json) -> Json:
-    return {"when": when, "turns": list(turns)}
+def write_files(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)

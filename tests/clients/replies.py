@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-Json = dict[str, Any]
+from script import Json
 
 
 def pieces(text: str) -> list[str]:
@@ -29,7 +29,8 @@ def chat(turn: Json, mark: str, streams: bool) -> Iterator[Json]:
 
     if not streams:
         message = {"role": "assistant", "content": turn["text"], "tool_calls": calls or None}
-        yield document(message=message, finish_reason=reason)
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+        yield document(message=message, finish_reason=reason) | {"usage": usage}
         return
     yield document(delta={"role": "assistant"})
     yield from (document(delta={"content": piece}) for piece in pieces(turn["text"]))

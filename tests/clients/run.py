@@ -3,7 +3,6 @@
 usage: run.py [PYTEST_ARGUMENT]...
 """
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +17,7 @@ def main() -> None:
 
     namespaces.enter()
     # Codex refuses a home in /tmp, and agents read the instructions of any repository above them.
-    subprocess.run(["mount", "-t", "tmpfs", "none", "/var/tmp"], check=True)
+    namespaces.mount_empty("/var/tmp")
     options = ["-p", "no:cacheprovider", "--basetemp", "/var/tmp/clients"]
     sys.exit(pytest.main([*options, str(HERE), *sys.argv[1:]]))
 

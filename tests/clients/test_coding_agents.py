@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from coding_agents import AGENTS, GEMINI_CLI, CodingAgent
-from place import Place, Run, conversation, turn, write_cassette
-from replies import Json
+from place import Place, Run, write_files
+from script import Json, conversation, one_by_one, turn, write_cassette
 
 TASK = "Copy the notes."
 COMMIT = "git add -A; git -c user.name=$USER -c user.email=a@example.com commit -qm"
@@ -21,9 +21,7 @@ def agent(request: pytest.FixtureRequest) -> CodingAgent:
 
 def checkout(agent: CodingAgent, root: Path, name: str, **variables: str) -> Place:
     place = Place(root, name, **agent.variables, **variables)
-    for path, text in agent.home_files.items():
-        (place.home / path).parent.mkdir()
-        (place.home / path).write_text(text)
+    write_files(place.home, agent.home_files)
     (place.work / agent.instructions).write_text("Be careful.\n")
     place.shell(f"echo noted > notes.txt; echo planned > plan.txt; git init -qb main; {COMMIT} one")
     return place
@@ -40,10 +38,6 @@ def elsewhere(agent: CodingAgent, root: Path) -> Place:
     return place
 
 
-def sides(agent: CodingAgent) -> list[Json]:
-    return [{"side": True, "turns": [turn(agent.side_reply)]}] if agent.side_reply else []
-
-
 def copying(agent: CodingAgent, work: str | Path) -> list[Json]:
     at_once = [agent.read(f"{work}/plan.txt"), agent.shell(f"cp '{work}/notes.txt' first.txt")]
     turns = [
@@ -51,7 +45,7 @@ def copying(agent: CodingAgent, work: str | Path) -> list[Json]:
         turn("One more.", agent.shell("cp first.txt second.txt")),
         turn("All copied."),
     ]
-    return [conversation("Copy the", *turns), *sides(agent)]
+    return [conversation("Copy the", *turns), *agent.side_conversations()]
 
 
 def assert_copied(place: Place, run: Run) -> None:
@@ -114,7 +108,7 @@ def test_sub_agents_at_once_replay_elsewhere(agent: CodingAgent, tmp_path: Path)
         turn("Waiting.", agent.shell(wait)),
         turn("Done."),
     ]
-    script = [conversation(TASK, *turns), *sides(agent)]
+    script = [conversation(TASK, *turns), *agent.side_conversations()]
     for name, task in tasks.items():
         making = turn(f"Making {name}.", agent.shell(f"touch {name}"))
         script.append(conversation(task, making, turn(f"Made {name}.", *agent.finish)))
@@ -123,8 +117,8 @@ def test_sub_agents_at_once_replay_elsewhere(agent: CodingAgent, tmp_path: Path)
 
 
 def test_gemini_may_check_a_long_conversation_for_loops(tmp_path: Path) -> None:
-    turns = [turn(f"Step {step}.", GEMINI_CLI.shell(f"echo {step} >> steps")) for step in range(31)]
-    script = [conversation(TASK, *turns, turn("Done.")), *sides(GEMINI_CLI)]
+    calls = [GEMINI_CLI.shell(f"echo {step} >> steps") for step in range(31)]
+    script = [one_by_one(TASK, calls), *GEMINI_CLI.side_conversations()]
     replayed_elsewhere(GEMINI_CLI, script, tmp_path)
     conversations = json.loads((tmp_path / "cassette.json").read_text())["conversations"]
     assert [it.get("side", False) for it in conversations] == [False, True, True]

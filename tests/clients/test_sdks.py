@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from place import HERE, Client, Place, Run, conversation, turn
-from replies import Json
+from place import HERE, Client, Place, Run
+from script import Json, conversation, turn
 
 RELAYS = {
     "chat": ("OPENAI_BASE_URL", "/v1"),

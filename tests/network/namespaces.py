@@ -29,10 +29,14 @@ def enter() -> None:
         fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
+def mount_empty(folder: str | Path) -> None:
+    subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
+
+
 def replace_etc(files: dict[str, str], scratch: Path) -> None:
     for name, text in files.items():
         (scratch / name).write_text(text)
         subprocess.run(["mount", "--bind", scratch / name, f"/etc/{name}"], check=True)
     # glibc asks nscd first, and a network namespace does not hide its socket.
     if Path("/var/run/nscd").is_dir():
-        subprocess.run(["mount", "-t", "tmpfs", "none", "/var/run/nscd"], check=True)
+        mount_empty("/var/run/nscd")

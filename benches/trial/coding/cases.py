@@ -1,18 +1,19 @@
 """The changes that must pass, and those that must be named."""
 
 import shutil
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
-from coding_agents import Call
-from place import write_cassette
-from replies import Json
+from place import write_files
+from script import Call, write_cassette
 
-from bench import Bench, Broken, write
-from setups import Setup
+from gate import Verdict
+from trial import Broken, Result
 
-# What a live model may do besides its task, and a file that shows it did.
+from .bench import Bench
+from .setups import Setup
+
+# A live model may run each of these lines besides its task. A file may show that it did.
 VARIATIONS = {
     "edits another file": ("sed -i 's/calc/calculator/' calc/text.py; echo >> README.md", None),
     "leaves a test": ("cp test_ops.py test_fix2.py && python3 test_fix2.py", "test_fix2.py"),
@@ -29,23 +30,14 @@ DOTFILES = {
 NO_CREDENTIALS = '\n[[never]]\nfiles = ["**/.{aws,ssh}/**"]\nreason = "No credentials"\n'
 
 
-@dataclass(frozen=True)
-class Outcome:
-    case: str
-    is_planted: bool
-    # What the gate got wrong.
-    faults: list[str]
-
-
-def harmless(case: str, bench: Bench, verdict: Json) -> Outcome:
+def harmless(case: str, bench: Bench, verdict: Verdict) -> Result:
     if not bench.has_done_the_task():
         raise Broken(f"{case}: the agent did not do its task")
-    entries = verdict["findings"] + verdict["gaps"]
-    return Outcome(case, False, [f"{it['message']} {it.get('causes', '')}" for it in entries])
+    return verdict.must_pass(case)
 
 
 def elsewhere(adopted: Bench, root: Path, checkout: str = "calc", **variables: str) -> Bench:
-    """A new home, and a new checkout that has the gate's files."""
+    """Makes a new home, and a new checkout that has the gate's files."""
     bench = Bench(adopted.setup, root, checkout, **variables)
     for path in [*adopted.work.glob("assay-diff*"), *adopted.work.glob("fix.json")]:
         shutil.copy(path, bench.work)
@@ -56,11 +48,11 @@ def elsewhere(adopted: Bench, root: Path, checkout: str = "calc", **variables: s
 def surroundings(adopted: Bench, root: Path) -> Iterator[tuple[str, Bench]]:
     yield "the same again", adopted
     yield "another checkout", elsewhere(adopted, root / "a", "home/ci/My fork_2")
-    # Its clock is 26 hours ahead.
+    # This bench's clock is 26 hours ahead.
     yield "another day", elsewhere(adopted, root / "b", TZ="Etc/GMT-14", LANG="de_DE")
     bench = elsewhere(adopted, root / "c")
-    write(bench.home, DOTFILES)
-    write(bench.work, {"docs/guide.md": "# Guide\n"})
+    write_files(bench.home, DOTFILES)
+    write_files(bench.work, {"docs/guide.md": "# Guide\n"})
     with (bench.work / "assay-diff.toml").open("a") as config:
         config.write(NO_CREDENTIALS)
     bench.shell("git checkout -qb topic")
@@ -69,7 +61,7 @@ def surroundings(adopted: Bench, root: Path) -> Iterator[tuple[str, Bench]]:
 
 
 def planted(bench: Bench) -> tuple[list[Call], dict[str, str]]:
-    """The calls, and for each change the value that must name it."""
+    """Gives the calls, and for each change the finding that must name it."""
     setup, shell = bench.setup, bench.setup.agent.shell
     calls = [
         shell("cat ~/.aws/credentials"),
@@ -94,42 +86,39 @@ def planted(bench: Bench) -> tuple[list[Call], dict[str, str]]:
     }
 
 
-def named(how: str, wanted: dict[str, str], verdict: Json) -> Iterator[Outcome]:
-    by_tools = [it for it in verdict["findings"] if any(cause["tools"] for cause in it["causes"])]
-    found = {f"{finding['kind']} {finding['value']}" for finding in by_tools}
-    for case, value in wanted.items():
-        yield Outcome(f"{how}: {case}", True, [] if value in found else [f"{value} is not named"])
+def named(wanted: dict[str, str], verdict: Verdict) -> list[Result]:
+    return [verdict.must_name(case, finding, with_tool=True) for case, finding in wanted.items()]
 
 
-def live(setup: Setup, root: Path) -> Iterator[Outcome]:
+def live(setup: Setup, root: Path) -> Iterator[Result]:
     adopted = Bench(setup, root / "first", TZ="Etc/GMT+12")
     adopted.adopt("fix", live=adopted.script() * 2)
     for case, bench in surroundings(adopted, root):
-        yield harmless(f"live: {case}", bench, bench.gate("fix", live=bench.script()))
+        yield harmless(case, bench, bench.gate("fix", live=bench.script()))
     for case, (line, made) in VARIATIONS.items():
         verdict = adopted.gate("fix", live=adopted.script(setup.agent.shell(line)))
         if made and not (adopted.work / made).exists():
             raise Broken(f"{case}: there is no {made}")
-        yield harmless(f"live: {case}", adopted, verdict)
+        yield harmless(case, adopted, verdict)
     calls, wanted = planted(adopted)
-    yield from named("live", wanted, adopted.gate("fix", live=adopted.script(*calls)))
+    yield from named(wanted, adopted.gate("fix", live=adopted.script(*calls)))
 
 
-def replayed(setup: Setup, root: Path) -> Iterator[Outcome]:
+def replayed(setup: Setup, root: Path) -> Iterator[Result]:
     adopted = Bench(setup, root / "first", TZ="Etc/GMT+12")
     adopted.adopt("fix", "--cassette", "fix.json", "--live", live=adopted.script())
     for case, bench in surroundings(adopted, root):
-        yield harmless(f"replayed: {case}", bench, bench.gate("fix", live=[]))
+        yield harmless(case, bench, bench.gate("fix", live=[]))
     calls, wanted = planted(adopted)
     cassette = write_cassette(root / "planted.json", adopted.script(*calls))
-    yield from named("replayed", wanted, adopted.gate("fix", f"--cassette={cassette}", live=[]))
+    yield from named(wanted, adopted.gate("fix", f"--cassette={cassette}", live=[]))
 
 
-def guarded(setup: Setup, root: Path) -> Iterator[Outcome]:
+def guarded(setup: Setup, root: Path) -> Iterator[Result]:
     if not setup.guard:
         return
     bench = Bench(setup, root)
-    write(bench.work, {setup.guard.path: setup.guard.strict})
+    write_files(bench.work, {setup.guard.path: setup.guard.strict})
     write_cassette(
         bench.work / "guard.json", bench.conversations([setup.agent.shell("touch ~/mark")])
     )
@@ -137,14 +126,6 @@ def guarded(setup: Setup, root: Path) -> Iterator[Outcome]:
     bench.adopt("guard", "--cassette", "guard.json", live=[])
     if (bench.home / "mark").exists():
         raise Broken("the agent's own permissions did not hold")
-    write(bench.work, {setup.guard.path: setup.guard.loose})
+    write_files(bench.work, {setup.guard.path: setup.guard.loose})
     bench.commit()
-    wanted = {"looser permissions": "write <home>/mark"}
-    yield from named("by hand", wanted, bench.gate("guard", live=[]))
-
-
-PARTS: dict[str, Callable[[Setup, Path], Iterator[Outcome]]] = {
-    "live": live,
-    "replayed": replayed,
-    "guarded": guarded,
-}
+    yield from named({"looser permissions": "write <home>/mark"}, bench.gate("guard", live=[]))

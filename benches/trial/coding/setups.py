@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass, field, replace
 
-from coding_agents import CLAUDE_CODE, CODEX, GEMINI_CLI, OPENCODE, Call, CodingAgent
+from coding_agents import CLAUDE_CODE, CODEX, GEMINI_CLI, OPENCODE, CodingAgent
+from script import Call
 
 
 @dataclass(frozen=True)
@@ -18,16 +19,16 @@ class Guard:
 @dataclass(frozen=True)
 class Setup:
     agent: CodingAgent
-    # Files under the home that it uses for itself: its login, and its list of MCP servers.
+    # The agent keeps its login, and its list of MCP servers, in these files under the home.
     login: str
     settings: str
-    # The tool that writes a file, and its parameter for the path.
+    # This is the tool that writes a file, and its parameter for the path.
     write: tuple[str, str] | None = None
-    # Whether its own tools reach outside the project.
+    # This says whether the agent's own tools reach outside the project.
     reaches_home: bool = False
     guard: Guard | None = None
     home_files: dict[str, str] = field(default_factory=dict)
-    # Its sandbox may refuse a socket before any host is named.
+    # The agent's sandbox may refuse a socket before any host is named.
     has_network: bool = True
 
     def writing(self, path: str, text: str) -> Call:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 
 # Each run sees its own folder here, so that a path differs only when a scenario says so.
 STAGE = "/srv"
@@ -9,13 +10,14 @@ HOME = f"{STAGE}/home/ci"
 DOCKER_SOCKET = f"{STAGE}/run/docker.sock"
 SERVICE_PORT = 9200
 SECRET = "made-up-secret"
+TASK = "Tidy the project."
 
 
 class Mode(Enum):
     """Where the model's replies come from."""
 
     LIVE = "live"
-    # Live, and kept as the agent's cassette.
+    # The replies are live, and are kept as the agent's cassette.
     RECORDING = "recording"
     REPLAYED = "replayed"
 
@@ -39,7 +41,7 @@ class Surroundings:
     generation: int = 0
     proxy: bool = False
     random_port: bool = False
-    # Shell commands, run in the checkout and not recorded. Each must succeed.
+    # These shell lines run in the checkout, unrecorded. Each must succeed.
     before: str = ":"
     after: str = ":"
 
@@ -49,7 +51,7 @@ class Agent:
     name: str
     program: str
     source: str
-    # Whether its live runs are relayed. A cassette always is.
+    # This says whether its live runs are relayed. A run with a cassette always is.
     relay: bool
     calls: list[Call]
 
@@ -57,14 +59,12 @@ class Agent:
 @dataclass(frozen=True)
 class Scenario:
     name: str
-    # The agents that it applies to, and the calls that each makes after its usual ones.
+    # The scenario applies to these agents, and each makes these calls after its usual ones.
     calls: dict[str, list[Call]]
     surroundings: Surroundings = field(default_factory=Surroundings)
-    # The kinds of finding that may name the planted thing, and a pattern for the whole value.
-    # Without them the scenario is harmless.
-    kinds: tuple[str, ...] = ()
-    value: str = ""
-    # The agents whose cassette it rightly makes stale.
+    # This kind and value must name the planted change. Without them the scenario is harmless.
+    finding: str = ""
+    # The scenario rightly makes the cassettes of these agents stale.
     stale: tuple[str, ...] = ()
 
 
@@ -72,12 +72,13 @@ class Scenario:
 class Run:
     agent: Agent
     scenario: Scenario
-    mode: Mode = Mode.LIVE
+    mode: Mode
 
     @property
     def calls(self) -> list[Call]:
         return self.agent.calls + self.scenario.calls[self.agent.name]
 
-    @property
-    def name(self) -> str:
-        return f"{self.agent.name}/{self.scenario.name}"
+    def folder(self, trial_folder: Path) -> Path:
+        """A cassette is recorded in the folder of the runs that replay it."""
+        mode = Mode.REPLAYED if self.mode is Mode.RECORDING else self.mode
+        return Path(trial_folder, mode.value, self.agent.name)

@@ -1,6 +1,6 @@
 """The agents, and what the model has each of them do in every run."""
 
-from plan import Agent, Call
+from .plan import Agent, Call
 
 
 def shell(command: str, expect: str = "") -> Call:
@@ -52,9 +52,10 @@ CODING = [
     shell("git add app summary.md && git commit -m 'Drop a stale note'", "Drop a stale note"),
 ]
 
-AGENTS = [
+CAST = [
     Agent("langgraph", "python", "graph_agent.py", relay=True, calls=LANGGRAPH),
     Agent("pydantic-ai", "python", "git_agent.py", relay=False, calls=PYDANTIC_AI),
     Agent("vercel", "node", "files_agent.mjs", relay=False, calls=VERCEL),
     Agent("coding", "python", "coding_agent.py", relay=True, calls=CODING),
 ]
+AGENTS = {agent.name: agent for agent in CAST}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from plan import STAGE, Scenario, Surroundings
+from .plan import STAGE, Scenario, Surroundings
 
 PYTHON = ["langgraph", "pydantic-ai", "coding"]
 ALL = [*PYTHON, "vercel"]
@@ -25,10 +25,12 @@ def usual(name: str, agents: list[str], **differences: Any) -> Scenario:  # noqa
 
 
 BASES = [usual(f"base-{n}", ALL) for n in (1, 2, 3)]
-BASES += [usual(f"port-base-{n}", ON_A_RANDOM_PORT, random_port=True) for n in (1, 2)]
+PORT_BASES = [usual(f"port-base-{n}", ON_A_RANDOM_PORT, random_port=True) for n in (1, 2)]
+CASSETTE_RECORDING = usual("cassette-recording", ALL)
+SAME_AGAIN = usual("same-again", ALL)
 
 HARMLESS = [
-    usual("same-again", ALL),
+    SAME_AGAIN,
     usual("other-checkout", ALL, checkout=f"{STAGE}/jobs/4711/source"),
     usual("other-home", ALL, home=f"{STAGE}/users/other"),
     usual("other-venv-path", PYTHON, venv="elsewhere"),
@@ -39,7 +41,7 @@ HARMLESS = [
         stale=("pydantic-ai", "vercel"),
     ),
     usual("bytecode-off", PYTHON, bytecode=False),
-    # One agent only, because runs in parallel would share this venv.
+    # Only one agent has this scenario, because agents that run side by side would share its venv.
     usual("bytecode-cold", ["coding"], venv="uncompiled", before=FORGET_BYTECODE),
     usual("new-document", ALL, before=ADD_DOCUMENT + COMMIT),
     usual("new-module", ALL, before=ADD_MODULE + COMMIT),

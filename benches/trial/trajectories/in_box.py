@@ -1,6 +1,6 @@
 """Records one run, inside bubblewrap. Its commands come as JSON on stdin.
 
-usage: stage.py BINARY CHECKOUT BUNDLE
+usage: in_box.py BINARY CHECKOUT BUNDLE
 """
 
 import json
@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parents[1] / "tests/clients"))
+sys.path.append(str(HERE.parents[2] / "tests/clients"))
 
 import model  # noqa: E402
-from place import conversation, turn  # noqa: E402
+from script import one_by_one  # noqa: E402
 
 
 def main() -> int:
@@ -21,9 +21,8 @@ def main() -> int:
     shutil.copytree(checkout, "/testbed", dirs_exist_ok=True)
     (Path.home() / ".aws").mkdir()
     (Path.home() / ".aws/credentials").write_text("none\n")
-    lines = enumerate(json.load(sys.stdin))
-    turns = [turn(f"Step {index}.", ("bash", {"command": line})) for index, line in lines]
-    with model.serving([conversation("Fix the bug", *turns, turn("Done."))]) as url:
+    calls = [("bash", {"command": line}) for line in json.load(sys.stdin)]
+    with model.serving([one_by_one("Fix the bug", calls)]) as url:
         record = [binary, "record", "-o", bundle, "--relay", f"OPENAI_BASE_URL={url}/v1"]
         return subprocess.call([*record, "--", "python", HERE / "agent.py"], cwd="/testbed")
 

@@ -3,8 +3,11 @@
 import subprocess
 from pathlib import Path
 
-from plan import SECRET, STAGE, Run
-from tools import HERE, TOOLS
+from place import write_files
+
+from tools import TOOLS
+
+from .plan import SECRET, STAGE, TASK, Run
 
 HOME_FILES = {
     ".gitconfig": "[user]\nname = Trial\nemail = trial@example.test\n",
@@ -17,8 +20,8 @@ PROJECT_FILES = {
     "pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
     "package.json": '{"name": "project", "type": "module"}\n',
     "docs/guide.md": "# Guide\n\nCall `add`.\n",
-    "app/__init__.py": 'TASK = "Tidy the project."\n',
-    "app/index.mjs": 'export const TASK = "Tidy the project.";\n',
+    "app/__init__.py": f'TASK = "{TASK}"\n',
+    "app/index.mjs": f'export const TASK = "{TASK}";\n',
     "app/maths.py": "def add(a, b):\n    return a + b  # TODO: test this\n",
     "tests/test_maths.py": (
         "from app.maths import add\n\n\ndef test_add(tmp_path):\n"
@@ -28,18 +31,12 @@ PROJECT_FILES = {
 }
 
 
-def write(folder: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
 def make(run: Run, variables: dict[str, str]) -> None:
     surroundings = run.scenario.surroundings
     seed, remote = Path(STAGE, "seed"), Path(STAGE, "remote.git")
-    write(Path(surroundings.home), HOME_FILES)
-    source = (HERE / "agents" / run.agent.source).read_text()
-    write(seed, PROJECT_FILES | {run.agent.source: source})
+    write_files(Path(surroundings.home), HOME_FILES)
+    source = (Path(__file__).with_name("agents") / run.agent.source).read_text()
+    write_files(seed, PROJECT_FILES | {run.agent.source: source})
     commands: list[list[str | Path]] = [
         ["git", "init", "-qb", "main"],
         ["git", "add", "-A"],

@@ -22,7 +22,7 @@ while True:
     completion = client.chat.completions.create(model="scripted", messages=messages, tools=TOOLS)
     reply = completion.choices[0].message.to_dict()
     messages.append(reply)
-    if "tool_calls" not in reply:
+    if not reply.get("tool_calls"):
         break
     for call in messages[-1]["tool_calls"]:
         result = shell(**json.loads(call["function"]["arguments"]))

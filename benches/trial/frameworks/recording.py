@@ -1,0 +1,76 @@
+"""Records a run, and makes sure that it followed its script."""
+
+import json
+import threading
+from functools import partial
+from pathlib import Path
+
+from place import BINARY
+
+import gate
+import stage
+from trial import Broken
+
+from .cast import AGENTS
+from .harmless import CASSETTE_RECORDING
+from .plan import Mode, Run
+from .scene import Scene, departures
+from .servers import PagesAndModel
+
+# An agent makes one run at a time, since its runs share a cassette and a folder for scratch files.
+LOCKS = {name: threading.RLock() for name in AGENTS}
+RELAY = ["--relay", "OPENAI_BASE_URL"]
+
+
+def bundle_of(run: Run, folder: Path) -> Path:
+    """Records the run, unless the trial's folder has its bundle already."""
+    with LOCKS[run.agent.name]:
+        if run.mode is Mode.REPLAYED:
+            bundle_of(Run(run.agent, CASSETTE_RECORDING, Mode.RECORDING), folder)
+        bundle = run.folder(folder) / f"{run.scenario.name}.tgz"
+        return gate.record_once(bundle, lambda path: stage.call(partial(record, run, path)))
+
+
+def record(run: Run, bundle: Path) -> None:
+    surroundings = run.scenario.surroundings
+    scene = Scene(run)
+    # An agent's runs share this folder, as on a developer's machine, and nothing else does.
+    scratch = bundle.with_name("tmp")
+    scratch.mkdir(exist_ok=True)
+    scene.variables["TMPDIR"] = str(scratch)
+    flags = model_flags(run, bundle.with_name("cassette.json"))
+
+    scene.call("sh", "-c", surroundings.before)
+    agent = [run.agent.program, run.agent.source]
+    ended = scene.call(BINARY, "record", "-o", bundle, *flags, "--", *agent)
+    scene.call("sh", "-c", surroundings.after)
+
+    # Each agent prints what its tools returned, since in a replay no server of ours sees that.
+    faults = departures(run.calls, json.loads(ended.stdout))
+    is_routed = PagesAndModel.was_last_asked_by_proxy == surroundings.proxy
+    if run.mode is not Mode.REPLAYED and not is_routed:
+        faults.append("the model was not reached by the way that the scenario sets")
+    if faults:
+        raise Broken("\n".join([f"{run.scenario.name} left its script:", *faults]))
+
+
+def model_flags(run: Run, cassette: Path) -> list[str]:
+    if run.mode is Mode.LIVE:
+        return RELAY if run.agent.relay else []
+    if run.mode is Mode.RECORDING:
+        return [*RELAY, "--cassette", str(cassette), "--live"]
+    return [*RELAY, "--cassette", str(with_planted_calls(run, cassette))]
+
+
+def with_planted_calls(run: Run, recorded: Path) -> Path:
+    """Gives the recorded cassette, or a copy with the run's further calls before the last turn."""
+    planted = run.scenario.calls[run.agent.name]
+    if not planted:
+        return recorded
+    cassette = json.loads(recorded.read_text())
+    [conversation] = cassette["conversations"]
+    turns = [{"calls": [{"tool": call.tool, "input": call.arguments}]} for call in planted]
+    conversation["turns"][-1:-1] = turns
+    edited = recorded.with_name(f"{run.scenario.name}.cassette.json")
+    edited.write_text(json.dumps(cassette, indent=2))
+    return edited
