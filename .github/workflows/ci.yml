@@ -20,6 +20,16 @@ jobs:
       # The conformance corpus is not part of this repository.
       - run: bash .ci/run --no-corpus
 
+  trials:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # The third trial needs the corpus.
+      - run: bash .ci/trials --trial frameworks --trial coding
+
   oldest-rust:
     runs-on: ubuntu-latest
     steps:
