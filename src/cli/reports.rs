@@ -70,8 +70,9 @@ impl<F: ReportFormat> Reports<F> {
     /// problems, with any that writing them met.
     fn write_failure(&self, problems: Problems) -> Problems {
         let problems = without_secrets(&problems);
-        let report =
-            |(format, target): &(F, Target)| Some((target.clone(), format.failure(&problems)?));
+        let report = |(format, target): &(F, Target)| {
+            Some((target.clone(), Rendered::verbatim(format.failure(&problems)?)))
+        };
         let unwritten = output::write_all(&Vec::from_iter(self.0.iter().filter_map(report))).err();
         [problems, unwritten.unwrap_or_default()].concat()
     }

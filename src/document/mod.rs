@@ -10,27 +10,62 @@ mod metered;
 pub mod receipt;
 mod rules;
 mod run;
-mod schema;
 mod show;
-mod validated;
 mod verdict;
 mod violation;
 mod write;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
 
 pub use self::check::{Thoroughness, check, schema_violations};
 pub use self::diff_v0::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME};
 pub use self::diff_v1::{DIFF, V1_NON_CLAIMS};
 pub use self::digest::ResultDigests;
 pub use self::metered::Metered;
-pub use self::schema::Schema;
 pub use self::show::{SHOW, show};
-pub use self::validated::Validated;
 pub use self::verdict::{VERDICT, verdict};
 pub use self::violation::Violation;
 pub use self::write::to_json;
 use self::write::{Commands, to_json_with};
 use crate::diagnostic::{Problems, problem, unless};
 use crate::diff::Difference;
+use crate::text::{apply, word};
+
+/// The name of a built-in schema.
+#[apply(word)]
+pub enum Schema {
+    Clean,
+    Partial,
+    SameRuntime,
+    Diff,
+    Show,
+    Verdict,
+    Receipt,
+    Config,
+    Cassette,
+    Bundle,
+    Trace,
+}
+
+type Writer<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + 'a;
+
+/// A document that has passed its checks. It is written on demand, any number of times, since a
+/// verdict can be larger than memory allows.
+pub struct Validated<'a>(Box<Writer<'a>>);
+
+impl Validated<'_> {
+    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        (self.0)(out)
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes).expect("a Vec takes any write");
+        bytes
+    }
+}
 
 /// A difference as its document, self-validated.
 pub fn diff(difference: &Difference) -> Result<Validated<'static>, Problems> {
@@ -40,20 +75,12 @@ pub fn diff(difference: &Difference) -> Result<Validated<'static>, Problems> {
     }
 }
 
-/// A document's bytes, if they hold to its schema and its rules.
-fn checked(
-    schema: Schema,
-    document: &impl serde::Serialize,
-) -> Result<Validated<'static>, Problems> {
+/// Returns a document's bytes, if they hold to its schema and its rules.
+fn checked(schema: Schema, document: &impl Serialize) -> Result<Validated<'static>, Problems> {
     let is_frozen = matches!(schema, Schema::Clean | Schema::Partial | Schema::SameRuntime);
     let bytes = to_json_with(document, if is_frozen { Commands::Kept } else { Commands::Escaped });
     check_own(schema, &bytes)?;
-    Ok(Validated::new(move |out| out.write_all(&bytes)))
-}
-
-/// Checks a document without keeping its bytes.
-fn self_check(schema: Schema, document: &impl serde::Serialize) -> Result<(), Problems> {
-    check_own(schema, &serde_json::to_vec(document).expect("our documents have string keys"))
+    Ok(Validated(Box::new(move |out| out.write_all(&bytes))))
 }
 
 fn check_own(schema: Schema, bytes: &[u8]) -> Result<(), Problems> {
@@ -91,14 +118,8 @@ mod tests {
 
     #[test]
     fn a_wrong_document_of_each_kind_is_refused() {
-        for schema in [
-            Schema::Partial,
-            Schema::SameRuntime,
-            Schema::Diff,
-            Schema::Show,
-            Schema::Verdict,
-            Schema::Receipt,
-        ] {
+        use Schema::{Diff, Partial, Receipt, SameRuntime, Show, Verdict};
+        for schema in [Partial, SameRuntime, Diff, Show, Verdict, Receipt] {
             assert!(refusal(schema, &demo()).contains(&format!("the {schema} document is wrong")));
         }
         let breaks = [

@@ -18,9 +18,7 @@ use crate::gate::Outcome;
 use crate::run::{Member, Provenance};
 use crate::text::{Word, apply, word};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[schemars(inline)]
+#[apply(word)]
 pub enum ReceiptVersion {
     #[serde(rename = "assay_diff.receipt.v1")]
     #[strum(serialize = "assay_diff.receipt.v1")]
@@ -125,20 +123,13 @@ pub struct Conclusion {
     pub path: Option<Utf8PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(untagged)]
 pub enum Answer {
+    #[strum(to_string = "the status {0}")]
     Diff(Status),
+    #[strum(to_string = "the verdict {0}")]
     Gate(Outcome),
-}
-
-impl std::fmt::Display for Answer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Diff(status) => write!(f, "the status {status}"),
-            Self::Gate(outcome) => write!(f, "the verdict {outcome}"),
-        }
-    }
 }
 
 impl Receipt {
@@ -152,12 +143,8 @@ impl Receipt {
 }
 
 impl From<&NamedText> for StoredText {
-    fn from(file: &NamedText) -> Self {
-        Self {
-            name: file.name.clone(),
-            sha256: Digest::of(file.text.as_bytes()),
-            text: file.text.clone(),
-        }
+    fn from(NamedText { name, text }: &NamedText) -> Self {
+        Self { name: name.clone(), sha256: Digest::of(text.as_bytes()), text: text.clone() }
     }
 }
 

@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::fmt::Display;
 
 use jsonschema::json::{Array, JsonTextNode, Node, Object};
 
@@ -76,27 +78,30 @@ impl Rules<'_> {
         self.report(code, &[list, &[&index.to_string()]].concat(), message);
     }
 
+    fn contradiction(&mut self, path: &[&str], message: impl Into<String>) {
+        self.report(Code::Contradiction, path, message);
+    }
+
+    /// Checks a top-level field that follows from others, which `grounds` names.
+    fn expect(&mut self, key: &str, due: impl Display, grounds: &str) {
+        if let Some(stated) = text(self.root, &[key]).filter(|stated| *stated != due.to_string()) {
+            self.contradiction(
+                &[key],
+                format!("the {key} is {stated}, but {grounds} make it {due}"),
+            );
+        }
+    }
+
     fn diff(&mut self) {
         let sdk = |side| {
             ["sdk_name", "sdk_version"].map(|key| text(self.root, &["sdk_metadata", side, key]))
         };
         let sdk_strings: Vec<_> = sdk("base").into_iter().chain(sdk("head")).flatten().collect();
-        for category in Category::spellings() {
-            self.changes(
-                at(self.root, &["surface", category]),
-                &["surface", category],
-                &sdk_strings,
-            );
+        for path in Category::spellings().map(|category| ["surface", category]) {
+            self.changes(at(self.root, &path), &path, &sdk_strings);
         }
-        let stated = text(self.root, &["status"]);
-        if let Some((stated, due)) =
-            stated.zip(self.due_status()).filter(|(stated, due)| *stated != due.to_string())
-        {
-            self.report(
-                Code::Contradiction,
-                &["status"],
-                format!("the status is {stated}, but the preconditions make it {due}"),
-            );
+        if let Some(due) = self.due_status() {
+            self.expect("status", due, "the preconditions");
         }
     }
 
@@ -113,14 +118,11 @@ impl Rules<'_> {
             }
         }
         let has_gaps = Side::spellings().any(|side| length(root, &[side, "gaps"]) > 0);
-        let due = if has_gaps { Status::PartialHealth } else { Status::Clean };
-        if let Some(stated) = text(root, &["status"]).filter(|stated| *stated != due.to_string()) {
-            self.report(
-                Code::Contradiction,
-                &["status"],
-                format!("the status is {stated}, but the gaps make it {due}"),
-            );
-        }
+        self.expect(
+            "status",
+            if has_gaps { Status::PartialHealth } else { Status::Clean },
+            "the gaps",
+        );
     }
 
     fn due_status(&self) -> Option<Status> {
@@ -136,40 +138,31 @@ impl Rules<'_> {
         Some(preconditions.status())
     }
 
-    /// Order, leaks and overlaps of one `added`/`removed`/`unchanged` triple, which is at `parent`.
+    /// Checks the order, leaks and overlaps of one `added`/`removed`/`unchanged` triple, which is at `parent`.
     fn changes(&mut self, triple: Option<Json>, parent: &[&str], sdk_strings: &[Cow<str>]) {
         let Some(triple) = triple else { return };
         let paths = LISTS.map(|list| [parent, &[list]].concat());
         let values = |list: usize| {
-            items(triple, &[LISTS[list]])
-                .enumerate()
-                .filter_map(|(n, item)| Some((item.as_string()?, n)))
+            let numbered = items(triple, &[LISTS[list]]).enumerate();
+            numbered.filter_map(|(index, item)| Some((item.as_string()?, index)))
         };
         // The two short lists are kept and sorted. The long one is only walked, once.
         let mut earlier = Vec::<Vec<_>>::new();
         for (list, path) in paths.iter().enumerate() {
             let mut cursors = vec![0; list];
-            let mut previous = None;
+            let mut previous = None::<Cow<str>>;
             for (value, index) in values(list) {
-                if !self.in_order(path, previous.as_ref(), &value, index) {
+                if !self.in_order(path, previous.as_deref(), &value, index) {
                     cursors.fill(0);
                 }
                 if sdk_strings.contains(&value) {
-                    self.report_item(
-                        Code::SdkLeak,
-                        path,
-                        index,
-                        "this surface value is an SDK's name or version".to_owned(),
-                    );
+                    let message = "this surface value is an SDK's name or version";
+                    self.report_item(Code::SdkLeak, path, index, message.to_owned());
                 }
                 for (other, (sorted, cursor)) in earlier.iter().zip(&mut cursors).enumerate() {
                     if skip_to(sorted, cursor, &value) {
-                        self.report_item(
-                            Code::Overlap,
-                            path,
-                            index,
-                            format!("`{value}` is also in `{}`", LISTS[other]),
-                        );
+                        let message = format!("`{value}` is also in `{}`", LISTS[other]);
+                        self.report_item(Code::Overlap, path, index, message);
                     }
                 }
                 previous = Some(value);
@@ -181,22 +174,10 @@ impl Rules<'_> {
         }
     }
 
-    fn in_order(
-        &mut self,
-        path: &[&str],
-        previous: Option<&Cow<str>>,
-        value: &str,
-        index: usize,
-    ) -> bool {
-        let Some(later) = previous.filter(|previous| previous.as_ref() > value) else {
-            return true;
-        };
-        self.report_item(
-            Code::Unsorted,
-            path,
-            index,
-            format!("`{value}` is out of order: it belongs before `{later}`"),
-        );
+    fn in_order(&mut self, path: &[&str], before: Option<&str>, value: &str, index: usize) -> bool {
+        let Some(later) = before.filter(|before| *before > value) else { return true };
+        let message = format!("`{value}` is out of order: it belongs before `{later}`");
+        self.report_item(Code::Unsorted, path, index, message);
         false
     }
 
@@ -204,35 +185,21 @@ impl Rules<'_> {
         let root = self.root;
         self.changes(at(root, &["binding_ids"]), &["binding_ids"], &[]);
         let path = ["policy_outcomes", "changed"];
-        let ids = items(root, &path)
-            .enumerate()
-            .filter_map(|(n, outcome)| Some((text(outcome, &["tool_call_id"])?, n)));
-        let shared: Vec<_> =
-            items(root, &["binding_ids", "unchanged"]).filter_map(|id| id.as_string()).collect();
-        let shared = std::collections::HashSet::<_>::from_iter(shared);
-        let mut previous = None;
-        for (id, index) in ids {
-            self.in_order(&path, previous.as_ref(), &id, index);
+        let shared = items(root, &["binding_ids", "unchanged"]).filter_map(|id| id.as_string());
+        let shared = HashSet::<_>::from_iter(shared);
+        let mut previous = None::<Cow<str>>;
+        for (index, outcome) in items(root, &path).enumerate() {
+            let Some(id) = text(outcome, &["tool_call_id"]) else { continue };
+            self.in_order(&path, previous.as_deref(), &id, index);
             if !shared.contains(&id) {
-                self.report_item(
-                    Code::Contradiction,
-                    &path,
-                    index,
-                    format!("`{id}` is not a binding of both runs"),
-                );
+                let message = format!("`{id}` is not a binding of both runs");
+                self.report_item(Code::Contradiction, &path, index, message);
+            }
+            if text(outcome, &["base"]) == text(outcome, &["head"]) {
+                let message = "this outcome did not change".to_owned();
+                self.report_item(Code::Contradiction, &path, index, message);
             }
             previous = Some(id);
-        }
-        for (index, _) in items(root, &path)
-            .enumerate()
-            .filter(|(_, outcome)| text(*outcome, &["base"]) == text(*outcome, &["head"]))
-        {
-            self.report_item(
-                Code::Contradiction,
-                &path,
-                index,
-                "this outcome did not change".to_owned(),
-            );
         }
 
         let differs = |parent: &[&str]| {
@@ -240,57 +207,37 @@ impl Rules<'_> {
         };
         let calls_differ = differs(&["binding_ids"]) || length(root, &path) > 0;
         if !calls_differ && differs(&["surface", Category::Decisions.as_str()]) {
-            self.report(
-                Code::InconsistentOutcomes,
-                &path,
-                "`policy_decisions` changed, but no binding or outcome did",
-            );
+            let message = "`policy_decisions` changed, but no binding or outcome did";
+            self.report(Code::InconsistentOutcomes, &path, message);
         }
         let identical =
             !calls_differ && !Category::spellings().any(|category| differs(&["surface", category]));
         let clean =
             text(root, &["status"]).is_some_and(|status| status == Status::Clean.to_string());
         if (length(root, &["notes"]) > 0) != (identical && clean) {
-            self.report(
-                Code::Contradiction,
-                &["notes"],
-                "the note belongs exactly in a clean diff in which nothing differs",
-            );
+            let message = "the note belongs exactly in a clean diff in which nothing differs";
+            self.contradiction(&["notes"], message);
         }
     }
 
     fn verdict(&mut self) {
         let root = self.root;
         let due = Outcome::of(length(root, &["findings"]), length(root, &["gaps"]));
-        if let Some(stated) = text(root, &["verdict"]).filter(|stated| *stated != due.to_string()) {
-            self.report(
-                Code::Contradiction,
-                &["verdict"],
-                format!("the verdict is {stated}, but its findings and gaps make it {due}"),
-            );
-        }
+        self.expect("verdict", due, "its findings and gaps");
         for list in ["findings", "gaps", "notices", "removed"] {
             let count = at(root, &["counts", list]).and_then(|count| count.as_number()?.as_u64());
-            if count.is_some_and(|count| count != length(root, &[list]) as u64) {
-                self.report(
-                    Code::Contradiction,
-                    &["counts", list],
-                    format!("`{list}` has {} entries", length(root, &[list])),
-                );
+            let due = length(root, &[list]);
+            if count.is_some_and(|count| count != due as u64) {
+                self.contradiction(&["counts", list], format!("`{list}` has {due} entries"));
             }
             for (index, finding) in items(root, &[list]).enumerate() {
                 let [code, kind, value, stated] =
                     ["code", "kind", "value", "fingerprint"].map(|key| text(finding, &[key]));
-                let (Some(code), Some(value), Some(stated)) = (code, value, stated) else {
-                    continue;
-                };
-                if stated != fingerprint(&code, &kind.unwrap_or_default(), &value) {
-                    let path = [list, &index.to_string(), "fingerprint"];
-                    self.report(
-                        Code::Contradiction,
-                        &path,
-                        "this is not the fingerprint of this code, kind and value",
-                    );
+                if let (Some(code), Some(value), Some(stated)) = (code, value, stated)
+                    && stated != fingerprint(&code, &kind.unwrap_or_default(), &value)
+                {
+                    let message = "this is not the fingerprint of this code, kind and value";
+                    self.contradiction(&[list, &index.to_string(), "fingerprint"], message);
                 }
             }
         }
@@ -307,21 +254,18 @@ impl Rules<'_> {
                 text(self.root, &[file, "sha256"]).and_then(|digest| Digest::parse(&digest));
             let actual = text(self.root, &[file, "text"]).map(|text| Digest::of(text.as_bytes()));
             if stated.zip(actual).is_some_and(|(stated, actual)| stated != actual) {
-                self.report(
-                    Code::Contradiction,
-                    &[file, "sha256"],
-                    format!("this is not the digest of the {file} in the receipt"),
-                );
+                let message = format!("this is not the digest of the {file} in the receipt");
+                self.contradiction(&[file, "sha256"], message);
             }
         }
         let (bases, has_lock) =
             (length(self.root, &["bases"]), text(self.root, &["lock", "text"]).is_some());
         match text(self.root, &["job"]).as_deref() {
             Some("gate") if (bases == 0) != has_lock => {
-                self.report(Code::Contradiction, &["bases"], "a gate has either bases or a lock")
+                self.contradiction(&["bases"], "a gate has either bases or a lock")
             }
             Some(job) if job != "gate" && bases != 1 => {
-                self.report(Code::Contradiction, &["bases"], "a diff has exactly one base")
+                self.contradiction(&["bases"], "a diff has exactly one base")
             }
             _ => {}
         }

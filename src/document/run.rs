@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Problem};
 use crate::run::Capability;
 use crate::show::Inventory;
 
@@ -39,19 +39,15 @@ struct Gap {
 impl<'a> RunSummary<'a> {
     pub fn of(Inventory { run, touched, gaps, .. }: &Inventory<'a>) -> Self {
         let failed = touched.surface.iter().filter(|touch| touch.failed());
+        let gap = |problem: &Problem| Gap { code: problem.code, message: problem.message.clone() };
         Self {
             run_id: &run.info.id,
             runtime: run.runtime(),
             frameworks: run.frameworks.iter().map(String::as_str).collect(),
             succeeded: run.succeeded(),
             offers: run.offers.keys().map(String::as_str).collect(),
-            failed: failed
-                .map(|touch| Capability { kind: touch.kind, value: touch.value.into() })
-                .collect(),
-            gaps: gaps
-                .iter()
-                .map(|gap| Gap { code: gap.code, message: gap.message.clone() })
-                .collect(),
+            failed: failed.map(|it| Capability { kind: it.kind, value: it.value.into() }).collect(),
+            gaps: gaps.iter().map(gap).collect(),
         }
     }
 }

@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 
 use super::derived::{Day, outcomes};
 use super::write::{serialize_in_batches, write_json};
-use super::{Schema, Validated, self_check};
-use crate::config::{Config, Effect};
+use super::{Schema, Validated, check_own};
+use crate::config::{Config, Effect, Rule};
 use crate::diagnostic::{Code, Problems, both};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::{Access, Kind};
@@ -177,12 +177,13 @@ pub fn verdict(judgement: &Judgement) -> Result<Validated<'_>, Problems> {
     let check_every_other = |first: usize| {
         let mut numbers = (first..pages).step_by(2);
         numbers.try_for_each(|number| {
-            self_check(Schema::Verdict, &document(judgement, allowed, Some(number)))
+            let page = serde_json::to_vec(&document(judgement, allowed, Some(number)));
+            check_own(Schema::Verdict, &page.expect("our documents have string keys"))
         })
     };
     let (even, odd) = side_by_side(pages > 1, || check_every_other(0), || check_every_other(1));
     both(even, odd)?;
-    Ok(Validated::new(move |out| write_json(out, &document(judgement, allowed, None))))
+    Ok(Validated(Box::new(move |out| write_json(out, &document(judgement, allowed, None)))))
 }
 
 /// One page of a list, or all of it.
@@ -224,40 +225,27 @@ fn document(judgement: &Judgement, allowed: usize, number: Option<usize>) -> Ver
 }
 
 fn run(run: &Run) -> RunEntry<'_> {
-    RunEntry {
-        run_id: &run.info.id,
-        runtime: run.runtime(),
-        missing_files: run.info.missing().collect(),
-    }
+    let missing_files = run.info.missing().collect();
+    RunEntry { run_id: &run.info.id, runtime: run.runtime(), missing_files }
 }
 
 fn rule(config: &Config, index: usize) -> RuleEntry<'_> {
-    let rule = &config.rules[index];
-    let expires = rule.expires.as_ref().map(|last_day| last_day.value);
-    RuleEntry {
-        effect: rule.effect,
-        line: rule.line,
-        reason: &rule.reason,
-        expires,
-        preset: rule.preset,
-    }
+    let Rule { effect, line, ref reason, ref expires, preset, .. } = config.rules[index];
+    RuleEntry { effect, line, reason, expires: expires.as_ref().map(|day| day.value), preset }
 }
 
 fn preconditions(bases: &[Run], head: &Run) -> PreconditionsEntry {
     let base = bases.iter().map(|base| Soundness::of(&base.info)).reduce(Soundness::and);
     let head = Soundness::of(&head.info);
     let base_has_ids = base.map(|base| base.stable_tool_call_ids_present);
+    let have_ids = if head.stable_tool_call_ids_present { base_has_ids } else { Some(false) };
     PreconditionsEntry {
         base_health_clean: base.map(|base| base.health_clean),
         head_health_clean: head.health_clean,
         base_correlation_clean: base.map(|base| base.correlation_clean),
         head_correlation_clean: head.correlation_clean,
         stable_tool_call_ids_required: true,
-        stable_tool_call_ids_present: if head.stable_tool_call_ids_present {
-            base_has_ids
-        } else {
-            Some(false)
-        },
+        stable_tool_call_ids_present: have_ids,
     }
 }
 
@@ -267,10 +255,8 @@ impl Serialize for Findings<'_> {
     }
 }
 
-fn entries<'a>(
-    findings: &'a [Finding],
-    Judgement { head, config, .. }: &'a Judgement,
-) -> Vec<FindingEntry<'a>> {
+fn entries<'a>(findings: &'a [Finding], judgement: &'a Judgement) -> Vec<FindingEntry<'a>> {
+    let Judgement { head, config, .. } = judgement;
     let entries = findings.iter().map(|finding| FindingEntry {
         code: finding.code,
         kind: finding.kind,
@@ -285,11 +271,8 @@ fn entries<'a>(
     entries.collect()
 }
 
-fn capabilities<S: Serializer>(
-    capabilities: &[Capability],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serialize_in_batches(capabilities, Vec::from_iter, serializer)
+fn capabilities<S: Serializer>(list: &[Capability], serializer: S) -> Result<S::Ok, S::Error> {
+    serialize_in_batches(list, Vec::from_iter, serializer)
 }
 
 fn event(act: &Act) -> EventEntry<'_> {

@@ -17,12 +17,8 @@ pub struct Violation {
 
 impl Violation {
     pub(super) fn new(code: Code, path: &[&str], message: impl Into<String>) -> Self {
-        Self {
-            code,
-            path: path.iter().map(|&step| step.to_owned()).collect(),
-            message: message.into(),
-            rule: None,
-        }
+        let path = path.iter().map(|&step| step.to_owned()).collect();
+        Self { code, path, message: message.into(), rule: None }
     }
 
     /// One violation for each value at fault. A failed `oneOf` or `anyOf` gives way to what is
@@ -35,37 +31,29 @@ impl Violation {
             |path, message| Self { code: Code::SchemaViolation, path, message, rule: rule.clone() };
         match error.kind() {
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } if !context.is_empty() => {
-                let closest = context
-                    .iter()
-                    .enumerate()
-                    .min_by_key(|(_, errors)| distance(errors, path.len()));
-                let (index, errors) = closest.expect("the guard saw a branch");
+                let closest = context.iter().zip(1..).min_by_key(|it| distance(it.0, path.len()));
+                let (errors, number) = closest.expect("the guard saw a branch");
                 let (keyword, count) = (error.kind().keyword(), context.len());
                 let note = format!(
-                    "No branch of `{keyword}` fits; the closest is number {} of {count}.",
-                    index + 1
+                    "No branch of `{keyword}` fits; the closest is number {number} of {count}."
                 );
-                let inner = errors.iter().flat_map(Self::from_error);
-                inner
-                    .map(|inner| Self {
-                        rule: Some(format!("{note} {}", inner.rule.as_deref().unwrap_or(""))),
-                        ..inner
-                    })
-                    .collect()
+                let noted = |inner: Self| Self {
+                    rule: Some(format!("{note} {}", inner.rule.as_deref().unwrap_or(""))),
+                    ..inner
+                };
+                errors.iter().flat_map(Self::from_error).map(noted).collect()
             }
             Kind::AdditionalProperties { unexpected }
             | Kind::UnevaluatedProperties { unexpected } => {
-                let each = unexpected
-                    .iter()
-                    .take(1000)
-                    .map(|key| ([&path[..], std::slice::from_ref(key)].concat(), key));
-                each.map(|(path, key)| violation(path, format!("the field `{key}` is not allowed")))
-                    .collect()
+                let refused = |key: &String| {
+                    let path = path.iter().chain([key]).cloned().collect();
+                    violation(path, format!("the field `{key}` is not allowed"))
+                };
+                unexpected.iter().take(1000).map(refused).collect()
             }
-            Kind::Not { .. } => vec![violation(
-                path,
-                "the value matches what the schema's `not` rules out".to_owned(),
-            )],
+            Kind::Not { .. } => {
+                vec![violation(path, "the value matches what the schema's `not` rules out".into())]
+            }
             _ => vec![violation(path, error.masked_with("the value").to_string())],
         }
     }
@@ -85,9 +73,6 @@ fn distance(errors: &[ValidationError], depth: usize) -> (bool, usize, usize) {
         _ => false,
     };
     let weight = |error| if below(error) == 0 { 2 } else { 1 };
-    (
-        wrong_type,
-        errors.iter().filter(|error| below(error) <= 1 && is_tag(error)).count(),
-        errors.iter().map(weight).sum(),
-    )
+    let wrong_tags = errors.iter().filter(|error| below(error) <= 1 && is_tag(error)).count();
+    (wrong_type, wrong_tags, errors.iter().map(weight).sum())
 }

@@ -51,10 +51,8 @@ fn serialize(
     document: &impl Serialize,
     commands: Commands,
 ) -> io::Result<()> {
-    document.serialize(&mut Serializer::with_formatter(
-        &mut *out,
-        Ascii(PrettyFormatter::new(), commands),
-    ))?;
+    let formatter = Ascii(PrettyFormatter::new(), commands);
+    document.serialize(&mut Serializer::with_formatter(&mut *out, formatter))?;
     out.write_all(b"\n")
 }
 
@@ -116,12 +114,8 @@ impl Formatter for Ascii {
     }
 
     /// Only [`Rendered`] has bytes.
-    fn write_byte_array<W: Write + ?Sized>(
-        &mut self,
-        writer: &mut W,
-        json: &[u8],
-    ) -> io::Result<()> {
-        writer.write_all(json)
+    fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, json: &[u8]) -> io::Result<()> {
+        out.write_all(json)
     }
 
     #[inline]
@@ -136,11 +130,8 @@ impl Formatter for Ascii {
         if is_plain {
             return writer.write_all(text.as_bytes());
         }
-        let text = if self.1 == Commands::Escaped {
-            &text.replace(COMMAND, ESCAPED_COMMAND)
-        } else {
-            text
-        };
+        let command = if self.1 == Commands::Escaped { ESCAPED_COMMAND } else { COMMAND };
+        let text = text.replace(COMMAND, command);
         text.encode_utf16().try_for_each(|unit| match unit {
             ..0x7f => writer.write_all(&[unit as u8]),
             _ => write!(writer, "\\u{unit:04x}"),

@@ -4,7 +4,7 @@ use super::relay::{Tape, locked};
 use crate::cassette::{Cassette, Played};
 use crate::run::{Shortfall, ShortfallCause};
 use crate::secret::Mask;
-use crate::text::{plural, visible};
+use crate::text::{first_few, plural, visible};
 
 /// How many reasons a gap gives, and how many new lines are shown of each part.
 const SHOWN: usize = 5;
@@ -36,34 +36,20 @@ impl Taped {
             (ShortfallCause::CassetteStale, Vec::from_iter(stale.clone())),
         ];
         let with_reasons = each.into_iter().filter(|(_, reasons)| !reasons.is_empty());
-        with_reasons
-            .map(|(cause, reasons)| Shortfall { cause, detail: first_few(reasons).join("; ") })
-            .collect()
+        let detail = |reasons: Vec<String>| first_few(SHOWN, reasons.into_iter()).join("; ");
+        with_reasons.map(|(cause, reasons)| Shortfall { cause, detail: detail(reasons) }).collect()
     }
 
-    /// For the user alone, since a bundle holds no prompt.
+    /// Returns notes on the lines that the cassette lacks. They are for the user alone, since a bundle holds no prompt.
     pub fn new_lines(&self, mask: &Mask) -> Vec<String> {
+        let start = |line: &str| String::from_iter(mask.apply(line).chars().take(LONGEST_LINE));
         let mut notes = Vec::new();
         for (part, lines) in &self.played.new_lines {
-            notes.push(format!(
-                "the cassette was not recorded with {} of {}:",
-                plural(lines.len(), "line"),
-                visible(part)
-            ));
-            let shown = lines.iter().map(|line| {
-                format!(
-                    "+ {}",
-                    visible(&String::from_iter(mask.apply(line).chars().take(LONGEST_LINE)))
-                )
-            });
-            notes.extend(first_few(shown.collect()).iter().map(|line| format!("  {line}")));
+            let (count, part) = (plural(lines.len(), "line"), visible(part));
+            notes.push(format!("the cassette was not recorded with {count} of {part}:"));
+            let shown = lines.iter().map(|line| format!("+ {}", visible(&start(line))));
+            notes.extend(first_few(SHOWN, shown).iter().map(|line| format!("  {line}")));
         }
         notes
     }
-}
-
-fn first_few(mut all: Vec<String>) -> Vec<String> {
-    let more = all.split_off(all.len().min(SHOWN)).len();
-    all.extend((more > 0).then(|| format!("and {more} more")));
-    all
 }

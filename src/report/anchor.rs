@@ -20,26 +20,18 @@ impl Anchors {
     /// The rule that a finding broke; else where the lock would have it; else the config's top.
     pub(super) fn of(&self, finding: &Finding, judgement: &Judgement) -> Option<(&str, usize)> {
         let config = &judgement.config;
-        let in_config = finding
-            .at
-            .iter()
-            .find(|at| config.file.as_ref().is_some_and(|file| file.name == at.file));
-        let rule = finding
-            .rules
-            .first()
-            .map(|hit| config.rules[hit.rule].line)
-            .or(in_config.map(|at| at.line));
+        let in_config =
+            finding.at.iter().find(|at| config.file.is_some() && at.file == config.name());
+        let of_rule = finding.rules.first().map(|hit| config.rules[hit.rule].line);
+        let rule = of_rule.or(in_config.map(|at| at.line));
         let in_lock = judgement.lock.as_ref().and_then(|lock| {
             finding.kind.and_then(|kind| lock.kinds.get(&kind).copied()).or(lock.observed)
         });
         let choices = [(&self.config, rule), (&self.lock, in_lock), (&self.config, Some(1))];
         // Under `--config-ref` the line is the commit's, and may be another line here.
         choices.into_iter().find_map(|(file, line)| {
-            let file = file.as_ref()?;
-            Some((
-                file.path.as_str(),
-                Some(line?).filter(|line| *line <= file.same_lines).unwrap_or(1),
-            ))
+            let (file, line) = (file.as_ref()?, line?);
+            Some((file.path.as_str(), if line <= file.same_lines { line } else { 1 }))
         })
     }
 }

@@ -37,16 +37,10 @@ pub fn explain(code: Code) -> String {
 #[cfg(test)]
 pub fn manual() -> String {
     let tables = by_class(|heading, codes| {
-        let rows: Vec<_> = codes
-            .map(|code| {
-                format!(
-                    "| `{code}` | {} | {} |\n",
-                    code.meaning(),
-                    code.remedy().replace('\n', " ")
-                )
-            })
-            .collect();
-        format!("## {heading}\n\n| Code | Meaning | What to do |\n|---|---|---|\n{}", rows.concat())
+        let rows = String::from_iter(codes.map(|code| {
+            format!("| `{code}` | {} | {} |\n", code.meaning(), code.remedy().replace('\n', " "))
+        }));
+        format!("## {heading}\n\n| Code | Meaning | What to do |\n|---|---|---|\n{rows}")
     });
     format!(
         "# Codes\n\nGenerated from the catalogue behind `assay-diff explain`. Codes are stable; wording may change.\n\n{tables}"

@@ -38,7 +38,9 @@ pub trait ReportFormat: Word + PartialEq + Send + Sync {
 
     /// The report of input that could not be used. A format that CI shows has one, since a file
     /// left over from an earlier run would show a pass.
-    fn failure(self, problems: &[Problem]) -> Option<Rendered<'static>>;
+    fn failure(self, _problems: &[Problem]) -> Option<String> {
+        None
+    }
 }
 
 #[apply(word)]
@@ -78,12 +80,12 @@ impl ReportFormat for GateFormat {
     const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
 
-    fn failure(self, problems: &[Problem]) -> Option<Rendered<'static>> {
+    fn failure(self, problems: &[Problem]) -> Option<String> {
         match self {
-            Self::Markdown => Some(Rendered::verbatim(markdown::failure(problems))),
-            Self::Html => Some(Rendered::verbatim(html::failure(problems))),
-            Self::Junit => Some(Rendered::verbatim(junit::failure(problems))),
-            Self::Github => Some(Rendered::verbatim(github::failure(problems))),
+            Self::Markdown => Some(markdown::failure(problems)),
+            Self::Html => Some(html::failure(problems)),
+            Self::Junit => Some(junit::failure(problems)),
+            Self::Github => Some(github::failure(problems)),
             Self::Text | Self::Json | Self::Sarif => None,
         }
     }
@@ -99,29 +101,17 @@ pub enum DescriptionFormat {
 }
 
 impl DescriptionFormat {
-    pub fn diff<'a>(
-        self,
-        difference: &Difference,
-        list_unchanged: bool,
-        json: &Rc<Validated<'a>>,
-    ) -> Rendered<'a> {
+    /// With `all`, unchanged values are listed too.
+    pub fn diff<'a>(self, diff: &Difference, all: bool, json: &Rc<Validated<'a>>) -> Rendered<'a> {
         use Difference::{V0, V1};
-        match (self, difference) {
+        match (self, diff) {
             (Self::Json, _) => Rendered::Streamed(Rc::clone(json)),
-            (Self::Text, V0(projection)) => {
-                Rendered::Painted(text::diff(projection, list_unchanged))
-            }
-            (Self::Text, V1(comparison)) => {
-                Rendered::Painted(text::review(comparison, list_unchanged))
-            }
-            (Self::Markdown, V0(projection)) => {
-                Rendered::verbatim(markdown::diff(projection, list_unchanged))
-            }
-            (Self::Markdown, V1(comparison)) => {
-                Rendered::verbatim(markdown::review(comparison, list_unchanged))
-            }
-            (Self::Html, V0(projection)) => Rendered::verbatim(html::diff(projection)),
-            (Self::Html, V1(comparison)) => Rendered::verbatim(html::review(comparison)),
+            (Self::Text, V0(diff)) => Rendered::Painted(text::diff(diff, all)),
+            (Self::Text, V1(diff)) => Rendered::Painted(text::review(diff, all)),
+            (Self::Markdown, V0(diff)) => Rendered::verbatim(markdown::diff(diff, all)),
+            (Self::Markdown, V1(diff)) => Rendered::verbatim(markdown::review(diff, all)),
+            (Self::Html, V0(diff)) => Rendered::verbatim(html::diff(diff)),
+            (Self::Html, V1(diff)) => Rendered::verbatim(html::review(diff)),
         }
     }
 
@@ -139,10 +129,10 @@ impl ReportFormat for DescriptionFormat {
     const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
 
-    fn failure(self, problems: &[Problem]) -> Option<Rendered<'static>> {
+    fn failure(self, problems: &[Problem]) -> Option<String> {
         match self {
-            Self::Markdown => Some(Rendered::verbatim(markdown::failure(problems))),
-            Self::Html => Some(Rendered::verbatim(html::failure(problems))),
+            Self::Markdown => Some(markdown::failure(problems)),
+            Self::Html => Some(html::failure(problems)),
             Self::Text | Self::Json => None,
         }
     }
@@ -166,10 +156,4 @@ impl ValidateFormat {
 impl ReportFormat for ValidateFormat {
     const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
-
-    fn failure(self, _: &[Problem]) -> Option<Rendered<'static>> {
-        match self {
-            Self::Text | Self::Json => None,
-        }
-    }
 }

@@ -22,20 +22,15 @@ struct Annotation<'a> {
 
 pub fn gate(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
-    let annotate = |findings: &[Finding]| -> Vec<Annotation> {
-        let groups = group(findings, report.judgement).into_iter();
-        groups
-            .filter(|group| is_warning(group.first().code))
-            .map(|group| of_group(&group, report))
-            .collect()
+    let annotate = |findings: &[Finding]| {
+        let groups = group(findings, report.judgement);
+        let shown = groups.iter().filter(|group| is_warning(group.first().code));
+        Vec::from_iter(shown.map(|group| of_group(group, report)))
     };
     let mut warnings = annotate(&verdict.gaps);
     warnings.extend(report.warnings.iter().map(of_problem).chain(annotate(&verdict.notices)));
-    let summary = format!(
-        "::notice title=assay-diff::{}: {}\n",
-        verdict.outcome(),
-        headline(report.judgement)
-    );
+    let (outcome, headline) = (verdict.outcome(), headline(report.judgement));
+    let summary = format!("::notice title=assay-diff::{outcome}: {headline}\n");
     commands("error", annotate(&verdict.findings)) + &commands("warning", warnings) + &summary
 }
 
@@ -45,10 +40,8 @@ pub fn failure(problems: &[Problem]) -> String {
 
 fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
     let (first, (words, value)) = (group.first(), group.title());
-    let mut lines = vec![
-        printable(&value.map_or(words.clone(), |value| format!("{words} {}", visible(value))))
-            .into_owned(),
-    ];
+    let title = words + &String::from_iter(value.map(|value| format!(" {}", visible(value))));
+    let mut lines = vec![printable(&title).into_owned()];
     if value.is_none() || group.findings.len() > 1 {
         let values = group.findings.iter().take(5).filter(|finding| finding.kind.is_some());
         lines.extend(values.map(|finding| format!("- {}", visible(&finding.value))));
@@ -57,14 +50,9 @@ fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));
     lines.extend(first.remedy().lines().map(|line| printable(line).into_owned()));
     let at = report.anchors.of(first, report.judgement);
-    Annotation {
-        title: first
-            .severity()
-            .map_or(first.code.to_string(), |severity| format!("{} ({severity})", first.code)),
-        message: lines.join("\n"),
-        at,
-        count: group.len(),
-    }
+    let severity = String::from_iter(first.severity().map(|severity| format!(" ({severity})")));
+    let title = format!("{}{severity}", first.code);
+    Annotation { title, message: lines.join("\n"), at, count: group.len() }
 }
 
 fn of_problem<'a>(problem: &Problem) -> Annotation<'a> {
@@ -84,14 +72,9 @@ fn commands(level: &str, mut annotations: Vec<Annotation>) -> String {
         annotations.push(Annotation { title: "more".to_owned(), message, at: None, count });
     }
     let lines = annotations.iter().map(|Annotation { title, message, at, .. }| {
-        let at = at
-            .map(|(file, line)| format!("file={},line={line},", property(&printable(file))))
-            .unwrap_or_default();
-        format!(
-            "::{level} {at}title={}::{}\n",
-            property(&format!("assay-diff: {title}")),
-            data(&clip(message, MESSAGE))
-        )
+        let at = at.map(|(file, line)| format!("file={},line={line},", property(&printable(file))));
+        let (at, title) = (at.unwrap_or_default(), property(&format!("assay-diff: {title}")));
+        format!("::{level} {at}title={title}::{}\n", data(&clip(message, MESSAGE)))
     });
     lines.collect()
 }

@@ -55,15 +55,19 @@ impl<'a> Group<'a> {
         shown
     }
 
-    /// Follows its first cause: the number that `show` and the timeline give that tool call.
-    pub fn call(&self, head: &Run) -> String {
+    /// Returns the same, with the number that `show` and the timeline give the first one's tool call.
+    pub fn causes_with_call(&self, head: &Run, quote: fn(&str) -> String) -> Vec<String> {
         let first = self.first();
         let acts = first.kind.into_iter().flat_map(|kind| head.acts_of(kind, &first.value));
         let mut acts = acts.filter(|act| {
             first.is_about(act) && head.cause(act).as_ref() == first.causes().first()
         });
         let call = acts.next().and_then(|act| act.record()?.calls.first());
-        call.map(|call| format!(" (call {})", call + 1)).unwrap_or_default()
+        let mut causes = self.causes(|cause| cause.chain(quote));
+        if let Some((cause, call)) = causes.first_mut().zip(call) {
+            *cause += &format!(" (call {})", call + 1);
+        }
+        causes
     }
 
     pub fn first(&self) -> &'a Finding {
@@ -75,15 +79,11 @@ impl<'a> Group<'a> {
         let (first, count) = (self.first(), self.findings.len());
         let headline = first.headline();
         let noun = if first.kind.is_some_and(Kind::is_path) { "path" } else { "value" };
+        let counted = format!("{headline}: {}", plural(count, noun));
         match &self.bond {
-            Bond::RunId(_) => (
-                format!("{headline}: {} in which only the run id changed", plural(count, noun)),
-                None,
-            ),
-            Bond::Folder(folder) => {
-                (format!("{headline}: {} under", plural(count, noun)), Some(folder))
-            }
-            Bond::Kind if count > 1 => (format!("{headline}: {}", plural(count, noun)), None),
+            Bond::RunId(_) => (counted + " in which only the run id changed", None),
+            Bond::Folder(folder) => (counted + " under", Some(folder)),
+            Bond::Kind if count > 1 => (counted, None),
             Bond::Kind if first.kind.is_some() => (format!("{headline}:"), Some(&first.value)),
             Bond::Kind => (headline.into_owned(), None),
         }
@@ -132,10 +132,8 @@ pub fn group<'a>(findings: &'a [Finding], judgement: &Judgement) -> Vec<Group<'a
     for alike in rest.chunk_by(|a, b| a.kind.is_some() && likeness(a) == likeness(b)) {
         let mut by_rules = BTreeMap::<Vec<usize>, Vec<_>>::new();
         for &finding in alike {
-            by_rules
-                .entry(finding.rules.iter().map(|hit| hit.rule).collect())
-                .or_default()
-                .push(finding);
+            let rules = finding.rules.iter().map(|hit| hit.rule).collect();
+            by_rules.entry(rules).or_default().push(finding);
         }
         for mut findings in by_rules.into_values() {
             if !alike[0].kind.is_some_and(Kind::is_path) {
@@ -190,11 +188,10 @@ fn take_effects<'a>(findings: &mut Vec<&'a Finding>) -> BTreeMap<&'a str, Vec<&'
 }
 
 fn gather<'a>(findings: &[&'a Finding], bond: Bond<'a>, groups: &mut Vec<Group<'a>>) {
-    match findings.len() {
-        ..GROUP => {
-            groups.extend(findings.iter().map(|&finding| Group::new(vec![finding], Bond::Kind)))
-        }
-        _ => groups.push(Group::new(findings.to_vec(), bond)),
+    if findings.len() < GROUP {
+        groups.extend(findings.iter().map(|&finding| Group::new(vec![finding], Bond::Kind)));
+    } else {
+        groups.push(Group::new(findings.to_vec(), bond));
     }
 }
 
@@ -209,21 +206,17 @@ fn take_renamed<'a>(findings: &mut Vec<&'a Finding>, judgement: &Judgement) -> O
         let extra = finding.value.matches(id).count();
         removed().find_map(|path| {
             let length = (path.len() + extra * id.len()).checked_sub(finding.value.len())? / extra;
-            let earlier = path
-                .strip_prefix(before)?
-                .get(..length)
-                .filter(|id| !id.is_empty() && !id.contains('/'))?;
-            let is_a_base = judgement.bases.is_empty()
-                || judgement.bases.iter().any(|base| base.info.id == earlier);
+            let earlier = path.strip_prefix(before)?.get(..length)?;
+            let is_a_base = match &judgement.bases[..] {
+                [] => !earlier.is_empty() && !earlier.contains('/'),
+                bases => bases.iter().any(|base| base.info.id == earlier),
+            };
             (is_a_base && earlier != id && finding.value.replace(id, earlier) == path)
                 .then(|| earlier.to_owned())
         })
     };
-    let earlier = findings
-        .iter()
-        .filter(|finding| finding.is_new() && finding.value.contains(id))
-        .take(GROUP)
-        .find_map(earlier_id)?;
+    let with_id = findings.iter().filter(|finding| finding.is_new() && finding.value.contains(id));
+    let earlier = with_id.take(GROUP).find_map(earlier_id)?;
     let removed: HashSet<_> = removed().collect();
     let is_renamed = |finding: &mut &Finding| {
         finding.value.contains(id) && removed.contains(finding.value.replace(id, &earlier).as_str())
@@ -239,10 +232,8 @@ fn by_folder<'a>(findings: &[&'a Finding], groups: &mut Vec<Group<'a>>) {
     }
     let (first, last) = (&findings[0].value, &findings[findings.len() - 1].value);
     let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
-    let folder = &first[..first.as_bytes()[..shared]
-        .iter()
-        .rposition(|&byte| byte == b'/')
-        .map_or(0, |at| at + 1)];
+    let folder =
+        &first[..memchr::memrchr(b'/', &first.as_bytes()[..shared]).map_or(0, |at| at + 1)];
     let subfolder =
         |finding: &'a Finding| finding.value[folder.len()..].split_once('/').map(|(name, _)| name);
     let parts = findings.chunk_by(|a, b| subfolder(a).is_some() && subfolder(a) == subfolder(b));

@@ -29,8 +29,8 @@ struct Case {
     file: Option<String>,
 }
 
-pub fn gate(report: &GateReport) -> String {
-    let (verdict, scenario) = (&report.judgement.verdict, report.judgement.config.scenario_name());
+pub fn gate(GateReport { judgement, anchors, .. }: &GateReport) -> String {
+    let (verdict, scenario) = (&judgement.verdict, judgement.config.scenario_name());
     let case = |state, finding: &Finding| Case {
         state,
         code: finding.code.to_string(),
@@ -39,10 +39,7 @@ pub fn gate(report: &GateReport) -> String {
             Some(_) => format!("{}. {}", finding.message_with_cause(), finding.remedy()),
             None => finding.remedy(),
         },
-        file: report
-            .anchors
-            .of(finding, report.judgement)
-            .map(|(file, line)| format!("{file}:{line}")),
+        file: anchors.of(finding, judgement).map(|(file, line)| format!("{file}:{line}")),
     };
     let failures = verdict.findings.iter().map(|finding| (State::Failed, finding));
     let all = failures.chain(verdict.gaps.iter().map(|gap| (State::Errored, gap)));
@@ -50,7 +47,7 @@ pub fn gate(report: &GateReport) -> String {
         all.take(CASES_SHOWN).map(|(state, finding)| case(state, finding)).collect();
     let (state, name) =
         match (verdict.outcome(), verdict.findings.len() + verdict.gaps.len() - cases.len()) {
-            (Outcome::Pass, _) => (State::Passed, headline(report.judgement)),
+            (Outcome::Pass, _) => (State::Passed, headline(judgement)),
             (_, 0) => return document(&cases, scenario),
             (Outcome::Fail, more) => (State::Failed, format!("{more} more not shown")),
             (Outcome::Inconclusive, more) => (State::Errored, format!("{more} more not shown")),
@@ -74,12 +71,9 @@ pub fn failure(problems: &[Problem]) -> String {
 fn document(cases: &[Case], scenario: Option<&str>) -> String {
     let suite = scenario.map_or("assay-diff".to_owned(), |name| format!("assay-diff.{name}"));
     let count = |state| cases.iter().filter(|case| case.state == state).count();
-    let totals = format!(
-        r#"name="{suite}" tests="{}" failures="{}" errors="{}""#,
-        cases.len(),
-        count(State::Failed),
-        count(State::Errored)
-    );
+    let (tests, failures, errors) = (cases.len(), count(State::Failed), count(State::Errored));
+    let totals =
+        format!(r#"name="{suite}" tests="{tests}" failures="{failures}" errors="{errors}""#);
     let cases: String = cases.iter().map(|case| element(case, &suite)).collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  </testsuite>\n</testsuites>\n"
@@ -96,10 +90,7 @@ fn element(Case { state, code, name, body, file }: &Case, suite: &str) -> String
         State::Errored => "error",
     };
     let place = file.as_deref().map(|file| format!("\nSee {}", text(file))).unwrap_or_default();
-    let detail = format!(
-        r#"<{tag} type="{code}" message="{}">{}{place}</{tag}>"#,
-        text(name),
-        text(&body.replace('\n', " "))
-    );
+    let (name, body) = (text(name), text(&body.replace('\n', " ")));
+    let detail = format!(r#"<{tag} type="{code}" message="{name}">{body}{place}</{tag}>"#);
     format!("{start}>\n      {detail}\n    </testcase>\n")
 }

@@ -98,10 +98,8 @@ impl GateReport<'_> {
 fn remedies(findings: &[Finding]) -> BTreeSet<(Code, &str)> {
     let each = findings.iter().filter(|finding| !finding.is_new()).map(|finding| {
         let is_own_words = finding.kind.is_none() && !finding.code.is_of_cassette();
-        (
-            finding.code,
-            finding.hint.as_deref().filter(|_| is_own_words).unwrap_or(finding.code.remedy()),
-        )
+        let hint = if is_own_words { finding.hint.as_deref() } else { None };
+        (finding.code, hint.unwrap_or(finding.code.remedy()))
     });
     each.collect()
 }

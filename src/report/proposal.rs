@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{BOLD, UNSURE, paint};
+use super::text::{BOLD, UNSURE, paint, section};
 use crate::config::waiver::Waiver;
 use crate::config::{Only, OptionValue, Scenario, table_prefix};
 use crate::kind::{Access, Kind};
-use crate::knowledge::Preset;
 use crate::propose::{NoiseFloor, ProposedRoot, Unrelayed};
-use crate::run::WORK;
-use crate::text::{plural, quoted, visible};
+use crate::run::{Capability, WORK};
+use crate::text::{Word, counted, first_few, plural, quoted, visible};
 
 pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
 
@@ -60,23 +59,16 @@ fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) ->
         ]);
     }
     let shared = scenario.is_some() || roots.values().all(|own| Some(own) == roots.values().next());
-    for (runtime, roots) in
-        roots.iter().take(if shared { 1 } else { usize::MAX }).filter(|(_, own)| !own.is_empty())
-    {
-        let header = match runtime.as_deref().filter(|_| !shared) {
-            Some(name)
-                if name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-                    && !name.is_empty() =>
-            {
-                format!("[runtime.{name}.roots]")
-            }
-            Some(name) => format!("[runtime.{}.roots]", quoted(name)),
-            None => format!("[{prefix}roots]"),
+    let distinct = roots.iter().take(if shared { 1 } else { usize::MAX });
+    for (runtime, roots) in distinct.filter(|(_, own)| !own.is_empty()) {
+        let header = match runtime {
+            Some(name) if !shared => format!("[runtime.{}.roots]", toml_key(name)),
+            _ => format!("[{prefix}roots]"),
         };
         let intro =
-            "# A path under a root reads as <name>/..., so runs in different folders compare."
-                .to_owned();
-        blocks.push([intro, header].into_iter().chain(roots.iter().flat_map(root_lines)).collect());
+            "# A path under a root reads as <name>/..., so runs in different folders compare.";
+        let roots = roots.iter().flat_map(root_lines);
+        blocks.push([intro.to_owned(), header].into_iter().chain(roots).collect());
     }
     if !floor.ports.0.is_empty() {
         blocks.push(vec![
@@ -99,19 +91,19 @@ fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) ->
     blocks.iter().map(|lines| format!("\n{}\n", lines.join("\n"))).collect()
 }
 
+fn toml_key(name: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    if is_bare && !name.is_empty() { name.to_owned() } else { quoted(name) }
+}
+
 fn root_lines(ProposedRoot { name, prefix, guessed }: &ProposedRoot) -> Vec<String> {
-    match prefix {
-        Some(prefix) => {
-            let note = guessed.then(|| {
-                "# Guessed from the paths: confirm that this is the agent's work dir.".to_owned()
-            });
-            note.into_iter().chain([format!("{name} = {}", quoted(prefix))]).collect()
-        }
-        None => vec![
-            "# The runs show no work dir. If the agent has one, confirm it here:".to_owned(),
-            format!("# {name} = \"/path/to/workdir/\""),
-        ],
-    }
+    let Some(prefix) = prefix else {
+        let note = "# The runs show no work dir. If the agent has one, confirm it here:";
+        return vec![note.to_owned(), format!("# {name} = \"/path/to/workdir/\"")];
+    };
+    let note = "# Guessed from the paths: confirm that this is the agent's work dir.";
+    let line = format!("{name} = {}", quoted(prefix));
+    if *guessed { vec![note.to_owned(), line] } else { vec![line] }
 }
 
 fn ports(floor: &NoiseFloor, separator: &str) -> String {
@@ -119,30 +111,58 @@ fn ports(floor: &NoiseFloor, separator: &str) -> String {
 }
 
 pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> String {
-    let stable: Vec<_> =
-        floor.stable.iter().map(|(kind, count)| plural(*count, kind.row().noun)).collect();
-    let stable = if stable.is_empty() { "nothing".to_owned() } else { stable.join(", ") };
-    let mut lines = vec![format!(
-        "{} {stable}",
-        paint(BOLD, format!("Stable across {}:", plural(runs, "run")))
-    )];
+    let stable = counted(floor.stable.iter().map(|(kind, n)| (*n, kind.row().noun)), "nothing");
+    let title = paint(BOLD, format!("Stable across {}:", plural(runs, "run")));
+    let mut lines = vec![format!("{title} {stable}")];
+    // Those for a live model hide the most, and so come first.
+    let mut presets = floor.presets.clone();
+    presets.sort_by_key(|preset| !preset.is_for_a_live_model());
+    let width = presets.iter().map(|preset| preset.as_str().len()).fold(8, usize::max);
+    let hidden = presets.iter().map(|it| format!("{it:width$} {}", it.data().could_hide));
+    lines.extend(section("Presets, and what each could hide:", hidden));
+    if presets.iter().any(|preset| preset.is_for_a_live_model()) {
+        lines.push(LIVE_MODEL.to_owned());
+    }
+    lines.extend(section("Varies, or can:", absorbed(roots, floor)));
 
+    lines.push(String::new());
+    if runs == 1 {
+        lines.push("One run cannot show what varies. Give two or more.".to_owned());
+    } else if floor.unexplained.is_empty() {
+        lines.push(format!("{} nothing", paint(BOLD, "Unexplained:")));
+    } else {
+        lines.push(paint(UNSURE.bold(), format!("Unexplained ({}):", floor.unexplained.len())));
+        let each = floor.unexplained.iter().map(|(Capability { kind, value }, seen)| {
+            let is_folded = *kind == Kind::Endpoint && floor.ports.spellings(value).count() > 0;
+            let or = if is_folded { " or port 0" } else { "" };
+            format!("{kind} {}{or}, in {seen} of {runs} runs", visible(value))
+        });
+        lines.extend(first_few(VALUES_SHOWN, each).iter().map(|line| format!("  {line}")));
+        lines.push(ADVICE.to_owned());
+        lines.extend((roots.len() > 1).then(|| ADVICE_ON_RUNTIMES.to_owned()));
+    }
+    lines.extend(warnings(floor).iter().map(|warning| paint(UNSURE, warning)));
+    if roots.values().flatten().any(|root| root.guessed) {
+        let doubt = "No bundle declares its work dir";
+        lines.push(paint(UNSURE, format!("{doubt}. Confirm the root `{WORK}` in the config.")));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Returns, for each thing that varies, what absorbs it and what that could hide.
+fn absorbed(roots: &RootsByRuntime, floor: &NoiseFloor) -> Vec<String> {
     let mut absorbed = Vec::new();
     let mut rule = |what: String, rule: String, hides: &str| {
         absorbed.extend([
-            format!("  {what}"),
-            format!("    absorbed by: {rule}"),
-            format!("    could hide:  {hides}"),
+            what,
+            format!("  absorbed by: {rule}"),
+            format!("  could hide:  {hides}"),
         ]);
     };
     let mut declared = Vec::new();
     for (name, paths) in &floor.rooted {
-        let proposed = roots
-            .values()
-            .flatten()
-            .filter(|root| root.name == *name)
-            .filter_map(|root| root.prefix.as_deref());
-        let mut prefixes: Vec<_> = proposed.map(|prefix| visible(prefix).into_owned()).collect();
+        let proposed = roots.values().flatten().filter(|root| root.name == *name);
+        let mut prefixes = Vec::from_iter(proposed.flat_map(|it| &it.prefix).map(|it| visible(it)));
         prefixes.dedup();
         if prefixes.is_empty() {
             declared.push(format!("<{name}>"));
@@ -177,70 +197,11 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
             (Access::Write, false) => "anything done to any file that matches",
             (Access::Read, _) => "reads of any file that matches",
         };
-        let hides =
-            &format!("{hides}{}", if name.is_sensitive() { ", sensitive or not" } else { "" });
-        rule(
-            format!("a generated name, such as {example}"),
-            format!("allow {}", quoted(&name.glob)),
-            hides,
-        );
+        let or_not = if name.is_sensitive() { ", sensitive or not" } else { "" };
+        let what = format!("a generated name, such as {example}");
+        rule(what, format!("allow {}", quoted(&name.glob)), &format!("{hides}{or_not}"));
     }
-    if !floor.presets.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Presets, and what each could hide:")]);
-        // Those for a live model hide the most, and so come first.
-        let width = floor.presets.iter().map(|preset| preset.to_string().len()).fold(8, usize::max);
-        let (widest, others): (Vec<&Preset>, _) =
-            floor.presets.iter().partition(|preset| preset.is_for_a_live_model());
-        lines.extend(
-            widest
-                .iter()
-                .chain(&others)
-                .map(|preset| format!("  {preset:width$} {}", preset.data().could_hide)),
-        );
-        lines.extend((!widest.is_empty()).then(|| LIVE_MODEL.to_owned()));
-    }
-    if !absorbed.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Varies, or can:")].into_iter().chain(absorbed));
-    }
-
-    lines.push(String::new());
-    match floor.unexplained.len() {
-        _ if runs == 1 => {
-            lines.push("One run cannot show what varies. Give two or more.".to_owned())
-        }
-        0 => lines.push(format!("{} nothing", paint(BOLD, "Unexplained:"))),
-        count => {
-            lines.push(paint(UNSURE.bold(), format!("Unexplained ({count}):")));
-            let each = floor.unexplained.iter().take(VALUES_SHOWN);
-            lines.extend(each.map(|(varied, seen)| {
-                let is_folded = varied.kind == Kind::Endpoint
-                    && floor.ports.spellings(&varied.value).next().is_some();
-                let or = if is_folded { " or port 0" } else { "" };
-                format!(
-                    "  {} {}{or}, in {seen} of {runs} runs",
-                    varied.kind,
-                    visible(&varied.value)
-                )
-            }));
-            lines.extend(
-                (count > VALUES_SHOWN).then(|| format!("  and {} more", count - VALUES_SHOWN)),
-            );
-            lines.extend(
-                ADVICE
-                    .lines()
-                    .chain((roots.len() > 1).then_some(ADVICE_ON_RUNTIMES))
-                    .map(str::to_owned),
-            );
-        }
-    }
-    lines.extend(warnings(floor).iter().map(|warning| paint(UNSURE, warning)));
-    if roots.values().flatten().any(|root| root.guessed) {
-        lines.push(paint(
-            UNSURE,
-            format!("No bundle declares its work dir. Confirm the root `{WORK}` in the config."),
-        ));
-    }
-    lines.join("\n") + "\n"
+    absorbed
 }
 
 fn warnings(floor: &NoiseFloor) -> Vec<String> {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::diff::Changes;
 use crate::diff::v1::{ByKind, Comparison};
-use crate::kind::{Aspect, Kind};
+use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::run::{Cause, Use, View, WORK};
 use crate::show::{Inventory, Usage, seriousness};
-use crate::text::{Word, plural};
+use crate::text::plural;
 
 /// What became of a capability between the two runs as wholes. A reader cares most for the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -165,12 +165,8 @@ impl<'a> Review<'a> {
             0 => totals,
             count => format!("{totals}, of which {count} failed before and now worked"),
         };
-        let offers = head
-            .run
-            .offers
-            .keys()
-            .filter(|tool| !base.run.offers.contains_key(*tool))
-            .map(String::as_str);
+        let offers = head.run.offers.keys().map(String::as_str);
+        let offers = offers.filter(|tool| !base.run.offers.contains_key(*tool));
         let new_offers = offers.filter(|tool| !head.by_tool.contains_key(tool)).collect();
         let highlights =
             all.into_iter().filter(Line::stands_out).map(|line| (line, head.cause(line.touch)));
@@ -190,11 +186,8 @@ impl<'a> Review<'a> {
         };
         let of_tool = |tool: &'a str| {
             let uses = [base, head].map(|side| side.by_tool.get(tool));
-            section(
-                Some(tool),
-                uses.map(|used| Some(used?.calls)),
-                uses.map(|used| used.map_or(&unused, |used| &used.usage)),
-            )
+            let usage = uses.map(|used| used.map_or(&unused, |used| &used.usage));
+            section(Some(tool), uses.map(|used| Some(used?.calls)), usage)
         };
         let mut sections = Vec::from_iter(comparison.tools().into_iter().map(of_tool));
         sections.sort_by_key(|section| (section.calls[0].is_some(), section.calls[1].is_none()));
@@ -204,41 +197,26 @@ impl<'a> Review<'a> {
             "Outside tool calls"
         };
         sections.push(section(None, [None; 2], [&base.outside_tools, &head.outside_tools]));
-        Self {
-            summary,
-            cautions: cautions(comparison),
-            new_offers,
-            highlights: highlights.collect(),
-            sections,
-            rest,
-        }
+        let (cautions, highlights) = (cautions(comparison), highlights.collect());
+        Self { summary, cautions, new_offers, highlights, sections, rest }
     }
 }
 
 fn cautions(comparison: &Comparison) -> Vec<String> {
     let mut cautions = Vec::new();
-    let sides = comparison.sides();
-    for ((side, Inventory { run, .. }), (_, other)) in
-        sides.into_iter().zip(sides.into_iter().rev())
-    {
+    let [base, head] = comparison.sides().map(|(side, inventory)| (side, inventory.run));
+    for ((side, run), (_, other)) in [(base, head), (head, base)] {
+        let mut caution = |text: &str| cautions.push(format!("The {side} {text}."));
         if run.succeeded() == Some(false) {
-            cautions.push(format!(
-                "The {side} did not finish successfully, so it lacks what it never reached."
-            ));
+            caution("did not finish successfully, so it lacks what it never reached");
         }
         if !run.roots.has(WORK) {
-            cautions.push(format!(
-                "The {side} declares no work dir, so its paths differ wherever that folder does."
-            ));
+            caution("declares no work dir, so its paths differ wherever that folder does");
         }
-        let unseen =
-            Aspect::all().filter(|&aspect| other.run.observed(aspect) && !run.observed(aspect));
-        cautions.extend(unseen.map(|aspect| {
-            format!(
-                "The {side} did not observe {}, so a difference there may not be real.",
-                aspect.describe()
-            )
-        }));
+        for unseen in other.coverage.aspects.difference(&run.coverage.aspects) {
+            let what = unseen.describe();
+            caution(&format!("did not observe {what}, so a difference there may not be real"));
+        }
     }
     cautions
 }

@@ -16,16 +16,10 @@ const MESSAGE: usize = 800;
 
 pub fn gate(report: &GateReport) -> Vec<u8> {
     let verdict = &report.judgement.verdict;
-    let all = || {
-        verdict
-            .findings
-            .iter()
-            .chain(&verdict.gaps)
-            .chain(verdict.notices.iter().filter(|notice| is_warning(notice.code)))
-    };
-    let results: Vec<_> =
-        all().take(RESULTS_SHOWN).map(|finding| result(finding, report)).collect();
-    let left_out = all().count() - results.len();
+    let warnings = verdict.notices.iter().filter(|notice| is_warning(notice.code));
+    let mut all = verdict.findings.iter().chain(&verdict.gaps).chain(warnings);
+    let results = Vec::from_iter(all.by_ref().take(RESULTS_SHOWN).map(|it| result(it, report)));
+    let left_out = all.count();
     let notes = (left_out > 0).then(|| {
         json!({ "level": "warning", "message": { "text": format!("{left_out} more not shown. The JSON report has them all.") } })
     });

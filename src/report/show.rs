@@ -5,7 +5,7 @@ use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::run::{Cause, Use};
 use crate::show::{Inventory, Step};
-use crate::text::plural;
+use crate::text::{counted, plural};
 
 /// How many touches one step lists, besides those of high severity.
 const LISTED: usize = 12;
@@ -21,20 +21,15 @@ impl<'a> ShowReport<'a> {
     pub fn counts(&self) -> String {
         let Inventory { touched, by_tool, .. } = &self.inventory;
         let calls = (by_tool.values().map(|used| used.calls).sum(), "tool call");
-        let kinds = Kind::by_rank()
-            .into_iter()
-            .map(|kind| (touched.surface.values(kind).count(), kind.row().noun));
-        let counts = [calls].into_iter().chain(kinds).filter(|(count, _)| *count > 0);
-        let parts = Vec::from_iter(counts.map(|(count, noun)| plural(count, noun)));
-        if parts.is_empty() { "nothing but housekeeping".to_owned() } else { parts.join(", ") }
+        let of_kind = |kind: Kind| (touched.surface.values(kind).count(), kind.row().noun);
+        let kinds = Kind::by_rank().into_iter().map(of_kind);
+        counted([calls].into_iter().chain(kinds), "nothing but housekeeping")
     }
 
     pub fn sensitive(&self) -> Vec<(Use<'a>, Option<Cause>)> {
         let touches = self.inventory.touched.surface.by_seriousness().into_iter();
-        touches
-            .filter(|touch| touch.is_sensitive())
-            .map(|touch| (touch, self.inventory.cause(touch)))
-            .collect()
+        let sensitive = touches.filter(|touch| touch.is_sensitive());
+        sensitive.map(|touch| (touch, self.inventory.cause(touch))).collect()
     }
 
     /// The touches of a step to list, and a phrase for those that are folded.

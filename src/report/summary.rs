@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::config::Effect;
 use crate::diagnostic::{Class, Code};
 use crate::diff::Status;
+use crate::diff::v0::{ChangedOutcome, Projection};
 use crate::gate::{Finding, Judgement, Outcome, Verdict};
 use crate::kind::{Aspect, Kind};
 use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
-use crate::text::{Word, plural};
+use crate::text::{Word, counted, plural};
 
 /// The verdict in a few words, with no text from a bundle.
 pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
@@ -34,10 +35,7 @@ pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
                 (verdict.new_capabilities().count(), "new capability", ""),
             ];
             let parts = parts.iter().filter(|(count, ..)| *count > 0);
-            parts
-                .map(|(count, noun, rest)| plural(*count, noun) + rest)
-                .collect::<Vec<_>>()
-                .join(", ")
+            Vec::from_iter(parts.map(|(count, noun, rest)| plural(*count, noun) + rest)).join(", ")
         }
     }
 }
@@ -49,23 +47,19 @@ pub fn checked(judgement @ Judgement { verdict, config, .. }: &Judgement) -> Vec
     }
     let mut counts = BTreeMap::<_, usize>::new();
     judgement.known_uses().for_each(|used| *counts.entry(used.kind).or_default() += 1);
-    let known = Kind::by_rank()
-        .into_iter()
-        .filter_map(|kind| Some(plural(*counts.get(&kind)?, kind.row().noun)));
-    let known = Some(Vec::from_iter(known).join(", ")).filter(|known| !known.is_empty());
+    let known = Kind::by_rank().into_iter();
+    let known = known.filter_map(|kind| Some((*counts.get(&kind)?, kind.row().noun)));
     let nevers = config.rules.iter().filter(|rule| rule.effect == Effect::Never).count();
     let blind = verdict.notices.iter().filter(|notice| notice.code == Code::BlindNever);
     let blind =
         BTreeSet::from_iter(blind.flat_map(|notice| &notice.rules).map(|hit| hit.rule)).len();
+    let rules = plural(nevers, "`never` rule");
     let nevers = match (nevers, blind) {
         (0, _) => "the config has no `never` rule".to_owned(),
-        (_, 0) => format!("{}, unbroken", plural(nevers, "`never` rule")),
-        _ => format!(
-            "{}, of which {blind} could not see all that it forbids",
-            plural(nevers, "`never` rule")
-        ),
+        (_, 0) => format!("{rules}, unbroken"),
+        _ => format!("{rules}, of which {blind} could not see all that it forbids"),
     };
-    vec![format!("known: {}", known.as_deref().unwrap_or("nothing")), nevers]
+    vec![format!("known: {}", counted(known, "nothing")), nevers]
 }
 
 /// Completes "the model was ...". `None` for a run whose recorder could not tell.
@@ -90,14 +84,9 @@ pub fn warnings_and_notes(verdict: &Verdict) -> (Vec<Finding>, Vec<Finding>) {
 
 /// What the verdict says nothing about, one phrase each, with no text from a bundle.
 pub fn unobserved(judgement: &Judgement) -> Vec<String> {
-    let aspects = judgement.verdict.unobserved.iter().map(blind_spot);
-    let runs = judgement
-        .bases
-        .iter()
-        .map(|base| (Side::Base, base))
-        .chain([(Side::Head, &judgement.head)]);
-    let mut lines: Vec<_> = aspects.collect();
-    for (side, run) in runs {
+    let mut lines = Vec::from_iter(judgement.verdict.unobserved.iter().map(blind_spot));
+    let bases = judgement.bases.iter().map(|base| (Side::Base, base));
+    for (side, run) in bases.chain([(Side::Head, &judgement.head)]) {
         let missing: Vec<_> = run.info.missing().map(Member::as_str).collect();
         let line = format!("parts that the {side}'s bundle lacks: {}", missing.join(", "));
         if !missing.is_empty() && !lines.contains(&line) {
@@ -114,6 +103,16 @@ pub fn against(bases: &[Run], quote: impl Fn(&str) -> String) -> String {
         [base] => quote(&base.info.id),
         bases => plural(bases.len(), "base"),
     }
+}
+
+/// Returns `id: allow -> deny` for each tool call whose decision changed. `quote` escapes each name.
+pub fn changed_outcomes(diff: &Projection, arrow: &str, quote: fn(&str) -> String) -> Vec<String> {
+    let outcomes = if diff.runtimes.is_none() { diff.changed_outcomes() } else { Vec::new() };
+    let named = |decision: Option<&str>| decision.map_or("no decision".to_owned(), quote);
+    let line = |ChangedOutcome { tool_call_id, base, head }| {
+        format!("{}: {} {arrow} {}", quote(tool_call_id), named(base), named(head))
+    };
+    outcomes.into_iter().map(line).collect()
 }
 
 pub fn blind_spot(Unobserved { aspect, sides }: &Unobserved) -> String {

@@ -63,19 +63,11 @@ pub fn json(all: &[Checked]) -> Vec<u8> {
             checked.problems.iter().partition(|problem| problem.code.class() == Class::Error);
         let [violations, warnings] =
             [errors, warnings].map(|list| list.into_iter().map(violation).collect());
-        CheckedEntry {
-            path: &checked.name,
-            kind: checked.kind,
-            valid: checked.is_valid(),
-            violations,
-            warnings,
-        }
+        let (path, kind, valid) = (&checked.name, checked.kind, checked.is_valid());
+        CheckedEntry { path, kind, valid, violations, warnings }
     });
-    to_json(&Validation {
-        schema: "assay_diff.validation.v1",
-        valid: all.iter().all(Checked::is_valid),
-        inputs: inputs.collect(),
-    })
+    let valid = all.iter().all(Checked::is_valid);
+    to_json(&Validation { schema: "assay_diff.validation.v1", valid, inputs: inputs.collect() })
 }
 
 fn violation(problem: &Problem) -> Violation<'_> {

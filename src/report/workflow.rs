@@ -12,6 +12,7 @@ const ACTION: Option<&str> = option_env!("ASSAY_DIFF_ACTION");
 const ANY_ACTION: &str = "OWNER/assay-diff@REF";
 
 const KEYS_COMMENT: &str = ", and give the next step its API keys in `env`.";
+const NO_KEYS_COMMENT: &str = ". Its cassette needs no key.";
 
 pub struct Workflow {
     pub jobs: Vec<Job>,
@@ -62,24 +63,17 @@ impl Job {
             self.inputs().into_iter().chain(config.map(|path| ("config".into(), path.into())));
         let lines =
             Vec::from_iter(inputs.map(|(name, value)| format!("{name}: {}", scalar(&value))));
-        let secrets = self
-            .secrets()
-            .into_iter()
-            .map(|name| format!("  {name}: ${{{{ secrets.{} }}}}\n        ", secret_for(name)));
-        let heading = if self.secrets().is_empty() { "" } else { "env:\n        " };
-        let keys = if self.options.cassette.is_some() {
-            ". Its cassette needs no key."
-        } else {
-            KEYS_COMMENT
-        };
+        let mut env = String::new();
+        for name in self.secrets() {
+            env += if env.is_empty() { "env:\n        " } else { "" };
+            env += &format!("  {name}: ${{{{ secrets.{} }}}}\n        ", secret_for(name));
+        }
+        let keys = if self.options.cassette.is_some() { NO_KEYS_COMMENT } else { KEYS_COMMENT };
         template
             .replacen("gate", &self.id(), 1)
             .replace(KEYS_COMMENT, keys)
             .replace("name: head", &format!("name: {}", self.id().replacen("gate", "head", 1)))
-            .replace(
-                "with:\n          run:",
-                &format!("{heading}{}with:\n          run:", String::from_iter(secrets)),
-            )
+            .replace("with:\n          run:", &format!("{env}with:\n          run:"))
             .replace(ANY_ACTION, ACTION.unwrap_or(ANY_ACTION))
             .replace("run: python agent.py", &lines.join("\n          "))
     }
@@ -95,39 +89,33 @@ impl Workflow {
 
     /// What the user must still do.
     pub fn what_is_left(&self) -> String {
-        let mut steps = vec![
-            "Add the steps that install the agent, so that `run` works as it does here.".to_owned(),
-        ];
+        let mut text = format!("\nWrote {WORKFLOW_FILE}. What is left to do:\n");
+        let mut step = |what: &str| text += &format!("  - {what}\n");
+        step("Add the steps that install the agent, so that `run` works as it does here.");
         let live = Vec::from_iter(self.jobs.iter().filter(|job| job.options.cassette.is_none()));
-        let unset =
-            live.iter().flat_map(|job| &job.options.relay).filter(|relayed| relayed.url.is_none());
-        let variables = String::from_iter(
-            unset.map(|relayed| format!(", and {}", printable(&relayed.variable))),
-        );
-        steps.extend(
-            (!live.is_empty()).then(|| format!("Give it its API keys{variables}, under `env`.")),
-        );
-        steps.extend(BTreeSet::from_iter(self.jobs.iter().flat_map(Job::secrets)).into_iter().map(|name| {
-            format!("Add the repository secret {}. The command has \"${name}\" in place of its value.", secret_for(name))
-        }));
+        let unset = live.iter().flat_map(|job| &job.options.relay).filter(|it| it.url.is_none());
+        let urls = String::from_iter(unset.map(|it| format!(", and {}", printable(&it.variable))));
+        if !live.is_empty() {
+            step(&format!("Give it its API keys{urls}, under `env`."));
+        }
+        for name in BTreeSet::from_iter(self.jobs.iter().flat_map(Job::secrets)) {
+            let why = format!("The command has \"${name}\" in place of its value.");
+            step(&format!("Add the repository secret {}. {why}", secret_for(name)));
+        }
         if ACTION.is_none() {
-            steps.push(format!(
+            step(&format!(
                 "Replace {ANY_ACTION} with the repository and commit that you installed from."
             ));
         }
-        steps.push(
-            "Create the label `gate-approved`. The pull request that adds the lock needs it."
-                .to_owned(),
-        );
+        step("Create the label `gate-approved`. The pull request that adds the lock needs it.");
         let checks =
             Vec::from_iter(self.jobs.iter().map(|job| format!("`{}`", job.id()))).join(" and ");
-        let owned = if live.len() < self.jobs.len() {
-            "workflow, config, cassettes and locks"
-        } else {
-            "workflow, config and lock"
-        };
-        steps.push(format!("Make {checks} a required check, with code owners for the {owned}."));
-        format!("\nWrote {WORKFLOW_FILE}. What is left to do:\n  - {}\n", steps.join("\n  - "))
+        let owned =
+            if live.len() < self.jobs.len() { ", cassettes and locks" } else { " and lock" };
+        step(&format!(
+            "Make {checks} a required check, with code owners for the workflow, config{owned}."
+        ));
+        text
     }
 }
 

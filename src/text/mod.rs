@@ -11,4 +11,4 @@ pub use macro_rules_attribute::apply;
 
 pub use self::word::Word;
 pub(crate) use self::word::{snake_word, word};
-pub use self::wording::{boundary, clip, did_you_mean, plural};
+pub use self::wording::{boundary, clip, counted, did_you_mean, first_few, plural};

@@ -12,11 +12,8 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return Cow::Borrowed(text);
     }
-    Cow::Owned(format!(
-        "{}…{}",
-        &text[..boundary(text, limit / 2)],
-        &text[boundary(text, text.len() - limit / 2)..]
-    ))
+    let [start, end] = [limit / 2, text.len() - limit / 2].map(|offset| boundary(text, offset));
+    Cow::Owned(format!("{}…{}", &text[..start], &text[end..]))
 }
 
 /// `1 file`, `2 files`, `3 capabilities`.
@@ -28,7 +25,20 @@ pub fn plural(count: usize, noun: &str) -> String {
     }
 }
 
-/// A "did you mean" sentence, when one of `known` is close to `typed`.
+/// Returns `1 file, 2 hosts`, without the nouns of which there are none, or else `if_none`.
+pub fn counted<'a>(counts: impl IntoIterator<Item = (usize, &'a str)>, if_none: &str) -> String {
+    let some = counts.into_iter().filter(|(count, _)| *count > 0);
+    let parts = Vec::from_iter(some.map(|(count, noun)| plural(count, noun)));
+    if parts.is_empty() { if_none.to_owned() } else { parts.join(", ") }
+}
+
+/// Returns the first few lines, and then one that counts the rest.
+pub fn first_few(limit: usize, lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = (lines.len() > limit).then(|| format!("and {} more", lines.len() - limit));
+    lines.take(limit).chain(more).collect()
+}
+
+/// Returns a "did you mean" sentence, when one of `known` is close to `typed`.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     known
         .into_iter()

@@ -9,7 +9,7 @@ use crate::diff::{Changes, Status};
 use crate::document::NON_CLAIMS;
 use crate::kind::Kind;
 use crate::report::review::Change;
-use crate::report::summary::meaning;
+use crate::report::summary::{changed_outcomes, meaning};
 
 pub fn tone_of(status: Status) -> Tone {
     if status == Status::Clean { Tone::Plain } else { Tone::Unsure }
@@ -35,13 +35,6 @@ pub fn diff(projection: &Projection) -> String {
             })
         })
     });
-    let outcomes =
-        if projection.runtimes.is_none() { projection.changed_outcomes() } else { Vec::new() };
-    let outcomes = outcomes.iter().map(|outcome| {
-        let [base, head] =
-            [outcome.base, outcome.head].map(|decision| shown(decision.unwrap_or("no decision")));
-        format!("{}: {base} → {head}", shown(outcome.tool_call_id))
-    });
     let body = html! {
         @for (index, (side, run)) in projection.sides().into_iter().enumerate() {
             p.faint {
@@ -52,7 +45,7 @@ pub fn diff(projection: &Projection) -> String {
         (sentences("Why it is partial", projection.flaws().iter().map(|flaw| shown(&flaw.message))))
         p.faint { "A v0 diff has no timeline. With traced runs, --contract v1 draws one." }
         (table("The surface", rows, |_, _| Causes::default()))
-        (sentences("Changed outcomes", outcomes))
+        (sentences("Changed outcomes", changed_outcomes(projection, "→", shown).iter()))
         @if projection.runtimes.is_some() {
             (sentences("What this diff does not say", NON_CLAIMS.iter().map(|(_, meaning)| meaning)))
         }

@@ -64,7 +64,7 @@ fn groups(title: &str, findings: &[Finding], judgement: &Judgement, timeline: &T
         let tone =
             if first.severity() == Some(Severity::Low) { Tone::Faint } else { tone_of(first) };
         html! {
-            (entry(tone, badge, &printable(&clip(&words, 1_000)).replace('`', ""), value, None))
+            (entry(tone, badge, &printable(&clip(&words, 1_000)).replace('`', ""), value))
             @if !causes.is_empty() { span.cause { (causes.join("; ")) } }
             @if let Some(link) = first.kind.and_then(|kind| timeline.link(kind, &first.value)) { (link) }
             @if !group.effects.is_empty() { span.cause { "with " (plural(group.effects.len(), "lesser finding")) " of its own" } }
@@ -89,11 +89,9 @@ fn advice(report: &GateReport) -> Markup {
     let remedies = remedies(&verdict.findings).into_iter().chain(remedies(&verdict.gaps));
     let mut steps =
         Vec::from_iter(remedies.map(|(code, remedy)| html! { b { (code) } ": " (prose(remedy)) }));
-    steps.extend(
-        report
-            .way_to_record_again()
-            .map(|line| html! { "To record the cassette again: " (command(line)) }),
-    );
+    if let Some(line) = report.way_to_record_again() {
+        steps.push(html! { "To record the cassette again: " (command(line)) });
+    }
     if let Some((purpose, line)) = report.ways_to_accept().first() {
         steps.push(html! {
             "If what is new is intended, " (purpose) ": " (command(line))
@@ -113,9 +111,8 @@ fn allowed_by_presets(Judgement { verdict, config, .. }: &Judgement) -> Option<S
 fn lanes(Judgement { verdict, head, bases, .. }: &Judgement, budget: usize) -> Timeline {
     let mut marks = HashMap::<(Kind, &str), Mark>::new();
     for finding in verdict.gaps.iter().chain(&verdict.findings) {
-        marks.extend(
-            finding.kind.map(|kind| ((kind, &*finding.value), (tone_of(finding), status(finding)))),
-        );
+        let mark = (tone_of(finding), status(finding));
+        marks.extend(finding.kind.map(|kind| ((kind, &*finding.value), mark)));
     }
     let removed =
         HashSet::<_>::from_iter(verdict.removed.iter().map(|gone| (gone.kind, &*gone.value)));
@@ -123,13 +120,10 @@ fn lanes(Judgement { verdict, head, bases, .. }: &Judgement, budget: usize) -> T
     let in_base = |_: Option<&str>, kind, value: &str| {
         removed.contains(&(kind, value)).then_some((Tone::Faint, "removed"))
     };
-    let base = bases.first().filter(|_| head.has_causes()).map(|run| Lane {
-        title: "Base",
-        run,
-        mark: &in_base,
-    });
-    let lanes =
-        Vec::from_iter(base.into_iter().chain([Lane { title: "Head", run: head, mark: &in_head }]));
+    let mut lanes = vec![Lane { title: "Head", run: head, mark: &in_head }];
+    if let (Some(run), true) = (bases.first(), head.has_causes()) {
+        lanes.insert(0, Lane { title: "Base", run, mark: &in_base });
+    }
     let note = match bases.len() {
         0 => Some("The lock stands for the base, and has no timeline."),
         1 => None,
@@ -143,9 +137,8 @@ fn status(finding: &Finding) -> &'static str {
 }
 
 /// Each capability has one row, under the first thing that there is to say of it.
-fn rows(
-    judgement @ Judgement { verdict, config, .. }: &Judgement,
-) -> impl Iterator<Item = Row<'_>> {
+fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
+    let Judgement { verdict, config, .. } = judgement;
     let mut findings = Vec::from_iter(&verdict.findings);
     findings
         .sort_by_cached_key(|finding| (!finding.is_on_a_sensitive_path(), !finding.stands_out()));

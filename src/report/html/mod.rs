@@ -154,18 +154,11 @@ fn sentences(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> Marku
     listing(title, each.len(), each.into_iter())
 }
 
-/// An entry of a listing: a badge, what happened to which value, and why.
-fn entry(
-    tone: Tone,
-    badge: &str,
-    words: &str,
-    value: Option<&str>,
-    cause: Option<&Cause>,
-) -> Markup {
+/// Returns an entry of a listing: a badge, and what happened to which value.
+fn entry(tone: Tone, badge: &str, words: &str, value: Option<&str>) -> Markup {
     html! {
         span.badge.(tone) { (badge) } " " (words) " "
         @if let Some(value) = value { code { (shown(value)) } }
-        @if let Some(cause) = cause { span.cause { (chain(cause)) } }
     }
 }
 

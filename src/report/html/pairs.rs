@@ -28,13 +28,10 @@ impl<'a> Outline<'a> {
     fn of(step: &'a Step) -> Self {
         let below = Vec::from_iter(step.descendants().into_iter().map(|(_, below)| below));
         let touches = below.iter().chain([&step]).flat_map(|step| step.touched.surface.iter());
+        let programs = below.iter().map(|step| step.actor.name());
         Self {
             tool: step.actor.tool(),
-            programs: below
-                .iter()
-                .map(|step| step.actor.name())
-                .filter(|name| !is_shell(name))
-                .collect(),
+            programs: programs.filter(|name| !is_shell(name)).collect(),
             touches: touches.map(|touch| (touch.kind, touch.value)).collect(),
         }
     }

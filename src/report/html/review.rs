@@ -68,12 +68,8 @@ fn tone_of_line(line: Line) -> Tone {
     }
 }
 
-fn mark_in_head(
-    Comparison { base, head }: &Comparison,
-    tool: Option<&str>,
-    kind: Kind,
-    value: &str,
-) -> Option<Mark> {
+fn mark_in_head(diff: &Comparison, tool: Option<&str>, kind: Kind, value: &str) -> Option<Mark> {
+    let Comparison { base, head } = diff;
     let line = Line::in_head(head.touched.surface.get(kind, value)?, &base.touched.surface);
     let has = |side: &Inventory| Some(side.by_tool.get(tool?)?.usage.get(kind, value).is_some());
     if line.change.is_new() {
@@ -86,17 +82,14 @@ fn mark_in_head(
 
 fn by_tool(sections: &[Section], rest: &str) -> Markup {
     let (mut for_sections, mut for_lists) = (TOOLS_BUDGET, TOOLS_BUDGET);
-    let mut sections = Vec::from_iter(
-        sections.iter().filter(|section| section.tool.is_some() || !section.lines.is_empty()),
-    );
+    let mut sections = Vec::from_iter(sections);
+    sections.retain(|section| section.tool.is_some() || !section.lines.is_empty());
     sections.sort_by_key(|section| {
         section.lines.len() == section.unchanged
             && section.calls[0].is_some() == section.calls[1].is_some()
     });
-    let fitting = within(
-        &mut for_sections,
-        sections.iter().map(|section| of_tool(section, rest, &mut for_lists)),
-    );
+    let drawn = sections.iter().map(|section| of_tool(section, rest, &mut for_lists));
+    let fitting = within(&mut for_sections, drawn);
     html! {
         section {
             h2 { "Tool by tool" }

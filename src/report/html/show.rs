@@ -5,9 +5,8 @@ use maud::html;
 use super::table::{Causes, Row, left_beside, table};
 use super::timeline::{Lane, timeline};
 use super::{Tone, facts, listing, page, sentences, shown};
-use crate::report::ShowReport;
-
 use crate::knowledge::is_sensitive;
+use crate::report::ShowReport;
 
 pub fn show(report: &ShowReport) -> String {
     let (inventory, sensitive) = (&report.inventory, report.sensitive());
@@ -18,11 +17,8 @@ pub fn show(report: &ShowReport) -> String {
             Row::of(Tone::Plain, "touched", touch)
         }
     });
-    let housekeeping = inventory
-        .touched
-        .housekeeping
-        .iter()
-        .map(|touch| Row::of(Tone::Faint, "housekeeping", touch));
+    let housekeeping = inventory.touched.housekeeping.iter();
+    let housekeeping = housekeeping.map(|touch| Row::of(Tone::Faint, "housekeeping", touch));
     let causes_of = |kind, value: &str| Causes::of(inventory.causes(kind, value));
     let table = table("Everything touched", surface.chain(housekeeping), causes_of);
     let mark = |_: Option<&str>, kind, value: &str| {

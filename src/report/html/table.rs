@@ -44,16 +44,8 @@ pub struct Causes {
 
 impl<'a> Row<'a> {
     pub fn new(tone: Tone, status: &'static str, kind: Kind, value: &'a str) -> Self {
-        Self {
-            tone,
-            severity: None,
-            status,
-            kind: Some(kind),
-            kind_word: None,
-            value,
-            failed: false,
-            note: String::new(),
-        }
+        let (severity, kind_word, failed, note) = Default::default();
+        Self { tone, severity, status, kind: Some(kind), kind_word, value, failed, note }
     }
 
     pub fn of(tone: Tone, status: &'static str, used: Use<'a>) -> Self {
@@ -95,11 +87,8 @@ impl Causes {
         let mut names_a_new_tool = |cause: &Cause| {
             cause.tools.iter().filter(|&tool| named.insert(tool.clone())).count() > 0
         };
-        let own = self
-            .own
-            .iter()
-            .enumerate()
-            .filter(|(index, cause)| names_a_new_tool(cause) || *index < CAUSES_SHOWN);
+        let own = self.own.iter().enumerate();
+        let own = own.filter(|(index, cause)| names_a_new_tool(cause) || *index < CAUSES_SHOWN);
         let mut chains = Vec::from_iter(own.map(|(_, cause)| chain(cause)));
         if chains.len() < self.own.len() {
             chains.push(plural(self.own.len() - chains.len(), "other chain"));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 
 use super::pairs::{Pair, pairs};
-use super::{Tone, entry, facts, folded, items, shown, touched};
+use super::{Tone, chain, entry, facts, folded, items, shown, touched};
 use crate::kind::Kind;
 use crate::report::show::remark;
 use crate::report::summary::attempt;
@@ -43,7 +43,8 @@ impl Timeline {
     pub fn highlight(&self, badge: &str, touch: Use, cause: Option<&Cause>) -> Markup {
         let words = format!("{}{}", touch.kind, attempt(touch.failed()));
         html! {
-            (entry(Tone::Bad, badge, &words, Some(touch.value), cause))
+            (entry(Tone::Bad, badge, &words, Some(touch.value)))
+            @if let Some(cause) = cause { span.cause { (chain(cause)) } }
             @if let Some(link) = self.link(touch.kind, touch.value) { (link) }
         }
     }
@@ -118,20 +119,15 @@ fn seconds(microseconds: u64) -> String {
 
 impl Lane<'_> {
     fn leads_to_a_mark(&self, step: &Step, tool: Option<&str>) -> bool {
-        self.own_marks(step, tool).next().is_some()
+        !self.own_marks(step, tool).is_empty()
             || !self.marked(step, tool).is_empty()
             || step.steps().into_iter().any(|inner| self.leads_to_a_mark(inner, tool))
     }
 
-    /// Those of the capabilities that a step stands for itself.
-    fn own_marks<'s>(
-        &self,
-        step: &'s Step,
-        tool: Option<&str>,
-    ) -> impl Iterator<Item = (Mark, Kind, &'s str)> {
-        let capabilities = step.actor.capabilities().into_iter();
-        capabilities
-            .filter_map(move |(kind, value)| Some(((self.mark)(tool, kind, value)?, kind, value)))
+    /// Returns the marks of the capabilities that a step stands for itself.
+    fn own_marks<'s>(&self, step: &'s Step, tool: Option<&str>) -> Vec<(Mark, Kind, &'s str)> {
+        let marked = |(kind, value)| Some(((self.mark)(tool, kind, value)?, kind, value));
+        step.actor.capabilities().into_iter().filter_map(marked).collect()
     }
 
     /// A step's marked touches, the most serious first. Housekeeping can break a rule too.
@@ -188,22 +184,17 @@ impl Pen {
     ) -> Markup {
         self.drawn += 1;
         let id = format!("step-{}", self.drawn);
-        let (own_marks, marked) =
-            (Vec::from_iter(lane.own_marks(step, tool)), lane.marked(step, tool));
-        let shows = own_marks.iter().map(|(_, kind, value)| (*kind, *value));
-        for (kind, value) in shows.chain(marked.iter().map(|(_, touch)| (touch.kind, touch.value)))
-        {
-            let Some(place) = place else { break };
-            self.links
-                .entry((kind, value.to_owned()))
-                .or_insert_with(|| html! { a.place href={ "#" (id) } { (place) } });
+        let (own_marks, marked) = (lane.own_marks(step, tool), lane.marked(step, tool));
+        if let Some(place) = place {
+            let own = own_marks.iter().map(|(_, kind, value)| (*kind, *value));
+            for (kind, value) in own.chain(marked.iter().map(|(_, it)| (it.kind, it.value))) {
+                let link = || html! { a.place href={ "#" (id) } { (place) } };
+                self.links.entry((kind, value.to_owned())).or_insert_with(link);
+            }
         }
         let own_mark = own_marks.iter().map(|(mark, ..)| *mark).min();
-        let tone = own_mark
-            .into_iter()
-            .chain(marked.first().map(|(mark, _)| *mark))
-            .min()
-            .map_or(Tone::Plain, |(tone, _)| tone);
+        let marks = own_mark.into_iter().chain(marked.first().map(|(mark, _)| *mark));
+        let tone = marks.min().map_or(Tone::Plain, |(tone, _)| tone);
         let (start, end) = step.span.clone().map_or((0, 0), |span| span.into_inner());
         let [from, length] =
             [start, end - start].map(|time| 100.0 * time as f64 / self.length as f64);

@@ -2,18 +2,18 @@
 
 use std::fmt::Write;
 
-use super::{bullets, code, fenced, folded, touched, within};
-
+use super::{
+    bullets, code, fenced, fitting, folded, folded_list, quoting, section, touched, within,
+};
 use crate::config::waiver::Waiver;
 use crate::diagnostic::Code;
-use crate::gate::{Finding, Judgement, Outcome};
+use crate::gate::{Allowed, Finding, Judgement, Outcome};
 use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::report::groups::{Bond, Group, group};
 use crate::report::summary::{against, checked, headline, model, unobserved, warnings_and_notes};
 use crate::report::{GateReport, HeadOrigin, TAKES_EFFECT_LATER, remedies};
-use crate::run::Capability;
-use crate::text::{clip, plural, printable, quoted};
+use crate::text::{clip, first_few, plural, printable, quoted};
 
 const VALUES_SHOWN: usize = 10;
 const CLOSE_THE_GAPS: &str =
@@ -31,23 +31,15 @@ pub fn gate(report: &GateReport) -> String {
     let mut out =
         format!("## {icon} assay-diff: {}{}\n\n", verdict.outcome(), scenario.unwrap_or_default());
     let model = model(head).map(|model| format!(" The model was {model}.")).unwrap_or_default();
-    let _ = writeln!(
-        out,
-        "Run {} against {against}: **{}**.{model}\n",
-        code(&head.info.id),
-        headline(report.judgement)
-    );
+    let (id, headline) = (code(&head.info.id), headline(judgement));
+    let _ = writeln!(out, "Run {id} against {against}: **{headline}**.{model}\n");
     let checked = checked(judgement);
     if !checked.is_empty() {
         let _ = write!(out, "Checked:\n\n{}", bullets(1_000, checked.into_iter()));
     }
     // A warning can make the verdict mean less than it seems to, so none is folded away.
     let (warned, notes) = warnings_and_notes(verdict);
-    let warned = if warned.is_empty() {
-        String::new()
-    } else {
-        format!("\n### Warnings\n\n{}", listed(&warned, 2_500, judgement))
-    };
+    let warned = section("Warnings", &listed(&warned, 2_500, judgement));
     // With causes to show, the findings themselves say more than their counts.
     let leads_with_findings = verdict.findings.iter().any(|finding| finding.severity().is_some());
     if verdict.outcome() == Outcome::Pass {
@@ -57,64 +49,38 @@ pub fn gate(report: &GateReport) -> String {
         out += &counts(judgement);
     }
 
-    let warnings = report
-        .warnings
-        .iter()
-        .map(|warning| (format!("\n> ⚠️ {}\n", code(&warning.message.replace('`', ""))), 1));
-    out += &within(2_000, report.warnings.len(), warnings);
+    let warnings = report.warnings.iter().map(|it| format!("\n> ⚠️ {}\n", quoting(&it.message)));
+    out += &fitting(2_000, warnings);
     if !verdict.findings.is_empty() {
-        let _ = write!(
-            out,
-            "\n### Findings\n\n{}{}",
-            listed(&verdict.findings, 26_000, judgement),
-            advice(report)
-        );
+        out += &section("Findings", &listed(&verdict.findings, 26_000, judgement));
+        out += &advice(report);
     }
     if leads_with_findings {
         let _ = write!(out, "\n{}", counts(judgement));
     }
-    if !verdict.gaps.is_empty() {
-        let _ = write!(
-            out,
-            "\n### Why the evidence cannot tell\n\n{}",
-            listed(&verdict.gaps, 7_000, judgement)
-        );
-        let _ = write!(out, "\n### To get a real answer\n\n{}", remedy_list(&verdict.gaps));
-        if let Some(line) = report.way_to_record_again() {
-            let _ = write!(out, "\nTo record the cassette again:\n\n{}", command(line));
-        }
+    out += &section("Why the evidence cannot tell", &listed(&verdict.gaps, 7_000, judgement));
+    out += &section("To get a real answer", &remedy_list(&verdict.gaps));
+    if let Some(line) = report.way_to_record_again() {
+        let _ = write!(out, "\nTo record the cassette again:\n\n{}", command(line));
     }
     if verdict.outcome() != Outcome::Pass {
         out += &warned;
     }
     out += &folded("Notes", notes.len(), &listed(&notes, 1_500, judgement));
-    let allowed = verdict.allowed.iter().map(|allowed| {
-        let rule = &config.rules[allowed.rule];
-        let values =
-            nested(allowed.capabilities.iter().map(|allowed| touched(judgement.in_head(allowed))));
+    let by_rule = verdict.allowed.iter().map(|Allowed { rule, capabilities }| {
+        let rule = &config.rules[*rule];
+        let (line, reason) = (rule.line, code(&rule.reason));
+        let values = nested(capabilities.iter().map(|it| touched(judgement.in_head(it))));
         match rule.preset {
-            Some(preset) => (
-                format!(
-                    "- the preset `{preset}`, {}: {}\n",
-                    code(&rule.reason),
-                    allowed.capabilities.len()
-                ),
-                1,
-            ),
-            None => (format!("- line {}, {}\n{values}", rule.line, code(&rule.reason)), 1),
+            Some(preset) => format!("- the preset `{preset}`, {reason}: {}\n", capabilities.len()),
+            None => format!("- line {line}, {reason}\n{values}"),
         }
     });
-    out += &folded(
-        "Allowed by rules",
-        verdict.allowed_capabilities().len(),
-        &within(6_000, verdict.allowed.len(), allowed),
-    );
-    let removed = verdict.removed.iter().map(|gone| (format!("- {}\n", capability(gone)), 1));
-    out +=
-        &folded("Removed", verdict.removed.len(), &within(4_000, verdict.removed.len(), removed));
-    let unobserved = unobserved(judgement);
-    let lines = unobserved.iter().map(|line| (format!("- {line}\n"), 1));
-    out + &folded("Not observed", unobserved.len(), &within(1_000, unobserved.len(), lines))
+    let allowed = verdict.allowed_capabilities().len();
+    out += &folded("Allowed by rules", allowed, &fitting(6_000, by_rule));
+    let removed = verdict.removed.iter().map(|gone| format!("{} {}", gone.kind, code(&gone.value)));
+    out += &folded_list("Removed", 4_000, removed);
+    out + &folded_list("Not observed", 1_000, unobserved(judgement).iter())
 }
 
 /// A row for each kind of which there is anything to count.
@@ -132,22 +98,13 @@ fn counts(Judgement { verdict, .. }: &Judgement) -> String {
             format!("| {title} | {bold}{failing}{bold} | {unsure} | {allowed} | {removed} |\n")
         })
     });
-    match String::from_iter(rows) {
-        rows if rows.is_empty() => rows,
-        rows => format!(
-            "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n{rows}"
-        ),
-    }
-}
-
-fn capability(capability: &Capability) -> String {
-    format!("{} {}", capability.kind, code(&capability.value))
+    let heading = "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n";
+    let rows = String::from_iter(rows);
+    if rows.is_empty() { rows } else { heading.to_owned() + &rows }
 }
 
 fn nested(lines: impl ExactSizeIterator<Item = String>) -> String {
-    let more =
-        (lines.len() > VALUES_SHOWN).then(|| format!("and {} more", lines.len() - VALUES_SHOWN));
-    lines.take(VALUES_SHOWN).chain(more).map(|line| format!("  - {line}\n")).collect()
+    first_few(VALUES_SHOWN, lines).iter().map(|line| format!("  - {line}\n")).collect()
 }
 
 fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String {
@@ -162,8 +119,7 @@ fn item(group: &Group, judgement: &Judgement) -> String {
         first.code,
         Code::BlindNever | Code::StaleLock | Code::ModelFailed | Code::RunTimeout
     );
-    let words =
-        if quotes || first.code.is_of_cassette() { code(&words.replace('`', "")) } else { words };
+    let words = if quotes || first.code.is_of_cassette() { quoting(&words) } else { words };
     let severity = match first.severity() {
         Some(Severity::High) => "🔴 **high** · ".to_owned(),
         Some(lower) => format!("{lower} · "),
@@ -171,9 +127,8 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     };
     let mut line = format!("- {severity}**{}** · {words}", first.code);
     line.extend(value.map(|value| format!(" {}", code(value))));
-    let mut causes = group.causes(|cause| cause.chain(code));
-    if let Some(first) = causes.first_mut() {
-        *first += &group.call(&judgement.head);
+    let causes = group.causes_with_call(&judgement.head, code);
+    if !causes.is_empty() {
         let _ = write!(line, " · {}", causes.join("; "));
     }
     if !group.effects.is_empty() {
@@ -186,32 +141,28 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     if let (Bond::RunId(_), Some(root)) = (&group.bond, group.root(judgement)) {
         let _ = write!(line, " · declare the root {}", code(&format!("run = {}", quoted(&root))));
     }
-    line.extend(
-        first.hint.as_ref().filter(|_| first.kind.is_some()).map(|hint| format!(" · {hint}")),
-    );
-    let is_named = group.findings.len() == 1 && !matches!(group.bond, Bond::RunId(_));
-    let values = if is_named {
-        String::new()
-    } else {
-        nested(group.findings.iter().map(|finding| code(&finding.value)))
-    };
-    format!("{line}\n{values}")
+    if let (Some(_), Some(hint)) = (first.kind, &first.hint) {
+        let _ = write!(line, " · {hint}");
+    }
+    line.push('\n');
+    if group.findings.len() > 1 || matches!(group.bond, Bond::RunId(_)) {
+        line += &nested(group.findings.iter().map(|finding| code(&finding.value)));
+    }
+    line
 }
 
 fn remedy_list(findings: &[Finding]) -> String {
-    remedies(findings)
-        .iter()
-        .map(|(code, remedy)| format!("- **{code}** · {}\n", remedy.replace('\n', " ")))
-        .collect()
+    let line =
+        |(code, remedy): (Code, &str)| format!("- **{code}** · {}\n", remedy.replace('\n', " "));
+    remedies(findings).into_iter().map(line).collect()
 }
 
 fn command(line: &str) -> String {
-    fenced("sh", &[clip(&printable(line), 1_500).into_owned()])
+    fenced("sh", &clip(&printable(line), 1_500))
 }
 
 fn advice(report: &GateReport) -> String {
-    let verdict = &report.judgement.verdict;
-
+    let Judgement { verdict, config, .. } = report.judgement;
     let mut out = "\n### What to do\n".to_owned();
     let broken = remedy_list(&verdict.findings);
     if !broken.is_empty() {
@@ -235,13 +186,9 @@ fn advice(report: &GateReport) -> String {
         let _ = write!(out, "\n{TAKES_EFFECT_LATER}\n");
     }
     let waivers = Waiver::exactly(verdict.new_capabilities().take(21));
-    let rules: Vec<_> = waivers
-        .iter()
-        .map(|waiver| {
-            waiver.lines(report.judgement.config.scenario_name(), "TODO: say why", None).join("\n")
-        })
-        .collect();
-    let rules = fenced("toml", &[rules.join("\n\n")]);
+    let rule =
+        |waiver: &Waiver| waiver.lines(config.scenario_name(), "TODO: say why", None).join("\n");
+    let rules = fenced("toml", &Vec::from_iter(waivers.iter().map(rule)).join("\n\n"));
     if (1..=20).contains(&count) && rules.len() < 4_000 {
         out += &folded("The rules that would allow it", waivers.len(), &rules);
     }

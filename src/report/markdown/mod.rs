@@ -7,6 +7,8 @@ mod gate;
 mod review;
 mod show;
 
+use std::fmt::Display;
+
 pub use self::diff::diff;
 pub use self::gate::gate;
 pub use self::review::review;
@@ -24,12 +26,10 @@ pub fn failure(problems: &[Problem]) -> String {
         let drawn = text::unpainted(&text::problems(std::slice::from_ref(problem)));
         let lines: Vec<_> =
             drawn.trim_end().lines().take(40).map(|line| clip(line, 500).into_owned()).collect();
-        (fenced("text", &lines) + "\n", 1)
+        fenced("text", &lines.join("\n")) + "\n"
     });
-    format!(
-        "## assay-diff: error\n\nThe input could not be used, so nothing was judged.\n\n{}",
-        within(50_000, problems.len(), blocks)
-    )
+    let heading = "## assay-diff: error\n\nThe input could not be used, so nothing was judged.\n\n";
+    heading.to_owned() + &fitting(50_000, blocks)
 }
 
 fn longest_run_of_backticks(text: &str) -> usize {
@@ -45,7 +45,12 @@ fn code(value: &str) -> String {
     format!("{ticks}{pad}{value}{pad}{ticks}")
 }
 
-/// The same in a table, where a bar would end the cell even inside a code span.
+/// Returns one of our own sentences as a code span, since it quotes a bundle or a config.
+fn quoting(sentence: &str) -> String {
+    code(&sentence.replace('`', ""))
+}
+
+/// Returns a code span for a table, where a bar would end the cell even inside one.
 fn cell(value: &str) -> String {
     code(value).replace('|', r"\u{7c}")
 }
@@ -68,25 +73,24 @@ fn counts<'a>(rows: impl Iterator<Item = (&'a str, &'a Changes<'a>)>) -> String 
     table
 }
 
-/// A list within a budget, an item a line.
-fn bullets(budget: usize, items: impl ExactSizeIterator<Item = String>) -> String {
-    within(budget, items.len(), items.map(|item| (format!("- {item}\n"), 1)))
+/// Returns a list within a budget, an item a line.
+fn bullets(budget: usize, items: impl ExactSizeIterator<Item: Display>) -> String {
+    fitting(budget, items.map(|item| format!("- {item}\n")))
 }
 
-/// Printable lines as a code block.
-fn fenced(language: &str, lines: &[String]) -> String {
-    let body = lines.join("\n");
-    let fence = "`".repeat(longest_run_of_backticks(&body).max(2) + 1);
+/// Returns as many pieces as fit in `budget` bytes, and then a count of the rest.
+fn fitting(budget: usize, pieces: impl ExactSizeIterator<Item = String>) -> String {
+    within(budget, pieces.len(), pieces.map(|piece| (piece, 1)))
+}
+
+/// Returns printable lines as a code block.
+fn fenced(language: &str, body: &str) -> String {
+    let fence = "`".repeat(longest_run_of_backticks(body).max(2) + 1);
     format!("{fence}{language}\n{body}\n{fence}\n")
 }
 
-/// As many pieces as fit in `budget` bytes, then a count of what is left out. Each piece comes with
-/// the number of the `total` items that it stands for.
-fn within(
-    budget: usize,
-    total: usize,
-    pieces: impl IntoIterator<Item = (String, usize)>,
-) -> String {
+/// Does what [`fitting`] does, for pieces that each stand for some number of the `total` items.
+fn within(budget: usize, total: usize, pieces: impl Iterator<Item = (String, usize)>) -> String {
     let (mut out, mut shown) = (String::new(), 0);
     for (piece, items) in pieces {
         if out.len() + piece.len() > budget {
@@ -101,7 +105,16 @@ fn within(
     out
 }
 
-/// A section that starts closed, or nothing if it would be empty.
+/// Returns a section, or nothing if it would be empty.
+fn section(title: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("\n### {title}\n\n{body}") }
+}
+
+fn folded_list(title: &str, budget: usize, items: impl ExactSizeIterator<Item: Display>) -> String {
+    folded(title, items.len(), &bullets(budget, items))
+}
+
+/// Returns a section that starts closed, or nothing if it would be empty.
 fn folded(title: &str, count: usize, body: &str) -> String {
     if count == 0 {
         String::new()

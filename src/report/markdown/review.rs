@@ -1,8 +1,8 @@
 //! The v1 diff, in Markdown. The sections' budgets add up to less than a comment can hold.
 
-use std::fmt::Write;
-
-use super::{bullets, caused_by, cell, code, counts, folded, touched, within};
+use super::{
+    bullets, caused_by, cell, code, counts, fitting, folded_list, quoting, section, touched, within,
+};
 use crate::diff::Changes;
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
@@ -16,58 +16,34 @@ const LISTED: usize = 15;
 
 pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     let (review, status) = (Review::of(comparison, list_unchanged), comparison.status());
-    let mut out = format!(
-        "## assay-diff: what differs\n\n**{}**. The diff is `{status}`: {}.\n\n",
-        review.summary,
-        meaning(status)
-    );
+    let (summary, meaning) = (&review.summary, meaning(status));
+    let mut out = "## assay-diff: what differs\n\n".to_owned();
+    out += &format!("**{summary}**. The diff is `{status}`: {meaning}.\n\n");
     out.extend(review.cautions.iter().map(|caution| format!("⚠️ {caution}\n\n")));
     out += &runs(comparison);
-    if !review.highlights.is_empty() {
-        let items =
-            review.highlights.iter().map(|(high, cause)| line(high) + &caused_by(cause.as_ref()));
-        let _ = write!(out, "\n### Look at these first\n\n{}", bullets(14_000, items));
-    }
+    let first = review.highlights.iter().map(|(it, cause)| line(it) + &caused_by(cause.as_ref()));
+    out += &section("Look at these first", &bullets(14_000, first));
     let tools = Vec::from_iter(review.sections.iter().filter_map(tool_row));
     if !tools.is_empty() {
         out += "\n### Tools\n\n| Tool | Base | Head | What it touches |\n|---|---|---|---|\n";
-        out += &within(6_000, tools.len(), tools.iter().map(|row| (row.clone(), 1)));
+        out += &fitting(6_000, tools.into_iter());
     }
-    let changed =
-        Vec::from_iter(review.sections.iter().filter(|section| !section.lines.is_empty()));
-    out += &within(
-        24_000,
-        changed.len(),
-        changed.iter().map(|changed| (section(changed, review.rest), 1)),
-    );
+    let changed = Vec::from_iter(review.sections.iter().filter(|it| !it.lines.is_empty()));
+    out += &fitting(24_000, changed.iter().map(|changed| of_tool(changed, review.rest)));
     let surface = comparison.surface();
     let kinds = Kind::by_key().map(|kind| (kind.row().title, &surface[&kind]));
     out += &counts(kinds.filter(|(_, changes)| **changes != Changes::default()));
 
     let offers = review.new_offers.iter().map(|tool| code(tool));
-    out += &folded(
-        "Tools newly offered, and not called",
-        review.new_offers.len(),
-        &bullets(1_000, offers),
-    );
+    out += &folded_list("Tools newly offered, and not called", 1_000, offers);
     let mut housekeeping =
         lines(&comparison.base.touched.housekeeping, &comparison.head.touched.housekeeping);
     housekeeping.retain(|line| matches!(line.change, Change::Added | Change::Removed));
-    out += &folded(
-        "Housekeeping that differs",
-        housekeeping.len(),
-        &bullets(4_000, housekeeping.iter().map(line)),
-    );
-    let gaps = Vec::from_iter(comparison.gaps().map(|gap| code(&gap.message.replace('`', ""))));
-    out += &folded("Why it is partial", gaps.len(), &bullets(2_000, gaps.iter().cloned()));
-    let unobserved = comparison.unobserved();
-    out += &folded(
-        "Not observed",
-        unobserved.len(),
-        &bullets(1_000, unobserved.iter().map(blind_spot)),
-    );
-    let non_claims = V1_NON_CLAIMS.iter().map(|(_, meaning)| (*meaning).to_owned());
-    out + &folded("What this diff does not say", V1_NON_CLAIMS.len(), &bullets(1_000, non_claims))
+    out += &folded_list("Housekeeping that differs", 4_000, housekeeping.iter().map(line));
+    let gaps = Vec::from_iter(comparison.gaps().map(|gap| quoting(&gap.message)));
+    out += &folded_list("Why it is partial", 2_000, gaps.iter());
+    out += &folded_list("Not observed", 1_000, comparison.unobserved().iter().map(blind_spot));
+    out + &folded_list("What this diff does not say", 1_000, V1_NON_CLAIMS.iter().map(|it| it.1))
 }
 
 fn runs(Comparison { base, head }: &Comparison) -> String {
@@ -94,17 +70,13 @@ fn tool_row(section: &Section) -> Option<String> {
         (count('~'), "moved or changed"),
         (section.unchanged, "unchanged"),
     ];
-    let counts = Vec::from_iter(
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, word)| format!("{count} {word}")),
-    );
+    let some = counts.iter().filter(|(count, _)| *count > 0);
+    let counts = Vec::from_iter(some.map(|(count, word)| format!("{count} {word}")));
     let touches = if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") };
     Some(format!("| {} | {base} | {head} | {touches} |\n", cell(section.tool?)))
 }
 
-fn section(section: &Section, rest: &str) -> String {
+fn of_tool(section: &Section, rest: &str) -> String {
     let title = section
         .tool
         .map_or(rest.to_owned(), |tool| format!("Tool {}, {}", code(tool), section.presence()));

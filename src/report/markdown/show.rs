@@ -1,8 +1,6 @@
 //! One run as a nested list, in Markdown.
 
-use std::fmt::Write;
-
-use super::{bullets, caused_by, code, folded, touched, within};
+use super::{bullets, caused_by, code, fitting, folded_list, quoting, section, touched};
 use crate::report::ShowReport;
 use crate::report::show::remark;
 use crate::report::summary::{ending, model, runtime};
@@ -18,16 +16,10 @@ pub fn show(report: &ShowReport) -> String {
         ending(run),
     );
     out.extend(model(run).map(|model| format!("- Model: {model}\n")));
-    out += &bullets(
-        2_000,
-        gaps.iter().map(|gap| format!("⚠️ {}", code(&gap.message.replace('`', "")))),
-    );
-    let sensitive = report.sensitive();
-    if !sensitive.is_empty() {
-        let items =
-            sensitive.iter().map(|(touch, cause)| touched(*touch) + &caused_by(cause.as_ref()));
-        let _ = write!(out, "\n### Sensitive\n\n{}", bullets(12_000, items));
-    }
+    out += &bullets(2_000, gaps.iter().map(|gap| format!("⚠️ {}", quoting(&gap.message))));
+    let sensitive = report.sensitive().into_iter();
+    let sensitive = sensitive.map(|(touch, cause)| touched(touch) + &caused_by(cause.as_ref()));
+    out += &section("Sensitive", &bullets(12_000, sensitive));
 
     let mut lines = touches(report, &report.tree, 0);
     for (depth, step) in report.tree.descendants() {
@@ -38,13 +30,9 @@ pub fn show(report: &ShowReport) -> String {
         lines.push(item(depth, &(title + remark(step))));
         lines.extend(touches(report, step, depth + 1));
     }
-    let tree = within(42_000, lines.len(), lines.iter().map(|line| (line.clone(), 1)));
-    let _ = write!(out, "\n### Tool calls and programs\n\n{tree}");
-
-    let unobserved = Vec::from_iter(
-        report.inventory.unobserved().into_iter().map(|aspect| aspect.describe().to_owned()),
-    );
-    out + &folded("Not observed", unobserved.len(), &bullets(1_000, unobserved.iter().cloned()))
+    out += &format!("\n### Tool calls and programs\n\n{}", fitting(42_000, lines.into_iter()));
+    let unobserved = report.inventory.unobserved();
+    out + &folded_list("Not observed", 1_000, unobserved.iter().map(|aspect| aspect.describe()))
 }
 
 fn touches<'a>(report: &ShowReport<'a>, step: &Step<'a>, depth: usize) -> Vec<String> {

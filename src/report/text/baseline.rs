@@ -25,11 +25,6 @@ pub fn waivers(rules: &[&Rule], config_name: &str, today: Date) -> String {
 
 /// Such a line is easy to miss among a lock's other changes.
 pub fn newly_sensitive(capabilities: &[Capability]) -> String {
-    let line = |Capability { kind, value }: &Capability| {
-        format!(
-            "The lock now grants a sensitive path. Check that you mean it: {kind} {}\n",
-            visible(value)
-        )
-    };
-    capabilities.iter().map(line).collect()
+    let lead = "The lock now grants a sensitive path. Check that you mean it";
+    capabilities.iter().map(|it| format!("{lead}: {} {}\n", it.kind, visible(&it.value))).collect()
 }

@@ -1,9 +1,10 @@
 //! A v0 diff, for a terminal.
 
-use super::{BAD, BOLD, DIM, GOOD, paint, status_line};
+use super::{BAD, BOLD, DIM, GOOD, in_one_line, not_said, paint, section, status_line};
 use crate::diff::Changes;
 use crate::diff::v0::Projection;
 use crate::document::NON_CLAIMS;
+use crate::report::summary::changed_outcomes;
 use crate::text::visible;
 
 pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
@@ -17,43 +18,28 @@ pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
     let mut quiet = Vec::new();
     let surface = projection.surface_for_reading();
     let ids = projection.runtimes.is_none().then(|| projection.binding_ids());
-    let sections = surface
-        .iter()
-        .map(|(category, changes)| (category.title(), changes))
-        .chain(ids.iter().map(|changes| ("Tool call ids", changes)));
-    for (title, changes) in sections {
+    let categories = surface.iter().map(|(category, changes)| (category.title(), changes));
+    for (title, changes) in categories.chain(ids.iter().map(|ids| ("Tool call ids", ids))) {
         if changes.differs() || (list_unchanged && !changes.unchanged.is_empty()) {
-            lines.extend(section(title, changes, list_unchanged));
+            lines.extend(listed(title, changes, list_unchanged));
         } else {
             quiet.push(format!("{} ({})", title.to_lowercase(), changes.unchanged.len()));
         }
     }
-    let outcomes = if ids.is_some() { projection.changed_outcomes() } else { Vec::new() };
-    if !outcomes.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Changed outcomes")]);
-        lines.extend(outcomes.iter().map(|outcome| {
-            let [base, head] = [outcome.base, outcome.head]
-                .map(|decision| visible(decision.unwrap_or("no decision")));
-            format!("  ~ {}: {base} -> {head}", visible(outcome.tool_call_id))
-        }));
-    }
-    if !quiet.is_empty() {
-        lines
-            .extend([String::new(), format!("{} {}", paint(BOLD, "Unchanged:"), quiet.join(", "))]);
-    }
-
+    let outcomes = changed_outcomes(projection, "->", |text| visible(text).into_owned());
+    lines.extend(section("Changed outcomes", outcomes.iter().map(|line| format!("~ {line}"))));
+    lines.extend(in_one_line("Unchanged:", quiet).map(|line| format!("\n{line}")));
     if let Some(sides) = &projection.runtimes {
         let [base, head] = sides
             .each_ref()
             .map(|side| format!("{} {}", visible(&side.sdk.name), visible(&side.sdk.version)));
         lines.push(format!("{} {base} -> {head}", paint(BOLD, "SDKs:")));
-        lines.extend([String::new(), paint(DIM, "This diff does not say:")]);
-        lines.extend(NON_CLAIMS.map(|(_, meaning)| paint(DIM, format!("  {meaning}"))));
+        lines.extend(not_said(&NON_CLAIMS));
     }
     lines.join("\n") + "\n"
 }
 
-fn section(title: &str, changes: &Changes, list_unchanged: bool) -> Vec<String> {
+fn listed(title: &str, changes: &Changes, list_unchanged: bool) -> Vec<String> {
     let Changes { added, removed, unchanged } = changes;
     let counts =
         format!("{} added, {} removed, {} unchanged", added.len(), removed.len(), unchanged.len());
@@ -62,8 +48,6 @@ fn section(title: &str, changes: &Changes, list_unchanged: bool) -> Vec<String> 
     let values = lists.into_iter().flat_map(|(mark, style, values)| {
         values.iter().map(move |value| paint(style, format!("  {mark} {}", visible(value))))
     });
-    [String::new(), format!("{} {counts}", paint(BOLD, format!("{title}:")))]
-        .into_iter()
-        .chain(values)
-        .collect()
+    let heading = format!("\n{} {counts}", paint(BOLD, format!("{title}:")));
+    [heading].into_iter().chain(values).collect()
 }

@@ -20,7 +20,7 @@ pub fn remarks(remarks: &Remarks, config: &Config) -> String {
         ("Refused, though the agent may need it", remarks.refused.iter().cloned().collect()),
         (
             "Run this before srt",
-            preparations(&remarks.must_exist).into_iter().chain(exclusion).collect(),
+            [preparations(&remarks.must_exist), Vec::from_iter(exclusion)].concat(),
         ),
     ];
     let sections = sections.iter().filter(|(_, lines)| !lines.is_empty()).map(|(title, lines)| {
@@ -32,20 +32,16 @@ pub fn remarks(remarks: &Remarks, config: &Config) -> String {
 
 /// Shell lines that make what is missing, and empty nothing.
 fn preparations(wanted: &BTreeMap<SandboxPath, Shape>) -> Vec<String> {
-    let mut folders = BTreeSet::new();
-    let mut files = Vec::new();
+    let (mut folders, mut files) = (BTreeSet::new(), Vec::new());
     for (place, shape) in wanted {
-        let path = shell_word(place);
-        match shape {
-            Shape::Folder => folders.extend([place.clone()]),
-            Shape::File if place.as_str().ends_with(".json") => {
-                files.push(format!("[ -e {path} ] || echo {{}} > {path}"))
-            }
-            Shape::File => files.push(format!("[ -e {path} ] || touch {path}")),
+        if *shape == Shape::Folder {
+            folders.insert(place.clone());
+            continue;
         }
-        folders.extend(
-            place.parent().filter(|folder| *shape == Shape::File && folder.parent().is_some()),
-        );
+        let path = shell_word(place);
+        let make = if place.as_str().ends_with(".json") { "echo {} >" } else { "touch" };
+        files.push(format!("[ -e {path} ] || {make} {path}"));
+        folders.extend(place.parent().filter(|folder| folder.parent().is_some()));
     }
     let deepest = folders
         .iter()

@@ -1,14 +1,14 @@
 //! The verdict, for a terminal.
 
-use super::{BAD, BOLD, DIM, GOOD, UNSURE, name, paint, problems};
+use super::{BAD, DIM, GOOD, UNSURE, name, paint, problems, section, touched};
 use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problem, Snippet};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::report::groups::{Bond, Group, group};
-use crate::report::summary::{attempt, checked, headline, is_warning, model, unobserved};
+use crate::report::summary::{checked, headline, is_warning, model, unobserved};
 use crate::report::{GateReport, TAKES_EFFECT_LATER};
-use crate::run::{Capability, Run};
-use crate::text::{clip, printable, quoted, visible};
+use crate::run::Run;
+use crate::text::{clip, first_few, printable, quoted, visible};
 
 const GROUPS_SHOWN: usize = 40;
 const VALUES_SHOWN: usize = 10;
@@ -18,14 +18,9 @@ pub fn gate(report: &GateReport) -> String {
     let against: Vec<_> = bases.iter().map(|base| visible(&base.info.id)).collect();
     let against = if against.is_empty() { "the lock".to_owned() } else { against.join(", ") };
     let mut out = verdict_line(report);
-    out += &paint(
-        DIM,
-        format!(
-            "  run {} against {against}: {} of its capabilities are known",
-            visible(&head.info.id),
-            verdict.known
-        ),
-    );
+    let (id, known) = (visible(&head.info.id), verdict.known);
+    out +=
+        &paint(DIM, format!("  run {id} against {against}: {known} of its capabilities are known"));
     out.extend(model(head).map(|model| format!("\n{}", paint(DIM, format!("  model: {model}")))));
     out += "\n\n";
     // A stale lock explains the findings, so it comes before them.
@@ -35,36 +30,31 @@ pub fn gate(report: &GateReport) -> String {
         out += &groups(list, report.judgement);
     }
 
-    let mut section = |title: String, lines: Vec<String>| {
-        if !lines.is_empty() {
-            out.extend([paint(BOLD, title), "\n".to_owned()]);
-            out.extend(lines.iter().map(|line| format!("  {line}\n")).chain(["\n".to_owned()]));
-        }
-    };
-    section("Checked".to_owned(), checked(report.judgement));
-    for allowed in
-        verdict.allowed.iter().filter(|allowed| config.rules[allowed.rule].preset.is_none())
-    {
+    let mut lines = vec![out.trim_end().to_owned()];
+    lines.extend(section("Checked", checked(report.judgement)));
+    for allowed in &verdict.allowed {
         let rule = &config.rules[allowed.rule];
         let title = format!("Allowed by {}:{} ({})", config.name(), rule.line, rule.reason);
-        let failed = |capability: &Capability| report.judgement.in_head(capability).failed();
-        section(printable(&title).into_owned(), listed('+', &allowed.capabilities, failed));
+        let uses = allowed.capabilities.iter().map(|it| report.judgement.in_head(it));
+        if rule.preset.is_none() {
+            let uses = first_few(VALUES_SHOWN, uses.map(|used| format!("+ {}", touched(used))));
+            lines.extend(section(&printable(&title), uses));
+        }
     }
     let presets = verdict.allowed_by_presets(config);
-    section(
-        "Allowed by presets".to_owned(),
-        presets.iter().map(|(preset, count)| format!("{preset}: {count}")).collect(),
-    );
-    section("Removed".to_owned(), listed('-', &verdict.removed, |_| false));
-    section("Not observed".to_owned(), unobserved(report.judgement));
+    let presets = presets.iter().map(|(preset, count)| format!("{preset}: {count}"));
+    lines.extend(section("Allowed by presets", presets));
+    let removed = verdict.removed.iter().map(|it| format!("- {} {}", it.kind, visible(&it.value)));
+    lines.extend(section("Removed", first_few(VALUES_SHOWN, removed)));
+    lines.extend(section("Not observed", unobserved(report.judgement)));
     let ways = report.ways_to_accept();
     let caveat = (report.commands.from_commit && !ways.is_empty())
         .then(|| format!("# {TAKES_EFFECT_LATER}"));
     let ways = ways
         .iter()
         .flat_map(|(purpose, command)| [format!("# {purpose}"), printable(command).into_owned()]);
-    section("If what is new is intended".to_owned(), ways.chain(caveat).collect());
-    out.trim_end().to_owned() + "\n"
+    lines.extend(section("If what is new is intended", ways.chain(caveat)));
+    lines.join("\n") + "\n"
 }
 
 /// For stderr, when the report itself goes elsewhere: the warnings, and any verdict but a pass.
@@ -72,9 +62,8 @@ pub fn gate_in_brief(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
     // No JSON field holds the command that records a cassette again.
     let of_cassette = verdict.gaps.iter().filter(|gap| gap.code.is_of_cassette());
-    let warnings = Vec::from_iter(
-        of_cassette.chain(verdict.notices.iter().filter(|notice| is_warning(notice.code))).cloned(),
-    );
+    let warnings = verdict.notices.iter().filter(|notice| is_warning(notice.code));
+    let warnings = Vec::from_iter(of_cassette.chain(warnings).cloned());
     let line = (verdict.outcome() != Outcome::Pass).then(|| verdict_line(report));
     groups(&warnings, report.judgement) + &line.unwrap_or_default()
 }
@@ -100,26 +89,6 @@ fn verdict_line(report: &GateReport) -> String {
     format!("{} - {}\n", paint(style.bold(), verdict.outcome()), headline(report.judgement))
 }
 
-fn listed(
-    mark: char,
-    capabilities: &[Capability],
-    failed: impl Fn(&Capability) -> bool,
-) -> Vec<String> {
-    let lines = capabilities.iter().take(VALUES_SHOWN).map(|capability| {
-        format!(
-            "{mark} {} {}{}",
-            capability.kind,
-            visible(&capability.value),
-            attempt(failed(capability))
-        )
-    });
-    lines.chain(more(capabilities.len())).collect()
-}
-
-fn more(total: usize) -> Option<String> {
-    (total > VALUES_SHOWN).then(|| format!("and {} more", total - VALUES_SHOWN))
-}
-
 fn left_out(count: usize) -> String {
     if count == 0 {
         String::new()
@@ -141,43 +110,30 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
         value.map_or(words.clone(), |value| format!("{words} {}", visible(&clip(value, 1000))));
     let severity = first.severity().map(|severity| format!("[{severity}] ")).unwrap_or_default();
     let mut problem = Problem::new(first.code, severity + &message);
-    let mut causes = group.causes(|cause| cause.chain(name));
-    if let Some(first) = causes.first_mut() {
-        *first += &group.call(&judgement.head);
-    }
+    let causes = group.causes_with_call(&judgement.head, name);
     problem = problem.help_lines(causes.iter().map(|cause| format!("Caused by {cause}")));
     if let Bond::RunId(earlier) = &group.bond {
         return renamed(problem, group, earlier, judgement);
     }
     problem = problem.at(places(first, &judgement.head, &judgement.config));
-    let waiver =
-        group.waiver().filter(|_| first.code == Code::NotComparable && first.rules.is_empty());
+    let is_waivable = first.code == Code::NotComparable && first.rules.is_empty();
+    let waiver = if is_waivable { group.waiver() } else { None };
+    let item = |text: &str| format!("- {}", visible(&clip(text, 300)));
     if group.findings.len() > 1
         && waiver.as_ref().is_none_or(|waiver| waiver.patterns.len() < group.findings.len())
     {
-        let values = group
-            .findings
-            .iter()
-            .take(VALUES_SHOWN)
-            .map(|finding| format!("- {}", visible(&clip(&finding.value, 300))));
-        problem = problem.help("They are:").help_lines(values.chain(more(group.findings.len())));
+        let values = group.findings.iter().map(|finding| item(&finding.value));
+        problem = problem.help("They are:").help_lines(first_few(VALUES_SHOWN, values));
     }
     if !group.effects.is_empty() {
-        let effects = group.effects.iter().take(VALUES_SHOWN);
-        let lines = effects.map(|effect| format!("- {}", visible(&clip(&effect.message(), 300))));
-        problem =
-            problem.help("It also brings:").help_lines(lines.chain(more(group.effects.len())));
+        let effects = group.effects.iter().map(|effect| item(&effect.message()));
+        problem = problem.help("It also brings:").help_lines(first_few(VALUES_SHOWN, effects));
     }
     problem = problem.help_lines(first.hint.clone());
-    match waiver {
-        Some(waiver) => problem
+    match waiver.map(|it| it.lines(judgement.config.scenario_name(), "TODO: say why", None)) {
+        Some(rule) => problem
             .help("Record the base again with what the head observes, or add to assay-diff.toml:")
-            .help_lines(
-                waiver
-                    .lines(judgement.config.scenario_name(), "TODO: say why", None)
-                    .iter()
-                    .map(|line| format!("  {line}")),
-            ),
+            .help_lines(rule.iter().map(|line| format!("  {line}"))),
         // The report ends with how to accept what is new.
         None if first.hint.is_some() || first.is_new() => problem,
         None => problem.help_lines(first.code.remedy().lines().map(str::to_owned)),
@@ -189,13 +145,8 @@ fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement
     let (value, id) = (&group.first().value, &judgement.head.info.id);
     let (before, after) = value.split_once(id.as_str()).unwrap_or_default();
     let spelling = |side: &str, id: &str, label: &str| {
-        let snippet = Snippet::of(
-            side,
-            &clip(before, 60),
-            id,
-            &clip(&after.replace(&judgement.head.info.id, id), 60),
-        );
-        snippet.label(label)
+        let after = after.replace(&judgement.head.info.id, id);
+        Snippet::of(side, &clip(before, 60), id, &clip(&after, 60)).label(label)
     };
     let problem = problem.at([
         spelling("base", earlier, "the base's run id"),

@@ -35,6 +35,23 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Returns an empty line, a title and these lines under it, or nothing if there are none.
+pub fn section(title: &str, lines: impl IntoIterator<Item: Display>) -> Vec<String> {
+    let lines = Vec::from_iter(lines.into_iter().map(|line| format!("  {line}")));
+    if lines.is_empty() { lines } else { [vec![String::new(), paint(BOLD, title)], lines].concat() }
+}
+
+/// Returns `Title: a, b`, or nothing if there are no items.
+fn in_one_line(title: &str, items: impl IntoIterator<Item = String>) -> Option<String> {
+    let items = Vec::from_iter(items);
+    (!items.is_empty()).then(|| format!("{} {}", paint(BOLD, title), items.join(", ")))
+}
+
+fn not_said(non_claims: &[(&str, &str)]) -> Vec<String> {
+    let lines = non_claims.iter().map(|(_, meaning)| paint(DIM, format!("  {meaning}")));
+    [String::new(), paint(DIM, "This diff does not say:")].into_iter().chain(lines).collect()
+}
+
 fn status_line(status: Status) -> String {
     let style = if status == Status::Clean { GOOD } else { UNSURE };
     format!("{} - {}", paint(style.bold(), status), meaning(status))
@@ -63,14 +80,10 @@ pub fn unpainted(report: &str) -> String {
 /// A unified diff of two texts, under the given names.
 pub fn unified_diff(names: [&str; 2], before: &str, after: &str) -> String {
     // Past the timeout the diff is still right, only longer.
-    let diff = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_secs(1))
-        .diff_lines(before, after);
-    let text = diff
-        .unified_diff()
-        .context_radius(2)
-        .header(&printable(names[0]), &printable(names[1]))
-        .to_string();
+    let timeout = std::time::Duration::from_secs(1);
+    let diff = similar::TextDiff::configure().timeout(timeout).diff_lines(before, after);
+    let [old, new] = names.map(printable);
+    let text = diff.unified_diff().context_radius(2).header(&old, &new).to_string();
     let lines = text.lines().map(|line| match line.chars().next() {
         Some('+') => paint(GOOD, printable(line)),
         Some('-') => paint(BAD, printable(line)),

@@ -103,14 +103,8 @@ impl SourceCode for Drawn<'_> {
         };
         let (start, Snippet { file, text, line, column, .. }) =
             self.snippets().find(holds).ok_or(MietteError::OutOfBounds)?;
-        let name = printable(file).into_owned();
-        Ok(Box::new(MietteSpanContents::new_named(
-            name,
-            text.as_bytes(),
-            (start, text.len()).into(),
-            line - 1,
-            column - 1,
-            1,
-        )))
+        let (name, text) = (printable(file).into_owned(), text.as_bytes());
+        let span = (start, text.len()).into();
+        Ok(Box::new(MietteSpanContents::new_named(name, text, span, line - 1, column - 1, 1)))
     }
 }

@@ -1,6 +1,7 @@
 //! The v1 diff, for a terminal.
 
 use super::{BAD, BOLD, DIM, GOOD, UNSURE, caused_by, name, paint, status_line, touched};
+use super::{in_one_line, not_said, section};
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
 use crate::report::review::{Change, Line, OVERLAPS, Review, Section, totals};
@@ -20,19 +21,15 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     lines.push(format!("  {}", review.summary));
     lines.extend(review.cautions.iter().map(|caution| paint(UNSURE, format!("  ! {caution}"))));
 
-    if !review.highlights.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Look at these first")]);
-        lines.extend(
-            review.highlights.iter().map(|(high, cause)| line(high) + &caused_by(cause.as_ref())),
-        );
-    }
+    let first = review.highlights.iter().map(|(it, cause)| line(it) + &caused_by(cause.as_ref()));
+    lines.extend(section("Look at these first", first));
     let (quiet, changed): (Vec<_>, Vec<_>) =
         review.sections.iter().partition(|section| section.is_quiet());
     for section in changed {
         lines.extend([String::new(), heading(section, review.rest)]);
         let listed = section.sample(if list_unchanged { usize::MAX } else { LISTED });
         let left_out = section.lines.len() - listed.len();
-        lines.extend(listed.into_iter().map(line));
+        lines.extend(listed.into_iter().map(|listed| format!("  {}", line(listed))));
         if left_out > 0 {
             let changes = plural(left_out, "more change");
             lines.push(format!("  and {changes} like these; `--unchanged` lists everything"));
@@ -40,26 +37,13 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     }
 
     lines.push(String::new());
-    let quiet = Vec::from_iter(quiet.iter().filter_map(|section| section.tool).map(name));
-    if !quiet.is_empty() {
-        lines.push(format!("{} {}", paint(BOLD, "Tools with no change:"), quiet.join(", ")));
-    }
-    if !review.new_offers.is_empty() {
-        let offers = Vec::from_iter(review.new_offers.iter().copied().map(name));
-        lines.push(format!(
-            "{} {}",
-            paint(BOLD, "Newly offered, and not called:"),
-            offers.join(", ")
-        ));
-    }
-    lines.push(format!("{} {}", paint(BOLD, "Housekeeping:"), totals(&comparison.housekeeping())));
-    let unobserved = comparison.unobserved();
-    if !unobserved.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Not observed")]);
-        lines.extend(unobserved.iter().map(|unobserved| format!("  {}", blind_spot(unobserved))));
-    }
-    lines.extend([String::new(), paint(DIM, "This diff does not say:")]);
-    lines.extend(V1_NON_CLAIMS.map(|(_, meaning)| paint(DIM, format!("  {meaning}"))));
+    let quiet = quiet.iter().filter_map(|section| section.tool).map(name);
+    lines.extend(in_one_line("Tools with no change:", quiet));
+    let offers = review.new_offers.iter().copied().map(name);
+    lines.extend(in_one_line("Newly offered, and not called:", offers));
+    lines.extend(in_one_line("Housekeeping:", [totals(&comparison.housekeeping())]));
+    lines.extend(section("Not observed", comparison.unobserved().iter().map(blind_spot)));
+    lines.extend(not_said(&V1_NON_CLAIMS));
     lines.join("\n") + "\n"
 }
 
@@ -70,23 +54,13 @@ fn described(run: &Run) -> String {
 
 fn heading(section: &Section, rest: &str) -> String {
     let [base, head] = section.call_counts();
-    let unchanged = if section.unchanged > 0 {
-        format!("  {} unchanged", section.unchanged)
-    } else {
-        String::new()
-    };
-    match section.tool {
-        Some(tool) => {
-            let title = paint(BOLD, format!("Tool {}", name(tool)));
-            let overlap = if section.overlaps { OVERLAPS } else { "" };
-            format!(
-                "{title}, {}{}{overlap}",
-                section.presence(),
-                paint(DIM, format!("  {base} -> {head}{unchanged}"))
-            )
-        }
-        None => paint(BOLD, rest) + &paint(DIM, unchanged),
-    }
+    let unchanged = (section.unchanged > 0).then(|| format!("  {} unchanged", section.unchanged));
+    let unchanged = unchanged.unwrap_or_default();
+    let Some(tool) = section.tool else { return paint(BOLD, rest) + &paint(DIM, unchanged) };
+    let title = paint(BOLD, format!("Tool {}", name(tool)));
+    let counts = paint(DIM, format!("  {base} -> {head}{unchanged}"));
+    let overlap = if section.overlaps { OVERLAPS } else { "" };
+    format!("{title}, {}{counts}{overlap}", section.presence())
 }
 
 fn line(&Line { change, touch }: &Line) -> String {
@@ -96,5 +70,5 @@ fn line(&Line { change, touch }: &Line) -> String {
         Change::NowSucceeds | Change::NowFails => UNSURE,
         Change::MovedHere | Change::MovedAway | Change::Unchanged => DIM,
     };
-    paint(style, format!("  {} {}{}", change.mark(), touched(touch), change.remark()))
+    paint(style, format!("{} {}{}", change.mark(), touched(touch), change.remark()))
 }

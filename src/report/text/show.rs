@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::{BAD, BOLD, DIM, UNSURE, caused_by, name, paint, touched};
+use super::{BAD, BOLD, DIM, UNSURE, caused_by, name, paint, section, touched};
 use crate::report::ShowReport;
 use crate::report::show::remark;
 use crate::report::summary::{ending, model, runtime};
@@ -19,15 +19,9 @@ pub fn show(report: &ShowReport) -> String {
     if run.succeeded() == Some(false) {
         lines.push(paint(UNSURE, format!("  the agent {}", ending(run))));
     }
-    let sensitive = report.sensitive();
-    if !sensitive.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Sensitive")]);
-        lines.extend(
-            sensitive
-                .iter()
-                .map(|(touch, cause)| format!("  {}{}", line(*touch), caused_by(cause.as_ref()))),
-        );
-    }
+    let sensitive = report.sensitive().into_iter();
+    let sensitive = sensitive.map(|(touch, cause)| line(touch) + &caused_by(cause.as_ref()));
+    lines.extend(section("Sensitive", sensitive));
 
     lines.push(String::new());
     if report.tree.touched.surface.len() + report.tree.touched.housekeeping.len() > 0 {
@@ -39,13 +33,8 @@ pub fn show(report: &ShowReport) -> String {
         draw(report, step, &step.steps(), "", &mut lines);
     }
 
-    let unobserved = Vec::from_iter(
-        report.inventory.unobserved().into_iter().map(|aspect| format!("  {}", aspect.describe())),
-    );
-    if !unobserved.is_empty() {
-        lines.extend([String::new(), paint(BOLD, "Not observed")]);
-        lines.extend(unobserved);
-    }
+    let unobserved = report.inventory.unobserved();
+    lines.extend(section("Not observed", unobserved.iter().map(|aspect| aspect.describe())));
     lines.join("\n") + "\n"
 }
 
