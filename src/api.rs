@@ -9,14 +9,14 @@ use crate::bundle::{MAX_SIZE, Origin};
 use crate::command;
 use crate::command::diff::{DiffOptions, Wanted};
 use crate::command::runs::RunSource;
-use crate::config::{CONFIG_FILE, Config};
+use crate::config::{CONFIG_FILE, Config, Declarable};
 use crate::diagnostic::{NamedText, Problems, problem};
 use crate::diff::Status;
 use crate::document::{self, Validated};
 use crate::gate::Outcome;
 use crate::lock::LOCK_FILE;
 use crate::report::text;
-use crate::run::{Declarable, Declaration, Provenance, Side};
+use crate::run::{Declaration, Provenance, Side};
 
 /// A recorded run: a directory, tar, tar.gz or zip. It is read when it is used.
 #[derive(Debug, Clone)]

@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use super::contents::{Contents, File};
 use super::entry::{Entries, EntryKind, damaged, is_litter, tidy};
 use super::limits::{Budget, MAX_NESTING};
-use super::purpose::Reader;
+use super::reader::Reader;
 use super::sniff::{Format, not_a_bundle, peek};
 use super::{gzip, tar, zip};
 use crate::diagnostic::{Code, Problem, problem};

@@ -7,7 +7,7 @@ use super::contents::Contents;
 use super::envelope::run_id_mismatch;
 use super::integrity;
 use super::parse::Part;
-use super::purpose::ReadFor;
+use super::reader::ReadFor;
 use crate::diagnostic::{Located, Problem, Problems, problem};
 use crate::run::{Member, RunInfo};
 use crate::text::Word;
@@ -21,11 +21,8 @@ pub fn assemble(mut contents: Contents, purpose: ReadFor) -> Result<Bundle, Prob
         problems.extend(unnamed_sdk(&contents));
     }
 
-    let digests = contents
-        .fingerprints()
-        .into_iter()
-        .map(|(path, file)| (path, file.actual.digest))
-        .collect();
+    let digests = contents.fingerprints().into_iter();
+    let digests = digests.map(|(path, file)| (path, file.actual.digest)).collect();
     let mut labels = BTreeMap::new();
     let (mut health, mut surface, mut correlation, mut lifecycle) = (None, None, None, None);
     let (mut kernel, mut policy, mut sdk, mut trace) = (None, None, None, None);
@@ -47,17 +44,8 @@ pub fn assemble(mut contents: Contents, purpose: ReadFor) -> Result<Bundle, Prob
     let (Some(id), Some(health), Some(surface), []) = (id, health, surface, &problems[..]) else {
         return Err(problems);
     };
-    let warnings = Vec::from_iter(warning);
-    let info = RunInfo {
-        name: contents.name,
-        id,
-        health,
-        correlation,
-        lifecycle,
-        labels,
-        digests,
-        warnings,
-    };
+    let (name, warnings) = (contents.name, Vec::from_iter(warning));
+    let info = RunInfo { name, id, health, correlation, lifecycle, labels, digests, warnings };
     Ok(Bundle { info, surface, kernel, policy, sdk, trace })
 }
 
@@ -97,7 +85,7 @@ fn unnamed_sdk(contents: &Contents) -> Option<Problem> {
     layer.identity(&file.label).err()
 }
 
-/// The run id that most files have, and a problem for each file that has another.
+/// Returns the run id that most files have, and a problem for each file that has another.
 fn run_id(contents: &Contents) -> (Option<String>, Problems) {
     // The manifest comes last, so that a mismatch is shown against a file that is read for itself.
     let members =

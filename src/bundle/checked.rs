@@ -1,4 +1,4 @@
-//! A bundle that was read and checked, and the recording that it holds.
+//! A bundle that was read and checked, and the run that it holds.
 
 use super::raw_run::RawRun;
 use super::trace::TraceLayer;
@@ -24,7 +24,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn into_recording(self, declared: Declaration) -> RawRun {
+    pub fn into_raw_run(self, declared: Declaration) -> RawRun {
         let mut coverage = self.coverage();
         let Self { info, surface, kernel, policy, sdk, trace } = self;
         let kernel = kernel.unwrap_or_default();
@@ -41,8 +41,7 @@ impl Bundle {
             listed.iter().any(|act| EventKind::all().any(|event| event.plain_kind() == act.kind))
                 || stated_events(&info).is_some_and(|stated| stated > kernel.events);
         coverage.seems_cut = should_have_events && lacks_events && !info.has(Member::Manifest);
-        let surface_text =
-            Some(surface.into_text()).filter(|_| !listed.is_empty()).unwrap_or_default();
+        let surface_text = if listed.is_empty() { String::new() } else { surface.into_text() };
 
         let mut acts = Vec::from_iter(kernel.kept().map(|(raw, event)| {
             let kind =
@@ -58,7 +57,7 @@ impl Bundle {
         RawRun { info, declared, coverage, trace, acts, surface_text }
     }
 
-    /// What the v0 files say that their recorder observed.
+    /// Returns what the v0 files say that their recorder observed.
     fn coverage(&self) -> Coverage {
         let Self { info, surface, kernel, sdk, .. } = self;
         let health = &info.health;
@@ -92,15 +91,10 @@ impl Bundle {
             (Member::Kernel, kernel.as_ref().map_or(0, |layer| layer.unread)),
             (Member::Sdk, sdk.as_ref().map_or(0, |layer| layer.unread)),
         ];
-        let evaded = health
-            .notes
-            .iter()
-            .filter(|note| note.starts_with(IO_URING_NOTE))
-            .map(|_| Aspect::IoUring)
-            .collect();
+        let used_a_ring = health.notes.iter().any(|note| note.starts_with(IO_URING_NOTE));
         Coverage {
             aspects: Aspect::all().filter(observes).collect(),
-            evaded,
+            evaded: used_a_ring.then_some(Aspect::IoUring).into_iter().collect(),
             saw_mcp: self.trace.as_ref().is_some_and(|TraceLayer { trace, .. }| {
                 !trace.offers.is_empty() || !trace.calls.is_empty()
             }),
@@ -111,7 +105,7 @@ impl Bundle {
     }
 }
 
-/// How many kernel events a health note says that there were. Both recorders count them there.
+/// Returns how many kernel events a health note says that there were. Both recorders count them there.
 fn stated_events(info: &RunInfo) -> Option<usize> {
     let mut words = info.health.notes.iter().flat_map(|note| note.split(' '));
     words.find_map(|word| word.strip_prefix("monitor_events=")?.parse().ok())

@@ -7,7 +7,7 @@ use super::fingerprint::{Fingerprint, Fingerprinter};
 use super::limits::check_document_size;
 use super::manifest::Manifest;
 use super::parse::{Parsed, Part, parse};
-use super::purpose::ReadFor;
+use super::reader::ReadFor;
 use crate::diagnostic::Problem;
 use crate::run::Member;
 use crate::text::Word;

@@ -27,7 +27,7 @@ impl Run {
         [kernel, self.lost_sight(who, Code::UnreadTraffic), cgroup].into_iter().flatten().collect()
     }
 
-    /// What the recorder knows to have kept the agent from its work.
+    /// Returns what the recorder knows to have kept the agent from its work.
     pub fn unfinished_work(&self, who: &str) -> impl Iterator<Item = Problem> {
         self.shortfalls.iter().map(move |Shortfall { cause, detail }| {
             let lead = match cause {
@@ -41,12 +41,10 @@ impl Run {
         })
     }
 
-    /// Where the trace says that its recorder lost sight, which the health can only count.
+    /// Returns where the trace says that its recorder lost sight, which the health can only count.
     fn lost_sight(&self, who: &str, code: Code) -> Option<Problem> {
-        let losses = self
-            .losses
-            .iter()
-            .filter(|loss| loss.cause.is_of_traffic() == (code == Code::UnreadTraffic));
+        let of_traffic = code == Code::UnreadTraffic;
+        let losses = self.losses.iter().filter(|loss| loss.cause.is_of_traffic() == of_traffic);
         let causes: BTreeSet<_> = losses.clone().map(|loss| loss.cause).collect();
         let (reasons, cures): (Vec<_>, Vec<_>) = causes.into_iter().map(LossCause::explain).unzip();
         let file = self.info.label(Member::Trace);

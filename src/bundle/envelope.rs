@@ -1,6 +1,6 @@
 //! The two fields that every record of a bundle has: its schema and its run id.
 
-use super::purpose::ReadFor;
+use super::reader::ReadFor;
 use crate::diagnostic::{Located, Problem, problem};
 use crate::json::{Node, ParsedJson};
 use crate::run::Member;
@@ -18,7 +18,7 @@ impl<'a> Envelope<'a> {
         Self { member, purpose, run_ids: Vec::new() }
     }
 
-    /// The record's fields, unless it is not the record that it should be.
+    /// Returns the record's fields, unless it is not the record that it should be.
     pub fn open<'d>(&mut self, record: &'d ParsedJson) -> Option<Node<'d>> {
         let root = record.root();
         let schema = root.required("schema")?;
@@ -36,10 +36,9 @@ impl<'a> Envelope<'a> {
         Some(root)
     }
 
-    /// A run id such that a record with it, and with the right schema, need not be opened.
+    /// Returns a run id such that a record with it, and with the right schema, need not be opened.
     pub fn settled_run_id(&self) -> Option<&str> {
-        let first = self.run_ids.first().filter(|_| !self.is_inspecting())?;
-        Some(&first.value)
+        if self.is_inspecting() { None } else { Some(&self.run_ids.first()?.value) }
     }
 
     pub fn is_inspecting(&self) -> bool {
@@ -47,11 +46,8 @@ impl<'a> Envelope<'a> {
     }
 
     fn note_run_id(&mut self, root: Node) -> Option<()> {
-        let node = if self.member.is_ndjson() {
-            root.optional("run_id")
-        } else {
-            root.required("run_id")
-        }?;
+        let read = if self.member.is_ndjson() { Node::optional } else { Node::required };
+        let node = read(root, "run_id")?;
         let id = node.string()?;
         if id.is_empty() {
             return node.wrong_type("a name, not an empty string");

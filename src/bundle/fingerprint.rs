@@ -122,7 +122,7 @@ impl<R: Read> Fingerprinter<R> {
     }
 
     fn update(&mut self, data: &[u8]) {
-        let unmarked = data.strip_prefix(BOM).filter(|_| self.raw.bytes == 0);
+        let unmarked = if self.raw.bytes == 0 { data.strip_prefix(BOM) } else { None };
         if self.restored.is_none() && (unmarked.is_some() || memchr::memchr(b'\r', data).is_some())
         {
             self.restored = Some(Unix { hasher: self.raw.clone(), return_pending: false });

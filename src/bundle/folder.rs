@@ -9,7 +9,7 @@ use super::contents::{Contents, File};
 use super::entry::is_litter;
 use super::limits::Budget;
 use super::manifest::Manifest;
-use super::purpose::{ReadFor, Reader};
+use super::reader::{ReadFor, Reader};
 use super::sniff::{is_archive, peek};
 use crate::diagnostic::{Problem, problem};
 use crate::run::Member;

@@ -22,15 +22,16 @@ impl<R: Read> Read for Members<R> {
             if count > 0 || buf.is_empty() {
                 return Ok(count);
             }
-            let more = skip_padding(member.get_mut())?;
-            self.current =
-                self.current.take().filter(|_| more).map(|done| GzDecoder::new(done.into_inner()));
+            let has_more = skip_padding(member.get_mut())?;
+            if let (Some(done), true) = (self.current.take(), has_more) {
+                self.current = Some(GzDecoder::new(done.into_inner()));
+            }
         }
         Ok(0)
     }
 }
 
-/// Whether anything follows the zeros.
+/// Returns whether anything follows the zeros.
 fn skip_padding(stream: &mut impl BufRead) -> io::Result<bool> {
     loop {
         let buffer = stream.fill_buf()?;

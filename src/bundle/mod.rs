@@ -20,8 +20,8 @@ mod manifest;
 mod opened;
 mod origin;
 mod parse;
-mod purpose;
 mod raw_run;
+mod reader;
 mod sniff;
 mod tar;
 mod trace;
@@ -38,8 +38,8 @@ pub use self::limits::{MAX_DOCUMENT, MAX_SIZE, Size, read_whole};
 pub use self::opened::Opened;
 pub use self::origin::Origin;
 pub use self::parse::check_artifact;
-pub use self::purpose::{ReadFor, Reader};
 pub use self::raw_run::RawRun;
+pub use self::reader::{ReadFor, Reader};
 pub use self::sniff::{is_archive, peek, what_instead};
 use crate::diagnostic::{Problems, unless};
 
@@ -59,9 +59,8 @@ impl Reader<'_> {
         origin: &Origin,
         max_size: Size,
     ) -> Result<BTreeMap<String, Fingerprint>, Problems> {
-        Ok(Self { purpose: ReadFor::Digests, max_size, skim: false }
-            .contents(origin)?
-            .fingerprints())
+        let reader = Self { purpose: ReadFor::Digests, max_size, skim: false };
+        Ok(reader.contents(origin)?.fingerprints())
     }
 
     fn contents(self, origin: &Origin) -> Result<Contents, Problems> {

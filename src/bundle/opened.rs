@@ -4,7 +4,7 @@ use super::Bundle;
 use super::assemble::assemble;
 use super::contents::Contents;
 use super::parse::Part;
-use super::purpose::ReadFor;
+use super::reader::ReadFor;
 use crate::diagnostic::Problems;
 use crate::run::Member;
 

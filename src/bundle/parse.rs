@@ -5,7 +5,7 @@ use std::io::Read;
 use super::envelope::{Envelope, run_id_mismatch};
 use super::limits::read_document;
 use super::manifest::Manifest;
-use super::purpose::ReadFor;
+use super::reader::ReadFor;
 use super::trace::TraceLayer;
 use super::v0::{self, KernelLayer, PolicyLayer, SdkLayer, Surface, Values};
 use crate::diagnostic::{Located, Problem, Problems, Source};

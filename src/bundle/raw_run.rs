@@ -181,14 +181,8 @@ fn mark_denied_tools(acts: &mut Vec<Act>) {
     }
     // A surface may list the denial alone.
     for denial in denials.into_iter().filter(|denial| uncalled.remove(&tool_of(denial))) {
-        let value = tool_of(&denial).into();
-        acts.push(Act {
-            kind: Kind::Tool,
-            value,
-            role: Role::Denied,
-            reach: Reach::Blocked,
-            ..denial
-        });
+        let (value, role, reach) = (tool_of(&denial).into(), Role::Denied, Reach::Blocked);
+        acts.push(Act { kind: Kind::Tool, value, role, reach, ..denial });
     }
 }
 

@@ -61,12 +61,8 @@ pub fn walk(name: &str, file: impl Read + Seek, entries: &mut impl Entries) -> R
             CompressionMethod::STORE => Box::new(entry.reader()),
             _ => Box::new(DeflateDecoder::new(entry.reader())),
         };
-        entries.add(
-            &path,
-            kind,
-            place.uncompressed_size_hint(),
-            &mut entry.verifying_reader(data),
-        )?;
+        let size = place.uncompressed_size_hint();
+        entries.add(&path, kind, size, &mut entry.verifying_reader(data))?;
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ use crate::digest::Digest;
 
 /// What answers the agent's calls to its model.
 #[derive(Debug, Clone, Default)]
-pub enum Model {
+pub enum ModelSource {
     #[default]
     Live,
     /// The real one, whose replies become a cassette. That keeps the settings of the one it replaces.

@@ -51,7 +51,7 @@ pub struct AgentArgs {
 }
 
 impl AgentArgs {
-    /// The agent to record, if there is one. Otherwise what follows `--` joins `bundles`.
+    /// Returns the agent to record, if there is one. Otherwise what follows `--` joins `bundles`.
     pub fn agent(
         mut self,
         runtime: Option<String>,
@@ -90,10 +90,10 @@ impl AgentArgs {
         self.flags.scenario.clone()
     }
 
-    /// What to say if what follows `--` looks like a command, and will be taken for a bundle.
+    /// Returns what to say if what follows `--` looks like a command, and will be taken for a bundle.
     pub fn hint(&self) -> Option<&'static str> {
-        let first = self.after_dashes.first().filter(|_| !self.record)?;
-        (first != "-" && !Path::new(first).exists())
+        let first = self.after_dashes.first()?;
+        (!self.record && first != "-" && !Path::new(first).exists())
             .then_some("bundles follow `--` here. To run a command, add `--record`.")
     }
 }

@@ -10,8 +10,9 @@ use super::reports::Reports;
 use crate::bundle::{Origin, Size};
 use crate::command::output::Target;
 use crate::command::runs::RunSource;
+use crate::config::Declarable;
 use crate::report::ReportFormat;
-use crate::run::{Declarable, Declaration, Provenance, Side};
+use crate::run::{Declaration, Provenance, Side};
 use crate::text::Word;
 
 /// Parses one word of a closed set.

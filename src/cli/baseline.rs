@@ -6,15 +6,14 @@ use super::agent::RunsArgs;
 use super::args::{Clock, Limits};
 use super::console::{self, Console, INVOCATION};
 use super::exit::{Exit, Ran};
-use super::output;
+use super::output::{self, Output};
 use crate::command::baseline::{self, BaselineOptions, BaselineRequest, LockUpdate, RefusedRun};
-use crate::command::model::NewCassette;
-use crate::command::output::Target;
+use crate::command::model_source::NewCassette;
 use crate::command::settings::workspace::Workspace;
 use crate::config::Config;
 use crate::diagnostic::{Code, problem};
 use crate::lock::view_of;
-use crate::report::{Rendered, text};
+use crate::report::text;
 use crate::text::{plural, printable};
 
 const EXAMPLES: &str = "\
@@ -53,7 +52,7 @@ pub struct BaselineArgs {
 }
 
 pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: BaselineArgs) -> Ran {
-    let workspace = Workspace::find(config, &INVOCATION).for_scenario(runs.scenario());
+    let workspace = Workspace::find(config, runs.scenario(), &INVOCATION);
     let config = workspace.read_rules()?;
     let (today, max_size) = (clock.today(), limits.max_size);
     let options = BaselineOptions { add, check, upgrade, today, max_size };
@@ -78,12 +77,10 @@ pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: Ba
             ));
         }
     }
-    let (mut outputs, wrote_cassette) = cassette_output(cassette.as_ref().filter(|_| !check));
+    let (mut outputs, wrote_cassette) =
+        cassette_output(if check { None } else { cassette.as_ref() });
     if *is_up_to_date {
-        outputs.push((
-            Target::Stdout,
-            Rendered::Painted(format!("{wrote_cassette}{name} is up to date.\n")),
-        ));
+        outputs.push(output::report(format!("{wrote_cassette}{name} is up to date.\n")));
         output::write_all(&outputs)?;
         return Ok(Exit::Success);
     }
@@ -97,18 +94,15 @@ pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: Ba
     let changes = before.map(changes_from).unwrap_or_default();
     let count = plural(lock.capabilities, "capability");
     let sensitive = text::newly_sensitive(&lock.newly_sensitive);
-    let report = Rendered::Painted(format!(
-        "{changes}{sensitive}{wrote_cassette}Wrote {name}, with {count}. Commit it.\n"
-    ));
-    outputs.extend([output::file(path, lock.text.as_str()), (Target::Stdout, report)]);
+    let report =
+        format!("{changes}{sensitive}{wrote_cassette}Wrote {name}, with {count}. Commit it.\n");
+    outputs.extend([output::file(path, lock.text.as_str()), output::report(report)]);
     output::write_all(&outputs)?;
     Ok(Exit::Success)
 }
 
-/// The file of a cassette that was recorded, and the line that says so.
-pub fn cassette_output(
-    cassette: Option<&NewCassette>,
-) -> (Vec<(Target, Rendered<'static>)>, String) {
+/// Returns the file of a cassette that was recorded, and the line that says so.
+pub fn cassette_output(cassette: Option<&NewCassette>) -> (Vec<Output<'static>>, String) {
     let Some(NewCassette { path, text }) = cassette else { return Default::default() };
     let line =
         format!("Wrote the cassette {}. Read it, and commit it.\n", printable(path.as_str()));

@@ -143,7 +143,7 @@ pub fn run(args: DiffArgs, cli: fn() -> clap::Command) -> Ran {
     let reports = args.outputs.reports(is_upstream);
     let plan = Plan {
         inputs: args.inputs(cli)?,
-        workspace: Workspace::find(args.config, &INVOCATION),
+        workspace: Workspace::find(args.config, None, &INVOCATION),
         reports: reports.targets(),
         receipt: args.receipt.as_deref().map(Target::new),
         today: args::today(),

@@ -46,7 +46,7 @@ pub struct ExportArgs {
 pub fn run(args: ExportArgs) -> Ran {
     let request = ExportRequest {
         format: args.to,
-        workspace: Workspace::find(args.config, &INVOCATION).for_scenario(args.scenario),
+        workspace: Workspace::find(args.config, args.scenario, &INVOCATION),
         target: args.output.as_deref().map_or(Target::Stdout, Target::new),
         allow_partial: args.allow_partial,
         today: args.clock.today(),

@@ -117,7 +117,7 @@ pub fn run(mut args: GateArgs) -> Ran {
     let reports = args.outputs.reports(false);
     let plan = Plan {
         inputs: bases.chain([head]).collect(),
-        workspace: Workspace::find(args.config, &INVOCATION).for_scenario(scenario),
+        workspace: Workspace::find(args.config, scenario, &INVOCATION),
         reports: reports.targets(),
         receipt: args.receipt.as_deref().map(Target::new),
         today: args.clock.today(),

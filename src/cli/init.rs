@@ -9,11 +9,10 @@ use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::init::{self, InitRequest, Proposal};
-use crate::command::output::Target;
 use crate::config::CONFIG_FILE;
 use crate::diagnostic::problem;
+use crate::report::proposal;
 use crate::report::workflow::WORKFLOW_FILE;
-use crate::report::{Rendered, proposal};
 use crate::text::{plural, printable};
 
 const EXAMPLES: &str = "\
@@ -32,7 +31,7 @@ With --record, the exit status is 3 if a run fails. Nothing is written then.";
 #[command(
     after_help = EXAMPLES,
     mut_args(|arg| if arg.get_id() == "bundles" { arg.required_unless_present("workflow") } else { arg }),
-override_usage = "assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
+    override_usage = "assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
 )]
 pub struct InitArgs {
     /// Where to write the config; it must not exist, unless a scenario is added to it
@@ -49,26 +48,16 @@ pub struct InitArgs {
 
 pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     let (today, max_size) = (args::today(), limits.max_size);
-    let request = InitRequest {
-        config,
-        scenario: runs.scenario(),
-        runs: runs.runs()?,
-        workflow,
-        today,
-        max_size,
-    };
-    let for_the_action =
-        request.runs.agent.as_ref().filter(|_| workflow && request.scenario.is_none());
+    let (scenario, runs) = (runs.scenario(), runs.runs()?);
+    let request = InitRequest { config, scenario, runs, workflow, today, max_size };
     let lacks_input = ["--work-dir", "--policy-decision-log", "--keep-all", "--io-uring"];
-    if let Some(flag) = for_the_action
-        .iter()
-        .flat_map(|agent| agent.flags())
-        .find(|flag| lacks_input.contains(&flag.as_str()))
+    let mut flags = request.runs.agent.iter().flat_map(|agent| agent.flags());
+    if workflow
+        && request.scenario.is_none()
+        && let Some(flag) = flags.find(|flag| lacks_input.contains(&flag.as_str()))
     {
-        let problem = problem!(
-            Usage,
-            "`--workflow` cannot be used with `{flag}`, for which the Action has no input"
-        );
+        let why = "for which the Action has no input";
+        let problem = problem!(Usage, "`--workflow` cannot be used with `{flag}`, {why}");
         return Err(problem.help("Add `--scenario NAME`, and the config will hold it.").into());
     }
     let done = init::run(&request, &Console)?;
@@ -88,11 +77,10 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     };
     match (&request.runs.agent, &done.lock) {
         (None, _) if done.proposal.is_some() => {
-            let scenario = request.scenario.as_ref().map(|name| format!(" --scenario {name}"));
-            report += &format!(
-                ". Read it, then run `assay-diff baseline{}` on the same runs.\n",
-                scenario.unwrap_or_default()
-            );
+            let flag =
+                String::from_iter(request.scenario.iter().map(|it| format!(" --scenario {it}")));
+            report +=
+                &format!(". Read it, then run `assay-diff baseline{flag}` on the same runs.\n");
         }
         (None, _) | (Some(_), None) => {}
         (Some(agent), Some((lock, capabilities))) => {
@@ -115,7 +103,7 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
         outputs.push(output::file(WORKFLOW_FILE.as_ref(), workflow.text()));
         report += &workflow.what_is_left();
     }
-    outputs.push((Target::Stdout, Rendered::Painted(report)));
+    outputs.push(output::report(report));
     output::write_all(&outputs)?;
     Ok(Exit::Success)
 }

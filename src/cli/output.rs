@@ -16,9 +16,13 @@ pub fn file(path: &Utf8Path, content: impl Into<Vec<u8>>) -> Output<'static> {
     (Target::new(path), Rendered::verbatim(content))
 }
 
-/// Writes text for people to stdout.
+/// Returns text for people as an output to stdout.
+pub fn report(text: String) -> Output<'static> {
+    (Target::Stdout, Rendered::Painted(text))
+}
+
 pub fn print(text: String) -> Result<(), Problems> {
-    write_all(&[(Target::Stdout, Rendered::Painted(text))])
+    write_all(&[report(text)])
 }
 
 /// Every file is written beside its place first, and moved there only once all else has worked.

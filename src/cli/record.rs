@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 
 use super::agent::RecordFlags;
 use super::console::{Console, INVOCATION};
-use crate::command::record::{self, RecordRequest};
+use crate::command::record;
 use crate::command::settings::workspace::Workspace;
 use crate::diagnostic::Problems;
 
@@ -39,16 +39,10 @@ pub struct RecordArgs {
     command: Vec<OsString>,
 }
 
-/// The command's own exit status.
-pub fn run(
-    RecordArgs { output, runtime, flags, config, command }: RecordArgs,
-) -> Result<u8, Problems> {
-    let workspace = flags
-        .scenario
-        .clone()
-        .map(|name| Workspace::find(config, &INVOCATION).for_scenario(Some(name)));
-    record::run(
-        &RecordRequest { agent: flags.agent(command, runtime), workspace, output },
-        &Console,
-    )
+/// Returns the command's own exit status.
+pub fn run(args: RecordArgs) -> Result<u8, Problems> {
+    let RecordArgs { output, runtime, flags, config, command } = args;
+    let workspace = |name| Workspace::find(config, Some(name), &INVOCATION);
+    let workspace = flags.scenario.clone().map(workspace);
+    record::run(&flags.agent(command, runtime), workspace.as_ref(), &output, &Console)
 }

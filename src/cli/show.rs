@@ -48,7 +48,7 @@ pub fn run(args: ShowArgs) -> Ran {
     let reports = args.outputs.reports(false);
     let plan = Plan {
         inputs: vec![RunSource { origin: Origin::at(args.run), given: args.declaration.given() }],
-        workspace: Workspace::find(args.config, &INVOCATION),
+        workspace: Workspace::find(args.config, None, &INVOCATION),
         reports: reports.targets(),
         receipt: None,
         today: args::today(),

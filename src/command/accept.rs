@@ -3,8 +3,9 @@
 use super::frontend::Invocation;
 use super::gate::GateRequest;
 use super::runs::RunSource;
+use crate::config::Declarable;
 use crate::report::{Commands, HeadOrigin};
-use crate::run::{Declarable, Provenance, Side};
+use crate::run::{Provenance, Side};
 
 pub fn commands(request: &GateRequest, invocation: &Invocation) -> Commands {
     let GateRequest { plan, agent, config_ref, .. } = request;

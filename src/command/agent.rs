@@ -56,16 +56,22 @@ impl Agent {
 
     pub fn check(&self) -> Result<(), Problem> {
         if self.options.cassette.is_some() && self.options.relay.is_empty() {
-            return Err(problem!(Usage, "a cassette needs `--relay`, through which it answers")
-            .help(
-                "Name the variable that holds the model's URL, as in `--relay OPENAI_BASE_URL`.",
-            ));
+            let help =
+                "Name the variable that holds the model's URL, as in `--relay OPENAI_BASE_URL`.";
+            return Err(
+                problem!(Usage, "a cassette needs `--relay`, through which it answers").help(help)
+            );
         }
         if self.live && self.options.cassette.is_none() {
             return Err(problem!(Usage, "`--live` needs a cassette")
                 .help("With none, the model is live already."));
         }
         Ok(())
+    }
+
+    /// Returns its cassette, if the real model is to answer in that one's place.
+    pub fn cassette_to_record(&self) -> Option<&Utf8Path> {
+        if self.live { self.options.cassette.as_deref() } else { None }
     }
 
     pub fn command_words(&self) -> Vec<String> {

@@ -2,9 +2,10 @@
 
 use jiff::civil::Date;
 
+use super::agent::Agent;
 use super::frontend::Frontend;
 use super::gather::Runs;
-use super::model::NewCassette;
+use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::runs::{self, RunSource, check_roots, settle, shared_view};
 use super::settings::workspace::{Workspace, is_there};
@@ -66,11 +67,10 @@ pub fn baseline<'a>(
 ) -> Result<Baselined<'a>, Problems> {
     let replaced = read_earlier(earlier, options)?;
     let before = replaced.as_ref().map(|lock| &lock.footprint);
-    let kept = replaced.as_ref().filter(|_| options.add);
-    let recordings = runs::recordings(inputs, config, options.max_size)?;
-    let view = view_to_write(&recordings, earlier, options)?;
-    let runs =
-        Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
+    let kept = if options.add { replaced.as_ref() } else { None };
+    let raw_runs = runs::read_all(inputs, config, options.max_size)?;
+    let view = view_to_write(&raw_runs, earlier, options)?;
+    let runs = Vec::from_iter(raw_runs.into_iter().map(|raw| settle(raw, view, config)));
     let policy = Policy::without_base(config, options.today);
     runs.iter().try_for_each(|run| check_roots(config, kept, run))?;
     let warnings = runs::warnings(&runs);
@@ -152,22 +152,15 @@ fn new_lock<'a>(
             before.capabilities.uses(used.value).covering(used.kind).is_none()
         }) && is_sensitive(used.kind, used.value)
     };
+    let sensitive = baseline.capabilities.iter().filter(is_newly_sensitive);
+    let lost = before.iter().flat_map(|before| before.observed.difference(&baseline.observed));
     NewLock {
         text: lock::write(&baseline),
         view: baseline.view(),
         capabilities: baseline.capabilities.iter().count(),
         run_id_warnings,
-        no_longer_observed: before
-            .iter()
-            .flat_map(|before| before.observed.difference(&baseline.observed))
-            .copied()
-            .collect(),
-        newly_sensitive: baseline
-            .capabilities
-            .iter()
-            .filter(is_newly_sensitive)
-            .map(|used| Capability { kind: used.kind, value: used.value.into() })
-            .collect(),
+        no_longer_observed: lost.copied().collect(),
+        newly_sensitive: sensitive.map(Capability::from).collect(),
         rules_used: rules_used(runs, policy),
     }
 }
@@ -200,11 +193,8 @@ pub fn run<'a>(
     {
         return Err(problem!(NoBase, "there is no {} to add to", workspace.lock).help(help).into());
     }
-    let agent = runs
-        .agent
-        .as_ref()
-        .map(|agent| agent.complete(config, &workspace.config, front.invocation()))
-        .transpose()?;
+    let complete = |agent: &Agent| agent.complete(config, &workspace.config, front.invocation());
+    let agent = runs.agent.as_ref().map(complete).transpose()?;
     agent.iter().for_each(|agent| agent.note_other_folder(workspace, front));
     let gathered = runs.gather(agent.as_ref(), 1, options.max_size, front)?;
     let _folder_lock = if options.check { None } else { Some(FolderLock::at(&workspace.lock)?) };

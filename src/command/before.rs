@@ -16,7 +16,7 @@ use crate::digest::Digest;
 use crate::git;
 
 /// Runs the agent's `before` line, if it has one, and then `run`.
-pub fn then<T>(
+pub fn run_with_before<T>(
     agent: &Agent,
     front: &dyn Frontend,
     run: impl FnOnce() -> Result<T, Problem>,
@@ -42,7 +42,7 @@ pub fn then<T>(
     outcome
 }
 
-/// `None` if it is not there.
+/// Returns `None` if the file is not there.
 fn state_of(file: &Utf8Path) -> Option<(Permissions, Digest)> {
     let metadata = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
     Some((metadata.permissions(), Digest::of(&fs::read(file).ok()?)))

@@ -6,7 +6,7 @@ use super::expected::Expected;
 use super::frontend::Frontend;
 use super::plan::{Failure, Plan};
 use super::runs::{
-    RunSource, all_or_problems, read_each, recording, recordings, settle, shared_view,
+    RunSource, all_or_problems, declared_run, read_all, read_each, settle, shared_view,
 };
 use super::settings::workspace::read_text;
 use crate::bundle::{Bundle, Opened, RawRun, ReadFor, Reader, Size};
@@ -59,7 +59,7 @@ pub fn diff(
     let DiffOptions { wanted, for_receipt, max_size } = options;
     if wanted == Wanted::V1 {
         let config = config_for(Contract::V1)?;
-        return Ok((in_one_view(recordings(inputs, &config, max_size)?, &config), config));
+        return Ok((in_one_view(read_all(inputs, &config, max_size)?, &config), config));
     }
     let config = config_for(Contract::V0)?;
     let purpose = if wanted == Wanted::SameRuntime {
@@ -80,7 +80,7 @@ pub fn diff(
     if wanted == Wanted::Either && calls_for_v1(inputs, &opened) {
         let config = config_for(Contract::V1)?;
         let runs = inputs.iter().zip(opened).map(|(input, opened)| {
-            recording(opened?.assemble(ReadFor::Gate)?, &input.given, &config)
+            declared_run(opened?.assemble(ReadFor::Gate)?, &input.given, &config)
         });
         return Ok((in_one_view(all_or_problems(runs.collect())?, &config), config));
     }
@@ -111,14 +111,13 @@ fn calls_for_v1(inputs: &[RunSource; 2], opened: &[Result<Opened, Problems>]) ->
     base.is_traced() && head.is_traced() && !fits_v0
 }
 
-fn in_one_view(mut recordings: Vec<RawRun>, config: &Config) -> Diffed {
-    let view = shared_view(&recordings);
+fn in_one_view(mut raw_runs: Vec<RawRun>, config: &Config) -> Diffed {
+    let view = shared_view(&raw_runs);
     if view == View::V0 {
         // Under roots that only one side has, the presets would call only its paths housekeeping.
-        recordings.iter_mut().for_each(|recording| recording.trace.start.roots.clear());
+        raw_runs.iter_mut().for_each(|raw| raw.trace.start.roots.clear());
     }
-    let runs =
-        Vec::from_iter(recordings.into_iter().map(|recording| settle(recording, view, config)));
+    let runs = Vec::from_iter(raw_runs.into_iter().map(|raw| settle(raw, view, config)));
     Diffed::V1(runs.try_into().expect("one run for each input"))
 }
 

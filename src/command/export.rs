@@ -33,7 +33,7 @@ pub fn run(
         invocation.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
     let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, invocation));
     let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
-    let work_dir = work_dir.filter(|_| *format == Format::SandboxRuntime);
+    let work_dir = if *format == Format::SandboxRuntime { work_dir } else { None };
     let from_work_dir = |path: &Utf8Path| {
         let path = absolute(path, invocation)?;
         Some(inside(work_dir.as_ref()?, &path)?.strip_prefix('/')?.to_owned())
@@ -74,7 +74,7 @@ fn tracked_files(work_dir: &str) -> Vec<String> {
     files.filter_map(|name| String::from_utf8(name).ok()).collect()
 }
 
-/// Where the agent starts: a scenario in its config's folder, and any other agent here, unless the
+/// Returns where the agent starts: a scenario in its config's folder, and any other agent here, unless the
 /// config was found further up.
 fn work_dir(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Option<String> {
     let mut folder = workspace.config.with_file_name("");
@@ -91,16 +91,10 @@ fn absolute(path: &Utf8Path, invocation: &Invocation) -> Option<String> {
     Some(resolve(path.to_str()?).into_owned())
 }
 
-/// The built-in roots as they are here, and the config's, which win.
+/// Returns the built-in roots as they are here, and the config's, which win.
 fn places(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Places {
     let work_dir = work_dir(workspace, config, invocation);
-    let variable = |name: &str| {
-        invocation
-            .variables
-            .iter()
-            .find(|(known, _)| known == name)
-            .and_then(|(_, value)| value.to_str())
-    };
+    let variable = |name| invocation.variable(name)?.to_str();
     let built_in = [
         (BuiltInRoot::Work, work_dir.as_deref()),
         (BuiltInRoot::Home, variable("HOME")),

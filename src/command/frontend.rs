@@ -1,7 +1,7 @@
 //! What a command is handed besides its request.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -38,6 +38,10 @@ impl Invocation {
     fn environment(&self) -> BTreeMap<String, String> {
         let text = |os: &OsString| os.to_string_lossy().into_owned();
         self.variables.iter().map(|(name, value)| (text(name), text(value))).collect()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables.iter().find(|(known, _)| known == name).map(|(_, value)| &**value)
     }
 
     pub fn secrets(&self) -> Secrets {

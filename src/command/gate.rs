@@ -5,16 +5,16 @@ use jiff::civil::Date;
 use super::agent::Agent;
 use super::frontend::Frontend;
 use super::gather::Scratch;
-use super::model::replayed;
+use super::model_source::replayed;
 use super::output::folder_lock::FolderLock;
 use super::output::{Target, check_targets};
 use super::plan::{Failure, Plan, files_of};
 use super::record::{Then, record};
-use super::runs::{RunSource, check_roots, recordings, settle, shared_view};
+use super::runs::{RunSource, check_roots, read_all, settle, shared_view};
 use super::settings::Settings;
 use super::waive::{Terms, Waived, waive};
 use crate::bundle::{RawRun, Size};
-use crate::cassette::Model;
+use crate::cassette::ModelSource;
 use crate::config::Config;
 use crate::diagnostic::{NamedText, Problem, Problems, both, problem};
 use crate::gate::{Judgement, Verdict};
@@ -32,8 +32,7 @@ pub fn gate(
     max_size: Size,
 ) -> Result<Judgement, Problems> {
     let base_count = inputs.len() - 1;
-    let (lock, mut bases) =
-        both(read_lock(lock, base_count), recordings(inputs, &config, max_size))?;
+    let (lock, mut bases) = both(read_lock(lock, base_count), read_all(inputs, &config, max_size))?;
     let head = bases.pop().expect("the head is an input");
     Baseline { lock, bases, config }.judge(head, today, None)
 }
@@ -68,11 +67,8 @@ impl Baseline {
             || settle(head, view, &config),
         );
         // A head with no trace is compared with no line of such a lock, and is inconclusive for that.
-        check_roots(
-            &config,
-            if view == View::of(&head.compared) { lock.as_ref() } else { None },
-            &head,
-        )?;
+        let is_compared = view == View::of(&head.compared);
+        check_roots(&config, if is_compared { lock.as_ref() } else { None }, &head)?;
         let (known, lock) =
             lock.map_or((known, None), |lock| (lock.footprint, Some(lock.landmarks)));
         let verdict = Verdict::default();
@@ -80,7 +76,7 @@ impl Baseline {
     }
 }
 
-/// The lock, unless there are bases.
+/// Returns the lock, unless there are bases.
 fn read_lock(file: Option<&NamedText>, base_count: usize) -> Result<Option<Lock>, Problems> {
     match file {
         _ if base_count > 0 => Ok(None),
@@ -159,21 +155,14 @@ fn record_and_judge(
             let (name, file) = settings.cassette(path)?;
             replayed(&name, file)?
         }
-        _ => Model::Live,
+        _ => ModelSource::Live,
     };
-    let (lock, bases) = both(
-        read_lock(settings.lock.as_ref(), bases.len()),
-        recordings(bases, &config, plan.max_size),
-    )?;
-    record(
-        &agent,
-        &model,
-        head.origin.path.as_deref().expect("the head has a place"),
-        Then::GoOn,
-        front,
-    )?;
+    let lock = read_lock(settings.lock.as_ref(), bases.len());
+    let (lock, bases) = both(lock, read_all(bases, &config, plan.max_size))?;
+    let path = head.origin.path.as_deref().expect("the head has a place");
+    record(&agent, &model, path, Then::GoOn, front)?;
     plan.begin(None, front)?;
-    let head = recordings(&[head], &config, plan.max_size)?.remove(0);
+    let head = read_all(&[head], &config, plan.max_size)?.remove(0);
     Ok((settings, Baseline { lock, bases, config }.judge(head, plan.today, Some(record_again))?))
 }
 
@@ -210,13 +199,9 @@ fn read_settings(
             Some(name) => format!("Write it with `assay-diff baseline --scenario {name}`."),
             None => format!("Give `--scenario` with one of: {}.", names.join(", ")),
         };
-        return Err(problem!(
-            NoBase,
-            "there is no BASE, and no {} to stand for one",
-            plan.workspace.lock
-        )
-        .help(help)
-        .into());
+        let lock = &plan.workspace.lock;
+        let problem = problem!(NoBase, "there is no BASE, and no {lock} to stand for one");
+        return Err(problem.help(help).into());
     }
     Ok((settings, config))
 }

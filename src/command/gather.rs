@@ -8,12 +8,12 @@ use camino::Utf8PathBuf;
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::model::{NewCassette, model_of};
+use super::model_source::{NewCassette, model_of};
 use super::output::unwritable;
 use super::record::{Ended, Then, no_cassette, record};
-use super::runs::{RunSource, recordings, settle};
+use super::runs::{RunSource, read_all, settle};
 use crate::bundle::{Origin, Size};
-use crate::cassette::Model;
+use crate::cassette::ModelSource;
 use crate::config::Config;
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::gate::left_undone;
@@ -56,31 +56,24 @@ impl Runs {
         let scratch = Scratch::new(&front.invocation().temp_dir)?;
         let command = front.invocation().shell_line(&agent.command_words()).text;
         let command = printable(&command);
-        let run = |name: &str, model: &Model, is_first: bool| {
+        let run = |name: &str, model: &ModelSource, is_first: bool| {
             let origin = scratch.place(name)?;
-            let ended = record(
-                &Agent { has_run: !is_first, ..agent.clone() },
-                model,
-                origin.path.as_deref().expect("a place has a path"),
-                Then::GoOn,
-                front,
-            )?;
+            let agent = Agent { has_run: !is_first, ..agent.clone() };
+            let path = origin.path.as_deref().expect("a place has a path");
+            let mut ended = record(&agent, model, path, Then::GoOn, front)?;
             if !ended.succeeded {
-                return Err([
-                    vec![failed_run(name, is_first, &command, &ended)],
-                    unless_timed_out(ended),
-                ]
-                .concat());
+                // The first problem speaks of a timeout already.
+                ended.shortfalls.retain(|problem| problem.code != Code::RunTimeout);
+                ended.shortfalls.insert(0, failed_run(name, is_first, &command, &ended));
+                return Err(ended.shortfalls);
             }
             Ok((input(origin), ended))
         };
 
         let (mut model, mut live, mut cassette) = (model_of(agent, front)?, None, None);
-        if let Some(path) = agent.options.cassette.as_deref().filter(|_| agent.live) {
-            front.note(&format!(
-                "running `{command}` under the real model, to record {}",
-                printable(path.as_str())
-            ));
+        if let Some(path) = agent.cassette_to_record() {
+            let name = printable(path.as_str());
+            front.note(&format!("running `{command}` under the real model, to record {name}"));
             let (input, ended) = run("the live run", &model, true)?;
             let recorded = ended
                 .cassette
@@ -95,7 +88,7 @@ impl Runs {
             2 => "twice".to_owned(),
             count => format!("{count} times"),
         };
-        let how = if matches!(model, Model::Replayed { .. }) {
+        let how = if matches!(model, ModelSource::Replayed { .. }) {
             "under the cassette, with its tools for real"
         } else {
             "for real"
@@ -119,9 +112,8 @@ impl Runs {
 fn check_replay(inputs: [RunSource; 2], max_size: Size) -> Result<(), Problems> {
     const SHOWN: usize = 10;
     let config = Config::default();
-    let runs = recordings(&inputs, &config, max_size)?
-        .into_iter()
-        .map(|it| settle(it, View::Full, &config));
+    let runs =
+        read_all(&inputs, &config, max_size)?.into_iter().map(|it| settle(it, View::Full, &config));
     let runs = Vec::from_iter(runs);
     let undone = left_undone(&runs[0], &runs[1]);
     // One that went astray is refused for that, which says more.
@@ -135,11 +127,6 @@ fn check_replay(inputs: [RunSource; 2], max_size: Size) -> Result<(), Problems> 
         .help(format!("Only the live run did {}:", plural(undone.len(), "thing")))
         .help_lines(listed);
     Err(problem.help_lines(Code::ReplayDidLess.remedy().lines().map(str::to_owned)).into())
-}
-
-/// The recorder's own account of a failed run, unless that only repeats its timeout.
-fn unless_timed_out(ended: Ended) -> Problems {
-    ended.shortfalls.into_iter().filter(|problem| problem.code != Code::RunTimeout).collect()
 }
 
 fn failed_run(name: &str, is_first: bool, command: &str, ended: &Ended) -> Problem {

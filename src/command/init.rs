@@ -7,7 +7,7 @@ use super::agent::Agent;
 use super::baseline::{BaselineOptions, RefusedRun, baseline};
 use super::frontend::{Frontend, Invocation};
 use super::gather::Runs;
-use super::model::NewCassette;
+use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::output::{settled, unwritable};
 use super::runs::{self, declare, settle, shared_view};
@@ -17,7 +17,7 @@ use super::workflow::{check_place, workflow};
 use crate::bundle::{RawRun, Size};
 use crate::config::waiver::append_text;
 use crate::config::{CONFIG_FILE, Config, Scenario};
-use crate::diagnostic::{Code, NamedText, Problem, Problems};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, unless};
 use crate::encoding::encode_like;
 use crate::gate::unsoundness;
 use crate::lock::lock_file;
@@ -66,27 +66,20 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
     let &InitRequest { config: ref path, today, max_size, .. } = request;
     let (given, invocation) = (request.runs.agent.as_ref(), front.invocation());
     let workflow = |config: &Config| {
-        let agent = given.filter(|_| request.scenario.is_none());
-        request
-            .workflow
-            .then(|| workflow(agent, config, request.unusual_config(), invocation))
-            .transpose()
+        let agent = if request.scenario.is_none() { given } else { None };
+        let make = || workflow(agent, config, request.unusual_config(), invocation);
+        request.workflow.then(make).transpose()
     };
     if request.workflow {
         check_place()?;
         if given.is_none() || (is_there(path) && is_there(&request.lock())) {
-            return Ok(Initialized {
-                workflow: workflow(&request.existing()?)?,
-                ..Initialized::default()
-            });
+            let workflow = workflow(&request.existing()?)?;
+            return Ok(Initialized { workflow, ..Initialized::default() });
         }
     }
     request.check_places(invocation)?;
-    let scenario = request
-        .scenario
-        .as_deref()
-        .map(|name| scenario_of(name, given, path, invocation))
-        .transpose()?;
+    let scenario = request.scenario.as_ref().map(|it| scenario_of(it, given, path, invocation));
+    let scenario = scenario.transpose()?;
     let folder = Some(path.with_file_name(""))
         .filter(|folder| scenario.is_some() && !folder.as_str().is_empty());
     let agent =
@@ -99,15 +92,14 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
 
     let no_config = Config::default();
     front.begin("reading runs");
-    let recordings = runs::recordings(&gathered.inputs, &no_config, max_size)?;
-    let runs =
-        Vec::from_iter(recordings.iter().map(|it| settle(it.clone(), View::Full, &no_config)));
+    let raw_runs = runs::read_all(&gathered.inputs, &no_config, max_size)?;
+    let runs = Vec::from_iter(raw_runs.iter().map(|it| settle(it.clone(), View::Full, &no_config)));
     front.warn(&runs::warnings(&runs));
-    for run in runs.iter().filter(|_| agent.is_none()) {
-        front.findings(&unsoundness(run, &no_config), run, &no_config);
+    if agent.is_none() {
+        runs.iter().for_each(|run| front.findings(&unsoundness(run, &no_config), run, &no_config));
     }
     front.begin("comparing runs");
-    let (proposal, config) = request.propose(scenario.as_ref(), recordings, &runs)?;
+    let (proposal, config) = request.propose(scenario.as_ref(), raw_runs, &runs)?;
     done.proposal = Some(proposal);
     if agent.is_none() {
         return Ok(done);
@@ -128,24 +120,20 @@ impl InitRequest {
         self.config.with_file_name(lock_file(self.scenario.as_deref()))
     }
 
-    /// The config's path, unless it is the one that commands find by themselves.
+    /// Returns the config's path, unless it is the one that commands find by themselves.
     fn unusual_config(&self) -> Option<&str> {
         Some(self.config.as_str()).filter(|path| *path != CONFIG_FILE)
     }
 
-    /// What a command needs to find this config, and to run this agent. A cassette is then replayed.
+    /// Returns what a command needs to find this config, and to run this agent. A cassette is then replayed.
     pub fn arguments(&self) -> Vec<String> {
-        let config = self
-            .unusual_config()
-            .into_iter()
-            .flat_map(|path| ["--config", path])
-            .map(str::to_owned);
+        let config = self.unusual_config().map(|path| ["--config", path].map(str::to_owned));
         let agent = match (&self.scenario, &self.runs.agent) {
             (Some(name), _) => vec!["--scenario".to_owned(), name.clone()],
             (None, Some(agent)) => Agent { live: false, ..agent.clone() }.arguments(),
             (None, None) => Vec::new(),
         };
-        config.chain(agent).collect()
+        config.into_iter().flatten().chain(agent).collect()
     }
 
     fn existing(&self) -> Result<Config, Problems> {
@@ -158,28 +146,23 @@ impl InitRequest {
         let taken = |path: &Utf8Path| is_there(path).then(|| format!("{path} already exists"));
         let (in_config, what) = match &self.scenario {
             Some(name) => {
-                let has_it =
-                    self.existing()?.scenarios.iter().any(|scenario| scenario.name == *name);
-                (
-                    has_it.then(|| format!("{} already has the scenario `{name}`", self.config)),
-                    "the scenario's table",
-                )
+                let has_it = self.existing()?.scenarios.iter().any(|it| it.name == *name);
+                let message = format!("{} already has the scenario `{name}`", self.config);
+                (has_it.then_some(message), "the scenario's table")
             }
             None => (taken(&self.config), "the config"),
         };
-        let runs_agent = self.runs.agent.is_some();
-        let Some(message) = in_config.or(taken(&self.lock()).filter(|_| runs_agent)) else {
-            return Ok(());
-        };
-        let again = [
-            format!("To start afresh, delete {what} and the lock. To write only the lock again:"),
-            format!(
-                "  assay-diff baseline --runs 2 {}",
-                printable(&invocation.shell_line(&self.arguments()).text)
-            ),
-        ];
-        Err(Problem::new(Code::ConfigExists, message)
-            .help_lines(again.into_iter().filter(|_| runs_agent))
+        let exists = |message| Problem::new(Code::ConfigExists, message);
+        if self.runs.agent.is_none() {
+            return unless(Vec::from_iter(in_config.map(exists)), ());
+        }
+        let Some(message) = in_config.or(taken(&self.lock())) else { return Ok(()) };
+        let arguments = invocation.shell_line(&self.arguments()).text;
+        Err(exists(message)
+            .help(format!(
+                "To start afresh, delete {what} and the lock. To write only the lock again:"
+            ))
+            .help(format!("  assay-diff baseline --runs 2 {}", printable(&arguments)))
             .into())
     }
 
@@ -187,7 +170,7 @@ impl InitRequest {
     fn propose(
         &self,
         scenario: Option<&Scenario>,
-        recordings: Vec<RawRun>,
+        raw_runs: Vec<RawRun>,
         unrooted: &[Run],
     ) -> Result<(Proposal, Config), Problems> {
         let roots = propose_roots(unrooted);
@@ -199,10 +182,8 @@ impl InitRequest {
                 }
                 None => proposal::config(&roots, floor),
             };
-            Config::read_for(
-                Some(NamedText { name: self.config.to_string(), text }),
-                self.scenario.as_deref(),
-            )
+            let file = NamedText { name: self.config.to_string(), text };
+            Config::read_for(Some(file), self.scenario.as_deref())
         };
         // What varies is measured under the roots and presets, just as the gate will read them.
         let agent = self.runs.agent.as_ref();
@@ -210,12 +191,12 @@ impl InitRequest {
             || unrooted.iter().any(|run| run.replay.is_none());
         let bare = NoiseFloor { presets: presets(unrooted, is_live), ..NoiseFloor::default() };
         let before_rules = config_with(&bare)?;
-        let view = shared_view(&recordings);
+        let view = shared_view(&raw_runs);
         let mut runs = Vec::new();
-        for recording in recordings {
-            let given = Declaration { prefix: None, ..recording.declared };
-            let declared = declare(&recording.info, &given, &before_rules)?;
-            runs.push(settle(RawRun { declared, ..recording }, view, &before_rules));
+        for raw in raw_runs {
+            let given = Declaration { prefix: None, ..raw.declared };
+            let declared = declare(&raw.info, &given, &before_rules)?;
+            runs.push(settle(RawRun { declared, ..raw }, view, &before_rules));
         }
         let mut floor =
             noise_floor(&runs, Policy::without_base(&before_rules, self.today), bare.presets);

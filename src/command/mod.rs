@@ -13,7 +13,7 @@ pub mod frontend;
 pub mod gate;
 pub mod gather;
 pub mod init;
-pub mod model;
+pub mod model_source;
 pub mod output;
 pub mod plan;
 pub mod receipt;

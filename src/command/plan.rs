@@ -48,22 +48,16 @@ impl Plan {
         if self.receipt.is_some()
             && let Some(path) = self.inputs.iter().find_map(|input| input.origin.stream())
         {
-            return Err(problem!(
-                NoReceipt,
-                "`{path}` is stdin or a pipe, so a receipt could not find it again"
-            )
-            .into());
+            let why = "so a receipt could not find it again";
+            return Err(problem!(NoReceipt, "`{path}` is stdin or a pipe, {why}").into());
         }
         front.begin("reading and comparing");
         Ok(())
     }
 }
 
-/// Every file that reading a run may open.
+/// Returns every file that reading a run may open.
 pub fn files_of(RunSource { origin, .. }: &RunSource) -> impl Iterator<Item = Utf8PathBuf> {
-    let bundle = origin
-        .path
-        .iter()
-        .flat_map(|path| Member::spellings().map(|member| path.join(member)).chain([path.clone()]));
-    bundle.chain(origin.loose.iter().map(|(_, path)| path.clone()))
+    let members = origin.path.iter().flat_map(|path| Member::spellings().map(|it| path.join(it)));
+    members.chain(origin.path.clone()).chain(origin.loose.iter().map(|(_, path)| path.clone()))
 }

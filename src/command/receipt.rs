@@ -31,14 +31,14 @@ pub struct Performed<'a> {
 impl<'a> Performed<'a> {
     pub fn diff(diffed: &'a Diffed, status: Status, config: &'a Config, json: &Validated) -> Self {
         let (job, runs) = match diffed {
-            Diffed::V0 { projection, declared } => (
-                if projection.runtimes.is_some() {
-                    Job::CrossRuntimeDiff
-                } else {
-                    Job::SameRuntimeDiff
-                },
-                [&projection.base, &projection.head].into_iter().zip(declared.iter()).collect(),
-            ),
+            Diffed::V0 { projection, declared } => {
+                let runs = [&projection.base, &projection.head].into_iter().zip(&**declared);
+                let is_cross = projection.runtimes.is_some();
+                (
+                    if is_cross { Job::CrossRuntimeDiff } else { Job::SameRuntimeDiff },
+                    runs.collect(),
+                )
+            }
             Diffed::V1(runs) => {
                 (Job::Diff, runs.iter().map(|run| (&run.info, &run.declared)).collect())
             }
@@ -48,22 +48,10 @@ impl<'a> Performed<'a> {
     }
 
     pub fn gate(judgement: &'a Judgement, lock: Option<&'a NamedText>, json: &Validated) -> Self {
-        let runs = judgement
-            .bases
-            .iter()
-            .chain([&judgement.head])
-            .map(|run| (&run.info, &run.declared))
-            .collect();
-        let (answer, lock) =
-            (Answer::Gate(judgement.verdict.outcome()), lock.filter(|_| judgement.lock.is_some()));
-        Self {
-            job: Job::Gate,
-            answer,
-            runs,
-            config: &judgement.config,
-            lock,
-            digests: ResultDigests::of(Job::Gate, &json.to_vec()),
-        }
+        let Judgement { verdict, bases, head, config, .. } = judgement;
+        let runs = bases.iter().chain([head]).map(|run| (&run.info, &run.declared)).collect();
+        let (job, answer) = (Job::Gate, Answer::Gate(verdict.outcome()));
+        Self { job, answer, runs, config, lock, digests: ResultDigests::of(job, &json.to_vec()) }
     }
 }
 
@@ -121,7 +109,7 @@ pub(super) fn resolved(run: &RunInfo, declared: &Declaration) -> Resolved {
     }
 }
 
-/// The way from a receipt's directory to `path`, with `/` on every system.
+/// Returns the way from a receipt's directory to `path`, with `/` on every system.
 fn relative_to(receipt: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Problem> {
     // Links among the folders are followed, since `..` would follow them. The last name is kept.
     let folder = |path: &Utf8Path| {
@@ -135,16 +123,17 @@ fn relative_to(receipt: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Probl
     };
     let to = to.map_err(|error| Problem::unreadable(path, error))?;
     // On Windows, no relative path leads to another drive.
-    let way =
-        pathdiff::diff_utf8_paths(&to, &from).filter(|_| from.iter().next() == to.iter().next());
-    Ok(match way {
+    if from.iter().next() != to.iter().next() {
+        return Ok(to);
+    }
+    Ok(match pathdiff::diff_utf8_paths(&to, &from) {
         Some(way) if way.as_str().is_empty() => ".".into(),
         Some(way) => way.iter().collect::<Vec<_>>().join("/").into(),
         None => to,
     })
 }
 
-/// The arguments as they were typed, without those of an agent that was recorded.
+/// Returns the arguments as they were typed, without those of an agent that was recorded.
 fn own_arguments(words: &[String]) -> &[String] {
     match words.iter().position(|word| word == "--") {
         Some(at) if words[..at].iter().any(|word| word == "--record") => {

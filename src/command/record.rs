@@ -2,15 +2,15 @@
 
 use std::io::Write;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::model::{NewCassette, model_of};
+use super::model_source::{NewCassette, model_of};
 use super::output::staged::Staged;
 use super::output::{Target, check_targets, unwritable};
 use super::settings::workspace::Workspace;
-use crate::cassette::{Cassette, Model};
+use crate::cassette::{Cassette, ModelSource};
 use crate::diagnostic::{Problem, Problems, problem};
 use crate::text::printable;
 
@@ -33,16 +33,11 @@ pub struct Ended {
     pub cassette: Option<Cassette>,
 }
 
-pub struct RecordRequest {
-    pub agent: Agent,
-    /// Only for a scenario.
-    pub workspace: Option<Workspace>,
-    pub output: Utf8PathBuf,
-}
-
-/// The command's own exit status.
+/// Returns the command's own exit status. Only a scenario has a workspace.
 pub fn run(
-    RecordRequest { agent, workspace, output }: &RecordRequest,
+    agent: &Agent,
+    workspace: Option<&Workspace>,
+    output: &Utf8Path,
     front: &dyn Frontend,
 ) -> Result<u8, Problems> {
     let agent = match workspace {
@@ -52,20 +47,18 @@ pub fn run(
         None => agent.check().map(|()| agent.clone())?,
     };
     let path = agent.options.cassette.as_deref();
-    let read = workspace.iter().flat_map(Workspace::files).chain(path.map(Utf8Path::to_owned));
+    let read = workspace.into_iter().flat_map(Workspace::files).chain(path.map(Utf8Path::to_owned));
     check_targets([&Target::new(output)], &Vec::from_iter(read))?;
     let ended = record(&agent, &model_of(&agent, front)?, output, Then::Exit, front)?;
     front.warn(&ended.shortfalls);
-    match (path.filter(|_| agent.live), &ended.cassette) {
+    match (agent.cassette_to_record(), &ended.cassette) {
         (None, _) => {}
         (Some(path), None) if ended.status == 0 => return Err(no_cassette(path).into()),
         (Some(path), None) => front.warn(&[no_cassette(path)]),
         (Some(path), Some(cassette)) => {
             let (new, _) = NewCassette::of(path, cassette)?;
             let file = Staged::beside(path)?;
-            file.content()
-                .write_all(new.text.as_bytes())
-                .map_err(|error| unwritable(path, &error))?;
+            file.content().write_all(new.text.as_bytes()).map_err(|it| unwritable(path, &it))?;
             file.commit()?;
             front.note(&format!("wrote the cassette {}", printable(path.as_str())));
         }
@@ -84,7 +77,7 @@ pub fn no_cassette(path: &Utf8Path) -> Problem {
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub fn record(
     _: &Agent,
-    _: &Model,
+    _: &ModelSource,
     _: &Utf8Path,
     _: Then,
     front: &dyn Frontend,
@@ -104,7 +97,6 @@ pub use linux::record;
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux {
-    use std::ffi::OsStr;
     use std::hash::BuildHasher;
     use std::io::stdin;
     use std::path::{Path, PathBuf};
@@ -112,8 +104,8 @@ mod linux {
 
     use rustix::fs::{SeekFrom, seek};
 
-    use super::{Agent, Ended, Frontend, Model, Problem, Problems, Then, Utf8Path, problem};
-    use crate::command::before;
+    use super::{Agent, Ended, Frontend, ModelSource, Problem, Problems, Then, Utf8Path, problem};
+    use crate::command::before::run_with_before;
     use crate::command::frontend::Invocation;
     use crate::command::output::staged::Staged;
     use crate::command::output::{Target, open_stream, unwritable};
@@ -125,7 +117,7 @@ mod linux {
 
     pub fn record(
         agent: &Agent,
-        model: &Model,
+        model: &ModelSource,
         output: &Utf8Path,
         then: Then,
         front: &dyn Frontend,
@@ -142,7 +134,7 @@ mod linux {
             Target::File(path) => Staged::beside(path).map(|_| None)?,
         };
         let (signals, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
-        let recording = before::then(agent, front, || {
+        let recording = run_with_before(agent, front, || {
             let request = request(agent, model, then, front.invocation())?;
             record::record(request, |note| front.note(note))
         })?;
@@ -151,11 +143,8 @@ mod linux {
         if let Some(note) = recording.note_on_daemons() {
             front.note(&printable(&note));
         }
-        let shortfalls = recording
-            .shortfalls
-            .iter()
-            .map(|it| Problem::new(it.cause.code(), &it.detail))
-            .collect();
+        let shortfalls = recording.shortfalls.iter();
+        let shortfalls = shortfalls.map(|it| Problem::new(it.cause.code(), &it.detail)).collect();
         if let Some(stream) = stream {
             recording.write(stream).map_err(fail)?;
         } else {
@@ -175,7 +164,7 @@ mod linux {
 
     fn request(
         agent: &Agent,
-        model: &Model,
+        model: &ModelSource,
         then: Then,
         invocation: &Invocation,
     ) -> Result<Request, Problem> {
@@ -192,11 +181,11 @@ mod linux {
         let work_dir =
             real(options.work_dir.as_deref().or(agent.folder.as_deref()).unwrap_or(".".into()));
         let mut environment = invocation.variables.clone();
-        for ((_, value), folder) in
-            environment.iter_mut().filter(|(name, _)| name == "PWD").zip(&folder)
-        {
+        let working_dir = environment.iter_mut().find(|(name, _)| name == "PWD");
+        if let Some(((_, value), folder)) = working_dir.zip(folder.as_ref()) {
             *value = folder.into();
         }
+        let gate_files = agent.gate_files.iter().chain(&options.cassette);
         // A scenario's command is not among our own arguments.
         let mut secrets = invocation.secrets();
         secrets.learn_command(&agent.command_words());
@@ -205,11 +194,7 @@ mod linux {
         let shim = |name| Runtime::parse(name).map_or(name, |runtime| runtime.shim()).to_owned();
         Ok(Request {
             run_id: format!("run_{}_{random:08x}", now.strftime("%Y%m%dT%H%M%SZ")),
-            program: find_program(
-                &agent.command[0],
-                folder.as_ref().unwrap_or(current_dir),
-                invocation,
-            )?,
+            program: find_program(agent, folder.as_ref().unwrap_or(current_dir), invocation)?,
             command: agent.command.clone(),
             environment,
             folder,
@@ -219,12 +204,7 @@ mod linux {
             secrets,
             relayed: options.relay.clone(),
             model: model.clone(),
-            gate_files: agent
-                .gate_files
-                .iter()
-                .chain(&options.cassette)
-                .map(|path| real(path))
-                .collect(),
+            gate_files: gate_files.map(|path| real(path)).collect(),
             limits: TimeLimits {
                 timeout: options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero()),
                 linger: options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0),
@@ -236,12 +216,11 @@ mod linux {
     }
 
     fn find_program(
-        program: &OsStr,
+        agent: &Agent,
         here: &Path,
         invocation: &Invocation,
     ) -> Result<PathBuf, Problem> {
-        let path =
-            invocation.variables.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path);
+        let (program, path) = (&agent.command[0], invocation.variable("PATH"));
         let found = which::which_in(program, path, here).map_err(|_| {
             // A whole command line may have been given as one word.
             let name = invocation.mask().apply_to_command(&[program.display().to_string()]).concat();

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::bundle::{Bundle, Origin, RawRun, ReadFor, Reader, Size};
-use crate::config::Config;
+use crate::config::{Config, check_prefix};
 use crate::diagnostic::{Problem, Problems, problem, unless};
 use crate::lock::Lock;
 use crate::parallel::side_by_side;
-use crate::run::{
-    BuiltInRoot, Declaration, Roots, Run, RunInfo, Runtime, View, WORK, check_prefix,
-};
+use crate::run::{BuiltInRoot, Declaration, Roots, Run, RunInfo, Runtime, View, WORK};
 use crate::text::Word;
 
 /// A bundle, with what flags and the environment declare about it.
@@ -39,24 +37,25 @@ pub(super) fn read_each<T: Send>(
 }
 
 /// Reads bundles whole, and declares each under the config.
-pub fn recordings(
+pub fn read_all(
     inputs: &[RunSource],
     config: &Config,
     max_size: Size,
 ) -> Result<Vec<RawRun>, Problems> {
     let reader = Reader { purpose: ReadFor::Gate, max_size, skim: false };
-    let read =
-        |index: usize| recording(reader.read(&inputs[index].origin)?, &inputs[index].given, config);
+    let read = |index: usize| {
+        declared_run(reader.read(&inputs[index].origin)?, &inputs[index].given, config)
+    };
     all_or_problems(read_each(inputs, read)?)
 }
 
-pub(super) fn recording(
+pub(super) fn declared_run(
     bundle: Bundle,
     given: &Declaration,
     config: &Config,
 ) -> Result<RawRun, Problems> {
     let declared = declare(&bundle.info, given, config)?;
-    Ok(bundle.into_recording(declared))
+    Ok(bundle.into_raw_run(declared))
 }
 
 pub(super) fn declare(
@@ -81,15 +80,15 @@ pub(super) fn all_or_problems<T>(results: Vec<Result<T, Problems>>) -> Result<Ve
 }
 
 /// The fullest view that all of these have.
-pub(super) fn shared_view(recordings: &[RawRun]) -> View {
-    recordings.iter().map(RawRun::view).min().unwrap_or(View::Full)
+pub(super) fn shared_view(raw_runs: &[RawRun]) -> View {
+    raw_runs.iter().map(RawRun::view).min().unwrap_or(View::Full)
 }
 
 /// The run under a config's roots, in this view unless it has only a lesser one.
-pub(super) fn settle(recording: RawRun, view: View, config: &Config) -> Run {
-    log::debug!("read {} as the run {}", recording.info.name, recording.info.id);
-    let roots = config.roots(&recording.declared, &recording.info.id);
-    recording.into_run(view, roots, &config.ports)
+pub(super) fn settle(raw: RawRun, view: View, config: &Config) -> Run {
+    log::debug!("read {} as the run {}", raw.info.name, raw.info.id);
+    let roots = config.roots(&raw.declared, &raw.info.id);
+    raw.into_run(view, roots, &config.ports)
 }
 
 /// What was odd about these runs' bundles, though they could be read.

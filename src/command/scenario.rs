@@ -23,12 +23,7 @@ pub fn scenario_of(
         return Err(problem!(Usage, "`init --scenario` needs the agent's command, or bundles")
             .help("End with `--record -- python agent.py`."));
     }
-    if agent
-        .options
-        .before
-        .as_ref()
-        .is_some_and(|line| invocation.mask().apply(line) != line.as_str())
-    {
+    if agent.options.before.iter().any(|line| invocation.mask().apply(line) != line.as_str()) {
         return Err(problem!(Usage, "`--before` holds a secret, which the config would keep")
             .help("Put the line in single quotes, with \"$NAME\" in place of the secret."));
     }
@@ -42,23 +37,15 @@ pub fn scenario_of(
         if way.as_str().is_empty() { ".".into() } else { way }
     });
     options.relay = options.relay.iter().map(|relayed| with_its_url(relayed, invocation)).collect();
-    Ok(Scenario {
-        name: name.to_owned(),
-        run: Some(invocation.shell_line(&agent.command_words()).text),
-        options,
-    })
+    let run = Some(invocation.shell_line(&agent.command_words()).text);
+    Ok(Scenario { name: name.to_owned(), run, options })
 }
 
 /// With its URL, the scenario needs no variable. Credentials are left for a live run's variable to give.
 fn with_its_url(Relayed { variable, url }: &Relayed, invocation: &Invocation) -> Relayed {
-    let held = invocation
-        .variables
-        .iter()
-        .find(|(name, value)| name == variable.as_str() && !value.is_empty());
-    let url = url
-        .clone()
-        .or(held.map(|(_, url)| url.to_string_lossy().trim().to_owned()))
-        .or(Provider::of(variable).map(Provider::url));
+    let held = invocation.variable(variable).filter(|url| !url.is_empty());
+    let held = held.map(|url| url.to_string_lossy().trim().to_owned());
+    let url = url.clone().or(held).or(Provider::of(variable).map(Provider::url));
     let public = url.and_then(|url| {
         let (scheme, rest) = url.split_once("://")?;
         let (server, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));

@@ -11,12 +11,12 @@ use super::receipt::{Performed, resolved};
 use super::runs::RunSource;
 use super::settings::workspace::read_text;
 use crate::bundle::{Origin, Reader, Size};
-use crate::config::Config;
+use crate::config::{Config, Declarable};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::document::receipt::{Job, Receipt, ReceiptVersion, StoredRun, StoredSetting};
 use crate::document::{self, ResultDigests, Schema};
 use crate::encoding::decode;
-use crate::run::{Declarable, Declaration, Provenance, Side};
+use crate::run::{Declaration, Provenance, Side};
 use crate::validate::check_receipt;
 
 pub struct Verification {
@@ -46,7 +46,7 @@ pub fn run(path: &Utf8Path, front: &dyn Frontend) -> Result<Verification, Proble
     Ok(Verification { stored_result: stored_result(&receipt, folder), receipt, mismatches })
 }
 
-/// What does not match.
+/// Returns what does not match.
 fn verify(receipt: &Receipt, folder: &Utf8Path) -> Result<Problems, Problems> {
     let sides = receipt.bases.iter().map(|_| Side::Base).chain([Side::Head]);
     let inputs: Vec<_> =
@@ -112,7 +112,7 @@ fn input(side: Side, stored: &StoredRun, folder: &Utf8Path) -> RunSource {
     RunSource { origin, given: Declaration { runtime, prefix } }
 }
 
-/// The bundle at `path`, or beside it under the name that packing or unpacking gave it.
+/// Returns the bundle at `path`, or beside it under the name that packing or unpacking gave it.
 fn repacked(path: Utf8PathBuf) -> Utf8PathBuf {
     const ENDINGS: [&str; 5] = [".tar.gz", ".tgz", ".tar", ".zip", ""];
     let stem =
@@ -193,22 +193,17 @@ fn repeat(receipt: &Receipt, inputs: &[RunSource]) -> Result<Problems, Problems>
 fn compare(receipt: &Receipt, performed: &Performed) -> Problems {
     let stated = &receipt.result;
     let mut runs = performed.runs.iter().zip(receipt.inputs());
-    let how =
-        match runs.find(|((run, declared), stored)| resolved(run, declared) != stored.resolved) {
-            _ if performed.answer != stated.outcome => {
-                format!("it has {}, and the receipt says {}", performed.answer, stated.outcome)
-            }
-            _ if !says_the_same(performed.digests, receipt) => {
-                format!(
-                    "it still has {}, but not the content that the receipt has a digest of",
-                    performed.answer
-                )
-            }
-            Some(((run, _), _)) => {
-                format!("{} has another run id, runtime or prefix than the receipt says", run.name)
-            }
-            None => return Vec::new(),
-        };
+    let other = runs.find(|((run, declared), stored)| resolved(run, declared) != stored.resolved);
+    let answer = performed.answer;
+    let how = if answer != stated.outcome {
+        format!("it has {answer}, and the receipt says {}", stated.outcome)
+    } else if !says_the_same(performed.digests, receipt) {
+        format!("it still has {answer}, but not the content that the receipt has a digest of")
+    } else if let Some(((run, _), _)) = other {
+        format!("{} has another run id, runtime or prefix than the receipt says", run.name)
+    } else {
+        return Vec::new();
+    };
     let (then, now) = (&receipt.tool_version, env!("CARGO_PKG_VERSION"));
     let versions = (then != now).then(|| {
         format!("The receipt is from assay-diff {then}, and this is {now}. Try that version.")

@@ -6,9 +6,9 @@ use super::agent::Agent;
 use super::frontend::Invocation;
 use super::output::unwritable;
 use super::settings::workspace::is_there;
-use crate::config::{Config, Relayed, RunOptions};
+use crate::config::{Config, Relayed, RunOptions, Scenario};
 use crate::diagnostic::{Problem, problem};
-use crate::report::workflow::{Job, WORKFLOW_FILE, Workflow};
+use crate::report::workflow::{WORKFLOW_FILE, Workflow, WorkflowJob};
 
 pub fn check_place() -> Result<(), Problem> {
     if is_there(WORKFLOW_FILE.as_ref()) {
@@ -22,7 +22,7 @@ pub fn check_place() -> Result<(), Problem> {
     Ok(())
 }
 
-/// A job for an agent that is no scenario, if there is one, and one for each scenario. It also makes
+/// Returns a job for an agent that is no scenario, if there is one, and one for each scenario. It also makes
 /// the workflow's folder. `path` is the config's, unless commands find it by themselves.
 pub fn workflow(
     agent: Option<&Agent>,
@@ -34,22 +34,19 @@ pub fn workflow(
     let own = agent.map(|agent| {
         // A URL with a secret in it has to come from the job's environment.
         let is_public = |url: &String| invocation.mask().apply(url) == url.as_str();
-        let relay = agent
-            .options
-            .relay
-            .iter()
-            .cloned()
-            .map(|it| Relayed { url: it.url.filter(is_public), ..it });
+        let relay = agent.options.relay.iter().cloned();
+        let relay = relay.map(|it| Relayed { url: it.url.filter(is_public), ..it });
         let options = RunOptions { relay: relay.collect(), ..agent.options.clone() };
-        Job { scenario: None, run: invocation.shell_line(&agent.command_words()).text, options }
+        WorkflowJob {
+            scenario: None,
+            run: invocation.shell_line(&agent.command_words()).text,
+            options,
+        }
     });
-    let scenarios = config.scenarios.iter().filter_map(|scenario| {
-        Some(Job {
-            scenario: Some(scenario.name.clone()),
-            run: scenario.run.clone()?,
-            options: scenario.options.clone(),
-        })
-    });
+    let scenarios =
+        config.scenarios.iter().cloned().filter_map(|Scenario { name, run, options }| {
+            Some(WorkflowJob { scenario: Some(name), run: run?, options })
+        });
     let jobs = Vec::from_iter(own.into_iter().chain(scenarios));
     if jobs.is_empty() {
         return Err(problem!(Usage, "`--workflow` needs `--record`, or a config with a scenario"));

@@ -217,7 +217,7 @@ fn omitted(
     // The trace keeps what is sensitive, and does not look at the folders above the work dir.
     let is_traced = coverage.aspects.contains(&Aspect::Trace);
     let is_omitted = |sample: String| {
-        let path = roots.unroot(&sample).filter(|_| !is_traced).unwrap_or(sample);
+        let path = if is_traced { sample } else { roots.unroot(&sample).unwrap_or(sample) };
         coverage.omitted.includes(&path, access) && !(is_traced && is_sensitive(Kind::Read, &path))
     };
     if syntax != Syntax::File || !samples(glob).into_iter().all(is_omitted) {

@@ -1,8 +1,8 @@
 //! Settles a side's runtime and roots from what was given, the config and the bundle.
 
 use super::{Config, RUN_ID};
-use crate::diagnostic::Located;
-use crate::run::{Declaration, Provenance, Roots, RunInfo, Runtime, Setting, WORK};
+use crate::diagnostic::{Located, Problem, Snippet, problem};
+use crate::run::{Declaration, Provenance, Roots, RunInfo, Runtime, Setting, Side, WORK};
 
 impl Config {
     /// Fills in what flags and the environment left open: from the config, then from the bundle.
@@ -62,4 +62,46 @@ impl Config {
             runtime.and_then(|runtime| self.runtime_roots.get(Runtime::id_for(&runtime.value)));
         self.roots.iter().chain(own.into_iter().flatten())
     }
+}
+
+/// One of the two settings of a side.
+#[derive(Debug, Clone, Copy)]
+pub enum Declarable {
+    Runtime,
+    Prefix,
+}
+
+impl Declarable {
+    pub fn flag(self, side: Side) -> String {
+        match self {
+            Self::Runtime => format!("--{side}-runtime"),
+            Self::Prefix => format!("--{side}-work-dir-prefix"),
+        }
+    }
+
+    pub fn variable(self, side: Side) -> String {
+        self.flag(side).replacen('-', "ASSAY_DIFF", 1).replace('-', "_").to_uppercase()
+    }
+
+    /// A setting that came from outside any file.
+    pub fn given(self, side: Side, value: &str, from: Provenance) -> Setting {
+        let at = match from {
+            Provenance::Environment => {
+                Snippet::of("environment", &(self.variable(side) + "="), value, "")
+            }
+            _ => Snippet::of("command line", &(self.flag(side) + " "), value, ""),
+        };
+        Setting { value: value.to_owned(), from, at }
+    }
+}
+
+/// Checks that a work-dir prefix or root, described as `what`, is absolute and ends in `/`.
+pub fn check_prefix(what: &str, prefix: &str, at: &Snippet) -> Result<(), Problem> {
+    let (fault, help) = match (prefix.starts_with('/'), prefix.ends_with('/')) {
+        (true, true) => return Ok(()),
+        (true, false) => ("does not end in `/`", Some(format!("Write it as `{prefix}/`."))),
+        (false, _) => ("is not absolute", None),
+    };
+    let problem = problem!(BadPrefix, "{what}, `{prefix}`, {fault}");
+    Err(problem.at([at.label(fault)]).help_lines(help))
 }

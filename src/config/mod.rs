@@ -25,6 +25,7 @@ use jiff::civil::Date;
 
 pub use self::blind::BlindSpot;
 pub use self::condition::{Conditions, Only};
+pub use self::declare::{Declarable, check_prefix};
 pub use self::endpoint::{EndpointPattern, Hosts};
 pub use self::glob::{Glob, GlobSet, Strictness, escape_glob};
 use self::matcher::Matcher;
@@ -126,7 +127,7 @@ impl Config {
     /// The config as it holds for one of its scenarios, or outside any.
     pub fn read_for(file: Option<NamedText>, scenario: Option<&str>) -> Result<Self, Problems> {
         let config = Self::read_file(file, scenario)?;
-        let Some(name) = scenario.filter(|_| config.scenario.is_none()) else { return Ok(config) };
+        let (Some(name), None) = (scenario, &config.scenario) else { return Ok(config) };
         let names = config.scenarios.iter().map(|scenario| scenario.name.as_str());
         let others =
             Some(Vec::from_iter(names.clone()).join(", ")).filter(|names| !names.is_empty());

@@ -53,7 +53,7 @@ impl Pattern {
     }
 
     pub fn root(&self) -> Option<&str> {
-        split_root(&self.text).map(|(name, _)| name).filter(|_| self.key.syntax().is_path())
+        if self.key.syntax().is_path() { Some(split_root(&self.text)?.0) } else { None }
     }
 
     pub fn has_wildcard(&self) -> bool {

@@ -8,9 +8,10 @@ use super::pattern::{Role, Shape, samples};
 use super::{
     Conditions, Config, Effect, MAX_ROOTS, PROBLEMS_SHOWN, Pattern, Preset, RUN_ID, RootTable, Rule,
 };
+use crate::config::check_prefix;
 use crate::diagnostic::{Code, Located, Problem, Problems, Source, problem};
 use crate::kind::{Access, RuleKey};
-use crate::run::{BuiltInRoot, EquivalentPorts, Roots, Runtime, check_prefix};
+use crate::run::{BuiltInRoot, EquivalentPorts, Roots, Runtime};
 use crate::text::{Word, did_you_mean};
 
 pub fn validate(
@@ -169,11 +170,9 @@ impl Validator<'_> {
             self.report(bad_rule("`by` is empty", "Leave `by` out to mean any program."), &by.span);
         }
         let has_paths = raw.patterns.iter().any(|(key, _)| key.syntax().is_path());
-        if let Some(only) = raw.only.as_ref().filter(|_| !has_paths && !raw.flawed) {
-            self.report(
-                bad_rule("this rule has `only` but no paths", "Add `files`, or remove `only`."),
-                &only.span,
-            );
+        if let (Some(only), false) = (&raw.only, has_paths || raw.flawed) {
+            let help = "Add `files`, or remove `only`.";
+            self.report(bad_rule("this rule has `only` but no paths", help), &only.span);
         }
         Conditions {
             by: by.map(|name| name.value.clone()).collect(),
@@ -215,13 +214,9 @@ impl Validator<'_> {
             }
             _ => {}
         }
-        if let Some(access) =
-            raw.access.as_ref().filter(|_| !raw.flawed && !lists(&raw, RuleKey::Files))
-        {
-            self.report(
-                bad_rule("this rule has `access` but no `files`", "Remove `access`."),
-                &access.span,
-            );
+        if let (Some(access), false) = (&raw.access, raw.flawed || lists(&raw, RuleKey::Files)) {
+            let problem = bad_rule("this rule has `access` but no `files`", "Remove `access`.");
+            self.report(problem, &access.span);
         }
         let reason = raw.reason.map(|reason| reason.value).unwrap_or_default();
         if reason.trim().is_empty() {

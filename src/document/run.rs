@@ -46,7 +46,7 @@ impl<'a> RunSummary<'a> {
             frameworks: run.frameworks.iter().map(String::as_str).collect(),
             succeeded: run.succeeded(),
             offers: run.offers.keys().map(String::as_str).collect(),
-            failed: failed.map(|it| Capability { kind: it.kind, value: it.value.into() }).collect(),
+            failed: failed.map(Capability::from).collect(),
             gaps: gaps.iter().map(gap).collect(),
         }
     }

@@ -66,7 +66,7 @@ pub fn serialize_in_batches<'a, T: Sync, E: Serialize, S: serde::Serializer>(
     if items.len() <= BATCH {
         return convert(items).serialize(serializer);
     }
-    let render = |items| Rendered::at_depth_two(&convert(items));
+    let render = |items| RenderedItems::at_depth_two(&convert(items));
     serializer.collect_seq(items.chunks(2 * BATCH).flat_map(|batches| {
         let (first, second) = batches.split_at(batches.len().min(BATCH));
         let (first, second) =
@@ -76,9 +76,9 @@ pub fn serialize_in_batches<'a, T: Sync, E: Serialize, S: serde::Serializer>(
 }
 
 /// One or more items of a list, as they stand in its document.
-struct Rendered(Vec<u8>);
+struct RenderedItems(Vec<u8>);
 
-impl Rendered {
+impl RenderedItems {
     const OPENING: &str = "[\n  [\n    ";
     const CLOSING: &str = "\n  ]\n]\n";
 
@@ -90,7 +90,7 @@ impl Rendered {
     }
 }
 
-impl Serialize for Rendered {
+impl Serialize for RenderedItems {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(&self.0[Self::OPENING.len()..self.0.len() - Self::CLOSING.len()])
     }
@@ -113,7 +113,7 @@ impl Formatter for Ascii {
         begin_object(), end_object(), begin_object_key(first), begin_object_value(), end_object_value()
     }
 
-    /// Only [`Rendered`] has bytes.
+    /// Only [`RenderedItems`] has bytes.
     fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, json: &[u8]) -> io::Result<()> {
         out.write_all(json)
     }

@@ -77,8 +77,8 @@ impl Places {
         };
         let folder = folder.ok_or("its root has no one folder here")?;
         // An environment is often kept in the project or the home, and then moves with it.
-        let portable = [".", "~"].into_iter().filter(|_| root.parse() == Ok(BuiltInRoot::Venv));
-        let mut portable = portable.filter_map(|start| {
+        let portable = if root.parse() == Ok(BuiltInRoot::Venv) { &[".", "~"][..] } else { &[] };
+        let mut portable = portable.iter().filter_map(|&start| {
             Some((start, inside(&self.absolute(&SandboxPath::new(start, "")), &folder)?))
         });
         let (start, middle) = portable.next().unwrap_or(("", &folder));
@@ -124,14 +124,14 @@ impl SandboxPath {
     }
 
     pub fn parent(&self) -> Option<Self> {
-        let (folder, _) = self.0.rsplit_once('/').filter(|_| self.0 != "/")?;
-        Some(Self(if folder.is_empty() { "/" } else { folder }.to_owned()))
+        let (folder, _) = self.0.rsplit_once('/')?;
+        (self.0 != "/").then(|| Self(if folder.is_empty() { "/" } else { folder }.to_owned()))
     }
 
     /// The deepest folder in which all that a pattern matches lies. A plain path is its own.
     pub fn fixed_part(&self) -> Self {
         let mut place = self.clone();
-        while let Some(parent) = place.parent().filter(|_| place.is_pattern()) {
+        while let (true, Some(parent)) = (place.is_pattern(), place.parent()) {
             place = parent;
         }
         place

@@ -196,7 +196,7 @@ impl Fold<'_> {
         }
         let new_acts = || one.acts(kind).filter(|(_, it)| matches!(it.standing, Standing::New(_)));
         let mut culprits = Vec::new();
-        if head.has_details() && new_acts().count() < one.decided.len() {
+        if head.has_causes() && new_acts().count() < one.decided.len() {
             culprits.extend(new_acts().filter_map(|(act, _)| act.witness.line()));
         }
         let reason =

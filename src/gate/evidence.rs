@@ -85,11 +85,8 @@ pub fn crash(who: &str, run: &Run) -> Option<Finding> {
         return None;
     }
     let success = run.info.lifecycle.as_ref()?.success.as_ref().filter(|success| !success.value)?;
-    let finding = Finding::about(
-        Code::RunCrashed,
-        who,
-        format!("the {who}'s agent did not finish successfully"),
-    );
+    let detail = format!("the {who}'s agent did not finish successfully");
+    let finding = Finding::about(Code::RunCrashed, who, detail);
     Some(Finding { at: vec![success.at.label("it may have stopped early")], ..finding })
 }
 
@@ -108,10 +105,7 @@ fn unmet_requirement(who: &str, requirement: &Located<Requirement>) -> Finding {
         Requirement::Manifest => "has no manifest",
         Requirement::Clean => "does not meet all the v0 preconditions",
     };
-    let finding = Finding::about(
-        Code::RequireUnmet,
-        &format!("{who}: {}", requirement.value),
-        format!("the {who} {lack}"),
-    );
+    let subject = format!("{who}: {}", requirement.value);
+    let finding = Finding::about(Code::RequireUnmet, &subject, format!("the {who} {lack}"));
     Finding { at: vec![requirement.at.label("required here")], ..finding }
 }

@@ -29,21 +29,15 @@ pub fn why_new(
     let known = &base.known.capabilities;
     if let Some(hit) = decision.too_broad {
         let line = policy.rule(hit).line;
-        return Some((
-            Some(hit),
-            format!(
-                "The path is sensitive, so a wildcard does not cover it. If the rule at line {line} should, add `sensitive = true` to it."
-            ),
-        ));
+        let cure = format!("If the rule at line {line} should, add `sensitive = true` to it.");
+        let hint = format!("The path is sensitive, so a wildcard does not cover it. {cure}");
+        return Some((Some(hit), hint));
     }
     if let Some(hit) = rule_for_shorter_command(act, head, policy) {
         let (line, command) = (policy.rule(hit).line, shown(&act.value));
-        return Some((
-            Some(hit),
-            format!(
-                "The rule at line {line} covers only a shorter command. If it should cover this one, add `\"{command}\"` to its `commands`."
-            ),
-        ));
+        let cure = format!("If it should cover this one, add `\"{command}\"` to its `commands`.");
+        let hint = format!("The rule at line {line} covers only a shorter command. {cure}");
+        return Some((Some(hit), hint));
     }
     let hint = if let Some(user) = act.user()
         && let Some(users) = base.known.users.get(&(act.kind, act.value.clone()))

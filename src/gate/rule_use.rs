@@ -32,10 +32,8 @@ impl<'a> RuleUse<'a> {
     pub fn unused(&self, today: Date) -> Vec<Finding> {
         let mut warnings = Vec::new();
         for (index, rule) in self.config.rules.iter().enumerate() {
-            if rule.effect != Effect::Allow
-                || rule.preset.is_some()
-                || self.allowed[index].is_some()
-            {
+            let is_the_teams = rule.effect == Effect::Allow && rule.preset.is_none();
+            if !is_the_teams || self.allowed[index].is_some() {
                 continue;
             }
             let patterns: Vec<_> =
@@ -43,15 +41,11 @@ impl<'a> RuleUse<'a> {
             let state = if rule.is_expired(today) { "has expired, and matches" } else { "matches" };
             let proviso =
                 if rule.conditions.is_empty() { "" } else { " that meets its `by` and `only`" };
-            let detail = format!(
-                "the `allow` rule at line {} {state} nothing in the head{proviso}",
-                rule.line
-            );
-            let rules = vec![Hit { rule: index, pattern: 0 }];
-            warnings.push(Finding {
-                rules,
-                ..Finding::about(Code::UnusedAllow, &patterns.join(", "), detail)
-            });
+            let line = rule.line;
+            let detail =
+                format!("the `allow` rule at line {line} {state} nothing in the head{proviso}");
+            let warning = Finding::about(Code::UnusedAllow, &patterns.join(", "), detail);
+            warnings.push(Finding { rules: vec![Hit { rule: index, pattern: 0 }], ..warning });
         }
         warnings
     }

@@ -30,7 +30,7 @@ pub fn blind_rules(head: &Run, policy: Policy) -> Vec<Finding> {
     warnings.collect()
 }
 
-/// Each `never` on some addresses, if the head reached a host whose address it did not learn.
+/// Returns each `never` on some addresses, if the head reached a host whose address it did not learn.
 fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
     let indirect = head.records().find(|(act, record)| {
         act.kind == Kind::Endpoint
@@ -48,7 +48,7 @@ fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
     on_addresses.map(spot).collect()
 }
 
-/// Each `never` on a kind of which the head has a value with a secret's token in it.
+/// Returns each `never` on a kind of which the head has a value with a secret's token in it.
 fn masked_secrets(head: &Run, config: &Config) -> Vec<BlindSpot> {
     let masked = head.records().filter(|(act, _)| has_secret(&act.value));
     let masked = BTreeMap::from_iter(masked.map(|(act, _)| (act.kind.key(), &act.value)));
@@ -90,11 +90,8 @@ fn near_misses(head: &Run, policy: Policy) -> Vec<BlindSpot> {
 
 pub fn unjudged_events(head: &Run) -> Vec<Finding> {
     let mut warnings = Vec::new();
-    let eventless = head
-        .acts
-        .iter()
-        .filter(|act| act.is_only_listed() && act.is_capability() && act.kind == Kind::Read)
-        .count();
+    let listed = head.acts.iter().filter(|act| act.is_only_listed() && act.is_capability());
+    let eventless = listed.filter(|act| act.kind == Kind::Read).count();
     if eventless > 0 && head.compared.contains(&Aspect::AccessModes) {
         let files = plural(eventless, "file");
         let detail = format!(
@@ -111,21 +108,17 @@ pub fn unjudged_events(head: &Run) -> Vec<Finding> {
 }
 
 pub fn limited_view(base: &Base, head: &Run) -> Option<Finding> {
-    let (subject, detail) = if base.runs.is_empty() {
-        (
-            "lock",
-            "the lock is version 1, so only the v0 view was compared; `assay-diff baseline --upgrade RUN...` lifts that",
-        )
-    } else {
-        (
-            "base",
-            "a base has no trace, so only the v0 view was compared; record the bases again to upgrade",
-        )
-    };
-    let finding = Finding::about(Code::LimitedView, subject, detail.to_owned());
-    let hint = (!base.runs.is_empty())
-        .then(|| "Record each base with this release of `assay-diff record`.".to_owned());
-    (head.observed(Aspect::Trace) && !head.has_causes()).then_some(Finding { hint, ..finding })
+    if !head.observed(Aspect::Trace) || head.has_causes() {
+        return None;
+    }
+    if base.runs.is_empty() {
+        let detail = "the lock is version 1, so only the v0 view was compared; `assay-diff baseline --upgrade RUN...` lifts that";
+        return Some(Finding::about(Code::LimitedView, "lock", detail.to_owned()));
+    }
+    let detail =
+        "a base has no trace, so only the v0 view was compared; record the bases again to upgrade";
+    let hint = Some("Record each base with this release of `assay-diff record`.".to_owned());
+    Some(Finding { hint, ..Finding::about(Code::LimitedView, "base", detail.to_owned()) })
 }
 
 /// A finding's help says this too, but the JSON has no help.
@@ -138,18 +131,14 @@ pub fn old_base(verdict: &Verdict, base: &Base) -> Option<Finding> {
 
 /// A lock that was written before a root was declared has that root's paths under other names.
 pub fn stale_lock(verdict: &Verdict, base: &Base) -> Option<Finding> {
-    let (root, rest) = verdict
-        .new_capabilities()
-        .find_map(|(kind, value)| split_root(value).filter(|_| kind.is_path()))?;
+    let mut paths = verdict.new_capabilities().filter(|(kind, _)| kind.is_path());
+    let (root, rest) = paths.find_map(|(_, value)| split_root(value))?;
     let was_absolute = || {
         verdict.removed.iter().any(|gone| gone.value.starts_with('/') && gone.value.ends_with(rest))
     };
     let uses_root = || {
-        base.known
-            .capabilities
-            .values()
-            .filter_map(|(value, _)| split_root(value))
-            .any(|(used, _)| used == root)
+        let mut values = base.known.capabilities.values();
+        values.any(|(value, _)| split_root(value).is_some_and(|(used, _)| used == root))
     };
     let detail = format!("the lock seems to be older than the root `<{root}>`");
     (base.runs.is_empty() && !rest.is_empty() && was_absolute() && !uses_root())

@@ -86,7 +86,7 @@ fn no_preset_hides_a_sensitive_path_an_endpoint_or_a_tool() {
     let acts = (0..20_000).map(|line| Act::traced(any_act(&mut rng), line, None)).collect();
     let reader = Reader { purpose: ReadFor::Gate, max_size: MAX_SIZE, skim: false };
     let any =
-        reader.read(&Origin::at("testdata/demo/base")).unwrap().into_recording(Default::default());
+        reader.read(&Origin::at("testdata/demo/base")).unwrap().into_raw_run(Default::default());
     let run = RawRun { trace, acts, ..any }.into_run(View::V0, Roots::default(), &config.ports);
     let policy = Policy::without_base(&config, jiff::civil::Date::MIN);
     let allowed =

@@ -54,11 +54,11 @@ pub fn varying_names<'a>(
         let in_folders = glob_set(folders.iter());
         let mut families = Families::new();
         for (run, kind, path) in files {
-            if let Some(&index) = in_folders.matching(path).first().filter(|_| kind != Kind::Exec) {
-                found
-                    .entry((Kind::Write, folders[index].clone()))
-                    .or_default()
-                    .insert(path.to_owned());
+            if kind != Kind::Exec
+                && let Some(&index) = in_folders.matching(path).first()
+            {
+                let glob = (Kind::Write, folders[index].clone());
+                found.entry(glob).or_default().insert(path.to_owned());
             } else if kind == Kind::Write || !is_sensitive(kind, path) {
                 let plain = escape_glob(path);
                 let (fixed, sample) = vocabulary.split(run, path);

@@ -3,8 +3,8 @@
 mod dates;
 mod globs;
 mod names;
+mod presets;
 mod roots;
-mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,9 +12,9 @@ use jiff::civil::Date;
 
 use self::dates::Dates;
 pub use self::globs::VaryingName;
+use self::presets::unrelayed;
+pub use self::presets::{Unrelayed, presets};
 pub use self::roots::{ProposedRoot, propose_roots, run_id_warning};
-use self::surroundings::unrelayed;
-pub use self::surroundings::{Unrelayed, presets};
 
 use crate::kind::{Kind, RuleKey};
 use crate::knowledge::Preset;
@@ -51,7 +51,7 @@ pub struct NoiseFloor {
 pub fn noise_floor(recorded: &[Run], policy: Policy, presets: Vec<Preset>) -> NoiseFloor {
     let capabilities = |run: &Run| -> Seen {
         let grants = policy.grants(run).capabilities;
-        grants.iter().map(|used| Capability { kind: used.kind, value: used.value.into() }).collect()
+        grants.iter().map(Capability::from).collect()
     };
     let mut runs: Vec<Seen> = recorded.iter().map(capabilities).collect();
     let mut floor = NoiseFloor { presets, unrelayed: unrelayed(recorded), ..NoiseFloor::default() };

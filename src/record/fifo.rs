@@ -11,14 +11,14 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::logs::{self, Decision, Log};
+use super::logs::{self, Log, LoggedDecision};
 
 const INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct DecisionReader {
     /// Nothing is sent. Dropping it says that the command has ended.
     running: Sender<()>,
-    thread: JoinHandle<Log<Decision>>,
+    thread: JoinHandle<Log<LoggedDecision>>,
 }
 
 impl DecisionReader {
@@ -27,13 +27,13 @@ impl DecisionReader {
         Self { running, thread: thread::spawn(move || read(&path, watch)) }
     }
 
-    pub fn finish(self) -> Log<Decision> {
+    pub fn finish(self) -> Log<LoggedDecision> {
         drop(self.running);
         self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
-fn read(path: &Utf8Path, running: Receiver<()>) -> Log<Decision> {
+fn read(path: &Utf8Path, running: Receiver<()>) -> Log<LoggedDecision> {
     // The command may be the one to make it.
     while !path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo()) {
         if running.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Disconnected) {

@@ -37,17 +37,8 @@ impl<'a> Fields<'a> {
             SyscallResult::Failed(errno) => (Some(-i64::from(errno)), Some(OpenStatus::Error)),
             SyscallResult::Unknown => (None, None),
         };
-        let event_type = kind.number();
-        Self {
-            pid,
-            event_type,
-            kind,
-            value,
-            access_mode: None,
-            operation_flags: &[],
-            return_value,
-            status,
-        }
+        let (event_type, access_mode, operation_flags) = (kind.number(), None, &[]);
+        Self { pid, event_type, kind, value, access_mode, operation_flags, return_value, status }
     }
 }
 

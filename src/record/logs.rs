@@ -37,7 +37,7 @@ pub struct SdkEvent {
 }
 
 #[derive(Serialize)]
-pub struct Decision {
+pub struct LoggedDecision {
     source_event_type: &'static str,
     source: Option<String>,
     pub tool_call_id: Option<String>,
@@ -99,13 +99,10 @@ pub fn sdk(path: &Path, run_id: &str) -> Log<SdkEvent> {
         if let Some(other) = record.optional("run_id").filter(|id| id.as_str() != Some(run_id)) {
             return other.wrong_type("the id in ASSAY_RUNNER_RUN_ID");
         }
+        let source = record.text("source").filter(|source| !source.is_empty());
         Some(SdkEvent {
             event_type: record.required("event_type")?.word()?,
-            source: record
-                .text("source")
-                .filter(|source| !source.is_empty())
-                .unwrap_or(DEFAULT_SDK_SOURCE)
-                .to_owned(),
+            source: source.unwrap_or(DEFAULT_SDK_SOURCE).to_owned(),
             sdk_name: record.text("sdk_name").map(str::to_owned),
             sdk_version: record.text("sdk_version").map(str::to_owned),
             tool_call_id: record.text("tool_call_id").map(str::to_owned),
@@ -114,11 +111,11 @@ pub fn sdk(path: &Path, run_id: &str) -> Log<SdkEvent> {
     })
 }
 
-pub fn policy(path: &Utf8Path, file: io::Result<impl Read>) -> Log<Decision> {
+pub fn policy(path: &Utf8Path, file: io::Result<impl Read>) -> Log<LoggedDecision> {
     read(path.as_str(), file, |record| {
         let data = (record.required("type")?.string()? == DECISION_TYPE)
             .then(|| record.required("data"))??;
-        Some(Decision {
+        Some(LoggedDecision {
             source_event_type: DECISION_TYPE,
             source: record.text("source").map(str::to_owned),
             tool_call_id: data.text("tool_call_id").map(str::to_owned),

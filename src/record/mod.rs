@@ -36,7 +36,7 @@ use self::trace::{RunEnd, TraceBuilder, text_roots};
 pub use self::tracer::{Ending, Inherited as SignalState, TimeLimits};
 use self::tracer::{Launch, Signals};
 pub use self::writer::RecordedRun;
-use crate::cassette::Model;
+use crate::cassette::ModelSource;
 use crate::config::Relayed;
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
@@ -65,7 +65,7 @@ pub struct Request {
     /// Those of the environment and the arguments.
     pub secrets: Secrets,
     pub relayed: Vec<Relayed>,
-    pub model: Model,
+    pub model: ModelSource,
     /// The real paths of the config and the cassettes.
     pub gate_files: Vec<PathBuf>,
     pub limits: TimeLimits,
@@ -116,12 +116,12 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Prob
     }
     shortfalls.extend(taped.shortfalls());
     let cassette = match &request.model {
-        Model::Replayed { sha256, cassette } => Some(Replay {
+        ModelSource::Replayed { sha256, cassette } => Some(Replay {
             sha256: *sha256,
             differs_on_other_api: taped.played.differs_on_other_api,
             written_by_hand: cassette.recorded_under.is_none(),
         }),
-        Model::Live | Model::Recorded { .. } => None,
+        ModelSource::Live | ModelSource::Recorded { .. } => None,
     };
 
     let sdk = logs::sdk(&sdk_log, &request.run_id);
@@ -141,11 +141,7 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Prob
         mask,
     };
     let end = RunEnd {
-        relays: recording
-            .relays
-            .iter()
-            .map(|relay| (relay.address, relay.upstream.clone()))
-            .collect(),
+        relays: recording.relays.iter().map(|it| (it.address, it.upstream.clone())).collect(),
         saw_a_model,
         bad_logs: recording.bad_logs(),
         shortfalls: recording.shortfalls.clone(),
@@ -219,11 +215,8 @@ impl Observer for Observers<'_> {
     }
 
     fn wants_bytes(&self, channel: Channel, direction: Direction) -> Interest {
-        self.all
-            .iter()
-            .map(|observer| observer.wants_bytes(channel, direction))
-            .max()
-            .unwrap_or(Interest::None)
+        let each = self.all.iter().map(|observer| observer.wants_bytes(channel, direction));
+        each.max().unwrap_or(Interest::None)
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::kernel::Summary;
-use super::logs::{Decision, Log, SdkEvent, SdkEventType};
+use super::logs::SdkEventType::{ToolCallCompleted, ToolCallStarted};
+use super::logs::{Log, LoggedDecision, SdkEvent};
 use super::names::path_text;
 use super::pack::{Entry, line, pack};
 use super::relay::Relay;
@@ -30,7 +31,7 @@ pub struct RecordedRun {
     pub(super) kernel: Summary,
     pub ending: Ending,
     pub(super) sdk: Log<SdkEvent>,
-    pub(super) policy: Option<Log<Decision>>,
+    pub(super) policy: Option<Log<LoggedDecision>>,
     pub(super) relays: Vec<Relay>,
     pub shortfalls: Vec<Shortfall>,
     /// The programs that were left running, and had to be ended.
@@ -40,14 +41,14 @@ pub struct RecordedRun {
 }
 
 impl RecordedRun {
-    /// Whatever makes the health less than the user asked for.
+    /// Returns whatever makes the health less than the user asked for.
     pub fn warnings(&self) -> Problems {
         let mut warnings = Vec::new();
         for cause in BTreeSet::from_iter(&self.kernel.drops) {
             let count = self.kernel.drops.iter().filter(|other| *other == cause).count();
             warnings.push(lost_sight(*cause, count));
         }
-        if !self.followed_all() {
+        if self.ending.cut_short {
             warnings.push(
                 poor("not every process was followed to its own end".to_owned())
                     .help("Have the command stop the processes that it starts, and record again."),
@@ -62,21 +63,17 @@ impl RecordedRun {
                 "A replay gives the agent that token. Keep secrets out of the model's sight.",
             ));
         }
-        warnings
-            .iter()
-            .map(|warning| warning.with_each_text(|text| self.mask.apply(text).into()))
-            .collect()
+        let masked = |text: &str| self.mask.apply(text).into_owned();
+        warnings.iter().map(|warning| warning.with_each_text(masked)).collect()
     }
 
-    /// The cassette that was recorded, unless the run failed.
+    /// Returns the cassette that was recorded, unless the run failed.
     pub fn cassette(&self) -> Option<Cassette> {
-        self.taped
-            .recorded
-            .clone()
-            .filter(|_| self.ending.succeeded() && self.shortfalls.is_empty())
+        let is_sound = self.ending.succeeded() && self.shortfalls.is_empty();
+        if is_sound { self.taped.recorded.clone() } else { None }
     }
 
-    /// A line that names what the command left running, if it left anything.
+    /// Returns a line that names what the command left running, if it left anything.
     pub fn note_on_daemons(&self) -> Option<String> {
         let names = self.daemons.iter().map(|path| self.mask.apply(short_name(path)));
         let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
@@ -85,33 +82,23 @@ impl RecordedRun {
         })
     }
 
-    /// The logs that have lines which could not be read.
+    /// Returns the logs that have lines which could not be read.
     pub(super) fn bad_logs(&self) -> Vec<LossCause> {
-        let logs = [
-            (LossCause::SdkLog, self.bad_sdk_lines()),
-            (LossCause::PolicyLog, self.bad_policy_lines()),
-        ];
-        logs.into_iter().filter(|(_, lines)| *lines > 0).map(|(cause, _)| cause).collect()
+        let logs = [LossCause::SdkLog, LossCause::PolicyLog].into_iter().zip(self.bad_lines());
+        logs.filter(|(_, lines)| *lines > 0).map(|(cause, _)| cause).collect()
     }
 
-    fn bad_sdk_lines(&self) -> usize {
-        self.sdk.drops()
+    /// Returns how many lines of the SDK's log, and of the policy's, could not be read.
+    fn bad_lines(&self) -> [usize; 2] {
+        [self.sdk.drops(), self.policy.as_ref().map_or(0, Log::drops)]
     }
 
-    fn bad_policy_lines(&self) -> usize {
-        self.policy.as_ref().map_or(0, Log::drops)
-    }
-
-    fn followed_all(&self) -> bool {
-        !self.ending.cut_short
-    }
-
-    fn decisions(&self) -> Option<&[Decision]> {
+    fn decisions(&self) -> Option<&[LoggedDecision]> {
         self.policy.as_ref()?.records.as_deref()
     }
 
     pub fn write(mut self, out: impl Write) -> io::Result<()> {
-        for Decision { tool, decision, .. } in self.policy.iter().flat_map(Log::records) {
+        for LoggedDecision { tool, decision, .. } in self.policy.iter().flat_map(Log::records) {
             self.kernel.surface[Category::Tools].insert(tool.clone());
             self.kernel.surface[Category::Decisions].insert(format!("{decision}:{tool}"));
         }
@@ -151,7 +138,7 @@ impl RecordedRun {
     }
 
     fn health(&self) -> Value {
-        let log_drops = self.bad_sdk_lines() + self.bad_policy_lines();
+        let log_drops = self.bad_lines().iter().sum::<usize>();
         let drops = self.kernel.drops.len() + log_drops;
         let reads = if self.request.keep_all { "all" } else { "filtered" };
         let own = format!(
@@ -185,7 +172,7 @@ impl RecordedRun {
             "ringbuf_drops": drops,
             "policy_layer": if self.decisions().is_some() { PolicyState::Present } else { PolicyState::Absent },
             "sdk_layer": if self.sdk.records().is_empty() { SdkState::Absent } else { SdkState::SelfReported },
-            "cgroup_correlation": if self.followed_all() { CorrelationStatus::Clean } else { CorrelationStatus::Partial },
+            "cgroup_correlation": status(!self.ending.cut_short),
             "network_protocol_coverage": coverage,
             "network_endpoint_claim_scope": if self.kernel.contacts.is_empty() { "not_applicable" } else { "diagnostic_only" },
             "notes": notes,
@@ -204,39 +191,26 @@ impl RecordedRun {
         });
         let bound: HashSet<_> =
             decisions.iter().filter_map(|decision| decision.tool_call_id.as_ref()).collect();
-        let is_a_call = |event: &&SdkEvent| {
-            matches!(
-                event.event_type,
-                SdkEventType::ToolCallStarted | SdkEventType::ToolCallCompleted
-            )
-        };
-        let calls = self
-            .sdk
-            .records()
-            .iter()
-            .filter(is_a_call)
-            .filter_map(|event| event.tool_call_id.as_ref());
+        let is_a_call =
+            |it: &&SdkEvent| matches!(it.event_type, ToolCallStarted | ToolCallCompleted);
+        let calls = self.sdk.records().iter().filter(is_a_call).flat_map(|it| &it.tool_call_id);
         let unbound = calls.filter(|id| self.decisions().is_some() && !bound.contains(id));
         let mut ambiguities: BTreeSet<_> =
             unbound.map(|id| format!("sdk_tool_call_without_policy_binding:{id}")).collect();
         if !decisions.is_empty() && self.kernel.events == 0 {
             ambiguities.insert("policy_events_without_kernel_events".to_owned());
         }
-        let status = if ambiguities.is_empty() {
-            CorrelationStatus::Clean
-        } else {
-            CorrelationStatus::Partial
-        };
-        json!({ "status": status, "bindings": bindings.collect::<Vec<_>>(), "ambiguities": ambiguities })
+        json!({ "status": status(ambiguities.is_empty()), "bindings": Vec::from_iter(bindings), "ambiguities": ambiguities })
     }
 }
 
+fn status(is_clean: bool) -> CorrelationStatus {
+    if is_clean { CorrelationStatus::Clean } else { CorrelationStatus::Partial }
+}
+
 fn layer(member: Member, run_id: &str, records: &[impl Serialize]) -> Vec<u8> {
-    records
-        .iter()
-        .enumerate()
-        .flat_map(|(seq, fields)| line(member, run_id, Some(seq), fields))
-        .collect()
+    let numbered = records.iter().enumerate();
+    numbered.flat_map(|(seq, fields)| line(member, run_id, Some(seq), fields)).collect()
 }
 
 fn poor(message: String) -> Problem {

@@ -108,8 +108,9 @@ impl<'a> Group<'a> {
     pub fn root(&self, judgement: &Judgement) -> Option<String> {
         let (head, value) = (&judgement.head, &self.first().value);
         let path = head.roots.unrooted(value).replace(&head.info.id, RUN_ID);
-        let id = path.rfind(RUN_ID).filter(|_| path.starts_with('/'))?;
-        Some(path[..=id + path[id..].find('/')?].to_owned())
+        let id = path.rfind(RUN_ID)?;
+        let root = &path[..=id + path[id..].find('/')?];
+        root.starts_with('/').then(|| root.to_owned())
     }
 }
 
@@ -177,7 +178,7 @@ fn take_effects<'a>(findings: &mut Vec<&'a Finding>) -> BTreeMap<&'a str, Vec<&'
         let mut actors = finding.causes().iter().map(|cause| cause.programs.last());
         let is_an_effect = finding.is_new()
             && finding.kind.is_some_and(|kind| kind.is_path() && kind != Kind::Exec);
-        let Some(Some(actor)) = actors.next().filter(|_| is_an_effect) else { return true };
+        let (true, Some(Some(actor))) = (is_an_effect, actors.next()) else { return true };
         match effects.get_mut(actor.as_str()) {
             Some(own) if actors.all(|other| other == Some(actor)) => own.push(finding),
             _ => return true,

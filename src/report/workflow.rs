@@ -15,18 +15,18 @@ const KEYS_COMMENT: &str = ", and give the next step its API keys in `env`.";
 const NO_KEYS_COMMENT: &str = ". Its cassette needs no key.";
 
 pub struct Workflow {
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<WorkflowJob>,
     pub config: Option<String>,
 }
 
-pub struct Job {
+pub struct WorkflowJob {
     pub scenario: Option<String>,
     /// A shell line, with `"$NAME"` for each secret.
     pub run: String,
     pub options: RunOptions,
 }
 
-impl Job {
+impl WorkflowJob {
     fn id(&self) -> String {
         self.scenario.as_ref().map_or("gate".to_owned(), |name| format!("gate-{name}"))
     }
@@ -98,7 +98,7 @@ impl Workflow {
         if !live.is_empty() {
             step(&format!("Give it its API keys{urls}, under `env`."));
         }
-        for name in BTreeSet::from_iter(self.jobs.iter().flat_map(Job::secrets)) {
+        for name in BTreeSet::from_iter(self.jobs.iter().flat_map(WorkflowJob::secrets)) {
             let why = format!("The command has \"${name}\" in place of its value.");
             step(&format!("Add the repository secret {}. {why}", secret_for(name)));
         }

@@ -55,7 +55,13 @@ impl Use<'_> {
     }
 }
 
-/// The tool that a `deny:` decision names.
+impl From<Use<'_>> for Capability {
+    fn from(Use { kind, value, .. }: Use) -> Self {
+        Self { kind, value: value.into() }
+    }
+}
+
+/// Returns the tool that a `deny:` decision names.
 pub fn denied_tool(decision: &str) -> Option<&str> {
     decision.strip_prefix("deny:")
 }

@@ -11,8 +11,8 @@ pub fn parse_endpoint(text: &str) -> Option<SocketAddr> {
 
 /// The name and port in `api.example.com:443`, if it is no address.
 pub fn parse_named_endpoint(text: &str) -> Option<(&str, u16)> {
-    let (name, port) = text.rsplit_once(':').filter(|_| parse_endpoint(text).is_none())?;
-    Some((name, port.parse().ok()?))
+    let (name, port) = text.rsplit_once(':')?;
+    if parse_endpoint(text).is_some() { None } else { Some((name, port.parse().ok()?)) }
 }
 
 /// Ports such that an address known on one of them is known on all.

@@ -14,10 +14,11 @@ mod processes;
 mod redaction;
 mod roots;
 mod runtime;
-mod settled;
 mod soundness;
 mod speller;
 mod trace;
+
+use std::collections::{BTreeSet, HashSet};
 
 pub use self::act::{Act, Role, Witness, uses_of};
 pub use self::capability::{
@@ -25,7 +26,7 @@ pub use self::capability::{
 };
 pub use self::cause::Cause;
 pub use self::coverage::{Coverage, Omitted, Unobserved};
-pub use self::declaration::{Declarable, Declaration, Provenance, Setting, check_prefix};
+pub use self::declaration::{Declaration, Provenance, Setting};
 pub use self::endpoint::{EquivalentPorts, has_named_port, parse_endpoint, parse_named_endpoint};
 #[cfg(target_os = "linux")]
 pub use self::health::CorrelationStatus;
@@ -37,10 +38,108 @@ pub use self::processes::Processes;
 pub use self::redaction::{has_secret, mask_redactions};
 pub use self::roots::{Roots, WORK, split_root};
 pub use self::runtime::Runtime;
-pub use self::settled::Run;
 pub use self::soundness::Soundness;
 pub use self::speller::Speller;
 pub use self::trace::{
     ActRecord, ActResult, BuiltInRoot, CallSource, Detail, Loss, LossCause, Made, Offers, Process,
     Replay, Shortfall, ShortfallCause, Start, ToolCall, Trace, TraceRecord,
 };
+use crate::diagnostic::Snippet;
+use crate::kind::{Aspect, Kind};
+use crate::knowledge::Preset;
+
+/// A run from any recorder. One that saw less has less coverage, and empty lists.
+#[derive(Debug)]
+pub struct Run {
+    pub info: RunInfo,
+    pub declared: Declaration,
+    pub coverage: Coverage,
+    /// The part of its coverage that is compared. The other side may lack the rest.
+    pub compared: BTreeSet<Aspect>,
+    /// Those that its capabilities are spelled under.
+    pub roots: Roots,
+    pub speller: Speller,
+    pub capabilities: Capabilities,
+    /// The tools that were on offer. An offer is no capability.
+    pub offers: Offers,
+    pub frameworks: BTreeSet<String>,
+    pub processes: Processes,
+    /// For each process, the names by which a rule's `by` knows it.
+    pub actors: Vec<Vec<String>>,
+    /// The presets of the coding agents that ran.
+    pub coding_agents: BTreeSet<Preset>,
+    pub calls: Vec<ToolCall>,
+    pub losses: Vec<Loss>,
+    pub shortfalls: Vec<Shortfall>,
+    pub replay: Option<Replay>,
+    /// In the order of their values.
+    pub acts: Vec<Act>,
+    /// The text that the surface's acts point into.
+    pub surface_text: String,
+}
+
+impl Run {
+    pub fn observed(&self, aspect: Aspect) -> bool {
+        self.coverage.aspects.contains(&aspect)
+    }
+
+    /// Whether the acts that are compared say which process and tool call they belong to.
+    pub fn has_causes(&self) -> bool {
+        self.compared.contains(&Aspect::Trace)
+    }
+
+    pub fn runtime(&self) -> Option<&str> {
+        self.declared.runtime.as_ref().map(|runtime| runtime.value.as_str())
+    }
+
+    /// Whether the agent finished successfully, if its bundle says.
+    pub fn succeeded(&self) -> Option<bool> {
+        Some(self.info.lifecycle.as_ref()?.success.as_ref()?.value)
+    }
+
+    /// The acts on each value.
+    pub fn acts_by_value(&self) -> impl Iterator<Item = &[Act]> {
+        self.acts.chunk_by(|a, b| a.value == b.value)
+    }
+
+    /// The acts of its trace, each with its record.
+    pub fn records(&self) -> impl Iterator<Item = (&Act, &ActRecord)> {
+        self.acts.iter().filter_map(|act| Some((act, act.record()?)))
+    }
+
+    /// Every act that shows a capability, in order.
+    pub fn acts_of(&self, kind: Kind, value: &str) -> impl Iterator<Item = &Act> + Clone {
+        let from_here = &self.acts[self.acts.partition_point(|act| *act.value < *value)..];
+        from_here
+            .iter()
+            .take_while(move |act| *act.value == *value)
+            .filter(move |act| act.shows(kind))
+    }
+
+    /// The acts to quote for a capability: those of the v0 layers, or else the surface's entry, or
+    /// else the first of each sort in the trace.
+    pub fn evidence(&self, kind: Kind, value: &str, is_meant: impl Fn(&Act) -> bool) -> Vec<&Act> {
+        let acts = self.acts_of(kind, value).filter(|act| is_meant(act));
+        let mut quoted = Vec::from_iter(acts.clone().filter(|act| act.record().is_none()));
+        quoted.truncate(quoted.iter().filter(|act| !act.is_only_listed()).count().max(1));
+        if quoted.is_empty() {
+            let mut sorts = HashSet::new();
+            quoted.extend(
+                acts.filter(|act| sorts.insert((act.kind, act.record().map(|it| it.result)))),
+            );
+        }
+        quoted
+    }
+
+    /// Where the bundle shows an act.
+    pub fn snippet(&self, act: &Act) -> Option<Snippet> {
+        act.snippet(&self.info.label(act.witness.file()), &self.surface_text)
+    }
+
+    /// Frees all that a base's timeline does not need, once its grants are taken.
+    pub fn forget_untraced_acts(&mut self) {
+        self.acts.retain(|act| act.record().is_some());
+        self.acts.shrink_to_fit();
+        self.capabilities = Capabilities::default();
+    }
+}

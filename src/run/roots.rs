@@ -60,8 +60,8 @@ impl Roots {
     /// Only a rooted path starts with `<`; a raw one that does is written `./<...`.
     pub fn spell(&self, raw: &str) -> String {
         let path = resolve(raw);
-        let mut absolute = self.iter().filter(|_| path.starts_with('/'));
-        match absolute.find_map(|(name, folder)| Some((name, inside(folder, &path)?))) {
+        let mut holding = self.iter().filter_map(|(name, it)| Some((name, inside(it, &path)?)));
+        match if path.starts_with('/') { holding.next() } else { None } {
             Some((name, "/")) => ["<", name, ">"].concat(),
             Some((name, rest)) => ["<", name, ">", rest].concat(),
             None if path.starts_with('<') => ["./", &path].concat(),

@@ -38,8 +38,8 @@ impl Speller {
                 let value = record.map_or(&*act.value, |record| {
                     record.known_as.as_ref().unwrap_or(&record.value)
                 });
-                let address = parse_endpoint(value)
-                    .filter(|_| matches!(syntax, Syntax::Endpoint | Syntax::Listener));
+                let is_an_address = matches!(syntax, Syntax::Endpoint | Syntax::Listener);
+                let address = if is_an_address { parse_endpoint(value) } else { None };
                 address.map_or_else(|| value.to_owned(), |address| address.to_string())
             }
         }

@@ -55,10 +55,11 @@ impl Secrets {
     /// A short value could stand anywhere by chance. One with `/` in it can be cut there, as a path,
     /// and any can be encoded for a URL.
     fn learn(&mut self, value: &str, name: &str) {
-        let folders = value.match_indices('/').map(|(at, _)| &value[..at]);
+        let as_path = if value.contains("://") { "" } else { value };
+        let folders = as_path.match_indices('/').map(|(at, _)| &value[..at]);
         let encoded = uri_path(value).replace('/', "%2F");
         let decoded = percent_decode_str(value).decode_utf8_lossy();
-        let parts = folders.filter(|_| !value.contains("://")).chain([value, &encoded, &decoded]);
+        let parts = folders.chain([value, &encoded, &decoded]);
         for part in parts.filter(|part| part.len().min(value.len()) >= SHORTEST) {
             if !self.names.contains_key(part) {
                 self.names.insert(part.to_owned(), name.to_owned());

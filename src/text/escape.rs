@@ -24,7 +24,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !command && !text.contains("##[") && !text.chars().any(is_hidden) {
         return Cow::Borrowed(text);
     }
-    let first_colon = text.find(':').filter(|_| command);
+    let first_colon = if command { text.find(':') } else { None };
     let mut out = String::with_capacity(text.len() + 8);
     for (at, c) in text.char_indices() {
         match c {

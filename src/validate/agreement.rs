@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::bundle::Bundle;
 use crate::bundle::v0::{ByCategory, Category, KernelLayer, PolicyLayer};
-use crate::diagnostic::{Code, Problem, Problems, Snippet, problem};
+use crate::diagnostic::{Code, Located, Problem, Problems, Snippet, problem};
 use crate::json::Node;
 use crate::run::{EventKind, KernelState, LossCause, Member, PolicyState, SdkState};
-use crate::text::Word;
 
 /// How many disagreements of one bundle are spelled out.
 const SHOWN: usize = 1000;
@@ -19,10 +18,11 @@ pub fn check_record(member: Member, record: Node) -> Option<()> {
     };
     if member == Member::Manifest {
         for (key, entry) in record.get("files")?.members()? {
-            entry
-                .get("path")
-                .filter(|path| path.as_str().is_some_and(|path| path != key))
-                .inspect(|path| contradicts(*path, key.to_owned()));
+            if let Some(path) =
+                entry.get("path").filter(|it| it.as_str().is_some_and(|it| it != key))
+            {
+                contradicts(path, key.to_owned());
+            }
         }
     }
     if member == Member::Kernel {
@@ -46,20 +46,10 @@ pub fn disagreements(bundle: &Bundle) -> Problems {
         found.check_policy(policy);
     }
     if let Some(sdk) = sdk {
-        let state = &info.health.sdk;
-        found.expect_empty(
-            Member::Sdk,
-            state.value == SdkState::Absent,
-            sdk.tools.len(),
-            &state.at,
-        );
+        found.check_absence(Member::Sdk, &info.health.sdk, SdkState::Absent, sdk.tools.len());
     }
-    if bundle
-        .trace
-        .iter()
-        .flat_map(|layer| &layer.trace.losses)
-        .any(|loss| loss.cause == LossCause::CutShort)
-    {
+    let mut losses = bundle.trace.iter().flat_map(|layer| &layer.trace.losses);
+    if losses.any(|loss| loss.cause == LossCause::CutShort) {
         found.report(format!("{} is cut short", info.label(Member::Trace)), || None);
     }
     if found.unshown > 0 {
@@ -94,13 +84,8 @@ impl Found<'_> {
                 self.lacks_event(Member::Kernel, category, value);
             }
         }
-        let state = &info.health.kernel;
-        self.expect_empty(
-            Member::Kernel,
-            state.value == KernelState::Absent,
-            kernel.kept().len(),
-            &state.at,
-        );
+        let events = kernel.kept().len();
+        self.check_absence(Member::Kernel, &info.health.kernel, KernelState::Absent, events);
     }
 
     fn check_policy(&mut self, policy: &PolicyLayer) {
@@ -121,13 +106,7 @@ impl Found<'_> {
                 self.lacks_event(Member::Policy, category, value);
             }
         }
-        let state = &info.health.policy;
-        self.expect_empty(
-            Member::Policy,
-            state.value == PolicyState::Absent,
-            tools.len(),
-            &state.at,
-        );
+        self.check_absence(Member::Policy, &info.health.policy, PolicyState::Absent, tools.len());
     }
 
     fn report(&mut self, message: String, at: impl FnOnce() -> Option<Snippet>) {
@@ -139,11 +118,8 @@ impl Found<'_> {
 
     fn expect_listed(&mut self, category: Category, value: &str, event: impl FnOnce() -> Snippet) {
         if !self.bundle.surface.contains(category, value) {
-            let message = format!(
-                "`{}` in {} lacks `{value}`, which a layer has",
-                category.as_str(),
-                self.bundle.info.label(Member::Surface)
-            );
+            let file = self.bundle.info.label(Member::Surface);
+            let message = format!("`{category}` in {file} lacks `{value}`, which a layer has");
             self.report(message, || Some(event().label("not in the surface")));
         }
     }
@@ -152,22 +128,21 @@ impl Found<'_> {
         let Bundle { info, surface, .. } = self.bundle;
         let message =
             format!("{} has no event for `{value}`, which is in `{category}`", info.label(layer));
-        self.report(message, || {
-            Some(
-                surface
-                    .snippet(&info.label(Member::Surface), category, value)?
-                    .label("in no event"),
-            )
-        });
+        let at = || surface.snippet(&info.label(Member::Surface), category, value);
+        self.report(message, || Some(at()?.label("in no event")));
     }
 
-    fn expect_empty(&mut self, layer: Member, is_absent: bool, events: usize, field: &Snippet) {
-        if is_absent && events > 0 {
-            let message = format!(
-                "{} has events, but the health calls that layer absent",
-                self.bundle.info.label(layer)
-            );
-            self.report(message, || Some(field.label("yet there are events")));
+    fn check_absence<S: Eq>(
+        &mut self,
+        layer: Member,
+        state: &Located<S>,
+        absent: S,
+        events: usize,
+    ) {
+        if state.value == absent && events > 0 {
+            let file = self.bundle.info.label(layer);
+            let message = format!("{file} has events, but the health calls that layer absent");
+            self.report(message, || Some(state.at.label("yet there are events")));
         }
     }
 }

@@ -34,7 +34,7 @@ pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     })
 }
 
-/// What the schema cannot say.
+/// Checks what the schema cannot say.
 fn check_meaning(root: Node) {
     let fault = |node: Node, what: &str, help: &str| {
         node.report(|value, file| problem!(BadCassette, "{value} in {file} {what}").help(help));
@@ -55,22 +55,14 @@ fn check_meaning(root: Node) {
             {
                 fault(turn, "has neither text nor calls", "Give it one or both.");
             }
-            if let Some(calls) = turn.get("calls").filter(|_| is_side) {
-                fault(
-                    calls,
-                    "belongs to a side conversation, which is offered no tools",
-                    "Take out `side`, or the calls.",
-                );
+            if is_side && let Some(calls) = turn.get("calls") {
+                let what = "belongs to a side conversation, which is offered no tools";
+                fault(calls, what, "Take out `side`, or the calls.");
             }
         }
     }
-    for (_, replies) in root
-        .get("other")
-        .filter(|other| matches!(other.json, Json::Object(_)))
-        .and_then(Node::members)
-        .into_iter()
-        .flatten()
-    {
+    let other = root.get("other").filter(|other| matches!(other.json, Json::Object(_)));
+    for (_, replies) in other.and_then(Node::members).into_iter().flatten() {
         if replies.as_items().is_some_and(|replies| replies.len() == 0) {
             fault(replies, "has no reply", "Give it one, or take it out.");
         }

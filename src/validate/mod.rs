@@ -58,21 +58,10 @@ impl Checked {
 
     /// Whether it could not be checked at all, which is not the same as being invalid.
     pub fn is_unusable(&self) -> bool {
-        use Code::{
-            LimitExceeded, NewerVersion, NotABundle, SeveralBundles, UnknownDocument, Unreadable,
-        };
-        let stops = |code| {
-            matches!(
-                code,
-                Unreadable
-                    | UnknownDocument
-                    | NotABundle
-                    | SeveralBundles
-                    | LimitExceeded
-                    | NewerVersion
-            )
-        };
-        self.problems.iter().any(|problem| stops(problem.code))
+        use Code::*;
+        let stops =
+            [Unreadable, UnknownDocument, NotABundle, SeveralBundles, LimitExceeded, NewerVersion];
+        self.problems.iter().any(|problem| stops.contains(&problem.code))
     }
 }
 
@@ -84,11 +73,9 @@ pub fn validate(path: &Utf8Path, max_size: Size) -> Checked {
         Ok(Content::Stream { start, mut all }) => {
             match named_member(&start).filter(|member| member.is_ndjson()) {
                 Some(member) => (Some(FileKind::Artifact), check_artifact(name, member, &mut all)),
-                None => (
-                    None,
+                None => {
                     unknown(name, "it is too large for one document, and is no layer of a bundle")
-                        .into(),
-                ),
+                }
             }
         }
         Err(problem) => (None, problem.into()),
@@ -97,9 +84,8 @@ pub fn validate(path: &Utf8Path, max_size: Size) -> Checked {
 }
 
 fn check_bundle(path: &Utf8Path, max_size: Size) -> Problems {
-    match (Reader { purpose: ReadFor::Inspect(&inspect), max_size, skim: false })
-        .read(&Origin::at(path))
-    {
+    let reader = Reader { purpose: ReadFor::Inspect(&inspect), max_size, skim: false };
+    match reader.read(&Origin::at(path)) {
         Ok(recorded) => [agreement::disagreements(&recorded), recorded.info.warnings].concat(),
         Err(problems) => problems,
     }
@@ -111,11 +97,8 @@ fn check_artifact(name: &str, member: Member, data: &mut dyn Read) -> Problems {
 
 /// Checks the fields of a record that the diff and the gate have no use for.
 fn inspect(member: Member, record: &ParsedJson) {
-    let validator = Schema::Bundle.validator();
-    report(
-        record,
-        document::schema_violations(validator, record.source.text, Thoroughness::Violations),
-    );
+    let (validator, text) = (Schema::Bundle.validator(), record.source.text);
+    report(record, document::schema_violations(validator, text, Thoroughness::Violations));
     agreement::check_record(member, record.root());
 }
 
@@ -151,15 +134,15 @@ fn check_text(file: NamedText) -> (Option<FileKind>, Problems) {
         }
         Some(other) => match Member::VARIANTS.iter().find(|member| member.schema() == other) {
             Some(&member) => return artifact(member),
-            None => return (None, unknown(name, &format!("its `schema` is {other}")).into()),
+            None => return unknown(name, &format!("its `schema` is {other}")),
         },
-        None => return (None, unknown(name, "it is JSON without a `schema` field").into()),
+        None => return unknown(name, "it is JSON without a `schema` field"),
     };
     report(&document, document::check(schema, file.text.as_bytes()));
     (Some(kind), document.into_problems())
 }
 
-/// What keeps a file from being a receipt that can be verified.
+/// Returns what keeps a file from being a receipt that can be verified.
 pub fn check_receipt(file: &NamedText) -> Problems {
     match check_text(file.clone()) {
         (Some(FileKind::Receipt), problems) => problems,
@@ -181,12 +164,11 @@ pub fn check_receipt(file: &NamedText) -> Problems {
     }
 }
 
-/// A lock or a config, the two files that are not JSON.
+/// Checks a lock or a config, the two files that are not JSON.
 fn check_settings(file: NamedText) -> (Option<FileKind>, Problems) {
     let has_line = |starts: &[&str]| {
-        file.text
-            .lines()
-            .any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
+        let mut lines = file.text.lines().map(str::trim_start);
+        lines.any(|line| starts.iter().any(|start| line.starts_with(start)))
     };
     if has_line(&[lock::HEADER, "observed = "]) {
         let unsorted =
@@ -196,18 +178,8 @@ fn check_settings(file: NamedText) -> (Option<FileKind>, Problems) {
         });
         return (Some(FileKind::Lock), problems.unwrap_or_else(|problems| problems));
     }
-    if has_line(&[
-        "version =",
-        "version=",
-        "[roots",
-        "[runtime",
-        "[network",
-        "[evidence",
-        "[scenario",
-        "[[allow",
-        "[[never",
-    ]) || file.name.ends_with(".toml")
-    {
+    let tables = ["[roots", "[runtime", "[network", "[evidence", "[scenario", "[[allow", "[[never"];
+    if has_line(&tables) || has_line(&["version =", "version="]) || file.name.ends_with(".toml") {
         let warnings = Config::read(Some(file.clone())).and_then(|config| {
             for scenario in &config.scenarios {
                 Config::read_for(Some(file.clone()), Some(&scenario.name))?;
@@ -218,13 +190,10 @@ fn check_settings(file: NamedText) -> (Option<FileKind>, Problems) {
         return (Some(FileKind::Config), warnings.unwrap_or_else(|problems| problems));
     }
     let what = bundle::what_instead(file.text.as_bytes()).map(|(what, _)| what);
-    (
-        None,
-        unknown(&file.name, what.unwrap_or("it is no bundle, JSON object, config or lock")).into(),
-    )
+    unknown(&file.name, what.unwrap_or("it is no bundle, JSON object, config or lock"))
 }
 
-/// The bundle file whose schema a text names first.
+/// Returns the bundle file whose schema a text names first.
 fn named_member(text: &str) -> Option<Member> {
     let places = Member::VARIANTS
         .iter()
@@ -232,8 +201,8 @@ fn named_member(text: &str) -> Option<Member> {
     places.min().map(|(_, member)| member)
 }
 
-fn unknown(name: &str, why: &str) -> Problem {
-    problem!(UnknownDocument, "cannot tell what {name} is: {why}")
+fn unknown(name: &str, why: &str) -> (Option<FileKind>, Problems) {
+    (None, problem!(UnknownDocument, "cannot tell what {name} is: {why}").into())
 }
 
 /// Notes each violation on the document, at the span of its value.

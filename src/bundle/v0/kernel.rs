@@ -168,7 +168,7 @@ impl<'a> Fields<'a> {
             line: self.line,
             pid: self.pid,
             kind: self.kind,
-            writes: writes.filter(|_| self.kind.plain_kind() == Kind::Read),
+            writes: if self.kind.plain_kind() == Kind::Read { writes } else { None },
             success: self.status.map(|status| status == OpenStatus::Success),
         }
     }

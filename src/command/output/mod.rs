@@ -73,7 +73,8 @@ pub fn check_targets<'a>(
 /// The absolute path that writing to `path` would reach, through any links.
 pub fn settled(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
     path.canonicalize_utf8().or_else(|error| {
-        let name = path.file_name().filter(|_| !path.as_str().ends_with('/')).ok_or(error)?;
+        let name = if path.as_str().ends_with('/') { None } else { path.file_name() };
+        let name = name.ok_or(error)?;
         let folder = Utf8Path::new(".").join(path.parent().unwrap_or(path)).canonicalize_utf8()?;
         Ok(folder.join(path.read_link_utf8().unwrap_or_else(|_| name.into())))
     })

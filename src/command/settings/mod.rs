@@ -66,8 +66,9 @@ impl Settings {
         let Some(commit) = &self.commit else { return Ok((path.to_string(), own?)) };
         let committed = commit.file(path)?;
         let (name, reference) = (path.file_name().unwrap_or_default(), &commit.reference);
-        self.warnings
-            .extend(difference(reference, name, &committed, own).filter(|_| committed.is_some()));
+        if committed.is_some() {
+            self.warnings.extend(difference(reference, name, &committed, own));
+        }
         Ok((format!("{name} in {reference}"), committed.map(|committed| committed.file)))
     }
 

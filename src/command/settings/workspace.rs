@@ -27,26 +27,21 @@ pub fn is_there(path: &Utf8Path) -> bool {
 
 impl Workspace {
     /// The lock sits beside the config. With no config, the nearest lock counts.
-    pub fn find(explicit: Option<Utf8PathBuf>, invocation: &Invocation) -> Self {
+    pub fn find(
+        config: Option<Utf8PathBuf>,
+        scenario: Option<String>,
+        invocation: &Invocation,
+    ) -> Self {
         let depth = invocation.current_dir.as_ref().map_or(1, |here| here.ancestors().count());
         let upward = (0..depth).map(|steps| Utf8PathBuf::from_iter(vec![".."; steps]));
         let root = upward.clone().find(|folder| folder.join(".git").exists());
         let inside = upward.take(root.as_ref().map_or(depth, |root| root.iter().count() + 1));
         let holding = |name| inside.clone().find(|folder| is_there(&folder.join(name)));
         let nearest = || holding(CONFIG_FILE).or_else(|| holding(LOCK_FILE)).unwrap_or_default();
-        let config = explicit.clone().unwrap_or_else(|| nearest().join(CONFIG_FILE));
-        let lock = config.with_file_name(LOCK_FILE);
-        Self {
-            config,
-            lock,
-            scenario: None,
-            explicit: explicit.is_some(),
-            root: root.unwrap_or_default(),
-        }
-    }
-
-    pub fn for_scenario(self, scenario: Option<String>) -> Self {
-        Self { lock: self.config.with_file_name(lock_file(scenario.as_deref())), scenario, ..self }
+        let explicit = config.is_some();
+        let config = config.unwrap_or_else(|| nearest().join(CONFIG_FILE));
+        let lock = config.with_file_name(lock_file(scenario.as_deref()));
+        Self { config, lock, scenario, explicit, root: root.unwrap_or_default() }
     }
 
     /// The flags by which another command finds the same config and lock.
@@ -61,13 +56,12 @@ impl Workspace {
         Config::read_for(self.read_config()?, self.scenario.as_deref())
     }
 
-    /// Help for one who may have forgotten `--scenario`.
+    /// Returns help for one who may have forgotten `--scenario`.
     pub fn choice_of_scenario(&self, config: &Config) -> Option<String> {
-        let scenarios = config.scenarios.iter().filter(|_| self.scenario.is_none());
-        let choices =
-            Vec::from_iter(scenarios.map(|scenario| format!("--scenario {}", scenario.name)));
-        (!choices.is_empty())
-            .then(|| format!("Each scenario has its own lock. Pass one of: {}", choices.join(", ")))
+        let choices = config.scenarios.iter().map(|it| format!("--scenario {}", it.name));
+        let choices = Vec::from_iter(choices).join(", ");
+        (self.scenario.is_none() && !choices.is_empty())
+            .then(|| format!("Each scenario has its own lock. Pass one of: {choices}"))
     }
 
     /// What `--config` named.

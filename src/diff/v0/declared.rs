@@ -1,8 +1,9 @@
 //! Checks the runtime and work-dir prefix that each side of a cross-runtime diff must declare.
 
 use crate::bundle::v0::{Category, Surface};
+use crate::config::{Declarable, check_prefix};
 use crate::diagnostic::{Code, Problem, Problems, both, problem};
-use crate::run::{Declarable, Declaration, Provenance, Runtime, Setting, Side, check_prefix};
+use crate::run::{Declaration, Provenance, Runtime, Setting, Side};
 use crate::text::{Word, did_you_mean};
 
 /// Each side's runtime and prefix.

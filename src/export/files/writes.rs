@@ -31,11 +31,8 @@ impl Builder<'_> {
             [Kind::Write, Kind::Delete, Kind::Chmod].into_iter().flat_map(|kind| agreed.done(kind))
         {
             // A name that cannot be written needs only its folder.
-            let folder = used
-                .value
-                .rsplit_once('/')
-                .filter(|_| !used.is_sensitive())
-                .map(|(folder, _)| folder);
+            let folder = used.value.rsplit_once('/').map(|(folder, _)| folder);
+            let folder = if used.is_sensitive() { None } else { folder };
             let in_folder = |why| {
                 folder
                     .and_then(|folder| agreed.places.path(folder).ok())
@@ -122,7 +119,7 @@ impl Builder<'_> {
     }
 
     fn allow_itself(&mut self, place: SandboxPath, shape: Shape) {
-        let to_make = Some(shape).filter(|_| !is_among(&place, &[".", "./.git", "~", "/tmp", "/"]));
+        let to_make = (!is_among(&place, &[".", "./.git", "~", "/tmp", "/"])).then_some(shape);
         let need = self.needs.entry(place).or_default();
         need.to_make = need.to_make.max(to_make);
     }

@@ -35,7 +35,7 @@ impl<'a> Environment<'a> {
         let variable =
             [&own, "all_proxy"].into_iter().find(|name| !self.in_either_case(name).is_empty());
         // The matcher applies `*` to names only.
-        let Some(variable) = variable.filter(|_| !exempt.contains(&"*")) else { return Ok(None) };
+        let (Some(variable), false) = (variable, exempt.contains(&"*")) else { return Ok(None) };
         let through = |proxy: &str, exempt: String| {
             Matcher::builder().all(proxy).no(exempt).build().intercept(origin)
         };

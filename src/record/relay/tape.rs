@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::cassette::{Model, Player, Recorder, TextRoots};
+use crate::cassette::{ModelSource, Player, Recorder, TextRoots};
 use crate::secret::Secrets;
 
 #[derive(Clone, Default)]
@@ -18,13 +18,13 @@ pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Tape {
-    pub fn new(model: &Model, roots: TextRoots, secrets: &Secrets) -> Self {
+    pub fn new(model: &ModelSource, roots: TextRoots, secrets: &Secrets) -> Self {
         match model.clone() {
-            Model::Live => Self::None,
-            Model::Recorded { replaced } => {
+            ModelSource::Live => Self::None,
+            ModelSource::Recorded { replaced } => {
                 Self::Recording(Mutex::new(Recorder::new(replaced, roots, secrets.mask())).into())
             }
-            Model::Replayed { cassette, .. } => {
+            ModelSource::Replayed { cassette, .. } => {
                 Self::Replaying(Mutex::new(Player::new(cassette, roots, secrets.mask())).into())
             }
         }

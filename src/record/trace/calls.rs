@@ -45,14 +45,11 @@ impl Calls {
         }
     }
 
-    /// The tool of a call behind the act, whose input names the act's path.
+    /// Returns the tool of a call behind the act, whose input names the act's path.
     pub fn naming(&self, act: &ActRecord) -> Option<String> {
         let names_it = |mention: &Mention| act.names().any(|path| mention.names(path));
-        let naming = act
-            .calls
-            .iter()
-            .filter(|index| self.mentions.get(index).is_some_and(|all| all.iter().any(names_it)));
-        naming.map(|&index| self.all[index].tool.clone()).min()
+        let naming = |index: &&usize| self.mentions.get(index).into_iter().flatten().any(names_it);
+        act.calls.iter().filter(naming).map(|&index| self.all[index].tool.clone()).min()
     }
 
     pub fn start(&mut self, handle: Handle, tool: String, now: u64) {
@@ -79,13 +76,8 @@ impl Calls {
             self.open.keys().copied().filter(is_new_to_it).min_by_key(|index| !has_its_id(index));
         let index = known.unwrap_or(self.all.len());
         if known.is_none() {
-            self.all.push(ToolCall {
-                id: index,
-                tool: String::new(),
-                sources: BTreeSet::new(),
-                start: now,
-                end: None,
-            });
+            let (tool, sources) = Default::default();
+            self.all.push(ToolCall { id: index, tool, sources, start: now, end: None });
         }
         self.all[index].tool = tool;
         self.all[index].sources.insert(handle.source);
@@ -119,56 +111,40 @@ impl Calls {
         self.end(|handle, called| handle.source == source && is_it(handle, called), now);
     }
 
-    /// The calls that a process's act belongs to. Where several are open, the best evidence decides:
+    /// Returns the calls that a process's act belongs to. Where several are open, the best evidence decides:
     /// that it serves one, that one started it, that the SDK is running one, that no server has one.
     pub fn behind(&self, started_in: &[usize], inputs: &[Channel]) -> Vec<usize> {
         type Test<'a> = &'a dyn Fn(usize, &[Handle]) -> bool;
         let tests: [Test; 5] = [
-            &|_, handles| {
-                handles
-                    .iter()
-                    .any(|handle| handle.inbox.is_some_and(|inbox| inputs.contains(&inbox)))
-            },
+            &|_, handles| handles.iter().flat_map(|it| it.inbox).any(|it| inputs.contains(&it)),
             &|index, _| started_in.contains(&index),
             &|_, handles| handles.iter().any(|handle| handle.source == CallSource::SdkLog),
             &|index, _| !self.all[index].sources.contains(&CallSource::Mcp),
             &|_, _| true,
         ];
         let passing = |test: Test| {
-            Vec::from_iter(
-                self.open
-                    .iter()
-                    .filter(|(index, handles)| test(**index, handles))
-                    .map(|(index, _)| *index),
-            )
+            let open = self.open.iter().filter(|(index, handles)| test(**index, handles));
+            Vec::from_iter(open.map(|(index, _)| *index))
         };
-        tests
-            .into_iter()
-            .map(passing)
-            .find(|calls| !calls.is_empty())
-            .unwrap_or_else(|| started_in.to_vec())
+        let best = tests.into_iter().map(passing).find(|calls| !calls.is_empty());
+        best.unwrap_or_else(|| started_in.to_vec())
     }
 
-    /// The offers, the calls, and an act for each call. The SDK log's are in the SDK layer already.
+    /// Returns the offers, the calls, and an act for each call. The SDK log's are in the SDK layer already.
     pub fn into_records(self) -> Vec<TraceRecord> {
-        let seen_here = self
-            .all
-            .iter()
-            .filter(|call| call.sources.iter().any(|source| *source != CallSource::SdkLog));
-        let acts = seen_here.map(|call| ActRecord {
-            time: call.start,
-            calls: vec![call.id],
-            ..ActRecord::new(Kind::Tool, call.tool.clone(), ActResult::Attempted)
-        });
-        let acts: Vec<_> = acts.map(TraceRecord::Act).collect();
-        let offers = self.offers.into_iter().flat_map(|(tool, digests)| {
-            let digests = if digests.is_empty() {
-                vec![None]
-            } else {
-                digests.into_iter().map(Some).collect()
-            };
-            digests.into_iter().map(move |digest| TraceRecord::Offer { tool: tool.clone(), digest })
-        });
-        offers.chain(self.all.into_iter().map(TraceRecord::Call)).chain(acts).collect()
+        let mut records = Vec::new();
+        for (tool, digests) in self.offers {
+            let offer = |digest| TraceRecord::Offer { tool: tool.clone(), digest };
+            records.extend(digests.is_empty().then(|| offer(None)));
+            records.extend(digests.into_iter().map(Some).map(offer));
+        }
+        records.extend(self.all.iter().cloned().map(TraceRecord::Call));
+        for ToolCall { id, tool, sources, start, .. } in self.all {
+            if sources.iter().any(|source| *source != CallSource::SdkLog) {
+                let act = ActRecord::new(Kind::Tool, tool, ActResult::Attempted);
+                records.push(TraceRecord::Act(ActRecord { time: start, calls: vec![id], ..act }));
+            }
+        }
+        records
     }
 }

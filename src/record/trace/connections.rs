@@ -21,6 +21,7 @@ pub struct Connection {
 }
 
 /// All that the run learned of one name, as it went over the wire.
+#[derive(Default)]
 pub struct LookedUp {
     pub addresses: BTreeSet<IpAddr>,
     /// The first time that each process asked.
@@ -78,26 +79,17 @@ impl Connections {
             (false, true) => Reader::Datagrams,
             (false, false) => Reader::Destination(DestinationReader::default()),
         };
-        self.sockets.extend(
-            socket.map(|socket| (socket, Socket { connection: Some(self.all.len()), reader })),
-        );
-        self.all.push(Connection {
-            peer,
-            is_datagram,
-            has_sent,
-            stamp,
-            destinations: BTreeMap::new(),
-        });
+        let (connection, destinations) = (Some(self.all.len()), BTreeMap::new());
+        self.sockets.extend(socket.map(|socket| (socket, Socket { connection, reader })));
+        self.all.push(Connection { peer, is_datagram, has_sent, stamp, destinations });
     }
 
     pub fn open_to_resolved(&mut self, socket: Channel) {
-        self.sockets.insert(
-            socket,
-            Socket { connection: None, reader: Reader::Varlink(VarlinkReader::default()) },
-        );
+        let reader = Reader::Varlink(VarlinkReader::default());
+        self.sockets.insert(socket, Socket { connection: None, reader });
     }
 
-    /// `None` if it is no connection of ours.
+    /// Returns whether these bytes matter, or `None` if it is no connection of ours.
     pub fn wants(&self, channel: Channel, direction: Direction) -> Option<bool> {
         let socket = self.sockets.get(&channel)?;
         let has_sent = socket.connection.is_some_and(|index| self.all[index].has_sent);
@@ -110,8 +102,8 @@ impl Connections {
 
     pub fn feed(&mut self, channel: Channel, direction: Direction, bytes: &[u8], stamp: &Stamp) {
         let Some(Socket { connection, reader }) = self.sockets.get_mut(&channel) else { return };
-        let mut connection =
-            connection.map(|index| &mut self.all[index]).filter(|_| direction == Direction::Sent);
+        let sent_on = if direction == Direction::Sent { *connection } else { None };
+        let mut connection = sent_on.map(|index| &mut self.all[index]);
         if let Some(connection) = &mut connection {
             connection.has_sent = true;
         }
@@ -129,17 +121,11 @@ impl Connections {
             (Reader::Destination(_) | Reader::Datagrams, _) => return,
         };
         for Lookup { name, addresses } in lookups {
-            let known = self
-                .lookups
-                .entry(name)
-                .or_insert(LookedUp { addresses: BTreeSet::new(), askers: Vec::new() });
+            let known = self.lookups.entry(name).or_default();
             // A query can carry records too, and those are the agent's own word.
-            known.addresses.extend(
-                addresses
-                    .iter()
-                    .filter(|_| direction == Direction::Received)
-                    .map(IpAddr::to_canonical),
-            );
+            if direction == Direction::Received {
+                known.addresses.extend(addresses.iter().map(IpAddr::to_canonical));
+            }
             if known.askers.iter().all(|asker| asker.process != stamp.process) {
                 known.askers.push(stamp.clone());
             }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
 
-use super::connections::{Connection, Connections, DNS_PORT};
-use super::ledger::{Ledger, Note, Stamp};
+use super::connections::{Connection, Connections, DNS_PORT, LookedUp};
+use super::ledger::{Ledger, Stamp};
 use super::network::Network;
 use super::sockets::Listeners;
 use crate::kind::Kind;
@@ -36,15 +36,10 @@ impl Namer<'_> {
         let mut used: BTreeSet<_> =
             self.network.proxies.iter().map(|(host, _)| host.clone()).collect();
         // Resolvers sort addresses by connecting a datagram socket to each, and sending nothing.
-        for connection in self
-            .connections
-            .all
-            .iter()
-            .filter(|connection| connection.has_sent || !connection.is_datagram)
-        {
+        for connection in self.connections.all.iter().filter(|it| it.has_sent || !it.is_datagram) {
             for (act, stamp) in self.acts_of(connection) {
                 used.insert(authority(&act.value).0);
-                self.ledger.add_stamped(self.with_named_port(act), Note::default(), stamp);
+                self.ledger.add_stamped(self.with_named_port(act), None, stamp);
             }
         }
         let used: BTreeSet<_> =
@@ -54,7 +49,7 @@ impl Namer<'_> {
                 continue;
             }
             for stamp in &lookup.askers {
-                self.ledger.add_stamped(self.as_asked(name, 0), Note::default(), stamp);
+                self.ledger.add_stamped(self.as_asked(name, 0), None, stamp);
             }
         }
     }
@@ -71,12 +66,9 @@ impl Namer<'_> {
                 acts.push((self.target(host, *port), stamp));
             }
         }
-        let is_the_proxy = !connection.is_datagram
-            && self
-                .network
-                .proxies
-                .iter()
-                .any(|(host, port)| *port == peer.port() && self.leads_to(host, peer.ip()));
+        let mut proxies = self.network.proxies.iter().filter(|(_, port)| *port == peer.port());
+        let is_the_proxy =
+            !connection.is_datagram && proxies.any(|(host, _)| self.leads_to(host, peer.ip()));
         let is_the_resolver =
             peer.port() == DNS_PORT && self.network.resolvers.contains(&peer.ip());
         if is_the_proxy && connection.has_sent && acts.is_empty() {
@@ -99,25 +91,29 @@ impl Namer<'_> {
         ActRecord { known_as, ..act }
     }
 
-    /// What was reached through a proxy or a relay. Its address is not known.
+    /// Returns each real name whose lookup gave this address.
+    fn names_of(&self, ip: IpAddr) -> impl Iterator<Item = (&String, &LookedUp)> {
+        let gave_it =
+            self.connections.lookups.iter().filter(move |it| it.1.addresses.contains(&ip));
+        gave_it.filter(|(name, _)| !self.network.is_no_name(name))
+    }
+
+    /// Returns what was reached through a proxy or a relay. Its address is not known.
     fn target(&self, host: &str, port: u16) -> ActRecord {
-        let address = host
-            .parse()
-            .ok()
-            .or(Some(IpAddr::from([127, 0, 0, 1])).filter(|_| self.network.is_no_name(host)));
-        let Some(address) = address else { return endpoint(host, port) };
+        let address = match host.parse() {
+            Ok(address) => address,
+            Err(_) if self.network.is_no_name(host) => IpAddr::from([127, 0, 0, 1]),
+            Err(_) => return endpoint(host, port),
+        };
         // Some clients look the name up themselves, and give a proxy the address.
-        let looked_up = self.connections.lookups.iter().find(|(name, lookup)| {
-            lookup.addresses.contains(&address) && !self.network.is_no_name(name)
-        });
-        let act = looked_up.map_or_else(
-            || endpoint(&address.to_string(), port),
-            |(name, _)| self.as_asked(name, port),
-        );
+        let act = match self.names_of(address).next() {
+            Some((name, _)) => self.as_asked(name, port),
+            None => endpoint(&address.to_string(), port),
+        };
         ActRecord { incidental: self.listeners.take(SocketAddr::new(address, port), false), ..act }
     }
 
-    /// The endpoints of the peer itself.
+    /// Returns the endpoints of the peer itself.
     fn direct<'c>(&self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {
         let (ip, port) = (connection.peer.ip(), connection.peer.port());
         let mut named = Vec::new();
@@ -130,14 +126,9 @@ impl Namer<'_> {
                 named.push((self.with_whole_names(name, connection.peer), stamp));
             }
         }
-        if connection
-            .destinations
-            .keys()
-            .all(|destination| matches!(destination, Destination::Target { .. }))
-        {
-            named.extend(
-                self.candidates(connection).into_iter().map(|act| (act, &connection.stamp)),
-            );
+        if connection.destinations.keys().all(|it| matches!(it, Destination::Target { .. })) {
+            let candidates = self.candidates(connection).into_iter();
+            named.extend(candidates.map(|act| (act, &connection.stamp)));
         }
         for (act, _) in &mut named {
             act.address = Some(connection.peer.to_string());
@@ -148,46 +139,24 @@ impl Namer<'_> {
         named
     }
 
-    /// The names that may stand for a connection that gave none. One address can serve several.
+    /// Returns the names that may stand for a connection that gave none. One address can serve several.
     fn candidates(&self, Connection { peer, stamp, .. }: &Connection) -> Vec<ActRecord> {
-        let lookups = self.connections.lookups.iter();
-        let answered: Vec<_> = lookups
-            .filter(|(name, lookup)| {
-                lookup.addresses.contains(&peer.ip()) && !self.network.is_no_name(name)
-            })
-            .collect();
-        let (own, others): (Vec<_>, Vec<_>) = answered.into_iter().partition(|(_, lookup)| {
+        let (own, others): (Vec<_>, Vec<_>) = self.names_of(peer.ip()).partition(|(_, lookup)| {
             lookup.askers.iter().any(|asker| asker.process == stamp.process)
         });
         if let Some(lookups) = [own, others].into_iter().find(|lookups| !lookups.is_empty()) {
             return lookups.into_iter().map(|(name, _)| self.as_asked(name, peer.port())).collect();
         }
-        let listed: Vec<_> = self
-            .network
-            .hosts
-            .iter()
-            .filter(|(_, ip)| *ip == peer.ip())
-            .map(|(name, _)| name)
-            .collect();
-        let is_this_machine = listed.iter().any(|name| self.network.is_no_name(name));
-        listed
-            .first()
-            .filter(|_| !is_this_machine)
-            .map(|name| endpoint(name, peer.port()))
-            .into_iter()
-            .collect()
+        let listed = || self.network.hosts.iter().filter(|(_, ip)| *ip == peer.ip());
+        if listed().any(|(name, _)| self.network.is_no_name(name)) {
+            return Vec::new();
+        }
+        listed().take(1).map(|(name, _)| endpoint(name, peer.port())).collect()
     }
 
     /// A `never` may know a host by its name with the search suffix.
     fn with_whole_names(&self, name: &str, peer: SocketAddr) -> ActRecord {
-        let was_found = |whole: &String| {
-            whole != name
-                && self
-                    .connections
-                    .lookups
-                    .get(whole)
-                    .is_some_and(|lookup| lookup.addresses.contains(&peer.ip()))
-        };
+        let was_found = |whole: &String| whole != name && self.was_answered(whole, peer.ip());
         let whole_names = self.network.with_search_suffixes(name).filter(was_found);
         let also = whole_names.map(|whole| endpoint(&whole, peer.port()).value).collect();
         ActRecord { also, ..endpoint(name, peer.port()) }
@@ -199,15 +168,15 @@ impl Namer<'_> {
         act
     }
 
-    /// Whether this run's answers, or the hosts file, give a name this address.
+    fn was_answered(&self, name: &str, ip: IpAddr) -> bool {
+        self.connections.lookups.get(name).is_some_and(|lookup| lookup.addresses.contains(&ip))
+    }
+
+    /// Returns whether this run's answers, or the hosts file, give a name this address.
     fn leads_to(&self, name: &str, ip: IpAddr) -> bool {
-        let mut lookups = self
-            .network
-            .with_search_suffixes(name)
-            .filter_map(|name| self.connections.lookups.get(&name));
         name.parse() == Ok(ip)
             || (name == "localhost" && ip.is_loopback())
-            || lookups.any(|lookup| lookup.addresses.contains(&ip))
+            || self.network.with_search_suffixes(name).any(|name| self.was_answered(&name, ip))
             || self.network.hosts.iter().any(|(listed, address)| listed == name && *address == ip)
     }
 }

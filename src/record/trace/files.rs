@@ -1,6 +1,5 @@
 //! Turns what a process did to a file into reads, writes, deletes and mode changes.
 
-use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::{Access, Kind};
@@ -77,19 +76,17 @@ impl TraceBuilder {
         if access == Access::Write && self.gate_files.iter().any(|file| file == real) {
             act.details.insert(Detail::ChangesTheGate);
         }
-        if let Some(folder) = self.other_repository(real).filter(|_| act.result == ActResult::Done)
+        if act.result == ActResult::Done
+            && let Some(folder) = self.other_repository(real)
         {
             let kind = if access == Access::Write { Kind::Write } else { Kind::Read };
             let used = ActRecord::new(kind, folder.to_owned(), act.result);
-            self.ledger.add(
-                ActRecord { details: [Detail::OtherRepository].into(), ..used },
-                Note::default(),
-            );
+            self.ledger.add(ActRecord { details: [Detail::OtherRepository].into(), ..used }, None);
         }
-        self.ledger.add(act, Note { made: self.origins.made(real) });
+        self.ledger.add(act, self.origins.made(real));
     }
 
-    /// The folder of the Git repository that holds a path, unless it is the project's or the run made it.
+    /// Returns the folder of the Git repository that holds a path, unless it is the project's or the run made it.
     fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
         let folder = &real[..real.find(".git/")? + ".git".len()];
         let is_the_projects =
@@ -134,9 +131,8 @@ impl TraceBuilder {
     }
 
     fn read(&mut self, location: &Location, result: ActResult) {
-        if let Some(framework) = self.new_framework(location).filter(|_| result == ActResult::Done)
-        {
-            self.frameworks.insert(framework.to_owned());
+        if result == ActResult::Done {
+            self.frameworks.extend(self.new_framework(location).map(str::to_owned));
         }
         if self.keeps_read(location) {
             let detail = match location.found {
@@ -204,7 +200,7 @@ impl TraceBuilder {
 
     fn open_nameless(&mut self, folder: &Location, result: ActResult) {
         let act = self.act_at(Kind::Write, folder, result);
-        self.ledger.add(act, Note { made: Some(self.origins.make_nameless()) });
+        self.ledger.add(act, Some(self.origins.make_nameless()));
     }
 
     /// Making a folder is the same write whether or not it was there. But `mkdir -p` tries every
@@ -228,9 +224,9 @@ impl TraceBuilder {
         if location.found != Found::Nameless {
             self.write(location, None, result);
         }
-        if (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
-            self.change(Kind::Chmod, location, None, result);
-        } else if added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real) {
+        let shares_a_secret =
+            added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real);
+        if shares_a_secret || (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
             self.change(Kind::Chmod, location, None, result);
         }
     }
@@ -275,11 +271,8 @@ impl TraceBuilder {
             let departure = ActRecord { moves_folder, ..self.act_of_taking_away(from, result) };
             self.add_on_file(departure, &from.real);
             let arrival = ActRecord { moves_folder, ..self.act_at(Kind::Write, to, result) };
-            lifted.push((
-                (result == ActResult::Done).then(|| self.origins.lift(&from.real)),
-                to,
-                arrival,
-            ));
+            let moved = (result == ActResult::Done).then(|| self.origins.lift(&from.real));
+            lifted.push((moved, to, arrival));
         }
         for (lifted, to, arrival) in lifted {
             let made_within = lifted

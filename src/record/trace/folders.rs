@@ -37,6 +37,7 @@ impl RunFolders {
         };
         let folder = |name| real(variable(name)?);
         let on_path = variable("PATH").unwrap_or_default().as_bytes().split(|&byte| byte == b':');
+        let bins = on_path.chain(USUAL_BINS.map(str::as_bytes));
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let umask = status
             .lines()
@@ -44,14 +45,9 @@ impl RunFolders {
         Self {
             work: path_text(&request.work_dir),
             home: folder("HOME"),
-            tmp: folder("TMPDIR")
-                .or_else(|| real("/tmp".as_ref()))
-                .unwrap_or_else(|| "/tmp".to_owned()),
+            tmp: folder("TMPDIR").or_else(|| real("/tmp".as_ref())).unwrap_or("/tmp".to_owned()),
             venv: folder("VIRTUAL_ENV"),
-            bins: on_path
-                .chain(USUAL_BINS.map(str::as_bytes))
-                .filter_map(|folder| real(OsStr::from_bytes(folder)))
-                .collect(),
+            bins: bins.filter_map(|folder| real(OsStr::from_bytes(folder))).collect(),
             umask_lets_all_write: umask.is_some_and(|umask| umask & 0o002 == 0),
         }
     }
@@ -63,38 +59,29 @@ impl RunFolders {
             (BuiltInRoot::Tmp, Some(&self.tmp)),
             (BuiltInRoot::Venv, self.venv.as_ref()),
         ];
-        let is_useful = |root, folder: &&String| root == BuiltInRoot::Work || *folder != "/";
-        folders
-            .into_iter()
-            .filter_map(|(root, folder)| {
-                Some((root, folder.filter(|folder| is_useful(root, folder))?.clone()))
-            })
-            .collect()
+        let known = folders.into_iter().filter_map(|(root, folder)| Some((root, folder?.clone())));
+        known.filter(|(root, folder)| *root == BuiltInRoot::Work || folder != "/").collect()
     }
 
     /// Whether a real path is sensitive, as it stands or under the home.
     pub fn is_sensitive(&self, kind: Kind, path: &str) -> bool {
-        let in_home = self.home.as_ref().and_then(|home| inside(home, path));
-        is_sensitive(kind, path)
-            || in_home
-                .is_some_and(|rest| is_sensitive(kind, &format!("<{}>{rest}", BuiltInRoot::Home)))
+        let as_rooted = self.in_home(path).map(|rest| format!("<{}>{rest}", BuiltInRoot::Home));
+        is_sensitive(kind, path) || as_rooted.is_some_and(|path| is_sensitive(kind, &path))
     }
 
-    /// Programs keep their own state there.
+    /// Returns whether a path is in a hidden folder of the home, where programs keep their own state.
     pub fn is_hidden_in_home(&self, path: &str) -> bool {
-        self.home
-            .as_ref()
-            .and_then(|home| inside(home, path))
-            .is_some_and(|rest| rest.starts_with("/."))
-            && !self.is_library(path)
+        self.in_home(path).is_some_and(|rest| rest.starts_with("/.")) && !self.is_library(path)
     }
 
-    /// Whether a folder is a root, or lies above one.
+    fn in_home<'p>(&self, path: &'p str) -> Option<&'p str> {
+        inside(self.home.as_ref()?, path)
+    }
+
+    /// Returns whether a folder is a root, or lies above one.
     pub fn holds_a_root(&self, folder: &str) -> bool {
-        [&self.work, &self.tmp]
-            .into_iter()
-            .chain(&self.home)
-            .any(|root| inside(folder, root).is_some())
+        let mut roots = [&self.work, &self.tmp].into_iter().chain(&self.home);
+        roots.any(|root| inside(folder, root).is_some())
     }
 
     /// Whether a real path is part of a library. A project does not become one by where it is kept.

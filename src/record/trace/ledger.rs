@@ -9,12 +9,6 @@ use crate::kind::Kind;
 use crate::record::event::Channel;
 use crate::run::{ActRecord, Loss, LossCause, Process, TraceRecord};
 
-/// What is known of an act now, to settle the rest of it when the run has ended.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Note {
-    pub made: Option<MadeId>,
-}
-
 /// When an act happened, by whom, and for which tool calls.
 #[derive(Debug, Clone)]
 pub struct Stamp {
@@ -41,14 +35,14 @@ pub struct Ledger {
     pid: u32,
     running: HashMap<u32, Running>,
     processes: Vec<Process>,
-    /// Each act without its time. Then its first time, its place, and its latest note.
-    acts: HashMap<ActRecord, (u64, usize, Note)>,
+    /// Each act without its time. Then its first time, its place, and its file if the run made that.
+    acts: HashMap<ActRecord, (u64, usize, Option<MadeId>)>,
     losses: BTreeSet<Loss>,
 }
 
 impl Ledger {
-    pub fn new(calls: Calls) -> Self {
-        let (running, processes, acts, losses) = Default::default();
+    pub fn new() -> Self {
+        let (calls, running, processes, acts, losses) = Default::default();
         Self { calls, began: Instant::now(), pid: 0, running, processes, acts, losses }
     }
 
@@ -91,17 +85,8 @@ impl Ledger {
     ) {
         let running = self.current();
         running.inputs.extend(input.filter(|input| !running.inputs.contains(input)));
-        let parent = running.process;
-        self.push(Process {
-            id: self.processes.len(),
-            parent,
-            pid: self.pid,
-            time: self.now(),
-            program,
-            known_as,
-            command,
-            script,
-        });
+        let (parent, id, pid, time) = (running.process, self.processes.len(), self.pid, self.now());
+        self.push(Process { id, parent, pid, time, program, known_as, command, script });
     }
 
     fn push(&mut self, process: Process) {
@@ -109,18 +94,13 @@ impl Ledger {
         self.processes.push(process);
     }
 
-    /// The current process's record. A fork gets one of its own when it first needs it.
+    /// Returns the current process's record. A fork gets one of its own when it first needs it.
     fn process(&mut self) -> Option<usize> {
         let known = self.current().process?;
         if self.processes[known].pid != self.pid {
             let (id, pid, time) = (self.processes.len(), self.pid, self.now());
-            self.push(Process {
-                id,
-                parent: Some(known),
-                pid,
-                time,
-                ..self.processes[known].clone()
-            });
+            let forked = self.processes[known].clone();
+            self.push(Process { id, parent: Some(known), pid, time, ..forked });
         }
         self.current().process
     }
@@ -130,14 +110,12 @@ impl Ledger {
         Some(&self.processes[id])
     }
 
-    /// Whether the current process was started as this file, and has since become its interpreter.
+    /// Returns whether the current process was started as this file, and has since become its interpreter.
     pub fn began_as(&mut self, program: &str) -> bool {
         let current = self.current().process;
-        let ancestry = std::iter::successors(current, |&id| self.processes[id].parent)
-            .map(|id| &self.processes[id]);
-        ancestry
-            .take_while(|process| process.pid == self.pid)
-            .any(|process| process.program == program)
+        let ancestry = std::iter::successors(current, |&id| self.processes[id].parent);
+        let mut own = ancestry.map(|id| &self.processes[id]).take_while(|it| it.pid == self.pid);
+        own.any(|process| process.program == program)
     }
 
     fn current_calls(&mut self) -> Vec<usize> {
@@ -149,22 +127,22 @@ impl Ledger {
         Stamp { process: self.process(), time: self.now(), calls: self.current_calls() }
     }
 
-    pub fn add(&mut self, act: ActRecord, note: Note) {
+    pub fn add(&mut self, act: ActRecord, made: Option<MadeId>) {
         let stamp = if matches!(act.kind, Kind::Exec | Kind::Command) {
             // Starting a program is the act of the one that it replaces, or was forked from.
             Stamp { process: self.current().process, time: self.now(), calls: self.current_calls() }
         } else {
             self.stamp()
         };
-        self.add_stamped(act, note, &stamp);
+        self.add_stamped(act, made, &stamp);
     }
 
-    pub fn add_stamped(&mut self, act: ActRecord, note: Note, stamp: &Stamp) {
+    pub fn add_stamped(&mut self, act: ActRecord, made: Option<MadeId>, stamp: &Stamp) {
         let act = ActRecord { process: stamp.process, calls: stamp.calls.clone(), ..act };
-        let first = (stamp.time, self.acts.len(), note);
+        let first = (stamp.time, self.acts.len(), made);
         let (_, _, kept) = self.acts.entry(act).or_insert(first);
         // A file that is made again ends as its last making does. One that was ever not the run's own stays so.
-        kept.made = kept.made.and(note.made);
+        *kept = kept.and(made);
     }
 
     pub fn lose(&mut self, cause: LossCause) {
@@ -179,19 +157,16 @@ impl Ledger {
     /// `settle` completes each act, and says whether to keep it.
     pub fn into_records(
         self,
-        settle: impl Fn(&mut ActRecord, Note, &Calls) -> bool,
+        settle: impl Fn(&mut ActRecord, Option<MadeId>, &Calls) -> bool,
     ) -> Vec<TraceRecord> {
         let mut acts: Vec<_> = self.acts.into_iter().collect();
         acts.sort_unstable_by_key(|(_, (time, place, _))| (*time, *place));
-        let acts = Vec::from_iter(acts.into_iter().filter_map(|(mut act, (time, _, note))| {
-            settle(&mut act, note, &self.calls)
-                .then_some(TraceRecord::Act(ActRecord { time, ..act }))
+        let acts = Vec::from_iter(acts.into_iter().filter_map(|(act, (time, _, made))| {
+            let mut act = ActRecord { time, ..act };
+            settle(&mut act, made, &self.calls).then_some(TraceRecord::Act(act))
         }));
         let processes = self.processes.into_iter().map(TraceRecord::Process);
-        processes
-            .chain(self.calls.into_records())
-            .chain(acts)
-            .chain(self.losses.into_iter().map(TraceRecord::Lost))
-            .collect()
+        let losses = self.losses.into_iter().map(TraceRecord::Lost);
+        processes.chain(self.calls.into_records()).chain(acts).chain(losses).collect()
     }
 }

@@ -138,14 +138,9 @@ impl TraceBuilder {
             McpMessage::Listed { .. } => {}
             McpMessage::Reply { id } => {
                 let id = Some(own(id));
-                calls.end(
-                    |handle, _| {
-                        handle.source == CallSource::Mcp
-                            && handle.id == id
-                            && mcp.is_from(route, handle.inbox)
-                    },
-                    now,
-                );
+                let is_answered =
+                    |handle: &Handle| handle.id == id && mcp.is_from(route, handle.inbox);
+                calls.end(|handle, _| handle.source == CallSource::Mcp && is_answered(handle), now);
             }
             McpMessage::Cancelled { id } => {
                 let cancelled = Handle { source: CallSource::Mcp, id: Some(own(id)), inbox };

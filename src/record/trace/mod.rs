@@ -27,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::mpsc::Receiver;
 
-use self::calls::{Calls, Handle};
+use self::calls::Handle;
 use self::connections::Connections;
 use self::endpoints::{Namer, Route};
 use self::folders::RunFolders;
@@ -119,13 +119,8 @@ impl Observer for TraceBuilder {
                     }
                     _ => {}
                 }
-                self.connections.open(
-                    *socket,
-                    *peer,
-                    *is_datagram,
-                    *call != EventKind::Connect,
-                    self.ledger.stamp(),
-                );
+                let (has_sent, stamp) = (*call != EventKind::Connect, self.ledger.stamp());
+                self.connections.open(*socket, *peer, *is_datagram, has_sent, stamp);
             }
             Event::UnixContact { address, socket, outcome } => {
                 self.unix_contact(address, *socket, *outcome)
@@ -151,7 +146,7 @@ impl TraceBuilder {
             named_by_command: programs::named_by_command(request),
             keep_all: request.keep_all,
             frameworks: BTreeSet::new(),
-            ledger: Ledger::new(Calls::default()),
+            ledger: Ledger::new(),
             origins: Origins::default(),
             placeholders: Placeholders::default(),
             links: Links::default(),
@@ -202,79 +197,51 @@ impl TraceBuilder {
         self.sdk_log.catch_up(&mut self.ledger.calls, now);
     }
 
-    /// The trace's records in order.
-    pub fn finish(
-        mut self,
-        RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette }: RunEnd,
-    ) -> Vec<TraceRecord> {
+    /// Returns the trace's records in order.
+    pub fn finish(mut self, end: RunEnd) -> Vec<TraceRecord> {
+        let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette } = end;
         self.catch_up();
         self.settle_listeners(None);
         self.placeholders.settle();
-        let Self {
-            folders,
-            network,
-            repository,
-            frameworks,
-            mut ledger,
-            origins,
-            placeholders,
-            gate_files,
-            moved_folders,
-            links,
-            listeners,
-            connections,
-            ..
-        } = self;
+        let Self { ref folders, ref origins, ref network, ref listeners, ref connections, .. } =
+            self;
+        let (relays, ledger) = (&relays, &mut self.ledger);
         bad_logs.into_iter().for_each(|cause| ledger.lose_in(None, cause));
-        Namer {
-            connections: &connections,
-            network: &network,
-            listeners: &listeners,
-            relays: &relays,
-            ledger: &mut ledger,
-        }
-        .add_all();
+        Namer { connections, network, listeners, relays, ledger }.add_all();
 
         let mut observed = BTreeSet::from([Aspect::Daemons, Aspect::Details, Aspect::Trace]);
-        if saw_a_model {
-            observed.insert(Aspect::ModelCalls);
+        observed.extend(saw_a_model.then_some(Aspect::ModelCalls));
+        let (roots, frameworks) = (folders.roots(), self.frameworks);
+        let mut records = vec![TraceRecord::Start(Start { observed, roots, frameworks, cassette })];
+        for (path, target) in self.links.iter() {
+            records.push(TraceRecord::Link { path: path.to_owned(), target: target.to_owned() });
         }
-        let mut records = vec![TraceRecord::Start(Start {
-            observed,
-            roots: folders.roots(),
-            frameworks,
-            cassette,
-        })];
-        records.extend(links.iter().map(|(path, target)| TraceRecord::Link {
-            path: path.to_owned(),
-            target: target.to_owned(),
-        }));
-        records.extend(ledger.into_records(|act, note, calls| {
+        records.extend(self.ledger.into_records(|act, mut made, calls| {
             // Not finding a file, and then making it, touches nothing that was there before.
-            let made_later = origins.made(&act.value).filter(|_| act.result == ActResult::Missing);
-            act.made = note
-                .made
-                .or(made_later)
-                .map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
+            if act.result == ActResult::Missing {
+                made = made.or(origins.made(&act.value));
+            }
+            act.made =
+                made.map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
             if !act.calls.is_empty()
                 && (act.details.contains(&Detail::ChangesTheGate)
                     || folders.is_hidden_in_home(&act.value)
-                    || moved_folders.keys().any(|folder| inside(folder, &act.value).is_some())
+                    || self.moved_folders.keys().any(|folder| inside(folder, &act.value).is_some())
                     || act.names().any(|path| folders.is_sensitive(act.kind, path)))
             {
                 act.named_by = calls.naming(act);
             }
-            act.tracked =
-                repository.tracked.contains(&act.value) || gate_files.contains(&act.value);
+            act.tracked = self.repository.tracked.contains(&act.value)
+                || self.gate_files.contains(&act.value);
             act.incidental |= act.kind == Kind::Socket && listeners.has_abstract(&act.value);
-            !placeholders.explain(act)
+            !self.placeholders.explain(act)
         }));
         records.extend(shortfalls.into_iter().map(TraceRecord::Shortfall));
         records.push(TraceRecord::End { records: records.len() });
         records
     }
 
-    /// An act on a path, with each of its spellings. It also learns the links on the way.
+    /// Returns an act on a path, with each of its spellings. It also learns the links on the way.
     fn act_at(&mut self, kind: Kind, location: &Location, result: ActResult) -> ActRecord {
         self.learn_links(location);
         let value = without_ids(&location.real);
@@ -293,17 +260,17 @@ impl TraceBuilder {
         framework_of(&location.real).filter(|name| !self.frameworks.contains(*name))
     }
 
-    fn is_surrounding(&self, link: &str) -> bool {
+    fn is_the_machines_own(&self, link: &str) -> bool {
         inside(&self.folders.work, link).is_none() && !self.origins.has_changed(link)
     }
 
-    /// A link of the surroundings that leads on through one of the run's own is not to be trusted.
+    /// Learns the machine's own links on the way, unless they lead on through one that the run controls.
     fn learn_links(&mut self, location: &Location) {
         for (index, link) in location.links.iter().enumerate() {
             let leads_through = |later: &&Link| inside(&later.target, &link.target).is_some();
             let mut onward = location.links[index + 1..].iter().filter(leads_through);
-            if self.is_surrounding(&link.path)
-                && onward.all(|later| self.is_surrounding(&later.path))
+            if self.is_the_machines_own(&link.path)
+                && onward.all(|later| self.is_the_machines_own(&later.path))
             {
                 self.links.add(&link.path, &link.target);
             }

@@ -1,4 +1,4 @@
-//! How the surroundings set up the network: the resolvers, the hosts file and the proxies.
+//! How the machine and the environment set up the network: the resolvers, the hosts file and the proxies.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -40,10 +40,8 @@ fn lines_of(path: &str) -> Vec<Vec<String>> {
 impl Network {
     pub fn of(request: &Request) -> Self {
         let own_name = lines_of("/proc/sys/kernel/hostname").concat().concat();
-        let (mut resolvers, mut search) = (
-            Vec::new(),
-            Vec::from_iter(own_name.split_once('.').map(|(_, domain)| domain.to_owned())),
-        );
+        let mut search = Vec::from_iter(own_name.split_once('.').map(|it| it.1.to_owned()));
+        let mut resolvers = Vec::new();
         for line in lines_of("/etc/resolv.conf") {
             match &line[..] {
                 [key, address, ..] if key == "nameserver" => resolvers
@@ -57,11 +55,8 @@ impl Network {
         if resolvers.is_empty() {
             resolvers = vec![[127, 0, 0, 1].into(), std::net::Ipv6Addr::LOCALHOST.into()];
         }
-        let mut search_suffixes: Vec<_> = search
-            .iter()
-            .filter(|domain| !domain.is_empty())
-            .map(|domain| format!(".{domain}"))
-            .collect();
+        search.retain(|domain| !domain.is_empty());
+        let mut search_suffixes = Vec::from_iter(search.iter().map(|domain| format!(".{domain}")));
         search_suffixes.sort_by_key(|suffix| std::cmp::Reverse(suffix.len()));
 
         let mut hosts = Vec::new();
@@ -72,25 +67,18 @@ impl Network {
                 hosts.extend(names.iter().map(|name| (name.clone(), address)));
             }
         }
-        let is_a_proxy = |name: &std::ffi::OsStr| {
-            PROXY_VARIABLES.iter().any(|variable| name.eq_ignore_ascii_case(variable))
-        };
-        let proxies = request.environment.iter().filter(|(name, _)| is_a_proxy(name)).filter_map(
-            |(_, url)| {
-                let url = url.to_str().filter(|url| !url.is_empty())?;
+        let mut proxies = Vec::new();
+        for (name, url) in &request.environment {
+            if PROXY_VARIABLES.iter().any(|variable| name.eq_ignore_ascii_case(variable))
+                && let Some(url) = url.to_str().filter(|url| !url.is_empty())
+            {
                 let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
                 let (host, port) = authority(rest);
-                Some((host, port.unwrap_or(usual_port(scheme))))
-            },
-        );
-        Self {
-            resolvers,
-            search_suffixes,
-            hosts,
-            own_name,
-            proxies: proxies.collect(),
-            named_ports: named_ports(request),
+                proxies.push((host, port.unwrap_or(usual_port(scheme))));
+            }
         }
+        let named_ports = named_ports(request);
+        Self { resolvers, search_suffixes, hosts, own_name, proxies, named_ports }
     }
 
     /// The name that a program asked for, which its resolver may have extended.

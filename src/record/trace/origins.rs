@@ -57,13 +57,8 @@ impl Origins {
     }
 
     pub fn earlier_name(&self, path: &str) -> Option<String> {
-        ancestors(path).find_map(|folder| {
-            Some(format!(
-                "{}{}",
-                self.by_path.get(folder)?.earlier.as_ref()?,
-                &path[folder.len()..]
-            ))
-        })
+        let earlier = |folder| self.by_path.get(folder)?.earlier.clone();
+        ancestors(path).find_map(|folder| Some(earlier(folder)? + &path[folder.len()..]))
     }
 
     /// The file that a write here also changes.
@@ -85,10 +80,8 @@ impl Origins {
 
     /// Whether what is here may have been written before the run.
     pub fn holds_earlier_content(&self, path: &str) -> bool {
-        let is_replaced = self
-            .by_path
-            .get(path)
-            .is_some_and(|origin| origin.is_an_edit && origin.earlier.is_none());
+        let own = self.by_path.get(path);
+        let is_replaced = own.is_some_and(|origin| origin.is_an_edit && origin.earlier.is_none());
         self.made(path).is_none() && !is_replaced && !self.emptied.contains(path)
     }
 
@@ -110,10 +103,8 @@ impl Origins {
     pub fn link(&mut self, source: &str, path: &str) {
         let made = self.made(source).map(|_| self.new_id(false));
         let earlier = Some(self.hard_link_source(source).unwrap_or(source).to_owned());
-        self.by_path.insert(
-            path.to_owned(),
-            Origin { made, earlier, is_hard_link: true, is_an_edit: false },
-        );
+        let origin = Origin { made, earlier, is_hard_link: true, is_an_edit: false };
+        self.by_path.insert(path.to_owned(), origin);
     }
 
     /// The name stays the run's own, so that a second try at removing it is no delete.
@@ -134,12 +125,8 @@ impl Origins {
         }
         let mut lifted = vec![(String::new(), top)];
         // `0` follows `/`.
-        let within: Vec<_> = self
-            .by_path
-            .range(format!("{path}/")..format!("{path}0"))
-            .map(|(inner, _)| inner.clone())
-            .collect();
-        for inner in within {
+        let within = self.by_path.range(format!("{path}/")..format!("{path}0"));
+        for inner in Vec::from_iter(within.map(|(inner, _)| inner.clone())) {
             let Some(origin) = self.by_path.remove(&inner) else { continue };
             if origin.made.is_none_or(|id| !std::mem::replace(&mut self.gone[id.0], true)) {
                 lifted.push((inner[path.len()..].to_owned(), origin));
@@ -158,7 +145,7 @@ impl Origins {
         for (rest, mut origin) in lifted {
             let is_top = rest.is_empty();
             origin.is_an_edit = is_top && is_an_edit;
-            origin.made = origin.made.filter(|_| !origin.is_an_edit).map(|_| self.new_id(false));
+            origin.made = (origin.made.is_some() && !origin.is_an_edit).then(|| self.new_id(false));
             if origin.made.is_some() && !is_top {
                 made_within.push(format!("{path}{rest}"));
             }

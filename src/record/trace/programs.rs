@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::ledger::Note;
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
 use crate::knowledge::commands;
@@ -29,20 +28,16 @@ pub fn named_by_command(request: &Request) -> Vec<String> {
     let is_shell = words.first().is_some_and(|program| split(program).1.ends_with("sh"));
     let line =
         words.iter().skip_while(|word| !(word.starts_with('-') && word.ends_with('c'))).nth(1);
-    let in_line = line.filter(|_| is_shell).and_then(|line| shlex::split(line)).unwrap_or_default();
-    words.extend(in_line.iter().map(|word| word.trim_end_matches([';', '&', '|', ')']).to_owned()));
+    if let (true, Some(in_line)) = (is_shell, line.and_then(|line| shlex::split(line))) {
+        words.extend(in_line.iter().map(|it| it.trim_end_matches([';', '&', '|', ')']).to_owned()));
+    }
     let start = request.folder.as_deref().unwrap_or(".".as_ref());
-    words
-        .iter()
-        .filter_map(|word| Some(path_text(&start.join(word).canonicalize().ok()?)))
-        .collect()
+    words.iter().filter_map(|it| Some(path_text(&start.join(it).canonicalize().ok()?))).collect()
 }
 
 impl TraceBuilder {
-    pub(super) fn exec(
-        &mut self,
-        exec @ Exec { program, interpreters, script, arguments, streams, outcome, .. }: &Exec,
-    ) {
+    pub(super) fn exec(&mut self, exec: &Exec) {
+        let Exec { program, interpreters, script, arguments, streams, outcome, .. } = exec;
         // Searching PATH also tries folders that cannot be read.
         if program.found == Found::Nothing {
             return;
@@ -61,23 +56,14 @@ impl TraceBuilder {
         }
         exec.variables().for_each(|(name, value)| self.note_moved_folder(name, value, false));
         let names = [entry(program), &program.real].map(|path| split(path).1);
-        let commands = names
-            .iter()
-            .map(|name| commands::commands(name, arguments))
-            .find(|commands| !commands.is_empty());
-        let commands = commands.unwrap_or_default();
+        let mut commands = names.iter().map(|name| commands::commands(name, arguments));
+        let commands = commands.find(|commands| !commands.is_empty()).unwrap_or_default();
         for command in &commands {
-            self.ledger
-                .add(ActRecord::new(Kind::Command, command.clone(), result), Note::default());
+            self.ledger.add(ActRecord::new(Kind::Command, command.clone(), result), None);
         }
         if result == ActResult::Done {
-            self.ledger.exec(
-                program.real.clone(),
-                known_as,
-                commands.into_iter().next(),
-                script.as_ref().map(|script| script.real.clone()),
-                streams[0],
-            );
+            let (command, script) = (commands.first(), script.as_ref().map(|it| it.real.clone()));
+            self.ledger.exec(program.real.clone(), known_as, command.cloned(), script, streams[0]);
             self.mcp.note_streams(*streams);
         }
     }
@@ -91,7 +77,7 @@ impl TraceBuilder {
 
     pub(super) fn signal(&mut self, program: &str, outcome: SyscallResult) {
         let act = ActRecord::new(Kind::Signal, program.to_owned(), result_of(outcome));
-        self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, Note::default());
+        self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, None);
     }
 
     /// The recorded command is the agent itself, and a file with a `#!` line has been started already.
@@ -115,11 +101,8 @@ impl TraceBuilder {
         act.known_as = self.known_as(program);
         // However it was reached, a `never` on `<bin>/NAME` means this program.
         let names = program.links.iter().map(|link| &link.spelling).chain([&program.real]);
-        act.also.extend(
-            names
-                .filter_map(|path| self.on_path(path))
-                .filter(|name| act.known_as.as_ref() != Some(name)),
-        );
+        let in_bin = names.filter_map(|path| self.on_path(path));
+        act.also.extend(in_bin.filter(|name| act.known_as.as_ref() != Some(name)));
         act
     }
 
@@ -135,11 +118,8 @@ impl TraceBuilder {
 
     fn on_path(&self, path: &str) -> Option<String> {
         let (folder, name) = split(path);
-        self.folders
-            .bins
-            .iter()
-            .any(|bin| bin == folder)
-            .then(|| format!("<{}>/{name}", BuiltInRoot::Bin))
+        let is_a_bin = self.folders.bins.iter().any(|bin| bin == folder);
+        is_a_bin.then(|| format!("<{}>/{name}", BuiltInRoot::Bin))
     }
 
     /// An installed program goes by the name that it was called, so that it is the same program on
@@ -158,7 +138,7 @@ impl TraceBuilder {
         {
             return None;
         }
-        let by_name = self.on_path(called).filter(|_| !is_the_projects(called));
+        let by_name = if is_the_projects(called) { None } else { self.on_path(called) };
         let in_its_venv = || (in_venv(called) && called != program.real).then(|| called.to_owned());
         by_name.or_else(in_its_venv).or_else(|| self.on_path(&program.real))
     }

@@ -51,10 +51,8 @@ fn is_empty(path: &str) -> Option<bool> {
 
 impl TraceBuilder {
     /// Takes note of an event, and says whether it is only part of a sandbox.
-    pub(super) fn is_of_sandbox(
-        &mut self,
-        FileEvent { location, action, outcome }: &FileEvent,
-    ) -> bool {
+    pub(super) fn is_of_sandbox(&mut self, event: &FileEvent) -> bool {
+        let FileEvent { location, action, outcome } = event;
         let (path, worked) = (&location.real, matches!(outcome, SyscallResult::Returned(_)));
         let only_reads = matches!(action, FileAction::Open { access: AccessMode::Read, flags, .. } if flags.is_empty());
         if matches!(location.found, Found::File { holds_data: true, .. })

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use super::ledger::{Note, Stamp};
+use super::ledger::Stamp;
 use super::network::{NSCD_SOCKETS, RESOLVED_SOCKET};
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
@@ -60,15 +60,12 @@ impl TraceBuilder {
         socket: Option<Channel>,
         outcome: SyscallResult,
     ) {
-        let result = if outcome == SyscallResult::Failed(libc::EAGAIN) {
-            ActResult::Attempted
-        } else {
-            result_of(outcome)
-        };
+        let is_pending = outcome == SyscallResult::Failed(libc::EAGAIN);
+        let result = if is_pending { ActResult::Attempted } else { result_of(outcome) };
         match address {
-            UnixAddress::Abstract(name) => self
-                .ledger
-                .add(ActRecord::new(Kind::Socket, format!("@{name}"), result), Note::default()),
+            UnixAddress::Abstract(name) => {
+                self.ledger.add(ActRecord::new(Kind::Socket, format!("@{name}"), result), None)
+            }
             UnixAddress::Path(location) => {
                 let is_resolved = location.named == RESOLVED_SOCKET;
                 if let Some(socket) = socket
@@ -96,20 +93,15 @@ impl TraceBuilder {
 
     /// Takes one undecided socket for a listener, or else all of them.
     pub(super) fn settle_listeners(&mut self, only: Option<Channel>) {
-        let settled = self
-            .listeners
-            .undecided
-            .extract_if(|socket, _| only.is_none_or(|only| only == *socket));
+        let is_meant = |socket: &Channel| only.is_none_or(|only| only == *socket);
+        let settled = self.listeners.undecided.extract_if(|socket, _| is_meant(socket));
         for (listening, stamp) in Vec::from_iter(settled.flat_map(|(_, binds)| binds)) {
             self.add_listener(listening, &stamp);
         }
     }
 
-    fn add_listener(
-        &mut self,
-        Listening { asked, port, is_datagram, outcome }: Listening,
-        stamp: &Stamp,
-    ) {
+    fn add_listener(&mut self, listening: Listening, stamp: &Stamp) {
+        let Listening { mut asked, port, is_datagram, outcome } = listening;
         let result = result_of(outcome);
         if result == ActResult::Done {
             self.listeners.addresses.insert((SocketAddr::new(asked.ip(), port), is_datagram));
@@ -118,17 +110,15 @@ impl TraceBuilder {
         if asked.port() == 0 {
             self.listeners.chosen_ports.insert(port);
         }
-        let asked = if self.listeners.chosen_ports.contains(&port) {
-            SocketAddr::new(asked.ip(), 0)
-        } else {
-            asked
-        };
+        if self.listeners.chosen_ports.contains(&port) {
+            asked = SocketAddr::new(asked.ip(), 0);
+        }
         let mut act = ActRecord::new(Kind::Listen, asked.to_string(), result);
         if asked.ip() == Ipv6Addr::UNSPECIFIED {
             // Such a socket usually takes IPv4 too.
             act.also.push(SocketAddr::from((Ipv4Addr::UNSPECIFIED, asked.port())).to_string());
         }
-        self.ledger.add_stamped(act, Note::default(), stamp);
+        self.ledger.add_stamped(act, None, stamp);
     }
 
     pub(super) fn listen_abstract(&mut self, name: &str, outcome: SyscallResult) {
@@ -136,6 +126,6 @@ impl TraceBuilder {
         if act.result == ActResult::Done {
             self.listeners.abstract_names.insert(act.value.clone());
         }
-        self.ledger.add(act, Note::default());
+        self.ledger.add(act, None);
     }
 }

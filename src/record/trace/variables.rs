@@ -1,4 +1,4 @@
-//! What the environment says of a run's surroundings: where caches are moved to, and which local ports it names.
+//! What the environment says of a run: where caches are moved to, and which local ports it names.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -55,14 +55,8 @@ pub fn named_ports(request: &Request) -> BTreeMap<u16, String> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:localhost|127\.[0-9.]+|\[::1\]):([0-9]+)").expect("it is valid")
     });
-    let inherited = request
-        .environment
-        .iter()
-        .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let given = request
-        .relayed
-        .iter()
-        .filter_map(|relay| Some((relay.variable.as_str(), relay.url.as_deref()?)));
+    let inherited = request.environment.iter().filter_map(|it| it.0.to_str().zip(it.1.to_str()));
+    let given = request.relayed.iter().filter_map(|it| Some((&*it.variable, it.url.as_deref()?)));
     // A proxy is no endpoint of the agent's.
     let is_usable = |name: &str| {
         name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -77,7 +71,7 @@ pub fn named_ports(request: &Request) -> BTreeMap<u16, String> {
     for (name, value) in variables {
         let in_addresses =
             ADDRESS.captures_iter(value).filter_map(|address| address[1].parse().ok());
-        let alone = value.parse().ok().filter(|_| name.to_uppercase().contains("PORT"));
+        let alone = if name.to_uppercase().contains("PORT") { value.parse().ok() } else { None };
         for port in in_addresses.chain(alone) {
             ports.entry(port).or_insert_with(|| name.to_owned());
         }

@@ -96,7 +96,7 @@ pub fn trace(
         .map_err(|error| launch::cannot_trace(&error))?;
 
     let status = tree.root_status().expect("the root is a tracee, and none is left");
-    if let Some(errno) = status.code().filter(|_| !tree.has_started()) {
+    if let (false, Some(errno)) = (tree.has_started(), status.code()) {
         return Err(launch.failure(errno));
     }
     Ok(Ending {

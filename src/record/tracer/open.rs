@@ -63,8 +63,10 @@ impl Opening {
             | libc::O_DIRECTORY
             | libc::O_LARGEFILE;
         const READABLE_BY_ALL: u32 = 0o444;
-        let location @ Location { real, named, links, found, .. } =
-            self.location.as_ref().filter(|_| self.flags & !HARMLESS == 0)?;
+        let location @ Location { real, named, links, found, .. } = self.location.as_ref()?;
+        if self.flags & !HARMLESS != 0 {
+            return None;
+        }
         let is_the_kernels =
             ["/proc/", "/sys/", "/dev/"].iter().any(|folder| real.starts_with(folder));
         let mode = match *found {

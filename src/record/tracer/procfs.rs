@@ -144,8 +144,8 @@ impl Target {
                 .iter()
                 .any(|path| fs::lstat(path).is_ok_and(|other| is_same_file(&other, &stat)))
         };
-        let former =
-            text.as_os_str().as_bytes().strip_suffix(b" (deleted)").filter(|_| !is_named_so());
+        let former = text.as_os_str().as_bytes().strip_suffix(b" (deleted)");
+        let former = if former.is_some() && is_named_so() { None } else { former };
         let path = former.map_or(text.as_path(), |former| OsStr::from_bytes(former).as_ref());
         let path = path.is_absolute().then(|| path.to_owned());
         Ok(Self { handle, stat, path, is_deleted: former.is_some() })
@@ -155,9 +155,8 @@ impl Target {
     /// whoever started us.
     pub fn telling_path(&self) -> Option<&Path> {
         let is_folder = FileType::from_raw_mode(self.stat.st_mode).is_dir();
-        self.path
-            .as_deref()
-            .filter(|_| is_folder || !(self.is_deleted || is_our_stream(&self.stat)))
+        let is_telling = is_folder || !(self.is_deleted || is_our_stream(&self.stat));
+        if is_telling { self.path.as_deref() } else { None }
     }
 }
 

@@ -123,7 +123,8 @@ fn past_plain_folders<'p>(start: &Waypoint, path: &'p [u8]) -> Option<(Waypoint,
 pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (String, bool) {
     let path = plain(path);
     // A descriptor's link stands for itself.
-    let handle = handle.filter(|_| !path.starts_with("/proc") || path == Path::new("/proc"));
+    let handle =
+        if path.starts_with("/proc") && path != Path::new("/proc") { None } else { handle };
     match handle.map_or(Outside::Same, |handle| mounts::outside(tracee, handle, &path)) {
         Outside::At(path) => (procfs::spell(&path, tracee), false),
         other => (procfs::spell(&path, tracee), matches!(other, Outside::Nowhere)),
@@ -270,7 +271,7 @@ impl Walk {
         rest: &[u8],
     ) -> Result<Waypoint> {
         self.followed += 1;
-        let Some(handle) = folder.handle.clone().filter(|_| self.followed <= MOST_LINKS) else {
+        let (Some(handle), ..=MOST_LINKS) = (folder.handle.clone(), self.followed) else {
             return Ok(Waypoint::missing(link));
         };
         if fs::fstatfs(&handle)?.f_type == fs::PROC_SUPER_MAGIC {

@@ -75,8 +75,8 @@ fn groups(title: &str, findings: &[Finding], judgement: &Judgement, timeline: &T
                 }
             }
             // That of a gap in the run itself stands under "What to do".
-            @if let Some(hint) = first.hint.as_ref().filter(|_| first.kind.is_some() || first.code.class() != Class::Gap) {
-                span.cause { (prose(&shown(hint))) }
+            @if first.kind.is_some() || first.code.class() != Class::Gap {
+                @if let Some(hint) = &first.hint { span.cause { (prose(&shown(hint))) } }
             }
         }
     };

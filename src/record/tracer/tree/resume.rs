@@ -117,7 +117,7 @@ impl Tree<'_> {
             0 => Some((resumed.blocking.call, 0)),
             moved => resumed.blocking.rest(tracee, moved),
         };
-        let Some((call, stretch)) = next.filter(|_| !resumed.is_overdue()) else {
+        let (Some((call, stretch)), false) = (next, resumed.is_overdue()) else {
             return resumed.end(tracee, resumed.blocking.result_at_timeout);
         };
         Registers::of(tracee.tid)?.make_call(tracee.tid, call, resumed.return_address)?;

@@ -22,8 +22,8 @@ pub fn decode(source: &[u8]) -> Cow<'_, str> {
     }
     let mut rest = &*source;
     let mut text = String::with_capacity(source.len());
-    while let Some(at) =
-        memchr::memchr(b'\\', rest.as_bytes()).filter(|_| text.len() < LONGEST_TEXT)
+    while text.len() < LONGEST_TEXT
+        && let Some(at) = memchr::memchr(b'\\', rest.as_bytes())
     {
         text.push_str(&rest[..at]);
         rest = &rest[at..];

@@ -7,7 +7,7 @@ use super::frontend::Frontend;
 use super::output::staged::Staged;
 use super::output::unwritable;
 use super::settings::workspace::read_if_there;
-use crate::cassette::{Cassette, Model};
+use crate::cassette::{Cassette, ModelSource};
 use crate::diagnostic::{NamedText, Problems, problem};
 use crate::digest::Digest;
 use crate::text::printable;
@@ -20,8 +20,8 @@ pub struct NewCassette {
 }
 
 /// For `record`, `init` and `baseline`, where `--live` records the cassette.
-pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> {
-    let Some(path) = &agent.options.cassette else { return Ok(Model::Live) };
+pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Problems> {
+    let Some(path) = &agent.options.cassette else { return Ok(ModelSource::Live) };
     let file = read_if_there(path)?;
     if !agent.live {
         return replayed(path.as_str(), file);
@@ -41,29 +41,25 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<Model, Problems> 
     if replaced.as_ref().is_some_and(|cassette| cassette.recorded_under.is_none()) {
         front.note(&format!("{} was written by hand, and what the real model says will replace it. Ctrl-C keeps it.", printable(path.as_str())));
     }
-    Ok(Model::Recorded { replaced })
+    Ok(ModelSource::Recorded { replaced })
 }
 
 /// `name` is what a message calls the file if there is none.
-pub fn replayed(name: &str, file: Option<NamedText>) -> Result<Model, Problems> {
+pub fn replayed(name: &str, file: Option<NamedText>) -> Result<ModelSource, Problems> {
     let file = file.ok_or_else(|| {
         problem!(BadCassette, "there is no cassette {name}")
             .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
     })?;
-    Ok(Model::Replayed {
-        cassette: read_cassette(&file)?,
-        sha256: Digest::of(file.text.as_bytes()),
-    })
+    let sha256 = Digest::of(file.text.as_bytes());
+    Ok(ModelSource::Replayed { cassette: read_cassette(&file)?, sha256 })
 }
 
 impl NewCassette {
     /// The cassette, checked as any other would be, and the model that replays it.
-    pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<(Self, Model), Problems> {
+    pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<(Self, ModelSource), Problems> {
         let text = cassette.to_text();
-        let model = replayed(
-            path.as_str(),
-            Some(NamedText { name: path.to_string(), text: text.clone() }),
-        )?;
+        let file = NamedText { name: path.to_string(), text: text.clone() };
+        let model = replayed(path.as_str(), Some(file))?;
         Ok((Self { path: path.to_owned(), text }, model))
     }
 }
