@@ -27,7 +27,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// The bundle at `path`, with the runtime and work dir that it declares itself.
+    /// Returns the bundle at `path`, with the runtime and work dir that it declares itself.
     pub fn at(path: impl Into<Utf8PathBuf>) -> Self {
         Self { path: path.into(), runtime: None, work_dir_prefix: None }
     }
@@ -125,7 +125,7 @@ pub struct Verdict {
 }
 
 impl Gate {
-    /// A gate that judges `expires` as of `date`, written as `2027-03-31`.
+    /// Returns a gate that judges `expires` as of `date`, written as `2027-03-31`.
     ///
     /// # Errors
     ///
@@ -179,7 +179,7 @@ impl Gate {
 pub struct Error(Problems);
 
 impl Error {
-    /// The stable code of each problem, as `assay-diff explain` lists them.
+    /// Returns the stable code of each problem, as `assay-diff explain` lists them.
     pub fn codes(&self) -> impl Iterator<Item = &'static str> {
         self.0.iter().map(|problem| problem.code.as_str())
     }

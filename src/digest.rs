@@ -23,7 +23,7 @@ impl Digest {
         Some(Self(bytes))
     }
 
-    /// The first `bytes` bytes in hex.
+    /// Returns the first `bytes` bytes in hex.
     pub fn hex(&self, bytes: usize) -> String {
         let mut digits = vec![0; 2 * bytes];
         hex::encode_to_slice(&self.0[..bytes], &mut digits).expect("two digits a byte");

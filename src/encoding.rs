@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::diagnostic::{Code, Problem, Source};
 
-/// The text of a whole file, without its byte-order mark.
+/// Returns the text of a whole file, without its byte-order mark.
 pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String, Problem> {
     let (text, _, is_damaged) = UTF_8.decode(&bytes);
     if is_damaged || text.contains('\0') {
@@ -21,7 +21,7 @@ pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String, Problem> {
     Ok(text.into_owned())
 }
 
-/// A stream as UTF-8. What is UTF-8 already passes unchecked, for [`decode_line`] to check.
+/// Returns a stream as UTF-8. What is UTF-8 already passes unchecked, for [`decode_line`] to check.
 pub fn decode_stream(stream: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream)
 }
@@ -41,7 +41,7 @@ fn not_text(source: Source) -> Problem {
     Problem::new(Code::BadEncoding, message).at(place)
 }
 
-/// `text` as a file that replaces `original`: same encoding, same mark.
+/// Returns `text` as a file that replaces `original`: same encoding, same mark.
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let Some((encoding, mark)) = Encoding::for_bom(original) else { return text.into() };
     // encoding_rs follows the web, which never writes UTF-16.

@@ -6,19 +6,19 @@ use std::process::{Command, Stdio};
 /// A container's checkout often has another owner. Only for what runs none of the repository's code.
 const ANY_OWNER: [&str; 2] = ["-c", "safe.directory=*"];
 
-/// The lines of `git rev-parse`.
+/// Returns the lines of `git rev-parse`.
 pub fn places(folder: &Path, options: &[&str]) -> Vec<Vec<u8>> {
     split(&answer(git(folder).args(ANY_OWNER).arg("rev-parse").args(options)), b'\n')
 }
 
-/// The tracked files in this folder, by their paths from it.
+/// Returns the tracked files in this folder, by their paths from it.
 pub fn tracked_files(folder: &Path) -> Vec<Vec<u8>> {
     let list = ["ls-files", "-z", "--recurse-submodules"];
     split(&answer(git(folder).args(ANY_OWNER).args(list)), 0)
 }
 
-/// The tracked files of the whole repository that differ from its last commit, by their paths from
-/// this folder.
+/// Returns the tracked files of the whole repository that differ from its last commit, by their
+/// paths from this folder.
 pub fn edited_files(folder: &Path) -> Vec<String> {
     let here = places(folder, &["--show-prefix"]).concat();
     let here = String::from_utf8_lossy(&here);
@@ -28,8 +28,8 @@ pub fn edited_files(folder: &Path) -> Vec<String> {
     names.filter_map(|name| pathdiff::diff_utf8_paths(name, &*here)).map(String::from).collect()
 }
 
-/// Stores those of the files that exist as a tree in the repository, and gives its id. Unlike a stash,
-/// this works in a merge and before the first commit.
+/// Stores those of the files that exist as a tree in the repository, and gives its id. Unlike a
+/// stash, this works in a merge and before the first commit.
 pub fn save(folder: &Path, files: &[String]) -> Option<String> {
     const FILES_TO_A_COMMAND: usize = 500;
     let git_dir = String::from_utf8(places(folder, &["--absolute-git-dir"]).concat()).ok()?;

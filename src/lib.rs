@@ -67,7 +67,7 @@ pub use api::{Bundle, Diff, Error, Gate, Verdict, diff, diff_same_runtime, diff_
 pub use diff::Status;
 pub use gate::Outcome;
 
-/// The whole of the binary's `main`. It is not part of the library's interface.
+/// Runs the command line, as the binary's `main` does. It is not part of the library's interface.
 #[doc(hidden)]
 pub fn run_command_line() -> std::process::ExitCode {
     cli::main()

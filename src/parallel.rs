@@ -1,6 +1,6 @@
 //! Two pieces of work at once.
 
-/// Both results. The second is worked out on a thread of its own if that is `worthwhile`.
+/// Returns both results. The second is worked out on a thread of its own if that is `worthwhile`.
 pub fn side_by_side<A, B: Send>(
     worthwhile: bool,
     first: impl FnOnce() -> A,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// A path with `//`, `/./`, `..` and a final `/` resolved, without asking any file system.
+/// Returns a path with `//`, `/./`, `..` and a final `/` resolved, without asking any file system.
 pub fn resolve(path: &str) -> Cow<'_, str> {
     let bytes = path.as_bytes();
     // Branch-free, so that the compiler checks many bytes at once; most paths are plain.
@@ -28,13 +28,13 @@ pub fn resolve(path: &str) -> Cow<'_, str> {
     })
 }
 
-/// What follows `folder` in a path that is it, or is under it: nothing, or a `/` and more.
+/// Returns what follows `folder` in a path that is it, or is under it: nothing, or a `/` and more.
 pub fn inside<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     path.strip_prefix(folder.trim_end_matches('/'))
         .filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// A path, and then each folder above it but `/`.
+/// Returns a path, and then each folder above it but `/`.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     let above = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
     [path].into_iter().chain(above).filter(|folder| !folder.is_empty())

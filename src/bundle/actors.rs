@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::knowledge::{Preset, coding_agents, family_of, is_shell, toolchain_programs};
 use crate::run::{BuiltInRoot, Process, Processes};
 
-/// Returns the names of each process, in the trace's order. A program that is not installed has none,
-/// unless it belongs to a coding agent.
+/// Returns the names of each process, in the trace's order. A program that is not installed has
+/// none, unless it belongs to a coding agent.
 pub fn actors(processes: &Processes) -> Vec<Vec<String>> {
     let helper_folders = helper_folders(processes);
     let mut all = Vec::new();
@@ -49,7 +49,8 @@ pub fn actors(processes: &Processes) -> Vec<Vec<String>> {
     all
 }
 
-/// Returns the folders in which the installed programs of a run keep their helpers, with each program.
+/// Returns the folders in which the installed programs of a run keep their helpers, with each
+/// program.
 fn helper_folders(processes: &Processes) -> BTreeMap<String, &'static str> {
     let mut folders = BTreeMap::new();
     for (name, program) in toolchain_programs() {

@@ -195,7 +195,7 @@ impl Entries for Walk<'_> {
     }
 }
 
-/// Whether an archive turned out to be something else, such as a compressed log.
+/// Returns whether an archive turned out to be something else, such as a compressed log.
 pub fn is_stray(inside: &Result<Contents, Problem>) -> bool {
     inside.as_ref().is_err_and(|problem| problem.code == Code::NotABundle)
 }
@@ -204,7 +204,7 @@ fn too_many(container: &str) -> Problem {
     problem!(SeveralBundles, "{container} holds more than {MAX_OPENED} archives")
 }
 
-/// The one bundle or archive that a container holds.
+/// Returns the one bundle or archive that a container holds.
 pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<T, Problem> {
     const LISTED: usize = 20;
     if found.len() > 1 {
@@ -222,7 +222,7 @@ pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<
     })
 }
 
-/// The bundle file that a path ends in, and the folder before it: empty, or ending in `/`.
+/// Returns the bundle file that a path ends in, and the folder before it: empty, or ending in `/`.
 fn split_member(path: &str) -> Option<(&str, Member)> {
     Member::all().find_map(|member| {
         let root = path.strip_suffix(member.as_str())?;

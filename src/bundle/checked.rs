@@ -105,7 +105,8 @@ impl Bundle {
     }
 }
 
-/// Returns how many kernel events a health note says that there were. Both recorders count them there.
+/// Returns how many kernel events a health note says that there were. Both recorders count them
+/// there.
 fn stated_events(info: &RunInfo) -> Option<usize> {
     let mut words = info.health.notes.iter().flat_map(|note| note.split(' '));
     words.find_map(|word| word.strip_prefix("monitor_events=")?.parse().ok())

@@ -37,12 +37,12 @@ impl Contents {
         self.get(Member::Manifest)?.manifest()
     }
 
-    /// The files that the manifest lists, if there is one.
+    /// Returns the files that the manifest lists, if there is one.
     pub fn listed(&self) -> impl Iterator<Item = &str> {
         self.manifest().into_iter().flat_map(|manifest| &manifest.listed).map(|(path, _)| &path[..])
     }
 
-    /// The fingerprint of each file that belongs to the bundle; strays do not.
+    /// Returns the fingerprint of each file that belongs to the bundle; strays do not.
     pub fn fingerprints(&self) -> BTreeMap<String, Fingerprint> {
         let entry = |name: &str| Some((name.to_owned(), self.files.get(name)?.fingerprint.clone()));
         Member::spellings().filter_map(entry).chain(self.listed().filter_map(entry)).collect()

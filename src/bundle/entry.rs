@@ -33,12 +33,12 @@ pub fn damaged(name: &str, error: &io::Error) -> Problem {
     problem!(ArchiveDamaged, "{name} is damaged: {error}")
 }
 
-/// Whether a name is one that macOS leaves in whatever it packs.
+/// Returns whether a name is one that macOS leaves in whatever it packs.
 pub fn is_litter(name: &str) -> bool {
     name.starts_with("._") || name == "__MACOSX" || name == ".DS_Store"
 }
 
-/// An entry's path as unpacking would resolve it.
+/// Returns an entry's path as unpacking would resolve it.
 pub fn tidy(path: &str) -> String {
     resolve(&format!("/{path}"))[1..].to_owned()
 }

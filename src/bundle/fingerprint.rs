@@ -24,7 +24,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// Whether the file had this digest before an editor or Git saved it.
+    /// Returns whether the file had this digest before an editor or Git saved it.
     pub fn restores(&self, digest: Digest) -> bool {
         self.restorable.iter().any(|checksum| checksum.digest == digest)
     }
@@ -52,7 +52,7 @@ impl Hasher {
         self.bytes += data.len() as u64;
     }
 
-    /// The checksum with the final newline, if there is one, and without.
+    /// Returns the checksum with the final newline, if there is one, and without.
     fn finish(mut self) -> [Checksum; 2] {
         let checksum =
             |hash: Sha256, bytes| Checksum { digest: Digest(hash.finalize().into()), bytes };

@@ -8,7 +8,7 @@ use crate::json::{Node, ParsedJson};
 use crate::run::Member;
 use crate::text::Word;
 
-/// The errors, and at most one warning. `label` is what messages call the manifest.
+/// Returns the errors, and at most one warning. `label` is what messages call the manifest.
 pub fn check(manifest: &Manifest, label: &str, contents: &Contents) -> (Problems, Option<Problem>) {
     let document = match ParsedJson::parse(Source::new(label, &manifest.text)) {
         Ok(document) => document,

@@ -90,7 +90,7 @@ pub fn check_document_size(name: &str, size: u64) -> Result<(), Problem> {
         .help("Record a shorter run, or split the work into several runs."))
 }
 
-/// The bytes of a file that is read as one document.
+/// Returns the bytes of a file that is read as one document.
 pub fn read_whole(path: &Utf8Path) -> Result<Vec<u8>, Problem> {
     let unreadable = |error| Problem::unreadable(path, error);
     let file = std::fs::File::open(path).map_err(unreadable)?;
@@ -98,7 +98,7 @@ pub fn read_whole(path: &Utf8Path) -> Result<Vec<u8>, Problem> {
     read_document(path.as_str(), size, file)
 }
 
-/// All of `data`, which is declared to be of this size.
+/// Returns all of `data`, which is declared to be of this size.
 pub fn read_document(name: &str, size: u64, data: impl Read) -> Result<Vec<u8>, Problem> {
     check_document_size(name, size)?;
     let mut bytes = Vec::with_capacity(size as usize + 1);

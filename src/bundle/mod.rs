@@ -44,7 +44,7 @@ pub use self::sniff::{is_archive, peek, what_instead};
 use crate::diagnostic::{Problems, unless};
 
 impl Reader<'_> {
-    /// What a bundle holds, or everything that is wrong with it.
+    /// Returns what a bundle holds, or everything that is wrong with it.
     pub fn read(self, origin: &Origin) -> Result<Bundle, Problems> {
         assemble::assemble(self.contents(origin)?, self.purpose)
     }
@@ -54,7 +54,7 @@ impl Reader<'_> {
         self.contents(origin).map(Opened)
     }
 
-    /// The fingerprint of each of a bundle's files, whether or not its manifest agrees.
+    /// Returns the fingerprint of each of a bundle's files, whether or not its manifest agrees.
     pub fn fingerprints(
         origin: &Origin,
         max_size: Size,

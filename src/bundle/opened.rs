@@ -15,7 +15,7 @@ impl Opened {
         self.part(Member::Trace).is_some()
     }
 
-    /// The runtime that its `run_started` event names.
+    /// Returns the runtime that its `run_started` event names.
     pub fn shim(&self) -> Option<&str> {
         let Part::Lifecycle(lifecycle) = self.part(Member::Events)? else { return None };
         Some(&lifecycle.shim.as_ref()?.value)

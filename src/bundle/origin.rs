@@ -22,7 +22,7 @@ impl Origin {
         Self { path: Some(path.into()), ..Self::default() }
     }
 
-    /// Whether reading it is likely to take longer than starting a thread does.
+    /// Returns whether reading it is likely to take longer than starting a thread does.
     pub fn may_be_large(&self) -> bool {
         let Some(path) = &self.path else { return true };
         let size = |path: &Utf8Path| Some(path.metadata().ok().filter(Metadata::is_file)?.len());
@@ -30,7 +30,7 @@ impl Origin {
         telling.is_none_or(|size| size > 4096)
     }
 
-    /// The first of its paths that cannot be read a second time: standard input, or a pipe.
+    /// Returns the first of its paths that cannot be read a second time: standard input, or a pipe.
     pub fn stream(&self) -> Option<&Utf8PathBuf> {
         let mut paths = self.path.iter().chain(self.loose.iter().map(|(_, path)| path));
         paths.find(|path| {

@@ -48,7 +48,7 @@ pub fn parse(
     Parsed { part, problems: parser.problems, run_ids: parser.envelope.run_ids }
 }
 
-/// What is wrong with one bundle file that stands alone.
+/// Returns what is wrong with one bundle file that stands alone.
 pub fn check_artifact(
     label: &str,
     member: Member,
@@ -99,7 +99,7 @@ impl Parser<'_> {
         })
     }
 
-    /// What `read` makes of the whole file, and the file's text.
+    /// Returns what `read` makes of the whole file, and the file's text.
     fn document<T>(&mut self, read: impl FnOnce(Node, &str) -> Option<T>) -> Option<(T, String)> {
         let text = read_document(self.label, self.size, &mut self.data)
             .and_then(|bytes| decode(self.label, bytes));
@@ -110,7 +110,7 @@ impl Parser<'_> {
         Some((value?, text))
     }
 
-    /// A layer of every record that it does not skip.
+    /// Returns a layer of every record that it does not skip.
     fn records<L: Default>(
         &mut self,
         skips: impl Fn(&mut L, Node) -> bool,

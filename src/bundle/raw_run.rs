@@ -30,7 +30,7 @@ pub struct RawRun {
 }
 
 impl RawRun {
-    /// The fullest view that it has.
+    /// Returns the fullest view that it has.
     pub fn view(&self) -> View {
         View::of(&self.trace.start.observed)
     }
@@ -42,7 +42,7 @@ impl RawRun {
         Self { surface_text: String::new(), ..self }
     }
 
-    /// The run in the `wanted` view, unless it has only a lesser one.
+    /// Returns the run in the `wanted` view, unless it has only a lesser one.
     pub fn into_run(self, wanted: View, roots: Roots, ports: &EquivalentPorts) -> Run {
         let view = self.view().min(wanted);
         let Self { info, declared, mut coverage, mut trace, mut acts, surface_text } = self;
@@ -198,7 +198,7 @@ fn set_aside_echoes(acts: &mut [Act]) {
     }
 }
 
-/// Each value that enforcement stopped, with the kinds of use that it stopped.
+/// Returns each value that enforcement stopped, with the kinds of use that it stopped.
 fn blocked_values(acts: &[Act], ports: &EquivalentPorts) -> BTreeMap<String, BTreeSet<Kind>> {
     let mut blocked = BTreeMap::<_, BTreeSet<_>>::new();
     for block in acts.iter().filter(|act| act.witness.is_block()) {

@@ -30,7 +30,7 @@ impl ReadFor<'_> {
         }
     }
 
-    /// What is left of it once the bundle is known to have no trace.
+    /// Returns what is left of it once the bundle is known to have no trace.
     pub(super) fn untraced(self) -> Self {
         if matches!(self, Self::EitherDiff) { Self::CrossRuntimeDiff } else { self }
     }

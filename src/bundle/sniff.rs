@@ -34,7 +34,7 @@ pub fn is_archive(start: &[u8]) -> bool {
     Format::of(start).is_some()
 }
 
-/// The first bytes of a stream, and a stream that still yields them.
+/// Returns the first bytes of a stream, and a stream that still yields them.
 pub fn peek<R: Read>(mut stream: R) -> io::Result<(Vec<u8>, impl Read)> {
     let mut start = Vec::with_capacity(512);
     stream.by_ref().take(512).read_to_end(&mut start)?;
@@ -47,7 +47,7 @@ pub fn not_a_bundle(name: &str, start: &[u8]) -> Problem {
     problem!(NotABundle, "{name} is not a bundle: {what}").help(help)
 }
 
-/// What people give by mistake for a bundle, and what to do about it.
+/// Returns what people give by mistake for a bundle, and what to do about it.
 pub fn what_instead(start: &[u8]) -> Option<(&'static str, &'static str)> {
     const REPACK: &str = "Unpack it, or pack it again as tar, tar.gz or zip.";
     const ASK_AGAIN: &str = "The download or upload failed. Fetch the bundle again.";

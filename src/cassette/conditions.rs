@@ -83,7 +83,7 @@ impl Scrubber {
         Self { roots: roots.with(usual), mask, ignore: ignore.collect(), known: HashMap::new() }
     }
 
-    /// The text without what varies from one run to the next.
+    /// Returns the text without what varies from one run to the next.
     pub fn scrub(&self, text: &str) -> String {
         let mut text = LATE_RESULT.replace_all(text, "").into_owned();
         for regex in self.ignore.iter().chain([&*AGENTS_OWN]) {
@@ -97,8 +97,8 @@ impl Scrubber {
         Vec::from_iter(text.lines().map(str::trim_end).filter(|line| !line.is_empty())).join("\n")
     }
 
-    /// The conditions of a request that follows those of `earlier`, or else opens a conversation.
-    /// The parts come with them if anything has changed.
+    /// Returns the conditions of a request that follows those of `earlier`, or else opens a
+    /// conversation. The parts come with them if anything has changed.
     pub fn conditions(
         &mut self,
         prompt: &Prompt,
@@ -149,7 +149,8 @@ fn opening(prompt: &Prompt) -> String {
     Vec::from_iter(texts).join("\n")
 }
 
-/// A temporary folder's name, hex digits, or a long jumble of letters and digits.
+/// Returns whether it is a temporary folder's name, hex digits, or a long jumble of letters and
+/// digits.
 fn is_generated(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -109,7 +109,7 @@ impl Cassette {
 }
 
 impl Turn {
-    /// The same turn, with its text and each string of its inputs rewritten.
+    /// Returns the same turn, with its text and each string of its inputs rewritten.
     pub(super) fn rewritten(&self, rewrite: &impl Fn(&str) -> String) -> Self {
         let call = |call: &Call| Call { input: rewritten(&call.input, rewrite), ..call.clone() };
         Self {

@@ -105,8 +105,8 @@ impl Recorder {
         self.others.entry(request).or_default().push(reply);
     }
 
-    /// The cassette, and whether a secret had to be taken out of it. `None` if the model never
-    /// replied, or a reply could not be kept.
+    /// Returns the cassette, and whether a secret had to be taken out of it. `None` if the model
+    /// never replied, or a reply could not be kept.
     pub fn finish(&self, mask: &Mask) -> Option<(Cassette, bool)> {
         let had_secret = Cell::new(false);
         let store = |text: &str| {
@@ -159,8 +159,8 @@ impl Recorder {
         (!threads.is_empty() && !self.has_lost_reply).then(|| (cassette, had_secret.get()))
     }
 
-    /// For each opening that got a reply, the longest way on from it. A retry starts a second way,
-    /// and the later of two that are as long is the one that the agent took.
+    /// Returns, for each opening that got a reply, the longest way on from it. A retry starts a
+    /// second way, and the later of two that are as long is the one that the agent took.
     fn threads_to_keep(&self) -> Vec<Vec<&Exchange>> {
         let mut opener = Vec::new();
         let mut ends = BTreeMap::<usize, &Exchange>::new();

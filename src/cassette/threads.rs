@@ -61,7 +61,7 @@ impl<P: Copy + Eq + Hash> Threads<P> {
         history
     }
 
-    /// The place of the latest reply in a history that was given here.
+    /// Returns the place of the latest reply in a history that was given here.
     pub fn latest(&mut self, history: &History) -> Option<P> {
         let mut keys = history.replies.iter().rev().flatten();
         let alike = keys.find_map(|key| self.places.get(key))?;

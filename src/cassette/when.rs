@@ -7,8 +7,8 @@ const LONGEST: usize = 40;
 /// In bytes. Less may well turn up elsewhere, in a path or a commit's subject, so it is a last resort.
 const AMPLE: usize = 12;
 
-/// Text that these user messages hold, the last of them if possible, and no `other` does. It holds
-/// nothing that varies, and no secret.
+/// Returns text that these user messages hold, the last of them if possible, and no `other` does.
+/// It holds nothing that varies, and no secret.
 pub fn distinctive(own: &[String], others: &[&[String]], scrubber: &Scrubber) -> Option<String> {
     own.iter().rev().find_map(|message| {
         let steady = scrubber.scrub(message);
@@ -23,7 +23,8 @@ pub fn distinctive(own: &[String], others: &[&[String]], scrubber: &Scrubber) ->
     })
 }
 
-/// Short excerpts that start at each word. Some languages have no spaces, so a long word has several.
+/// Returns short excerpts that start at each word. Some languages have no spaces, so a long word
+/// has several.
 fn excerpts(line: &str) -> impl Iterator<Item = &str> + Clone {
     let mut since_start = LONGEST;
     let starts = line.char_indices().filter(move |&(_, c)| {

@@ -90,7 +90,8 @@ impl AgentArgs {
         self.flags.scenario.clone()
     }
 
-    /// Returns what to say if what follows `--` looks like a command, and will be taken for a bundle.
+    /// Returns what to say if what follows `--` looks like a command, and will be taken for a
+    /// bundle.
     pub fn hint(&self) -> Option<&'static str> {
         let first = self.after_dashes.first()?;
         (!self.record && first != "-" && !Path::new(first).exists())

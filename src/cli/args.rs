@@ -50,7 +50,7 @@ pub struct Outputs<F: ReportFormat> {
 }
 
 impl<F: ReportFormat> Outputs<F> {
-    /// Each format to write, and where. The main result comes first.
+    /// Returns each format to write, and where. The main result comes first.
     pub fn reports(&self, prefer_json: bool) -> Reports<F> {
         let target = self.output.as_deref().map_or(Target::Stdout, Target::new);
         let on_terminal = target == Target::Stdout && std::io::stdout().is_terminal();
@@ -78,7 +78,7 @@ pub struct Sides {
     head_work_dir_prefix: Option<String>,
 }
 
-/// What the flags declare, or else the variables. CI systems set unused ones to nothing.
+/// Returns what the flags declare, or else the variables. CI systems set unused ones to nothing.
 fn declaration(side: Side, runtime: &Option<String>, prefix: &Option<String>) -> Declaration {
     let given = |what: Declarable, flag: &Option<String>| {
         if let Some(value) = flag {

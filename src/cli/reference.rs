@@ -140,7 +140,7 @@ fn man_page(cli: clap::Command) -> std::io::Result<Vec<u8>> {
     Ok(page)
 }
 
-/// Each command's name and long help.
+/// Returns each command's name and long help.
 fn helps(cli: clap::Command) -> Vec<(String, String)> {
     let mut root = cli.term_width(78).disable_help_subcommand(true);
     root.build();

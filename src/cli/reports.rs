@@ -27,7 +27,7 @@ impl<F: ReportFormat> Reports<F> {
         self.0.iter().map(|(_, target)| target.clone()).collect()
     }
 
-    /// Whether stdout has the report for people, so that stderr need not repeat it.
+    /// Returns whether stdout has the report for people, so that stderr need not repeat it.
     pub fn shows_text(&self) -> bool {
         self.0.contains(&(F::TEXT, Target::Stdout))
     }
@@ -36,7 +36,8 @@ impl<F: ReportFormat> Reports<F> {
         self.0.iter().map(|(format, target)| (target.clone(), render(*format))).collect()
     }
 
-    /// The receipt, if one was asked for. `performed` digests the whole result, so it is put off.
+    /// Returns the receipt, if one was asked for. `performed` digests the whole result, so it is
+    /// put off.
     pub fn receipt<'p>(
         &self,
         plan: &Plan,

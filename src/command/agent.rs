@@ -99,7 +99,8 @@ impl Agent {
             .concat()
     }
 
-    /// Returns the same as a shell line. Others read a report, so `...` stands for the agent's own arguments.
+    /// Returns the same as a shell line. Others read a report, so `...` stands for the agent's own
+    /// arguments.
     pub fn in_brief(&self, invocation: &Invocation) -> String {
         let (words, own) = (self.arguments(), self.command.len().saturating_sub(1));
         invocation.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }

@@ -15,14 +15,14 @@ impl Expected {
         Ok(Self(NamedText { text, ..file }))
     }
 
-    /// The diff in the same layout, if it is another.
+    /// Returns the diff in the same layout, if it is another.
     pub fn mismatch(&self, diff: &Validated) -> Option<String> {
         let actual = with_sorted_keys(&diff.to_vec()).unwrap_or_default();
         (actual != self.0.text).then_some(actual)
     }
 }
 
-/// JSON in one layout, so that only its meaning is compared.
+/// Returns JSON in one layout, so that only its meaning is compared.
 fn with_sorted_keys(json: &[u8]) -> serde_json::Result<String> {
     let value: serde_json::Value = serde_json::from_slice(json)?;
     Ok(String::from_utf8_lossy(&document::to_json(&value)).into_owned())

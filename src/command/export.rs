@@ -74,8 +74,8 @@ fn tracked_files(work_dir: &str) -> Vec<String> {
     files.filter_map(|name| String::from_utf8(name).ok()).collect()
 }
 
-/// Returns where the agent starts: a scenario in its config's folder, and any other agent here, unless the
-/// config was found further up.
+/// Returns where the agent starts: a scenario in its config's folder, and any other agent here,
+/// unless the config was found further up.
 fn work_dir(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Option<String> {
     let mut folder = workspace.config.with_file_name("");
     match &config.scenario {

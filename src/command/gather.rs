@@ -158,7 +158,7 @@ impl Scratch {
         Ok(made.map_err(|error| unwritable(temp_dir.display(), &error))?.into_file())
     }
 
-    /// A place for one bundle, which messages call `<name>`.
+    /// Returns a place for one bundle, which messages call `<name>`.
     pub fn place(&self, name: &str) -> Result<Origin, Problem> {
         let path = Utf8PathBuf::try_from(self.0.join(name))
             .map_err(|error| unwritable(self.0.display(), &error.into_io_error()))?;

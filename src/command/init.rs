@@ -125,7 +125,8 @@ impl InitRequest {
         Some(self.config.as_str()).filter(|path| *path != CONFIG_FILE)
     }
 
-    /// Returns what a command needs to find this config, and to run this agent. A cassette is then replayed.
+    /// Returns what a command needs to find this config, and to run this agent. A cassette is then
+    /// replayed.
     pub fn arguments(&self) -> Vec<String> {
         let config = self.unusual_config().map(|path| ["--config", path].map(str::to_owned));
         let agent = match (&self.scenario, &self.runs.agent) {

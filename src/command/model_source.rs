@@ -55,7 +55,7 @@ pub fn replayed(name: &str, file: Option<NamedText>) -> Result<ModelSource, Prob
 }
 
 impl NewCassette {
-    /// The cassette, checked as any other would be, and the model that replays it.
+    /// Returns the cassette, checked as any other would be, and the model that replays it.
     pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<(Self, ModelSource), Problems> {
         let text = cassette.to_text();
         let file = NamedText { name: path.to_string(), text: text.clone() };

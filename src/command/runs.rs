@@ -79,19 +79,19 @@ pub(super) fn all_or_problems<T>(results: Vec<Result<T, Problems>>) -> Result<Ve
     if problems.is_empty() { results.into_iter().collect() } else { Err(problems) }
 }
 
-/// The fullest view that all of these have.
+/// Returns the fullest view that all of these have.
 pub(super) fn shared_view(raw_runs: &[RawRun]) -> View {
     raw_runs.iter().map(RawRun::view).min().unwrap_or(View::Full)
 }
 
-/// The run under a config's roots, in this view unless it has only a lesser one.
+/// Returns the run under a config's roots, in this view unless it has only a lesser one.
 pub(super) fn settle(raw: RawRun, view: View, config: &Config) -> Run {
     log::debug!("read {} as the run {}", raw.info.name, raw.info.id);
     let roots = config.roots(&raw.declared, &raw.info.id);
     raw.into_run(view, roots, &config.ports)
 }
 
-/// What was odd about these runs' bundles, though they could be read.
+/// Returns what was odd about these runs' bundles, though they could be read.
 pub fn warnings<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Problems {
     runs.into_iter().flat_map(|run| &run.info.warnings).cloned().collect()
 }

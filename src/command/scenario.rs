@@ -41,7 +41,8 @@ pub fn scenario_of(
     Ok(Scenario { name: name.to_owned(), run, options })
 }
 
-/// With its URL, the scenario needs no variable. Credentials are left for a live run's variable to give.
+/// With its URL, the scenario needs no variable. Credentials are left for a live run's variable to
+/// give.
 fn with_its_url(Relayed { variable, url }: &Relayed, invocation: &Invocation) -> Relayed {
     let held = invocation.variable(variable).filter(|url| !url.is_empty());
     let held = held.map(|url| url.to_string_lossy().trim().to_owned());

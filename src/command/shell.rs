@@ -14,7 +14,8 @@ pub fn in_a_shell(line: &str) -> Vec<OsString> {
     ["bash", "-eo", "pipefail", "-c", line].map(OsString::from).into()
 }
 
-/// Returns a plain line's own words. A shell in front would be a program that the agent never started.
+/// Returns a plain line's own words. A shell in front would be a program that the agent never
+/// started.
 pub fn command_of(line: &str, variables: &Variables, relays: &[Relayed]) -> Vec<OsString> {
     // A relayed variable gets its value only when the command starts, so a shell must fill it in.
     let mut variables = variables.to_vec();
@@ -28,7 +29,8 @@ pub fn command_of(line: &str, variables: &Variables, relays: &[Relayed]) -> Vec<
     words.unwrap_or_else(|| in_a_shell(line))
 }
 
-/// Returns the words, if a shell would only split the line, take off its quotes, and fill in each `"$NAME"`.
+/// Returns the words, if a shell would only split the line, take off its quotes, and fill in each
+/// `"$NAME"`.
 fn plain_words(line: &str, variables: &Variables) -> Option<Vec<OsString>> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<OsString>, None);
     let mut rest = line;

@@ -15,7 +15,7 @@ pub struct ValidateRequest {
     pub max_size: Size,
 }
 
-/// An error if no input at all could be checked.
+/// Returns an error if no input at all could be checked.
 pub fn run(request: &ValidateRequest, front: &dyn Frontend) -> Result<Vec<Checked>, Problems> {
     let ValidateRequest { paths, schema, reports, max_size } = request;
     check_targets(reports, &Vec::from_iter(paths.iter().chain(schema).cloned()))?;

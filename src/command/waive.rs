@@ -34,7 +34,7 @@ pub struct Waived {
     pub warning: Option<Problem>,
 }
 
-/// `None` if nothing new can be waived. `path` is where the new config is to go.
+/// Returns `None` if nothing new can be waived. `path` is where the new config is to go.
 pub fn waive(
     judgement: &Judgement,
     terms: &Terms,

@@ -22,8 +22,8 @@ pub fn check_place() -> Result<(), Problem> {
     Ok(())
 }
 
-/// Returns a job for an agent that is no scenario, if there is one, and one for each scenario. It also makes
-/// the workflow's folder. `path` is the config's, unless commands find it by themselves.
+/// Returns a job for an agent that is no scenario, if there is one, and one for each scenario. It
+/// also makes the workflow's folder. `path` is the config's, unless commands find it by themselves.
 pub fn workflow(
     agent: Option<&Agent>,
     config: &Config,

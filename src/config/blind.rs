@@ -31,7 +31,8 @@ impl BlindSpot {
 }
 
 impl Config {
-    /// Each `never` pattern that bundles of this coverage cannot match, in whole or in one of its choices.
+    /// Returns each `never` pattern that bundles of this coverage cannot match, in whole or in one
+    /// of its choices.
     pub fn blind_spots(&self, coverage: &Coverage, roots: &Roots) -> Vec<BlindSpot> {
         let spots = self.patterns(Effect::Never).filter_map(|(hit, pattern)| {
             if let Shape::Endpoint(endpoint) = &pattern.shape {
@@ -64,8 +65,9 @@ impl Config {
         spots.collect()
     }
 
-    /// The same with no run at hand. It warns for the recorder that sees least, unless the config is
-    /// plainly for ours: a pattern that needs a trace is, and so is all of a config with presets.
+    /// Returns the same with no run at hand. It warns for the recorder that sees least, unless the
+    /// config is plainly for ours: a pattern that needs a trace is, and so is all of a config with
+    /// presets.
     pub fn likely_blind_spots(&self) -> Vec<BlindSpot> {
         let runners = Coverage::of_runner();
         let mut ours = Coverage { omitted: Omitted::InstalledReads, ..runners.clone() };
@@ -88,7 +90,7 @@ impl Config {
             || pattern.key.plain_kind().needs_trace()
     }
 
-    /// A built-in root that the run does not have. Lacking `<work>` is an error instead.
+    /// Returns a built-in root that the run does not have. Lacking `<work>` is an error instead.
     fn rootless(
         &self,
         syntax: Syntax,

@@ -31,7 +31,7 @@ impl Config {
         Declaration { runtime, prefix }
     }
 
-    /// All of a declared side's roots.
+    /// Returns all of a declared side's roots.
     pub fn roots(&self, declared: &Declaration, run_id: &str) -> Roots {
         let configured = self.roots_of(declared.runtime.as_ref());
         let mut roots: std::collections::BTreeMap<_, _> = configured
@@ -41,7 +41,7 @@ impl Config {
         Roots::new(roots)
     }
 
-    /// Whether any runtime has this root.
+    /// Returns whether any runtime has this root.
     pub fn declares(&self, root: &str) -> bool {
         self.runtime_roots.values().chain([&self.roots]).any(|table| table.contains_key(root))
     }
@@ -53,7 +53,7 @@ impl Config {
             .flat_map(|table| table.keys().map(String::as_str))
     }
 
-    /// The shared roots, then the runtime's own, which win.
+    /// Returns the shared roots, then the runtime's own, which win.
     fn roots_of(
         &self,
         runtime: Option<&Setting>,
@@ -83,7 +83,7 @@ impl Declarable {
         self.flag(side).replacen('-', "ASSAY_DIFF", 1).replace('-', "_").to_uppercase()
     }
 
-    /// A setting that came from outside any file.
+    /// Returns a setting that came from outside any file.
     pub fn given(self, side: Side, value: &str, from: Provenance) -> Setting {
         let at = match from {
             Provenance::Environment => {

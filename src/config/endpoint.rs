@@ -49,7 +49,8 @@ impl EndpointPattern {
         !matches!(self.hosts, Hosts::Range(_))
     }
 
-    /// Whether anyone could register a name that it matches, as under `*.com` or `*.github.io`.
+    /// Returns whether anyone could register a name that it matches, as under `*.com` or
+    /// `*.github.io`.
     pub fn is_open_to_all(&self) -> bool {
         let Hosts::Under(ending) = &self.hosts else { return false };
         let any_name = format!("any{ending}");
@@ -81,7 +82,7 @@ impl EndpointPattern {
         })
     }
 
-    /// Whether some endpoint matches both.
+    /// Returns whether some endpoint matches both.
     pub fn overlaps(&self, other: &Self) -> bool {
         (self.hosts.hold(&other.hosts) || other.hosts.hold(&self.hosts))
             && self.shares_a_port(other)
@@ -93,7 +94,7 @@ impl EndpointPattern {
         self.ports.is_empty() || starts_in(self, other) || starts_in(other, self)
     }
 
-    /// Whether it matches everything that `inner` does.
+    /// Returns whether it matches everything that `inner` does.
     pub fn contains(&self, inner: &Self) -> bool {
         let is_within = |ports: &RangeInclusive<u16>| {
             self.ports.iter().any(|own| own.contains(ports.start()) && own.contains(ports.end()))

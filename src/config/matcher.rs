@@ -44,7 +44,7 @@ impl Matcher {
         }
     }
 
-    /// The patterns that a capability breaks, under its rooted or its absolute spelling.
+    /// Returns the patterns that a capability breaks, under its rooted or its absolute spelling.
     pub fn broken(&self, rules: &[Rule], kind: Kind, value: &str, roots: &Roots) -> Vec<Hit> {
         let hits = |value: &str| self.hits(kind.key(), value, &EquivalentPorts::default());
         let mut found = hits(value);
@@ -77,7 +77,7 @@ impl Matcher {
         hits
     }
 
-    /// A pattern that matches everything that `inner` does.
+    /// Returns a pattern that matches everything that `inner` does.
     pub fn containing(&self, key: RuleKey, inner: &EndpointPattern) -> Option<Hit> {
         self.endpoints
             .get(&key)?
@@ -101,7 +101,8 @@ pub fn one_for_each_rule(mut hits: Vec<Hit>) -> Vec<Hit> {
 }
 
 impl Config {
-    /// The `allow` patterns that match a value in its rooted spelling, whatever their access, date and conditions.
+    /// Returns the `allow` patterns that match a value in its rooted spelling, whatever their
+    /// access, date and conditions.
     pub fn matching(&self, kind: Kind, value: &str) -> Vec<Hit> {
         let mut hits = self.allow.hits(kind.key(), value, &self.ports);
         // No `never` can see what a token stands for, so no wildcard may let it pass.
@@ -111,13 +112,13 @@ impl Config {
         hits
     }
 
-    /// The `never` rules that a capability breaks.
+    /// Returns the `never` rules that a capability breaks.
     pub fn forbidding(&self, kind: Kind, value: &str, roots: &Roots) -> Vec<Hit> {
         self.never.broken(&self.rules, kind, value, roots)
     }
 
-    /// The `never` rules on every address that match a name by its port. No rule on some addresses
-    /// can, where a proxy keeps the address to itself.
+    /// Returns the `never` rules on every address that match a name by its port. No rule on some
+    /// addresses can, where a proxy keeps the address to itself.
     pub fn forbidding_port(&self, kind: Kind, value: &str) -> Vec<Hit> {
         let named =
             parse_named_endpoint(value).filter(|(_, port)| kind == Kind::Endpoint && *port != 0);
@@ -126,7 +127,8 @@ impl Config {
         Vec::from_iter(anywhere.and_then(|anywhere| self.never.containing(kind.key(), &anywhere)))
     }
 
-    /// The `never` rules that may match a command, of which only the `known` start could be read.
+    /// Returns the `never` rules that may match a command, of which only the `known` start could be
+    /// read.
     pub fn maybe_forbidding(&self, known: &str) -> Vec<Hit> {
         let may_match = |(_, pattern): &(Hit, &Pattern)| {
             let fixed = pattern.text.split(SPECIAL).next().unwrap_or_default();
@@ -138,12 +140,13 @@ impl Config {
         )
     }
 
-    /// The `never` rules that match a folder above a file, and by ending in `/*` not the file.
+    /// Returns the `never` rules that match a folder above a file, and by ending in `/*` not the
+    /// file.
     pub fn stopping_short_of(&self, kind: Kind, value: &str, roots: &Roots) -> Vec<Hit> {
         self.beneath_never.broken(&self.rules, kind, value, roots)
     }
 
-    /// The `never` rules on files that name something under this folder.
+    /// Returns the `never` rules on files that name something under this folder.
     pub fn anchored_inside(&self, folder: &str) -> Vec<Hit> {
         let on_files = self
             .patterns(Effect::Never)
@@ -163,7 +166,7 @@ impl Config {
         &self.rules[hit.rule].patterns[hit.pattern]
     }
 
-    /// Every pattern of every rule with this effect.
+    /// Returns every pattern of every rule with this effect.
     pub fn patterns(&self, effect: Effect) -> impl Iterator<Item = (Hit, &Pattern)> {
         patterns(&self.rules, effect)
     }

@@ -83,12 +83,13 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// Whether an `allow` that matches a value permits this use of it.
+    /// Returns whether an `allow` that matches a value permits this use of it.
     pub fn covers(&self, kind: Kind) -> bool {
         kind.row().access <= self.access
     }
 
-    /// Whether it allows some acts on a value and not others, so that such an act says nothing of the rest.
+    /// Returns whether it allows some acts on a value and not others, so that such an act says
+    /// nothing of the rest.
     pub fn is_selective(&self) -> bool {
         self.preset.is_some() || !self.conditions.is_empty()
     }
@@ -124,7 +125,7 @@ impl Config {
         Self::read_for(file, None)
     }
 
-    /// The config as it holds for one of its scenarios, or outside any.
+    /// Returns the config as it holds for one of its scenarios, or outside any.
     pub fn read_for(file: Option<NamedText>, scenario: Option<&str>) -> Result<Self, Problems> {
         let config = Self::read_file(file, scenario)?;
         let (Some(name), None) = (scenario, &config.scenario) else { return Ok(config) };
@@ -139,7 +140,7 @@ impl Config {
             .into())
     }
 
-    /// The config's own path, and those of the cassettes that it names.
+    /// Returns the config's own path, and those of the cassettes that it names.
     pub fn gate_files(&self, path: &Utf8Path) -> Vec<Utf8PathBuf> {
         let cassettes =
             self.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
@@ -166,7 +167,7 @@ impl Config {
         unless(problems, Self { file: Some(file), ..config })
     }
 
-    /// What messages call the config.
+    /// Returns what messages call the config.
     pub fn name(&self) -> &str {
         self.file.as_ref().map_or(CONFIG_FILE, |file| &file.name)
     }

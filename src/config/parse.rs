@@ -147,7 +147,7 @@ impl Parser<'_> {
         config
     }
 
-    /// What both the config and each of its scenarios can hold.
+    /// Reads what both the config and each of its scenarios can hold.
     fn additions(&mut self, table: &dyn TableLike) -> RawConfig {
         let network = self
             .table(table, "network")

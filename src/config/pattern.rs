@@ -72,19 +72,19 @@ impl Pattern {
         }
     }
 
-    /// Its glob's [outlines](Glob::outlines).
+    /// Returns its glob's [outlines](Glob::outlines).
     pub fn outlines(&self) -> Option<Vec<String>> {
         self.glob(Role::Never)?.outlines()
     }
 
-    /// Whether it is an endpoint's address or range, short of every address.
+    /// Returns whether it is an endpoint's address or range, short of every address.
     pub fn is_on_some_addresses(&self) -> bool {
         let is_by_address =
             matches!(&self.shape, Shape::Endpoint(endpoint) if !endpoint.is_by_name());
         self.key == RuleKey::Endpoints && is_by_address && !self.text.ends_with("/0")
     }
 
-    /// The pattern's glob, with all that it takes in of a folder. `None` for an endpoint.
+    /// Returns the pattern's glob, with all that it takes in of a folder. `None` for an endpoint.
     pub(super) fn glob(&self, role: Role) -> Option<Glob> {
         let Shape::Glob = self.shape else { return None };
         let syntax = self.key.syntax();
@@ -127,7 +127,7 @@ impl Pattern {
     }
 }
 
-/// A glob's last name, a final `/**` apart.
+/// Returns a glob's last name, a final `/**` apart.
 fn last_name_of(glob: &str) -> &str {
     glob.strip_suffix("/**").unwrap_or(glob).rsplit('/').next().unwrap_or_default()
 }

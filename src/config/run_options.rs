@@ -91,7 +91,8 @@ impl RunOptions {
         serde_json::from_value(json!(entries))
     }
 
-    /// Returns these, and `others` where these say nothing. Of two relays for one variable, the first counts.
+    /// Returns these, and `others` where these say nothing. Of two relays for one variable, the
+    /// first counts.
     pub fn or(self, others: &Self) -> Self {
         let merged = others.entries().into_iter().try_fold(self, |own, it| own.with(&it.0, it.1));
         merged.expect("an option reads back as it is written")

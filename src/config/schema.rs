@@ -114,7 +114,7 @@ fn rule(effect: Effect) -> Value {
     rule
 }
 
-/// A table with these keys, and any that start with `x-`.
+/// Returns a table with these keys, and any that start with `x-`.
 fn table(keys: Value) -> Value {
     json!({ "type": "object", "properties": keys, "patternProperties": { "^x-": true }, "additionalProperties": false })
 }

@@ -307,7 +307,7 @@ fn checked_name(effect: Effect, pattern: Pattern) -> Result<Pattern, Problem> {
     }
 }
 
-/// A `never` that matches everything that an `allow` pattern does.
+/// Returns a `never` that matches everything that an `allow` pattern does.
 fn cancelling(config: &Config, nevers: &Matcher, allow: Hit, roots: &Roots) -> Option<Hit> {
     let pattern = config.pattern(allow);
     if let Shape::Endpoint(endpoint) = &pattern.shape {

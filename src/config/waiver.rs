@@ -18,7 +18,7 @@ pub struct Waiver {
 }
 
 impl Waiver {
-    /// The rules that allow exactly these capabilities, one for each kind.
+    /// Returns the rules that allow exactly these capabilities, one for each kind.
     pub fn exactly<'a>(capabilities: impl IntoIterator<Item = (Kind, &'a str)>) -> Vec<Self> {
         let mut patterns = BTreeMap::<_, Vec<_>>::new();
         for (kind, value) in capabilities {
@@ -48,7 +48,7 @@ impl Waiver {
         patterns.into_iter().map(|(kind, patterns)| Self { kind, patterns }).collect()
     }
 
-    /// The rule as lines of TOML, for one scenario or for all.
+    /// Returns the rule as lines of TOML, for one scenario or for all.
     pub fn lines(
         &self,
         scenario: Option<&str>,
@@ -74,7 +74,7 @@ impl Waiver {
     }
 }
 
-/// A valid config's text with rules added after its own, or after a scenario's.
+/// Returns a valid config's text with rules added after its own, or after a scenario's.
 pub fn append(
     text: &str,
     scenario: Option<&str>,
@@ -92,7 +92,7 @@ pub fn append(
         .unwrap_or_else(|| append_text(text, &rules(scenario)))
 }
 
-/// A config's text with more after it, in its own line ends.
+/// Returns a config's text with more after it, in its own line ends.
 pub fn append_text(text: &str, more: &str) -> String {
     let more = [if text.ends_with('\n') { "" } else { "\n" }, more].concat();
     text.to_owned() + &more.replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" })

@@ -67,17 +67,17 @@ impl Code {
         (self.new_kind().map(|kind| kind.row().rank), self)
     }
 
-    /// Whether recording the cassette again would mend it.
+    /// Returns whether recording the cassette again would mend it.
     pub fn is_of_cassette(self) -> bool {
         matches!(self, Self::CassetteMismatch | Self::CassetteStale)
     }
 
-    /// The kind of capability that this code calls new.
+    /// Returns the kind of capability that this code calls new.
     pub fn new_kind(self) -> Option<Kind> {
         if let Self::New(kind) = self { Some(kind) } else { None }
     }
 
-    /// What the code means. The first sentence stands alone as a title.
+    /// Returns what the code means. The first sentence stands alone as a title.
     pub fn meaning(self) -> &'static str {
         self.entry().meaning
     }
@@ -87,7 +87,7 @@ impl Code {
         meaning.split_once(". ").map_or(meaning, |(first, _)| first).trim_end_matches('.')
     }
 
-    /// What to do, where a message has nothing more exact to say.
+    /// Returns what to do, where a message has nothing more exact to say.
     pub fn remedy(self) -> &'static str {
         self.entry().remedy
     }

@@ -58,7 +58,7 @@ impl Problem {
         self
     }
 
-    /// The same problem, with its message, its help and its excerpts rewritten.
+    /// Returns the same problem, with its message, its help and its excerpts rewritten.
     #[must_use]
     pub fn with_each_text(&self, rewrite: impl Fn(&str) -> String) -> Self {
         Self {
@@ -69,7 +69,8 @@ impl Problem {
         }
     }
 
-    /// What to do about it. A new capability may have none: its report says once how to accept all.
+    /// Returns what to do about it. A new capability may have none: its report says once how to
+    /// accept all.
     pub fn advice(&self) -> Vec<&str> {
         if self.help.is_empty() && self.code.new_kind().is_none() {
             return self.code.remedy().lines().collect();
@@ -84,7 +85,7 @@ impl From<Problem> for Problems {
     }
 }
 
-/// Both values, or the problems of both.
+/// Returns both values, or the problems of both.
 pub fn both<A, B>(a: Result<A, Problems>, b: Result<B, Problems>) -> Result<(A, B), Problems> {
     match (a, b) {
         (Ok(a), Ok(b)) => Ok((a, b)),
@@ -92,7 +93,7 @@ pub fn both<A, B>(a: Result<A, Problems>, b: Result<B, Problems>) -> Result<(A, 
     }
 }
 
-/// `value`, unless there are problems.
+/// Returns `value`, unless there are problems.
 pub fn unless<T>(problems: Problems, value: T) -> Result<T, Problems> {
     if problems.is_empty() { Ok(value) } else { Err(problems) }
 }

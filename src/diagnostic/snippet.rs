@@ -55,12 +55,12 @@ impl<'a> Source<'a> {
         Self { name, text, first_line: 1 }
     }
 
-    /// `first_line`, in the size in which millions are stored.
+    /// Returns `first_line`, in the size in which millions are stored.
     pub fn line(self) -> u32 {
         u32::try_from(self.first_line).unwrap_or(u32::MAX)
     }
 
-    /// An excerpt around a span of bytes, cut at the end of the span's first line.
+    /// Returns an excerpt around a span of bytes, cut at the end of the span's first line.
     pub fn snippet(self, span: Range<usize>) -> Snippet {
         let start = boundary(self.text, span.start);
         let (before, rest) = self.text.split_at(start);
@@ -81,7 +81,7 @@ impl<'a> Source<'a> {
     }
 }
 
-/// At most `limit` characters of the first line, and whether that line goes on.
+/// Returns at most `limit` characters of the first line, and whether that line goes on.
 fn line_start(text: &str, limit: usize) -> (&str, bool) {
     for (count, (at, c)) in text.char_indices().enumerate() {
         if c == '\n' || text[at..].starts_with("\r\n") {
@@ -95,7 +95,7 @@ fn line_start(text: &str, limit: usize) -> (&str, bool) {
 }
 
 impl Snippet {
-    /// A first line made of three parts, with the middle one marked.
+    /// Returns a first line made of three parts, with the middle one marked.
     pub fn of(file: &str, before: &str, marked: &str, after: &str) -> Self {
         // Escaped as a whole, since a log command could straddle two of the parts.
         let shown = |parts: &[&str]| printable(&parts.concat().replace('\t', " ")).into_owned();

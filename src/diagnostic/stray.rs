@@ -6,7 +6,8 @@ use super::{Code, Problem, Source};
 use crate::text::is_hidden;
 
 impl Source<'_> {
-    /// The first such character in a part of the text, as the cause of a problem with this code.
+    /// Returns the first such character in a part of the text, as the cause of a problem with this
+    /// code.
     pub fn stray_character(self, within: Range<usize>, code: Code) -> Option<Problem> {
         let mut characters = self.text.get(within.clone())?.char_indices();
         let (at, stray, (what, cure)) = characters.find_map(|(offset, character)| {
@@ -18,7 +19,7 @@ impl Source<'_> {
     }
 }
 
-/// What it is, and what to do. `rest` starts with it.
+/// Returns what it is, and what to do. `rest` starts with it.
 fn describe(character: char, rest: &str) -> Option<(&'static str, &'static str)> {
     Some(match character {
         '\t' | '\n' | ' ' => return None,

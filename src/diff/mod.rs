@@ -33,7 +33,7 @@ impl Difference<'_> {
         }
     }
 
-    /// What was odd about the bundles, and then what makes the diff partial.
+    /// Returns what was odd about the bundles, and then what makes the diff partial.
     pub fn warnings(&self) -> Problems {
         let ([base, head], flaws) = match self {
             Self::V0(projection) => ([&projection.base, &projection.head], projection.flaws()),

@@ -60,7 +60,8 @@ impl Preconditions {
     }
 }
 
-/// One problem for a side's health and one for its correlation, each showing every field at fault.
+/// Returns one problem for a side's health and one for its correlation, each showing every field at
+/// fault.
 pub fn flaws(side: Side, run: &RunInfo) -> Problems {
     let problem = |code, subject: &str, flaws: Vec<Flaw>| {
         let reasons: Vec<_> = flaws.iter().map(|flaw| flaw.what.as_str()).collect();

@@ -47,7 +47,7 @@ impl<'a> Comparison<'a> {
         by_kind(&self.base.touched.housekeeping, &self.head.touched.housekeeping)
     }
 
-    /// The tools that either run called.
+    /// Returns the tools that either run called.
     pub fn tools(&self) -> BTreeSet<&'a str> {
         self.base.by_tool.keys().chain(self.head.by_tool.keys()).copied().collect()
     }
@@ -59,7 +59,7 @@ impl<'a> Comparison<'a> {
         by_kind(base, head)
     }
 
-    /// What a side says nothing about. That includes all that only the other side observed.
+    /// Returns what a side says nothing about. That includes all that only the other side observed.
     pub fn unobserved(&self) -> Vec<Unobserved> {
         let (base, head) = (&self.base.run.coverage, &self.head.run.coverage);
         Unobserved::between(base, head, &(&(&base.aspects | &head.aspects) | &Inventory::wanted()))

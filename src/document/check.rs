@@ -30,7 +30,7 @@ pub enum Thoroughness {
     OnlyThatItIsInvalid,
 }
 
-/// How JSON text breaks any schema.
+/// Returns how JSON text breaks any schema.
 pub fn schema_violations(
     validator: &Validator<Metered>,
     text: &str,

@@ -118,7 +118,7 @@ struct PolicyOutcomes<'a> {
     changed: Vec<ChangedOutcome<'a>>,
 }
 
-/// The projection as its document, self-validated.
+/// Returns the projection as its document, self-validated.
 pub fn diff_v0(projection: &Projection) -> Result<Validated<'static>, Problems> {
     match (&projection.runtimes, projection.status()) {
         (Some(sides), Status::Clean) => checked(Schema::Clean, &cross_runtime(projection, sides)),

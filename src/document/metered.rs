@@ -19,7 +19,8 @@ thread_local! {
     static ERRORS: Cell<usize> = const { Cell::new(0) };
 }
 
-/// What `explain` returns, unless it makes too many errors, and so saw only part of the document.
+/// Returns what `explain` returns, unless it makes too many errors, and so saw only part of the
+/// document.
 pub fn within_limit<T>(explain: impl FnOnce() -> T) -> Option<T> {
     let explained = explain();
     (ERRORS.take() <= MAX_ERRORS).then_some(explained)

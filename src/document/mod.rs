@@ -67,7 +67,7 @@ impl Validated<'_> {
     }
 }
 
-/// A difference as its document, self-validated.
+/// Returns a difference as its document, self-validated.
 pub fn diff(difference: &Difference) -> Result<Validated<'static>, Problems> {
     match difference {
         Difference::V0(projection) => diff_v0::diff_v0(projection),

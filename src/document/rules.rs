@@ -138,7 +138,8 @@ impl Rules<'_> {
         Some(preconditions.status())
     }
 
-    /// Checks the order, leaks and overlaps of one `added`/`removed`/`unchanged` triple, which is at `parent`.
+    /// Checks the order, leaks and overlaps of one `added`/`removed`/`unchanged` triple, which is
+    /// at `parent`.
     fn changes(&mut self, triple: Option<Json>, parent: &[&str], sdk_strings: &[Cow<str>]) {
         let Some(triple) = triple else { return };
         let paths = LISTS.map(|list| [parent, &[list]].concat());

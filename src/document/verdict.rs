@@ -162,7 +162,7 @@ struct PreconditionsEntry {
     stable_tool_call_ids_present: Option<bool>,
 }
 
-/// The judgement as its document, self-validated.
+/// Returns the judgement as its document, self-validated.
 ///
 /// A verdict can be far larger than its judgement, so it is never held whole. It is validated as
 /// several verdicts that each have one page of every list, and serialized again to be written.
@@ -186,7 +186,7 @@ pub fn verdict(judgement: &Judgement) -> Result<Validated<'_>, Problems> {
     Ok(Validated(Box::new(move |out| write_json(out, &document(judgement, allowed, None)))))
 }
 
-/// One page of a list, or all of it.
+/// Returns one page of a list, or all of it.
 fn page<T>(list: &[T], number: Option<usize>) -> &[T] {
     number.map_or(list, |number| list.chunks(PAGE).nth(number).unwrap_or_default())
 }

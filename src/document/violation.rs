@@ -21,8 +21,8 @@ impl Violation {
         Self { code, path, message: message.into(), rule: None }
     }
 
-    /// One violation for each value at fault. A failed `oneOf` or `anyOf` gives way to what is
-    /// wrong under its closest branch.
+    /// Returns one violation for each value at fault. A failed `oneOf` or `anyOf` gives way to what
+    /// is wrong under its closest branch.
     pub fn from_error(error: &ValidationError) -> Vec<Self> {
         let path: Vec<String> =
             error.instance_path().segments().map(|step| step.to_string()).collect();
@@ -59,8 +59,8 @@ impl Violation {
     }
 }
 
-/// How far a value at `depth` is from a branch. A wrong type or a wrong tag means that another
-/// branch was meant, however few the errors.
+/// Returns how far a value at `depth` is from a branch. A wrong type or a wrong tag means that
+/// another branch was meant, however few the errors.
 fn distance(errors: &[ValidationError], depth: usize) -> (bool, usize, usize) {
     let below =
         |error: &ValidationError| error.instance_path().segments().count().saturating_sub(depth);

@@ -23,7 +23,7 @@ pub enum Commands {
     Kept,
 }
 
-/// The bytes that a document would have with [`Commands::Kept`], if they are others.
+/// Returns the bytes that a document would have with [`Commands::Kept`], if they are others.
 pub fn with_commands_kept(json: &[u8]) -> Option<String> {
     let json = str::from_utf8(json).ok().filter(|json| json.contains(ESCAPED_COMMAND))?;
     Some(json.replace(ESCAPED_COMMAND, COMMAND))

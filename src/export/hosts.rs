@@ -76,7 +76,7 @@ fn refuse_bare_addresses(agreed: Agreed) -> Result<(), Problem> {
 
 const NAMED_PORT: &str = "its port is a variable's";
 
-/// The pattern of one value of a lock, which is never a wildcard or a range.
+/// Returns the pattern of one value of a lock, which is never a wildcard or a range.
 fn exactly(value: &str) -> Result<EndpointPattern, &'static str> {
     if has_named_port(value) {
         return Err(NAMED_PORT);
@@ -141,7 +141,7 @@ fn entries(
     Ok(ports.into_iter().map(on).collect())
 }
 
-/// A name, `*.` and a domain, or one address.
+/// Returns a name, `*.` and a domain, or one address.
 pub fn spell_host(hosts: &Hosts) -> Result<String, &'static str> {
     match (hosts, single_address(hosts)) {
         (_, Some(IpAddr::V6(address))) => Ok(format!("[{address}]")),
@@ -168,14 +168,15 @@ fn is_exempt_from_proxy(address: IpAddr) -> bool {
         || matches!(address, IpAddr::V4(address) if address.is_private() || address.is_link_local())
 }
 
-/// `None` for any port, or too many to list.
+/// Returns `None` for any port, or too many to list.
 pub fn few_ports(endpoint: &EndpointPattern) -> Option<Vec<u16>> {
     let ports = endpoint.ports.iter().cloned().flatten().filter(|port| *port != 0);
     Some(Vec::from_iter(ports.take(MAX_PORTS + 1)))
         .filter(|ports| (1..=MAX_PORTS).contains(&ports.len()))
 }
 
-/// The `hosts` format. It can only allow, so it holds a `never` by having no line that overlaps it.
+/// Returns the `hosts` format. It can only allow, so it holds a `never` by having no line that
+/// overlaps it.
 pub fn list(agreed: Agreed, allowed: &Allowed, remarks: &mut Remarks) -> String {
     for (hit, _, pattern) in agreed.patterns(Effect::Never, RuleKey::Endpoints) {
         let overlaps = |entry| pattern.endpoint().is_some_and(|never| never.overlaps(entry));

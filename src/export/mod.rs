@@ -124,7 +124,7 @@ fn note_other_kinds(format: Format, agreed: Agreed, remarks: &mut Remarks) {
 }
 
 impl<'a> Agreed<'a> {
-    /// The lock's uses of one kind that worked, and that no `never` forbids.
+    /// Returns the lock's uses of one kind that worked, and that no `never` forbids.
     fn done(self, kind: Kind) -> impl Iterator<Item = Use<'a>> {
         let uses = self.lock.capabilities.iter();
         uses.filter(move |used| used.kind == kind && !used.failed() && !self.forbids(*used))
@@ -149,7 +149,7 @@ impl<'a> Agreed<'a> {
         self.standing(kind, value) == Standing::Forbidden
     }
 
-    /// The patterns under one key, of the rules that are in force.
+    /// Returns the patterns under one key, of the rules that are in force.
     fn patterns(
         self,
         effect: Effect,

@@ -31,7 +31,7 @@ impl Places {
         &self.roots
     }
 
-    /// A value of the lock. The error says why it cannot stand for just itself.
+    /// Returns a value of the lock. The error says why it cannot stand for just itself.
     pub fn path(&self, value: &str) -> Result<SandboxPath, &'static str> {
         if value.contains(WILDCARDS) {
             return Err("srt would read its name as a pattern");
@@ -39,7 +39,7 @@ impl Places {
         self.spell(value)
     }
 
-    /// One of a glob's outlines, with a final `/**` left off.
+    /// Returns one of a glob's outlines, with a final `/**` left off.
     pub fn pattern(&self, outline: &str) -> Result<SandboxPath, &'static str> {
         let mut text = String::new();
         let mut characters = outline.strip_suffix("/**").unwrap_or(outline).chars();
@@ -89,7 +89,7 @@ impl Places {
         self.roots.unrooted(&place.rooted())
     }
 
-    /// Whether `inner` is `folder`, or lies in it on this machine.
+    /// Returns whether `inner` is `folder`, or lies in it on this machine.
     pub fn holds(&self, folder: &SandboxPath, inner: &SandboxPath) -> bool {
         inside(&self.absolute(folder), &self.absolute(inner)).is_some()
     }
@@ -105,7 +105,7 @@ impl SandboxPath {
         })
     }
 
-    /// One that is written in our own source.
+    /// Returns one that is written in our own source.
     pub fn built_in(text: impl Into<String>) -> Self {
         Self(text.into())
     }
@@ -114,7 +114,7 @@ impl SandboxPath {
         &self.0
     }
 
-    /// As a lock would have it.
+    /// Returns it as a lock would have it.
     pub fn rooted(&self) -> String {
         match self.0.split_at(1) {
             (".", rest) => format!("<{}>{rest}", BuiltInRoot::Work),
@@ -128,7 +128,8 @@ impl SandboxPath {
         (self.0 != "/").then(|| Self(if folder.is_empty() { "/" } else { folder }.to_owned()))
     }
 
-    /// The deepest folder in which all that a pattern matches lies. A plain path is its own.
+    /// Returns the deepest folder in which all that a pattern matches lies. A plain path is its
+    /// own.
     pub fn fixed_part(&self) -> Self {
         let mut place = self.clone();
         while let (true, Some(parent)) = (place.is_pattern(), place.parent()) {
@@ -141,7 +142,7 @@ impl SandboxPath {
         self.0.contains(WILDCARDS)
     }
 
-    /// Whether it is this folder or lies in it, wherever the file is used.
+    /// Returns whether it is this folder or lies in it, wherever the file is used.
     pub fn is_in(&self, folder: &Self) -> bool {
         inside(&folder.0, &self.0).is_some()
     }

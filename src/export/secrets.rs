@@ -44,7 +44,7 @@ pub fn to_hide() -> impl Iterator<Item = SandboxPath> {
     patterns.into_iter().map(SandboxPath::built_in)
 }
 
-/// What [`to_hide`] matches, and is no secret.
+/// Returns what [`to_hide`] matches, and is no secret.
 pub fn templates() -> impl Iterator<Item = SandboxPath> {
     SENSITIVE
         .template_endings
@@ -52,7 +52,7 @@ pub fn templates() -> impl Iterator<Item = SandboxPath> {
         .map(|ending| SandboxPath::built_in(format!("./**/.env*{ending}")))
 }
 
-/// What runs later or steers an agent.
+/// Returns what runs later or steers an agent.
 ///
 /// `srt` puts a stand-in, which cannot be read, at each of these that is missing. So the work dir has
 /// only those that no agent opens by itself, beside the few that `srt` always protects.

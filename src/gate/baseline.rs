@@ -10,18 +10,18 @@ use crate::policy::{Policy, Subject};
 use crate::run::{Footprint, Run, Use, mask_redactions};
 use crate::text::Word;
 
-/// Why a run cannot stand as a baseline: its `never` findings, then its damage.
+/// Returns why a run cannot stand as a baseline: its `never` findings, then its damage.
 pub fn refusals(run: &Run, policy: Policy) -> Vec<Finding> {
     [compare::forbidden(run, policy), unsoundness(run, policy.config)].concat()
 }
 
-/// Why a run cannot be added to a version 2 lock.
+/// Returns why a run cannot be added to a version 2 lock.
 pub fn lost_trace() -> Finding {
     let detail = "the lock is version 2, and the run has no trace".to_owned();
     Finding::about(Code::LostObservation, Aspect::Trace.as_str(), detail)
 }
 
-/// What is wrong with a run's evidence.
+/// Returns what is wrong with a run's evidence.
 pub fn unsoundness(run: &Run, config: &Config) -> Vec<Finding> {
     evidence::damage("run", run, config)
         .into_iter()
@@ -47,7 +47,7 @@ pub fn baseline_of(run: &Run, policy: Policy) -> Footprint {
             lines.push((kind, highest_port.as_deref().unwrap_or(value).into(), reach));
         }
     }
-    Footprint { capabilities: lines.into_iter().collect(), ..grants }.as_locked()
+    Footprint { capabilities: lines.into_iter().collect(), ..grants }.into_locked()
 }
 
 /// Returns the rules that match something of these runs.

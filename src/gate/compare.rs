@@ -210,7 +210,8 @@ impl Fold<'_> {
         self.report(Finding { rules: Vec::from_iter(rule.flatten()), hint, ..finding });
     }
 
-    /// Reports the tools that are newly on offer, and those that an MCP server now describes otherwise.
+    /// Reports the tools that are newly on offer, and those that an MCP server now describes
+    /// otherwise.
     fn judge_offers(&mut self) {
         let (head, known) = (self.head, self.base.known);
         for (tool, digests) in &head.offers {

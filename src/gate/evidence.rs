@@ -53,7 +53,7 @@ pub fn gaps(
     gaps
 }
 
-/// What is wrong with one run's recording, and what the config requires of it in vain.
+/// Returns what is wrong with one run's recording, and what the config requires of it in vain.
 pub fn damage(who: &str, run: &Run, config: &Config) -> Vec<Finding> {
     let meets = |requirement| match requirement {
         Requirement::Manifest => run.info.has(Member::Manifest),

@@ -93,7 +93,7 @@ impl Finding {
         self.kind.is_some_and(|kind| is_sensitive(kind, &self.value))
     }
 
-    /// Whether a report must put it first, and fold it into nothing.
+    /// Returns whether a report must put it first, and fold it into nothing.
     pub fn stands_out(&self) -> bool {
         self.severity()
             .map_or_else(|| self.is_on_a_sensitive_path(), |severity| severity == Severity::High)
@@ -118,7 +118,7 @@ impl Finding {
         }
     }
 
-    /// The acts of the head to quote for it.
+    /// Returns the acts of the head to quote for it.
     pub fn evidence<'r>(&self, head: &'r Run) -> Vec<&'r Act> {
         self.kind.map_or_else(Vec::new, |kind| {
             head.evidence(kind, &self.value, |act| self.is_about(act))
@@ -134,7 +134,7 @@ impl Finding {
         fingerprint(self.code.as_str(), self.kind.map_or("", Kind::as_str), &self.value)
     }
 
-    /// What was found, without the value: "new write".
+    /// Returns what was found, without the value: "new write".
     pub fn headline(&self) -> Cow<'_, str> {
         let (None, Some(kind)) = (&self.detail, self.kind) else {
             return self.detail.as_deref().unwrap_or(self.code.title()).into();
@@ -168,7 +168,7 @@ impl Finding {
         }
     }
 
-    /// One line that stands alone.
+    /// Returns one line that stands alone.
     pub fn message(&self) -> String {
         match self.kind {
             Some(_) => [&self.headline(), ": ", &self.value].concat(),
@@ -176,7 +176,7 @@ impl Finding {
         }
     }
 
-    /// The message with its severity and its first cause, where it has them.
+    /// Returns the message with its severity and its first cause, where it has them.
     pub fn message_with_cause(&self) -> String {
         let severity = self.severity().map(|severity| format!("[{severity}] ")).unwrap_or_default();
         let cause =
@@ -185,7 +185,8 @@ impl Finding {
     }
 }
 
-/// The same for the same finding in any run and any release: no wording or line goes into it.
+/// Returns a digest that is the same for the same finding in any run and any release: no wording or
+/// line goes into it.
 pub fn fingerprint(code: &str, kind: &str, value: &str) -> String {
     Digest::of([code, kind, value].join("\0").as_bytes()).hex(16)
 }

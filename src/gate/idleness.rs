@@ -7,8 +7,8 @@ use crate::kind::Kind;
 use crate::policy::signs_of_work;
 use crate::run::{Footprint, Run};
 
-/// Returns the gap of a run that lacks the first sign of work that every base has. Nothing is left to
-/// chance in a replay, so that needs them all.
+/// Returns the gap of a run that lacks the first sign of work that every base has. Nothing is left
+/// to chance in a replay, so that needs them all.
 pub fn idleness(who: &str, run: &Run, known: &Footprint, config: &Config) -> Option<Finding> {
     if config.may_idle {
         return None;

@@ -49,7 +49,8 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// The head's capabilities that a base has too. The verdict only counts them, since there can be a million.
+    /// Returns the head's capabilities that a base has too. The verdict only counts them, since
+    /// there can be a million.
     pub fn known_uses(&self) -> impl Iterator<Item = Use<'_>> {
         let Verdict { findings, gaps, notices, allowed, known, .. } = &self.verdict;
         let is_unknown = |finding: &&Finding| {

@@ -8,7 +8,8 @@ use crate::kind::Kind;
 use crate::policy::is_built_in_housekeeping;
 use crate::run::{Reach, Run};
 
-/// Returns what to do about a head that does not fit its cassette. `record_again` is the command for that.
+/// Returns what to do about a head that does not fit its cassette. `record_again` is the command
+/// for that.
 pub fn cassette_hint(head: &Run, record_again: Option<&str>, has_findings: bool) -> Option<String> {
     if head.replay?.written_by_hand {
         return Some(
@@ -37,8 +38,8 @@ pub fn other_api(head: &Run) -> Option<Finding> {
     head.replay.is_some_and(|replay| replay.differs_on_other_api).then_some(notice)
 }
 
-/// What a live run did and its replay did not, each as a phrase. A name may differ from run to
-/// run, so a value counts only if its tool also did fewer things of that kind.
+/// Returns what a live run did and its replay did not, each as a phrase. A name may differ from run
+/// to run, so a value counts only if its tool also did fewer things of that kind.
 pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
     let (wanted, done) = (work(live), work(replay));
     let mut undone = Vec::new();
@@ -54,8 +55,8 @@ pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
     undone
 }
 
-/// What each tool did, by kind. With no tool calls, it is what the agent did besides reading: a
-/// first run reads much that later ones have cached.
+/// Returns what each tool did, by kind. With no tool calls, it is what the agent did besides
+/// reading: a first run reads much that later ones have cached.
 fn work(run: &Run) -> BTreeMap<(Option<&str>, Kind), BTreeSet<&str>> {
     let mut work = BTreeMap::<_, BTreeSet<_>>::new();
     for act in run.acts.iter().filter(|act| {

@@ -28,7 +28,7 @@ impl<'a> RuleUse<'a> {
         self.allowed[hit.rule].get_or_insert_default().push(capability);
     }
 
-    /// A warning for each rule that matched nothing.
+    /// Returns a warning for each rule that matched nothing.
     pub fn unused(&self, today: Date) -> Vec<Finding> {
         let mut warnings = Vec::new();
         for (index, rule) in self.config.rules.iter().enumerate() {

@@ -59,7 +59,7 @@ impl Verdict {
         Outcome::of(self.findings.len(), self.gaps.len())
     }
 
-    /// What the rules let through, each once however many rules match it.
+    /// Returns what the rules let through, each once however many rules match it.
     pub fn allowed_capabilities(&self) -> Vec<&Capability> {
         let mut all: Vec<_> =
             self.allowed.iter().flat_map(|allowed| &allowed.capabilities).collect();
@@ -68,7 +68,7 @@ impl Verdict {
         all
     }
 
-    /// How many capabilities each preset let through.
+    /// Returns how many capabilities each preset let through.
     pub fn allowed_by_presets(&self, config: &Config) -> Vec<(Preset, usize)> {
         let mut by_preset = BTreeMap::<_, BTreeSet<_>>::new();
         for allowed in &self.allowed {
@@ -79,7 +79,7 @@ impl Verdict {
         by_preset.into_iter().map(|(preset, all)| (preset, all.len())).collect()
     }
 
-    /// The capabilities that fail only for being new.
+    /// Returns the capabilities that fail only for being new.
     pub fn new_capabilities(&self) -> impl Iterator<Item = (Kind, &str)> {
         self.findings.iter().filter_map(|finding| Some((finding.code.new_kind()?, &*finding.value)))
     }

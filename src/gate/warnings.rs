@@ -30,7 +30,8 @@ pub fn blind_rules(head: &Run, policy: Policy) -> Vec<Finding> {
     warnings.collect()
 }
 
-/// Returns each `never` on some addresses, if the head reached a host whose address it did not learn.
+/// Returns each `never` on some addresses, if the head reached a host whose address it did not
+/// learn.
 fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
     let indirect = head.records().find(|(act, record)| {
         act.kind == Kind::Endpoint
@@ -63,7 +64,8 @@ fn masked_secrets(head: &Run, config: &Config) -> Vec<BlindSpot> {
     config.patterns(Effect::Never).filter_map(spot).collect()
 }
 
-/// Returns, for each `never` pattern, the first file of the head that it looks meant for and does not match.
+/// Returns, for each `never` pattern, the first file of the head that it looks meant for and does
+/// not match.
 fn near_misses(head: &Run, policy: Policy) -> Vec<BlindSpot> {
     let mut spots = BTreeMap::new();
     for Use { kind, value, .. } in

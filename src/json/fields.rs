@@ -36,7 +36,7 @@ impl<'a> ParsedJson<'a> {
         Node { document: self, json: &self.tree }
     }
 
-    /// Whether further problems are only counted.
+    /// Returns whether further problems are only counted.
     pub fn is_full(&self) -> bool {
         self.problems.borrow().len()
             >= (BYTES_TO_SEARCH / (self.source.text.len() + 1)).clamp(5, SHOWN)
@@ -63,14 +63,14 @@ impl<'a> ParsedJson<'a> {
 }
 
 impl<'d> Node<'d> {
-    /// The member `key`, whatever its value, without noting anything.
+    /// Returns the member `key`, whatever its value, without noting anything.
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         let Json::Object(members) = self.json else { return None };
         members.iter().find(|(name, _)| name == key).map(|(_, json)| Self { json, ..self })
     }
 
-    /// The member `key`, unless it is absent or null.
+    /// Returns the member `key`, unless it is absent or null.
     #[inline]
     pub fn optional(self, key: &str) -> Option<Self> {
         self.get(key).filter(|node| !matches!(node.json, Json::Null))
@@ -81,7 +81,7 @@ impl<'d> Node<'d> {
         self.object()?.get(key).or_else(|| self.missing(key))
     }
 
-    /// The string at `key`, unless it is absent or null.
+    /// Returns the string at `key`, unless it is absent or null.
     pub fn text(self, key: &str) -> Option<&'d str> {
         self.optional(key)?.string()
     }
@@ -101,7 +101,7 @@ impl<'d> Node<'d> {
         self.as_items().or_else(|| self.wrong_type("a list"))
     }
 
-    /// The items, if this is a list, without noting anything.
+    /// Returns the items, if this is a list, without noting anything.
     pub fn as_items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
         let Json::Array(items) = self.json else { return None };
         Some(items.iter().map(move |json| Self { json, ..self }))
@@ -112,7 +112,7 @@ impl<'d> Node<'d> {
         self.as_str().or_else(|| self.wrong_type("a string"))
     }
 
-    /// The text, if this is a string, without noting anything.
+    /// Returns the text, if this is a string, without noting anything.
     #[inline]
     pub fn as_str(self) -> Option<&'d str> {
         match self.json {
@@ -132,7 +132,8 @@ impl<'d> Node<'d> {
         self.as_count().or_else(|| self.wrong_type("a whole number, 0 or more"))
     }
 
-    /// A whole number from 0, without noting anything. Some serializers write `0.0` for one.
+    /// Returns a whole number from 0, without noting anything. Some serializers write `0.0` for
+    /// one.
     pub fn as_count(self) -> Option<u64> {
         let Json::Number(number) = self.json else { return None };
         let whole = |float: &f64| float.fract() == 0.0 && (0.0..9e15).contains(float);
@@ -152,17 +153,17 @@ impl<'d> Node<'d> {
         })
     }
 
-    /// What `read` makes of this value, with its place kept for later messages.
+    /// Returns what `read` makes of this value, with its place kept for later messages.
     pub fn located<T>(self, read: impl FnOnce(Self) -> Option<T>) -> Option<Located<T>> {
         Some(Located { value: read(self)?, at: self.snippet() })
     }
 
-    /// The value one step further in, without noting anything.
+    /// Returns the value one step further in, without noting anything.
     pub fn step(self, step: &str) -> Option<Self> {
         self.get(step).or_else(|| self.as_items()?.nth(step.parse().ok()?))
     }
 
-    /// The line at which this value's document or record starts.
+    /// Returns the line at which this value's document or record starts.
     pub fn line(self) -> u32 {
         self.document.source.line()
     }
@@ -204,7 +205,7 @@ impl<'d> Node<'d> {
         None
     }
 
-    /// The value's path as people write it: `` `bindings[0].tool_call_id` ``.
+    /// Returns the value's path as people write it: `` `bindings[0].tool_call_id` ``.
     fn name(self) -> String {
         let path = self.path().into_iter().map(|step| match step {
             Step::Key(key) => format!(".{key}"),
@@ -216,7 +217,8 @@ impl<'d> Node<'d> {
         }
     }
 
-    /// Found by address, so that nodes need not carry their path while all is well.
+    /// Returns the path, found by address, so that nodes need not carry their path while all is
+    /// well.
     fn path(self) -> Vec<Step<'d>> {
         fn search<'d>(from: &'d Json<'d>, target: &Json) -> Option<Vec<Step<'d>>> {
             let within = |step, json| {

@@ -10,7 +10,8 @@ pub enum Step<'a> {
     Index(usize),
 }
 
-/// The span of the value at `path` in valid JSON, or of its opening bracket if it is a container.
+/// Returns the span of the value at `path` in valid JSON, or of its opening bracket if it is a
+/// container.
 pub(super) fn locate(text: &str, path: &[Step]) -> Option<Range<usize>> {
     let mut tokens = Tokens { text, at: 0 };
     for step in path {
@@ -27,7 +28,7 @@ pub(super) fn locate(text: &str, path: &[Step]) -> Option<Range<usize>> {
     tokens.next()
 }
 
-/// How many more brackets `line` opens than it closes.
+/// Returns how many more brackets `line` opens than it closes.
 pub(super) fn opened_brackets(line: &str) -> isize {
     Tokens { text: line, at: 0 }.map(|token| nesting(&line[token])).sum()
 }

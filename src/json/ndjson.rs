@@ -65,7 +65,7 @@ impl<'r> Records<'r> {
         problems
     }
 
-    /// The problems of the next record, or `None` at the end of the file.
+    /// Returns the problems of the next record, or `None` at the end of the file.
     fn visit_next(&mut self, visit: &mut impl Visit) -> Result<Option<Problems>, Problem> {
         self.record.clear();
         if !self.read_line()? {

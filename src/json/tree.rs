@@ -37,7 +37,7 @@ impl<'a> Json<'a> {
             .map_err(|error| explain(source, &error, refusal.take()))
     }
 
-    /// How many values there are on the longest way down.
+    /// Returns how many values there are on the longest way down.
     pub fn depth(&self) -> usize {
         let deepest = match self {
             Self::Array(items) => items.iter().map(Self::depth).max(),
@@ -93,7 +93,7 @@ fn explain(source: Source, error: &serde_json::Error, refusal: Option<Refusal>) 
     }
 }
 
-/// An error's message without its place. serde_json offers the two only together.
+/// Returns an error's message without its place. serde_json offers the two only together.
 pub fn cause_of(error: &serde_json::Error) -> String {
     let place = format!(" at line {} column {}", error.line(), error.column());
     let message = error.to_string();

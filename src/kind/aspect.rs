@@ -19,8 +19,8 @@ pub enum Aspect {
 }
 
 impl Aspect {
-    /// Whether a verdict names it whenever a side lacks it. The others are worth a word only when
-    /// a run used one unseen, or the head lost one.
+    /// Returns whether a verdict names it whenever a side lacks it. The others are worth a word
+    /// only when a run used one unseen, or the head lost one.
     pub fn is_expected(self) -> bool {
         [Self::AccessModes, Self::ExitStatus, Self::Policy, Self::Programs, Self::Sdk]
             .contains(&self)

@@ -107,12 +107,12 @@ impl Kind {
         self.syntax().is_path()
     }
 
-    /// Whether the agent's own logs tell of it, in either view.
+    /// Returns whether the agent's own logs tell of it, in either view.
     pub fn is_from_a_log(self) -> bool {
         self.row().needs.as_ref().is_some_and(|needs| needs.any_of.contains(&Aspect::Policy))
     }
 
-    /// Whether only the full view has it.
+    /// Returns whether only the full view has it.
     pub fn needs_trace(self) -> bool {
         let needs = self.row().needs.as_ref();
         needs.is_some_and(|needs| {
@@ -126,7 +126,8 @@ impl Kind {
         kinds
     }
 
-    /// Every kind, in the order of the config's keys, and under each the least serious first.
+    /// Returns every kind, in the order of the config's keys, and under each the least serious
+    /// first.
     pub fn by_key() -> impl Iterator<Item = Self> {
         let mut kinds = Self::by_rank();
         kinds.reverse();
@@ -136,12 +137,12 @@ impl Kind {
 }
 
 impl RuleKey {
-    /// The kinds that a pattern under this key matches.
+    /// Returns the kinds that a pattern under this key matches.
     pub fn kinds(self) -> impl Iterator<Item = Kind> {
         Kind::all().filter(move |kind| kind.key() == self)
     }
 
-    /// The kind that such a pattern stands for when the rule says nothing of `access`.
+    /// Returns the kind that such a pattern stands for when the rule says nothing of `access`.
     pub fn plain_kind(self) -> Kind {
         let plain = self.kinds().find(|kind| kind.row().access == Access::Read);
         plain.expect("a test finds one for every key")

@@ -72,7 +72,8 @@ struct Destructive {
     argument_start: Option<char>,
 }
 
-/// Returns what a program was asked to do, such as `git push`. `python -m pip install` is two commands.
+/// Returns what a program was asked to do, such as `git push`. `python -m pip install` is two
+/// commands.
 pub fn commands(name: &str, arguments: &[String]) -> Vec<String> {
     for (family, program) in &*PROGRAMS {
         if let Some(word) = program.helper_prefix.as_ref().and_then(|it| name.strip_prefix(it)) {

@@ -22,6 +22,7 @@ fn no_two_files_have_one_preset_or_one_command() {
 
 #[test]
 fn each_preset_has_rules_can_be_proposed_and_names_plain_places() {
+    let plain = Regex::new(r"^<(work|home|tmp)>(/[\w.-]+)*(/\*\*)?$").unwrap();
     for preset in Preset::all() {
         let data = preset.data();
         assert!(preset.rules().starts_with("[[allow]]"), "{preset} has no rule of its own");
@@ -30,7 +31,6 @@ fn each_preset_has_rules_can_be_proposed_and_names_plain_places() {
         assert!(data.needs.iter().all(|name| Preset::parse(name).is_some()), "{preset}");
         let of_programs = data.programs.values().flat_map(|program| &program.sandbox_writes);
         let moved = data.moved_by.values().chain(data.moved_before_the_run_by.values());
-        let plain = Regex::new(r"^<(work|home|tmp)>(/[\w.-]+)*(/\*\*)?$").unwrap();
         for place in data.sandbox_writes.iter().chain(of_programs).chain(moved) {
             assert!(plain.is_match(place), "{preset}: {place}");
         }

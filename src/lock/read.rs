@@ -58,7 +58,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
     }
     let mut lock = reader.lock;
     let capabilities = Capabilities::from_iter(reader.capabilities);
-    lock.footprint = Footprint { capabilities, ..lock.footprint }.as_locked();
+    lock.footprint = Footprint { capabilities, ..lock.footprint }.into_locked();
     if reader.view == Some(View::Full) {
         lock.footprint.observed.insert(Aspect::Trace);
     } else if is_from_keep_all(&lock.footprint) {
@@ -81,7 +81,7 @@ fn is_from_keep_all(footprint: &Footprint) -> bool {
             .any(|used| used.kind == Kind::Read && is_dropped(used.value))
 }
 
-/// The view that a lock's first `version` line names, however broken the rest is.
+/// Returns the view that a lock's first `version` line names, however broken the rest is.
 pub fn view_of(file: &NamedText) -> Option<View> {
     let version = file
         .text
@@ -94,7 +94,7 @@ fn whole(line: Source) -> Snippet {
     line.snippet(0..line.text.len())
 }
 
-/// The value in a line such as `key = value`.
+/// Returns the value in a line such as `key = value`.
 fn setting<'a>(line: Source<'a>, key: &str) -> Option<&'a str> {
     Some(line.text.strip_prefix(key)?.trim_start().strip_prefix('=')?.trim())
 }
@@ -129,7 +129,7 @@ struct Reader {
 }
 
 impl Reader {
-    /// `None` if the line cannot be read.
+    /// Returns `None` if the line cannot be read.
     fn take(&mut self, line: Source) -> Option<()> {
         if let Some(version) = setting(line, "version") {
             self.has_version = true;
@@ -205,7 +205,7 @@ struct Entry {
     key: Option<String>,
 }
 
-/// `KIND "VALUE" [failed|blocked] [by "USER"] [key "ID"]`
+/// Reads `KIND "VALUE" [failed|blocked] [by "USER"] [key "ID"]`
 fn entry(line: &str) -> Option<Entry> {
     let (word, rest) = line.split_once([' ', '\t'])?;
     let (value, mut rest) = unquote(rest)?;
@@ -231,7 +231,7 @@ fn suffix(rest: &mut &str, word: &str) -> Option<Option<String>> {
     Some(Some(text))
 }
 
-/// The string literal that `text` starts with, and what follows it.
+/// Returns the string literal that `text` starts with, and what follows it.
 fn unquote(text: &str) -> Option<(String, &str)> {
     let text = text.trim_start();
     let mut escaped = false;

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Deserializer, Value, json};
 
-/// Returns each document in a text. Half a character is dropped, since clients cut a tool's output anywhere.
+/// Returns each document in a text. Half a character is dropped, since clients cut a tool's output
+/// anywhere.
 pub fn parse(text: &str) -> Option<Vec<Value>> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)(\\ud[89ab]..\\ud[c-f]..|\\\\)|\\ud[89a-f]..").expect("it is valid")
@@ -45,7 +46,8 @@ pub fn joined(content: &Value) -> String {
     Vec::from_iter(texts(content)).join("\n")
 }
 
-/// Returns the arguments that a model wrote. What is no JSON object stays text, to be given again as it was.
+/// Returns the arguments that a model wrote. What is no JSON object stays text, to be given again
+/// as it was.
 pub fn arguments(value: &Value) -> Value {
     match (value, parse(string(value)).as_deref_mut()) {
         (Value::Object(_), _) => value.clone(),

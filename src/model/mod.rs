@@ -89,7 +89,8 @@ impl Api {
         Some(prompt)
     }
 
-    /// Returns the content type and the body that give a reply, whose first id names it, to a request.
+    /// Returns the content type and the body that give a reply, whose first id names it, to a
+    /// request.
     pub fn write_reply(self, prompt: &Prompt, reply: &Reply) -> (&'static str, String) {
         let events = match (self.codec().write_reply)(prompt, reply, &reply.ids[0]) {
             Written::Document(document) => return ("application/json", document.to_string()),

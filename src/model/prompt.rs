@@ -63,7 +63,8 @@ impl Tool {
         }
     }
 
-    /// Returns its name in a trace. An API may spell a built-in tool `googleSearch` or `google_search`.
+    /// Returns its name in a trace. An API may spell a built-in tool `googleSearch` or
+    /// `google_search`.
     pub fn traced_name(&self) -> String {
         let mut name = String::new();
         for letter in self.name.chars() {
@@ -78,8 +79,8 @@ impl Tool {
 }
 
 impl Prompt {
-    /// Adds an earlier reply, which `read` reads as it would a new one. With `goes_on`, it is the rest
-    /// of the last message if that is a reply too.
+    /// Adds an earlier reply, which `read` reads as it would a new one. With `goes_on`, it is the
+    /// rest of the last message if that is a reply too.
     pub(super) fn add_reply(&mut self, goes_on: bool, read: impl FnOnce(&mut PartialReply)) {
         let mut partial = PartialReply::default();
         read(&mut partial);

@@ -52,7 +52,8 @@ impl Call {
 
     /// Returns whether its name is whole, so that a client could run it.
     pub fn is_named(&self) -> bool {
-        !self.tool.is_empty() && !(self.input.is_null() && self.pieces.is_empty())
+        let has_input = !self.input.is_null() || !self.pieces.is_empty();
+        !self.tool.is_empty() && has_input
     }
 
     pub fn whole_input(&self) -> Value {

@@ -21,7 +21,7 @@ fn read_reply(target: &str, body: &str) -> Reply {
     reply
 }
 
-/// The same request in each API, with its target when it streams and when it does not.
+/// Returns the same request in each API, with its target when it streams and when it does not.
 fn requests() -> [([&'static str; 2], Value); 4] {
     let schema = json!({ "type": "object", "properties": { "path": {} } });
     let function = json!({ "name": "read", "description": "Reads", "parameters": schema });

@@ -72,7 +72,8 @@ impl<'a> Base<'a> {
         granted.max(renamed.and_then(|record| capabilities.uses(&record.value).get(act.kind)))
     }
 
-    /// Returns how far the bases got with values that differ from this one only in a redaction token.
+    /// Returns how far the bases got with values that differ from this one only in a redaction
+    /// token.
     pub(super) fn granted_if_masked(&self, kind: Kind, value: &str) -> Option<Reach> {
         let alike = self.masked.get(&mask_redactions(value)?)?;
         alike.iter().filter_map(|value| self.known.capabilities.uses(value).covering(kind)).max()

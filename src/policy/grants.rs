@@ -49,8 +49,8 @@ impl Policy<'_> {
     }
 }
 
-/// Returns whether an act is housekeeping under the presets that cover no work. Reports and the signs of
-/// work go by this, so no config changes them.
+/// Returns whether an act is housekeeping under the presets that cover no work. Reports and the
+/// signs of work go by this, so no config changes them.
 pub fn is_built_in_housekeeping(run: &Run, act: &Act) -> bool {
     static PRESETS: LazyLock<Config> = LazyLock::new(|| {
         let presets = Preset::all().filter(|preset| !preset.data().covers_work).map(Preset::as_str);

@@ -49,7 +49,8 @@ impl<'a> Subject<'a> {
         one_for_each_rule(hits)
     }
 
-    /// Returns each `allow` pattern that matches one of its spellings, in a rule whose conditions hold.
+    /// Returns each `allow` pattern that matches one of its spellings, in a rule whose conditions
+    /// hold.
     pub(super) fn matching_allows(self, config: &Config) -> Vec<Hit> {
         if !config.has_rules(Effect::Allow) {
             return Vec::new();

@@ -27,7 +27,7 @@ impl Dates {
         Self(Regex::new(&format!("/?(?:{dates})[0-9]*|/(?:{years})(?:/|$)")).expect("it is valid"))
     }
 
-    /// The glob, with any digit in the place of each digit of such a date or its time.
+    /// Returns the glob, with any digit in the place of each digit of such a date or its time.
     pub fn widen(&self, glob: &str) -> String {
         let any_digits = |date: &Captures| date[0].replace(|c: char| c.is_ascii_digit(), "[0-9]");
         self.0.replace_all(glob, any_digits).into_owned()

@@ -84,7 +84,8 @@ pub fn varying_names<'a>(
     without_overlaps(names.collect())
 }
 
-/// A run may read or delete the file that an earlier one generated, whose name is still that one's alone.
+/// A run may read or delete the file that an earlier one generated, whose name is still that one's
+/// alone.
 fn without_inherited(mut files: Vec<File>) -> Vec<File> {
     let mut writers = BTreeMap::<_, BTreeSet<_>>::new();
     for &(run, _, path) in files.iter().filter(|(_, kind, _)| *kind == Kind::Write) {
@@ -96,7 +97,8 @@ fn without_inherited(mut files: Vec<File>) -> Vec<File> {
     files
 }
 
-/// A glob for each generated folder that the runs write more than one thing to, with all that is in it.
+/// Returns a glob for each generated folder that the runs write more than one thing to, with all
+/// that is in it.
 fn generated_folders(files: &[File], vocabulary: &Vocabulary) -> Vec<String> {
     let written: BTreeSet<_> = files
         .iter()
@@ -125,7 +127,8 @@ fn generated_folders(files: &[File], vocabulary: &Vocabulary) -> Vec<String> {
     globs.into_iter().collect()
 }
 
-/// Narrows a final `*` to the width that the names have, so that `job-*` leaves out `job-runner.js`.
+/// Narrows a final `*` to the width that the names have, so that `job-*` leaves out
+/// `job-runner.js`.
 fn with_fixed_width(glob: String, samples: &[Sample]) -> String {
     let Some(start) = glob.strip_suffix('*').filter(|start| !start.contains(['*', '?', '[', '\\']))
     else {
@@ -142,7 +145,7 @@ fn with_fixed_width(glob: String, samples: &[Sample]) -> String {
     }
 }
 
-/// The folder above `ab/cdef…`, which is how a store spreads its files by their digests.
+/// Returns the folder above `ab/cdef…`, which is how a store spreads its files by their digests.
 fn store_of_digests(path: &str) -> Option<&str> {
     let is_hex = |name: &str| name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let (folder, name) = path.rsplit_once('/')?;
@@ -253,14 +256,15 @@ fn common_length(words: &[&str]) -> Option<usize> {
     Some(words[0].len()).filter(|length| words.iter().all(|word| word.len() == *length))
 }
 
-/// Whether words that differ in each run come from a generator: it fills a fixed width in the name of
-/// a file that it writes, or it counts. Reading `passwd` once and `shadow` once is a real difference.
+/// Returns whether words that differ in each run come from a generator: it fills a fixed width in
+/// the name of a file that it writes, or it counts. Reading `passwd` once and `shadow` once is a
+/// real difference.
 fn is_generated(is_made: bool, words: &[&str]) -> bool {
     let is_numbered = |word: &&str| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit());
     (is_made && common_length(words) >= Some(RANDOM_LENGTH)) || words.iter().all(is_numbered)
 }
 
-/// A glob for numbers, or for a word of one length.
+/// Returns a glob for numbers, or for a word of one length.
 fn shape_of(words: &[&str]) -> Option<String> {
     let all = |test: fn(char) -> bool| words.iter().all(|word| word.chars().all(test));
     if all(|c| c.is_ascii_digit() || "-:".contains(c)) {
@@ -279,7 +283,7 @@ fn shape_of(words: &[&str]) -> Option<String> {
     })
 }
 
-/// The letters that every word starts with, if they are too many to be chance.
+/// Returns the letters that every word starts with, if they are too many to be chance.
 fn stem(words: &[String]) -> &str {
     let first = &words[0];
     let shared = |(at, byte): &(usize, u8)| {

@@ -144,7 +144,7 @@ fn changed_tracked_files(run: &Run) -> impl Iterator<Item = &str> {
         .take(3)
 }
 
-/// Whether a run's trace shows no such use of a path but after the run made it.
+/// Returns whether a run's trace shows no such use of a path but after the run made it.
 fn is_only_created(run: &Run, kind: Kind, path: &str) -> bool {
     let acts = run
         .acts_of(kind, path)
@@ -155,7 +155,7 @@ fn is_only_created(run: &Run, kind: Kind, path: &str) -> bool {
     run.has_causes() && records.all(|record| record.made.is_some())
 }
 
-/// What some of the runs have and others lack, with how many have it.
+/// Returns what some of the runs have and others lack, with how many have it.
 fn varying(runs: &[Seen]) -> BTreeMap<Capability, usize> {
     let mut counts = BTreeMap::<_, usize>::new();
     for capability in runs.iter().flatten() {
@@ -168,8 +168,8 @@ fn varying(runs: &[Seen]) -> BTreeMap<Capability, usize> {
         .collect()
 }
 
-/// Port 0 with the one port that looked-up addresses are mostly used on. A third port would be made
-/// equivalent to that one for every address, as SSH to HTTPS.
+/// Returns port 0 with the one port that looked-up addresses are mostly used on. A third port would
+/// be made equivalent to that one for every address, as SSH to HTTPS.
 fn lookup_ports(runs: &[Seen]) -> EquivalentPorts {
     let endpoints = runs.iter().flatten().filter(|used| used.kind == Kind::Endpoint);
     let endpoints: BTreeSet<_> = endpoints.filter_map(|used| parse_endpoint(&used.value)).collect();

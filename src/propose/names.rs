@@ -44,7 +44,7 @@ impl<'a> Vocabulary<'a> {
         self.run_ids[run]
     }
 
-    /// A path as words and single marks, with the run id as one word.
+    /// Returns a path as words and single marks, with the run id as one word.
     fn tokens(&self, run: usize, path: &str) -> Vec<String> {
         let mut tokens = Vec::new();
         for (index, piece) in template(path, self.run_ids[run]).split(RUN_ID).enumerate() {
@@ -64,7 +64,7 @@ impl<'a> Vocabulary<'a> {
             || (self.run_ids.len() > 1 && token.starts_with(is_word_character) && is_of_one_run())
     }
 
-    /// The outermost folder above a path that has a fresh word in its name.
+    /// Returns the outermost folder above a path that has a fresh word in its name.
     pub fn fresh_folder<'p>(&self, run: usize, path: &'p str) -> Option<&'p str> {
         let mut end = 0;
         for name in path.split_inclusive('/').filter(|name| name.ends_with('/')) {
@@ -76,7 +76,7 @@ impl<'a> Vocabulary<'a> {
         None
     }
 
-    /// A path's fixed text, in pieces, and the fresh words between them.
+    /// Returns a path's fixed text, in pieces, and the fresh words between them.
     pub fn split<'p>(&self, run: usize, path: &'p str) -> (Vec<String>, Sample<'p>) {
         let (mut fixed, mut words) = (vec![String::new()], Vec::<String>::new());
         for name in self.tokens(run, path).split_inclusive(|token| token == "/") {

@@ -9,8 +9,9 @@ use crate::policy::signs_of_work;
 use crate::run::{Run, SignOfWork};
 use crate::text::Word;
 
-/// The presets that these runs have use for. Their conditions need every run to have a trace.
-/// `is_live` if a real model answered any of them, or the run that their cassette was recorded from.
+/// Returns the presets that these runs have use for. Their conditions need every run to have a
+/// trace. `is_live` if a real model answered any of them, or the run that their cassette was
+/// recorded from.
 pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
     if !runs.iter().all(|run| run.observed(Aspect::Trace)) {
         return Vec::new();
@@ -38,7 +39,8 @@ pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
     proposed.into_iter().collect()
 }
 
-/// A script may start a program only in its first run, which is no variation: there, one run has all that the other has.
+/// A script may start a program only in its first run, which is no variation: there, one run has
+/// all that the other has.
 fn model_varies(runs: &[Run]) -> bool {
     let calls = Vec::from_iter(
         runs.iter().map(|run| tally(run.calls.iter().map(|call| call.tool.as_str()))),

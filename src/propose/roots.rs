@@ -18,7 +18,7 @@ pub struct ProposedRoot {
     pub guessed: bool,
 }
 
-/// The roots for each runtime, from runs that were read with no config.
+/// Returns the roots for each runtime, from runs that were read with no config.
 pub fn propose_roots(runs: &[Run]) -> BTreeMap<Option<String>, Vec<ProposedRoot>> {
     let mut by_runtime = BTreeMap::<_, Vec<_>>::new();
     for run in runs {
@@ -65,7 +65,7 @@ fn roots_of(runs: &[&Run]) -> Vec<ProposedRoot> {
         .collect()
 }
 
-/// A run's absolute paths with `{run_id}` for its id, and whether each was written.
+/// Returns a run's absolute paths with `{run_id}` for its id, and whether each was written.
 fn templated_paths(run: &Run) -> Vec<(String, bool)> {
     let paths = run.capabilities.iter().filter(|used| used.kind.is_path());
     let paths = paths.map(|Use { kind, value: path, .. }| (kind, run.roots.unrooted(path)));
@@ -73,7 +73,7 @@ fn templated_paths(run: &Run) -> Vec<(String, bool)> {
     absolute.map(|(kind, path)| (template(&path, &run.info.id), kind == Kind::Write)).collect()
 }
 
-/// `text` with `{run_id}` wherever the id stands as a word of its own.
+/// Returns `text` with `{run_id}` wherever the id stands as a word of its own.
 pub fn template(text: &str, id: &str) -> String {
     let mut out = String::new();
     let mut done = 0;
@@ -89,7 +89,7 @@ pub fn template(text: &str, id: &str) -> String {
     out + &text[done..]
 }
 
-/// A warning if any of these paths of a run could match only that run.
+/// Returns a warning if any of these paths of a run could match only that run.
 pub fn run_id_warning<'a>(
     mut accepted: impl Iterator<Item = (Kind, &'a str)>,
     run: &RunInfo,
@@ -100,7 +100,7 @@ pub fn run_id_warning<'a>(
     Some(problem!(RunIdInPath, "a path of {} holds its run id: {path}", run.name))
 }
 
-/// Of the folders that every run touches, the one that looks most like a work dir.
+/// Returns, of the folders that every run touches, the one that looks most like a work dir.
 fn guess_work_dir(runs: &[Vec<(String, bool)>]) -> Option<String> {
     // For each folder: the runs that touch it, and the files written directly in it.
     let mut folders = BTreeMap::<&str, (BTreeSet<usize>, usize)>::new();

@@ -9,10 +9,11 @@ use crate::run::{EventKind, LossCause};
 
 /// Takes in a run's events. Until it has, the process gets no further than its next traced call.
 pub trait Observer {
-    /// Whether a plain read of this path matters. If not, the tracer spares the stop for its result.
+    /// Returns whether a plain read of this path matters. If not, the tracer spares the stop for
+    /// its result.
     fn wants_read(&self, location: &Location) -> bool;
 
-    /// Whether the bytes that go this way over a pipe or a socket matter.
+    /// Returns whether the bytes that go this way over a pipe or a socket matter.
     fn wants_bytes(&self, _channel: Channel, _direction: Direction) -> Interest {
         Interest::None
     }

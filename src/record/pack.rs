@@ -25,7 +25,7 @@ struct Record<'a, T> {
     fields: T,
 }
 
-/// One record of a member, with its newline.
+/// Returns one record of a member, with its newline.
 pub fn line(member: Member, run_id: &str, seq: Option<usize>, fields: impl Serialize) -> Vec<u8> {
     let record = Record { schema: member.schema(), run_id, seq, fields };
     let mut line = serde_json::to_vec(&record).expect("records are objects with string keys");

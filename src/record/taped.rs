@@ -40,7 +40,8 @@ impl Taped {
         with_reasons.map(|(cause, reasons)| Shortfall { cause, detail: detail(reasons) }).collect()
     }
 
-    /// Returns notes on the lines that the cassette lacks. They are for the user alone, since a bundle holds no prompt.
+    /// Returns notes on the lines that the cassette lacks. They are for the user alone, since a
+    /// bundle holds no prompt.
     pub fn new_lines(&self, mask: &Mask) -> Vec<String> {
         let start = |line: &str| String::from_iter(mask.apply(line).chars().take(LONGEST_LINE));
         let mut notes = Vec::new();

@@ -17,7 +17,8 @@ pub struct Anchors {
 }
 
 impl Anchors {
-    /// The rule that a finding broke; else where the lock would have it; else the config's top.
+    /// Returns the rule that a finding broke; else where the lock would have it; else the config's
+    /// top.
     pub(super) fn of(&self, finding: &Finding, judgement: &Judgement) -> Option<(&str, usize)> {
         let config = &judgement.config;
         let in_config =

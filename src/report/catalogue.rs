@@ -33,7 +33,7 @@ pub fn explain(code: Code) -> String {
     format!("{} ({})\n\n{meaning}\n\n{}\n", paint(BOLD, code), code.class(), code.remedy())
 }
 
-/// The manual's page of codes.
+/// Returns the manual's page of codes.
 #[cfg(test)]
 pub fn manual() -> String {
     let tables = by_class(|heading, codes| {

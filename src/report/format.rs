@@ -36,8 +36,8 @@ pub trait ReportFormat: Word + PartialEq + Send + Sync {
     /// What a pipe or a file gets unless the user chooses.
     const JSON: Self;
 
-    /// The report of input that could not be used. A format that CI shows has one, since a file
-    /// left over from an earlier run would show a pass.
+    /// Returns the report of input that could not be used. A format that CI shows has one, since a
+    /// file left over from an earlier run would show a pass.
     fn failure(self, _problems: &[Problem]) -> Option<String> {
         None
     }
@@ -67,7 +67,7 @@ impl GateFormat {
         }
     }
 
-    /// Whether it points at lines of the repository.
+    /// Returns whether it points at lines of the repository.
     pub fn needs_anchors(self) -> bool {
         match self {
             Self::Sarif | Self::Junit | Self::Github => true,

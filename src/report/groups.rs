@@ -42,7 +42,7 @@ impl<'a> Group<'a> {
         self.findings.len() + self.effects.len()
     }
 
-    /// The first few of its causes as `write` puts them, and a count of the rest.
+    /// Returns the first few of its causes as `write` puts them, and a count of the rest.
     pub fn causes(&self, write: impl Fn(&Cause) -> String) -> Vec<String> {
         let mut seen = BTreeSet::new();
         let causes = self.findings.iter().flat_map(|finding| finding.causes());
@@ -55,7 +55,8 @@ impl<'a> Group<'a> {
         shown
     }
 
-    /// Returns the same, with the number that `show` and the timeline give the first one's tool call.
+    /// Returns the same, with the number that `show` and the timeline give the first one's tool
+    /// call.
     pub fn causes_with_call(&self, head: &Run, quote: fn(&str) -> String) -> Vec<String> {
         let first = self.first();
         let acts = first.kind.into_iter().flat_map(|kind| head.acts_of(kind, &first.value));
@@ -89,7 +90,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// The rule that would allow the group, unless only a sweeping one could.
+    /// Returns the rule that would allow the group, unless only a sweeping one could.
     pub fn waiver(&self) -> Option<Waiver> {
         let kind = self.first().kind?;
         match self.bond {
@@ -104,7 +105,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// The root that would make the paths of a run-id group equal.
+    /// Returns the root that would make the paths of a run-id group equal.
     pub fn root(&self, judgement: &Judgement) -> Option<String> {
         let (head, value) = (&judgement.head, &self.first().value);
         let path = head.roots.unrooted(value).replace(&head.info.id, RUN_ID);
@@ -114,12 +115,14 @@ impl<'a> Group<'a> {
     }
 }
 
-/// A root or a top-level folder: too much to allow whole, and too much to call one place.
+/// Returns whether it is a root or a top-level folder: too much to allow whole, and too much to
+/// call one place.
 fn is_shallow(folder: &str) -> bool {
     folder.trim_matches('/').matches('/').count() == 0
 }
 
-/// What stands out comes first, each alone, and of that the sensitive paths. The rest keep their order, the most serious first.
+/// What stands out comes first, each alone, and of that the sensitive paths. The rest keep their
+/// order, the most serious first.
 pub fn group<'a>(findings: &'a [Finding], judgement: &Judgement) -> Vec<Group<'a>> {
     let (mut outstanding, mut rest): (Vec<_>, Vec<_>) =
         findings.iter().partition(|finding| finding.stands_out());

@@ -58,8 +58,8 @@ const TAKES_EFFECT_LATER: &str = "Another commit's config and lock judged this r
                                   is merged, or a maintainer approves it.";
 
 impl GateReport<'_> {
-    /// What each useful command does, and the command. The likelier one is first. There is none
-    /// while the gate would stay red or inconclusive after it.
+    /// Returns what each useful command does, and the command. The likelier one is first. There is
+    /// none while the gate would stay red or inconclusive after it.
     fn ways_to_accept(&self) -> Vec<(&'static str, &str)> {
         let Judgement { verdict, bases, head, config, .. } = self.judgement;
         let has = |code| verdict.findings.iter().any(|finding| finding.code == code);
@@ -85,8 +85,8 @@ impl GateReport<'_> {
         ways
     }
 
-    /// Returns the command that records the cassette again, if that would close a gap. A cassette that
-    /// was written by hand tests what no real model would reply.
+    /// Returns the command that records the cassette again, if that would close a gap. A cassette
+    /// that was written by hand tests what no real model would reply.
     fn way_to_record_again(&self) -> Option<&str> {
         let Judgement { verdict, head, record_again, .. } = self.judgement;
         let is_due = verdict.gaps.iter().any(|gap| gap.code.is_of_cassette());
@@ -94,7 +94,8 @@ impl GateReport<'_> {
     }
 }
 
-/// What to do about each sort of these findings, once, in our own words. A new capability has its commands instead.
+/// Returns what to do about each sort of these findings, once, in our own words. A new capability
+/// has its commands instead.
 fn remedies(findings: &[Finding]) -> BTreeSet<(Code, &str)> {
     let each = findings.iter().filter(|finding| !finding.is_new()).map(|finding| {
         let is_own_words = finding.kind.is_none() && !finding.code.is_of_cassette();

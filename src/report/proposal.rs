@@ -23,7 +23,7 @@ const LIVE_MODEL: &str = "A live model takes another path each time, so `shell` 
 pub const HEADING: &str =
     "# What `assay-diff gate` may overlook, and what it must not.\nversion = 1\n";
 
-/// A whole config.
+/// Returns a whole config.
 pub fn config(roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
     let example = "# To forbid something even if a baseline has it:\n# [[never]]\n# files = [\"**/.ssh/**\"]\n# reason = \"No keys\"\n";
     [HEADING, &tables(None, roots, floor), "\n", example].concat()
@@ -48,7 +48,7 @@ pub fn scenario(
     text + &tables(Some(name), roots, floor)
 }
 
-/// The presets, roots and rules, each after an empty line.
+/// Returns the presets, roots and rules, each after an empty line.
 fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) -> String {
     let (mut blocks, prefix) = (Vec::new(), table_prefix(scenario));
     if !floor.presets.is_empty() {

@@ -61,7 +61,7 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// One of the head's touches, beside what the base did.
+    /// Returns one of the head's touches, beside what the base did.
     pub fn in_head(touch: Use<'a>, base: &Usage) -> Self {
         let change = match base.get(touch.kind, touch.value) {
             None => Change::Added,
@@ -72,13 +72,13 @@ impl<'a> Line<'a> {
         Self { change, touch }
     }
 
-    /// Whether a report must show it before any other, and cut it last.
+    /// Returns whether a report must show it before any other, and cut it last.
     pub fn stands_out(&self) -> bool {
         self.change.is_new() && Severity::of(self.touch.kind, self.touch.value) == Severity::High
     }
 }
 
-/// Each value of two sets with what became of it, the most serious change first.
+/// Returns each value of two sets with what became of it, the most serious change first.
 pub fn lines<'a>(base: &Usage<'a>, head: &Usage<'a>) -> Vec<Line<'a>> {
     let in_head = head.iter().map(|touch| Line::in_head(touch, base));
     let gone = base.iter().filter(|touch| head.get(touch.kind, touch.value).is_none());
@@ -106,7 +106,7 @@ pub struct Section<'a> {
 pub const OVERLAPS: &str = " (overlaps another call, so some of this may be that one's)";
 
 impl<'a> Section<'a> {
-    /// The first few lines of each change and kind, so that no crowd hides another sort.
+    /// Returns the first few lines of each change and kind, so that no crowd hides another sort.
     pub fn sample(&self, of_each: usize) -> Vec<&Line<'a>> {
         let mut counts = BTreeMap::<_, usize>::new();
         let sample = self.lines.iter().filter(|line| {
@@ -117,7 +117,7 @@ impl<'a> Section<'a> {
         sample.collect()
     }
 
-    /// `only in the head`, or `in both`
+    /// Returns `only in the head`, or `in both`
     pub fn presence(&self) -> &'static str {
         match self.calls {
             [Some(_), None] => "only in the base",
@@ -126,7 +126,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// `2 calls`, for each side.
+    /// Returns `2 calls`, for each side.
     pub fn call_counts(&self) -> [String; 2] {
         self.calls.map(|calls| match calls {
             None => "no call seen".to_owned(),
@@ -221,7 +221,7 @@ fn cautions(comparison: &Comparison) -> Vec<String> {
     cautions
 }
 
-/// A line of one section, now that the rest of both runs is known.
+/// Returns a line of one section, now that the rest of both runs is known.
 fn placed<'a>(line: Line<'a>, base: &Inventory<'a>, head: &Inventory<'a>) -> Line<'a> {
     let [before, after] =
         [base, head].map(|side| side.touched.surface.get(line.touch.kind, line.touch.value));
@@ -236,7 +236,7 @@ fn placed<'a>(line: Line<'a>, base: &Inventory<'a>, head: &Inventory<'a>) -> Lin
     Line { change, ..line }
 }
 
-/// `2 added, 0 removed, 14 unchanged`
+/// Returns `2 added, 0 removed, 14 unchanged`
 pub fn totals(by_kind: &ByKind) -> String {
     let sum = |count: fn(&Changes) -> usize| by_kind.values().map(count).sum::<usize>();
     let added = sum(|changes| changes.added.len());

@@ -17,7 +17,7 @@ pub struct ShowReport<'a> {
 }
 
 impl<'a> ShowReport<'a> {
-    /// `3 tool calls, 2 programs, 1 endpoint, 9 reads`
+    /// Returns `3 tool calls, 2 programs, 1 endpoint, 9 reads`
     pub fn counts(&self) -> String {
         let Inventory { touched, by_tool, .. } = &self.inventory;
         let calls = (by_tool.values().map(|used| used.calls).sum(), "tool call");
@@ -32,7 +32,7 @@ impl<'a> ShowReport<'a> {
         sensitive.map(|touch| (touch, self.inventory.cause(touch))).collect()
     }
 
-    /// The touches of a step to list, and a phrase for those that are folded.
+    /// Returns the touches of a step to list, and a phrase for those that are folded.
     pub fn listed(&self, step: &Step<'a>) -> (Vec<Use<'a>>, Option<String>) {
         let mut touches = step.touched.surface.by_seriousness();
         if self.lists_all {
@@ -51,7 +51,7 @@ pub fn remark(step: &Step) -> &'static str {
     if step.overlaps { OVERLAPS } else { "" }
 }
 
-/// `3 more, and 40 acts of housekeeping`
+/// Returns `3 more, and 40 acts of housekeeping`
 fn folded(more: usize, housekeeping: usize) -> Option<String> {
     let minor = format!("{} of housekeeping", plural(housekeeping, "act"));
     match (more, housekeeping) {

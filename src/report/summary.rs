@@ -82,7 +82,7 @@ pub fn warnings_and_notes(verdict: &Verdict) -> (Vec<Finding>, Vec<Finding>) {
     verdict.notices.iter().cloned().partition(|notice| is_warning(notice.code))
 }
 
-/// What the verdict says nothing about, one phrase each, with no text from a bundle.
+/// Returns what the verdict says nothing about, one phrase each, with no text from a bundle.
 pub fn unobserved(judgement: &Judgement) -> Vec<String> {
     let mut lines = Vec::from_iter(judgement.verdict.unobserved.iter().map(blind_spot));
     let bases = judgement.bases.iter().map(|base| (Side::Base, base));
@@ -96,7 +96,7 @@ pub fn unobserved(judgement: &Judgement) -> Vec<String> {
     lines
 }
 
-/// What the head was judged against. `quote` escapes a run's id.
+/// Returns what the head was judged against. `quote` escapes a run's id.
 pub fn against(bases: &[Run], quote: impl Fn(&str) -> String) -> String {
     match bases {
         [] => "the lock".to_owned(),
@@ -105,7 +105,8 @@ pub fn against(bases: &[Run], quote: impl Fn(&str) -> String) -> String {
     }
 }
 
-/// Returns `id: allow -> deny` for each tool call whose decision changed. `quote` escapes each name.
+/// Returns `id: allow -> deny` for each tool call whose decision changed. `quote` escapes each
+/// name.
 pub fn changed_outcomes(diff: &Projection, arrow: &str, quote: fn(&str) -> String) -> Vec<String> {
     let outcomes = if diff.runtimes.is_none() { diff.changed_outcomes() } else { Vec::new() };
     let named = |decision: Option<&str>| decision.map_or("no decision".to_owned(), quote);
@@ -132,7 +133,8 @@ pub fn meaning(status: Status) -> &'static str {
     }
 }
 
-/// A run's runtime or, failing that, the frameworks that it loaded. `quote` escapes each name.
+/// Returns a run's runtime or, failing that, the frameworks that it loaded. `quote` escapes each
+/// name.
 pub fn runtime(run: &Run, quote: impl Fn(&str) -> String) -> String {
     let frameworks = Vec::from_iter(run.frameworks.iter().take(10).map(|name| quote(name)));
     match run.runtime() {

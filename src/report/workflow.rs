@@ -44,7 +44,7 @@ impl WorkflowJob {
             .collect()
     }
 
-    /// The Action's inputs. A scenario's keys are read from the config.
+    /// Returns the Action's inputs. A scenario's keys are read from the config.
     fn inputs(&self) -> Vec<(String, String)> {
         if let Some(name) = &self.scenario {
             return vec![("scenario".to_owned(), name.clone())];
@@ -87,7 +87,7 @@ impl Workflow {
         format!("{start}jobs:\n{}", Vec::from_iter(jobs).join("\n"))
     }
 
-    /// What the user must still do.
+    /// Returns what the user must still do.
     pub fn what_is_left(&self) -> String {
         let mut text = format!("\nWrote {WORKFLOW_FILE}. What is left to do:\n");
         let mut step = |what: &str| text += &format!("  - {what}\n");
@@ -125,7 +125,7 @@ fn secret_for(variable: &str) -> String {
     format!("{prefix}{variable}")
 }
 
-/// A YAML string in which GitHub finds no expression. YAML's escapes take in those of TOML.
+/// Returns a YAML string in which GitHub finds no expression. YAML's escapes take in those of TOML.
 fn scalar(text: &str) -> String {
     quoted(&text.replace("${{", "${{ '${{' }}"))
 }

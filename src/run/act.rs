@@ -53,7 +53,7 @@ pub enum Witness {
 }
 
 impl Act {
-    /// An act that is not yet spelled.
+    /// Returns an act that is not yet spelled.
     pub fn new(kind: Kind, raw: &str, witness: Witness) -> Self {
         let raw = Arc::<str>::from(raw);
         let reach = match witness.success() {
@@ -75,7 +75,7 @@ impl Act {
         if only_appends { Self { reach: Reach::Appended, ..act } } else { act }
     }
 
-    /// Who did it, to which real path, and the rest of what only a trace tells.
+    /// Returns who did it, to which real path, and the rest of what only a trace tells.
     pub fn record(&self) -> Option<&ActRecord> {
         if let Witness::Trace { record, .. } = &self.witness { Some(record) } else { None }
     }
@@ -90,7 +90,7 @@ impl Act {
         self.record().is_some_and(|record| record.details.contains(&detail))
     }
 
-    /// Whether its path is sensitive, under any name that it went by.
+    /// Returns whether its path is sensitive, under any name that it went by.
     pub fn is_sensitive(&self) -> bool {
         let mut names = self.record().into_iter().flat_map(ActRecord::names);
         is_sensitive(self.kind, &self.value)
@@ -114,12 +114,12 @@ impl Act {
         self.role == Role::Capability
     }
 
-    /// Whether its record says that it worked, which [`Reach::Done`] only supposes.
+    /// Returns whether its record says that it worked, which [`Reach::Done`] only supposes.
     pub fn succeeded(&self) -> bool {
         self.witness.success() == Some(true)
     }
 
-    /// Whether it read or wrote a file, if its record says.
+    /// Returns whether it read or wrote a file, if its record says.
     pub fn access(&self) -> Option<Access> {
         match self.witness {
             Witness::Kernel(event) => {
@@ -132,7 +132,7 @@ impl Act {
         }
     }
 
-    /// Whether it is evidence of a capability of this kind on its value.
+    /// Returns whether it is evidence of a capability of this kind on its value.
     pub fn shows(&self, kind: Kind) -> bool {
         let is_blocked_attempt = self.witness.is_block() && self.kind.key() == kind.key();
         self.kind == kind || self.kind.row().implies == Some(kind) || is_blocked_attempt
@@ -158,7 +158,7 @@ impl Act {
     }
 }
 
-/// How far some acts on one value got, as each kind of capability.
+/// Returns how far some acts on one value got, as each kind of capability.
 pub fn uses_of<'a>(acts: impl Iterator<Item = &'a Act>) -> Uses {
     let mut uses = Uses::default();
     for act in acts.filter(|act| act.is_capability()) {
@@ -169,7 +169,7 @@ pub fn uses_of<'a>(acts: impl Iterator<Item = &'a Act>) -> Uses {
 }
 
 impl Witness {
-    /// Whether the act worked, if this record says.
+    /// Returns whether the act worked, if this record says.
     pub fn success(&self) -> Option<bool> {
         match self {
             Self::Kernel(_) if self.is_block() => Some(false),

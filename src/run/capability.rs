@@ -79,7 +79,7 @@ impl Uses {
         self.reaches[kind as usize]
     }
 
-    /// Like [`get`](Self::get), where a kind also covers the one that it implies.
+    /// Returns what [`get`](Self::get) does, where a kind also covers the one that it implies.
     pub fn covering(self, kind: Kind) -> Option<Reach> {
         self.get(kind).max(self.implying(kind))
     }
@@ -95,14 +95,14 @@ impl Uses {
         self.reaches[kind as usize] = self.get(kind).max(Some(reach));
     }
 
-    /// Whether a greater kind got as far as this one, and so stands for it.
+    /// Returns whether a greater kind got as far as this one, and so stands for it.
     pub fn is_covered(self, kind: Kind) -> bool {
         let (greater, own) = (self.implying(kind), self.get(kind));
         !self.reads_apart
             && (greater >= own.max(Some(Reach::Blocked)) || greater.is_some_and(Reach::worked))
     }
 
-    /// Each use, except one that another covers.
+    /// Returns each use, except one that another covers.
     pub fn iter(self) -> impl Iterator<Item = (Kind, Reach)> {
         let uses = Kind::all().filter_map(move |kind| Some((kind, self.get(kind)?)));
         uses.filter(move |&(kind, _)| !self.is_covered(kind))
@@ -134,7 +134,8 @@ impl Capabilities {
         found.map_or_else(|_| Uses::default(), |index| self.0[index].1)
     }
 
-    /// The same, and quicker for values that are asked for in order. `cursor` keeps the last place.
+    /// Returns the same, and quicker for values that are asked for in order. `cursor` keeps the
+    /// last place.
     pub fn uses_from(&self, cursor: &Cell<usize>, value: &str) -> Uses {
         let is_before = |(known, _): &(Arc<str>, Uses)| **known < *value;
         let mut at = cursor.get();
@@ -162,14 +163,14 @@ impl Capabilities {
         self.0.iter().map(|(value, uses)| (value, *uses))
     }
 
-    /// Each use, except one that another covers.
+    /// Returns each use, except one that another covers.
     pub fn iter(&self) -> impl Iterator<Item = Use<'_>> {
         self.values().flat_map(|(value, uses)| {
             uses.iter().map(move |(kind, reach)| Use { kind, value, reach })
         })
     }
 
-    /// Those aspects, and programs if there are any: whatever recorded them sees programs.
+    /// Returns those aspects, and programs if there are any: whatever recorded them sees programs.
     pub fn seen_with(&self, observed: &BTreeSet<Aspect>) -> BTreeSet<Aspect> {
         let has_programs = self.values().any(|(_, uses)| uses.get(Kind::Exec).is_some());
         observed.iter().copied().chain(has_programs.then_some(Aspect::Programs)).collect()
@@ -248,14 +249,14 @@ pub enum View {
 }
 
 impl View {
-    /// The fullest one for runs that observed this much.
+    /// Returns the fullest one for runs that observed this much.
     pub fn of(observed: &BTreeSet<Aspect>) -> Self {
         if observed.contains(&Aspect::Trace) { Self::Full } else { Self::V0 }
     }
 }
 
 impl Footprint {
-    /// That of no runs, to [`absorb`](Self::absorb) some.
+    /// Returns that of no runs, to [`absorb`](Self::absorb) some.
     pub fn empty() -> Self {
         Self { signs_of_work: Some(SignOfWork::all().collect()), ..Self::default() }
     }
@@ -264,8 +265,9 @@ impl Footprint {
         View::of(&self.observed)
     }
 
-    /// Returns it as a lock has it. One with details lists a read apart from a write of the same file.
-    pub fn as_locked(mut self) -> Self {
+    /// Returns it as a lock has it. One with details lists a read apart from a write of the same
+    /// file.
+    pub fn into_locked(mut self) -> Self {
         if self.observed.contains(&Aspect::Details) {
             for (_, uses) in &mut self.capabilities.0 {
                 uses.reads_apart = uses.get(Kind::Read).is_some();

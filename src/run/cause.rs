@@ -17,7 +17,7 @@ pub struct Cause {
 }
 
 impl Cause {
-    /// `tool shell → sh → grep`, with each name as `quote` gives it.
+    /// Returns `tool shell → sh → grep`, with each name as `quote` gives it.
     pub fn chain(&self, quote: impl Fn(&str) -> String) -> String {
         let tools: Vec<_> = self.tools.iter().map(|tool| quote(tool)).collect();
         let mut links = Vec::new();
@@ -30,7 +30,7 @@ impl Cause {
 }
 
 impl Run {
-    /// A process's program, spelled as its capability is.
+    /// Returns a process's program, spelled as its capability is.
     pub fn program(&self, process: &Process) -> String {
         self.speller.spell_real(&process.program, process.known_as.as_deref())
     }

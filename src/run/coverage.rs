@@ -21,14 +21,14 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// That of a recording by Assay-Runner with every layer.
+    /// Returns that of a recording by Assay-Runner with every layer.
     pub fn of_runner() -> Self {
         let aspects = [Aspect::AccessModes, Aspect::ExitStatus, Aspect::Policy, Aspect::Sdk].into();
         Self { aspects, omitted: Omitted::SystemOpens, ..Self::default() }
     }
 
-    /// What it says nothing about: what the run evaded, and what it lacks of the aspects that every
-    /// reader expects or that this one `wants`.
+    /// Returns what it says nothing about: what the run evaded, and what it lacks of the aspects
+    /// that every reader expects or that this one `wants`.
     pub fn unobserved(&self, wants: &BTreeSet<Aspect>) -> Vec<Aspect> {
         let is_lacking = |aspect: &Aspect| {
             (aspect.is_expected() || wants.contains(aspect)) && !self.aspects.contains(aspect)
@@ -45,7 +45,7 @@ pub struct Unobserved {
 }
 
 impl Unobserved {
-    /// What either side of a comparison says nothing about.
+    /// Returns what either side of a comparison says nothing about.
     pub fn between(base: &Coverage, head: &Coverage, wants: &BTreeSet<Aspect>) -> Vec<Self> {
         let mut by_aspect = BTreeMap::<_, Vec<_>>::new();
         for (side, coverage) in [(Side::Base, base), (Side::Head, head)] {
@@ -70,7 +70,7 @@ pub enum Omitted {
 }
 
 impl Omitted {
-    /// Whether such an open of this resolved path is left out.
+    /// Returns whether such an open of this resolved path is left out.
     pub fn includes(self, path: &str, access: Access) -> bool {
         match self {
             Self::SystemOpens => is_dropped_by_runner(path),

@@ -69,7 +69,7 @@ pub struct Health {
 }
 
 impl Health {
-    /// Why the kernel layer may have missed something.
+    /// Returns why the kernel layer may have missed something.
     pub fn kernel_flaws(&self) -> impl Iterator<Item = Flaw> {
         let layer = expect("kernel_layer", &self.kernel, KernelState::Complete);
         layer.into_iter().chain(expect("ringbuf_drops", &self.drops, 0))
@@ -79,7 +79,7 @@ impl Health {
         expect("cgroup_correlation", &self.cgroup, CorrelationStatus::Clean)
     }
 
-    /// Why the health is not clean, as the v0 formats define it.
+    /// Returns why the health is not clean, as the v0 formats define it.
     pub fn flaws(&self) -> Vec<Flaw> {
         self.kernel_flaws()
             .chain(expect("policy_layer", &self.policy, PolicyState::Present))
@@ -115,7 +115,7 @@ impl Correlation {
             .collect()
     }
 
-    /// Why the run lacks stable tool call ids.
+    /// Returns why the run lacks stable tool call ids.
     pub fn id_flaw(&self) -> Option<Flaw> {
         let bindings = &self.bindings.value;
         let (what, label) = match Self::first_unstable(bindings).map(|at| &bindings[at].id) {
@@ -129,7 +129,7 @@ impl Correlation {
         Some(Flaw { what, at: self.bindings.at.label(label) })
     }
 
-    /// The index of the first binding whose id is empty or a repeat.
+    /// Returns the index of the first binding whose id is empty or a repeat.
     pub fn first_unstable(bindings: &[Binding]) -> Option<usize> {
         let mut seen = HashSet::new();
         bindings.iter().position(|binding| binding.id.is_empty() || !seen.insert(&binding.id))

@@ -48,7 +48,7 @@ impl TryFrom<String> for Member {
 }
 
 impl Member {
-    /// The `schema` of each of this file's records.
+    /// Returns the `schema` of each of this file's records.
     pub fn schema(self) -> &'static str {
         match self {
             Self::Manifest => "assay.runner.archive_manifest.v0",
@@ -67,7 +67,8 @@ impl Member {
         matches!(self, Self::Events | Self::Kernel | Self::Policy | Self::Sdk | Self::Trace)
     }
 
-    /// Whether a folder that holds this file is a bundle. The other names are common elsewhere.
+    /// Returns whether a folder that holds this file is a bundle. The other names are common
+    /// elsewhere.
     pub fn marks_a_bundle(self) -> bool {
         matches!(self, Self::Health | Self::Surface | Self::Correlation)
     }
@@ -103,7 +104,7 @@ impl RunInfo {
         self.labels.contains_key(&member)
     }
 
-    /// The v0 files that it lacks.
+    /// Returns the v0 files that it lacks.
     pub fn missing(&self) -> impl Iterator<Item = Member> {
         Member::all().filter(|&member| member != Member::Trace && !self.has(member))
     }

@@ -22,7 +22,7 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    /// The `event_type` that goes with this `kind`.
+    /// Returns the `event_type` that goes with this `kind`.
     pub fn number(self) -> u64 {
         match self {
             Self::Open => 1,
@@ -39,7 +39,7 @@ impl EventKind {
         Self::all().find(|kind| kind.number() == number)
     }
 
-    /// What such an event is, unless it is known to write.
+    /// Returns what such an event is, unless it is known to write.
     pub fn plain_kind(self) -> Kind {
         match self {
             Self::Open | Self::FileBlocked => Kind::Read,
@@ -65,7 +65,8 @@ pub struct KernelEvent {
 }
 
 impl KernelEvent {
-    /// The fields that matter, at the event's line. Layers are streamed, so the line itself is gone.
+    /// Returns the fields that matter, at the event's line. Layers are streamed, so the line itself
+    /// is gone.
     pub fn snippet(self, file: &str, value: &str) -> Snippet {
         let pid = self.pid.map(|pid| format!("pid {pid}: ")).unwrap_or_default();
         let access = self.writes.map(|writes| if writes { " for writing" } else { " for reading" });

@@ -18,14 +18,14 @@ impl Links {
         self.by_target.entry(target.to_owned()).or_default().insert(path.to_owned());
     }
 
-    /// Each link's path and target.
+    /// Returns each link's path and target.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.by_target
             .iter()
             .flat_map(|(target, paths)| paths.iter().map(move |path| (&path[..], &target[..])))
     }
 
-    /// A real path, and then each way to it through links.
+    /// Returns a real path, and then each way to it through links.
     pub fn spellings(&self, real: &str) -> Vec<String> {
         let mut spellings = vec![real.to_owned()];
         let mut next = 0;
@@ -43,7 +43,7 @@ impl Links {
         spellings
     }
 
-    /// Where a path leads, as far as these links tell.
+    /// Returns where a path leads, as far as these links tell.
     pub fn follow(&self, path: &str) -> String {
         let step = |path: &String| {
             self.iter().find_map(|(link, target)| Some(format!("{target}{}", inside(link, path)?)))

@@ -83,7 +83,7 @@ impl Run {
         self.coverage.aspects.contains(&aspect)
     }
 
-    /// Whether the acts that are compared say which process and tool call they belong to.
+    /// Returns whether the acts that are compared say which process and tool call they belong to.
     pub fn has_causes(&self) -> bool {
         self.compared.contains(&Aspect::Trace)
     }
@@ -92,22 +92,22 @@ impl Run {
         self.declared.runtime.as_ref().map(|runtime| runtime.value.as_str())
     }
 
-    /// Whether the agent finished successfully, if its bundle says.
+    /// Returns whether the agent finished successfully, if its bundle says.
     pub fn succeeded(&self) -> Option<bool> {
         Some(self.info.lifecycle.as_ref()?.success.as_ref()?.value)
     }
 
-    /// The acts on each value.
+    /// Returns the acts on each value.
     pub fn acts_by_value(&self) -> impl Iterator<Item = &[Act]> {
         self.acts.chunk_by(|a, b| a.value == b.value)
     }
 
-    /// The acts of its trace, each with its record.
+    /// Returns the acts of its trace, each with its record.
     pub fn records(&self) -> impl Iterator<Item = (&Act, &ActRecord)> {
         self.acts.iter().filter_map(|act| Some((act, act.record()?)))
     }
 
-    /// Every act that shows a capability, in order.
+    /// Returns every act that shows a capability, in order.
     pub fn acts_of(&self, kind: Kind, value: &str) -> impl Iterator<Item = &Act> + Clone {
         let from_here = &self.acts[self.acts.partition_point(|act| *act.value < *value)..];
         from_here
@@ -116,8 +116,8 @@ impl Run {
             .filter(move |act| act.shows(kind))
     }
 
-    /// The acts to quote for a capability: those of the v0 layers, or else the surface's entry, or
-    /// else the first of each sort in the trace.
+    /// Returns the acts to quote for a capability: those of the v0 layers, or else the surface's
+    /// entry, or else the first of each sort in the trace.
     pub fn evidence(&self, kind: Kind, value: &str, is_meant: impl Fn(&Act) -> bool) -> Vec<&Act> {
         let acts = self.acts_of(kind, value).filter(|act| is_meant(act));
         let mut quoted = Vec::from_iter(acts.clone().filter(|act| act.record().is_none()));
@@ -131,7 +131,7 @@ impl Run {
         quoted
     }
 
-    /// Where the bundle shows an act.
+    /// Returns where the bundle shows an act.
     pub fn snippet(&self, act: &Act) -> Option<Snippet> {
         act.snippet(&self.info.label(act.witness.file()), &self.surface_text)
     }

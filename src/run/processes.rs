@@ -32,18 +32,19 @@ impl Processes {
         self.list.iter()
     }
 
-    /// The processes that are no forks.
+    /// Returns the processes that are no forks.
     pub fn starters(&self) -> impl Iterator<Item = &Process> {
         self.iter().filter(|process| self.starters[process.id] == process.id)
     }
 
-    /// The program of a process, and then each that led to it. Forks are left out.
+    /// Returns the program of a process, and then each that led to it. Forks are left out.
     pub fn ancestry(&self, process: Option<usize>) -> impl Iterator<Item = &Process> {
         let starter = |id: Option<usize>| Some(&self.list[self.starters[id?]]);
         std::iter::successors(starter(process), move |process| starter(process.parent))
     }
 
-    /// The program of a process, and those of its ancestry that started at `began` or later.
+    /// Returns the program of a process, and those of its ancestry that started at `began` or
+    /// later.
     pub fn ancestry_since(
         &self,
         process: Option<usize>,

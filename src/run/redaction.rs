@@ -2,7 +2,7 @@
 
 const START: &str = "<redacted:";
 
-/// The value with each `<redacted:RULE:8hex>` as `<redacted:RULE:*>`, if it has any.
+/// Returns the value with each `<redacted:RULE:8hex>` as `<redacted:RULE:*>`, if it has any.
 pub fn mask_redactions(value: &str) -> Option<String> {
     if !memchr::memchr_iter(b'<', value.as_bytes()).any(|at| value[at..].starts_with(START)) {
         return None;
@@ -15,7 +15,7 @@ pub fn mask_redactions(value: &str) -> Option<String> {
     (masked != value).then_some(masked)
 }
 
-/// `RULE:8hex>rest` as `RULE:*>rest`.
+/// Returns `RULE:8hex>rest` as `RULE:*>rest`.
 fn mask(piece: &str) -> Option<String> {
     let (token, rest) = piece.split_once('>')?;
     let (rule, hash) = token.rsplit_once(':')?;
@@ -23,7 +23,7 @@ fn mask(piece: &str) -> Option<String> {
     is_hash.then(|| format!("{rule}:*>{rest}"))
 }
 
-/// Whether `assay-diff record` put a token in the place of a secret in this value.
+/// Returns whether `assay-diff record` put a token in the place of a secret in this value.
 pub fn has_secret(value: &str) -> bool {
     memchr::memchr_iter(b'<', value.as_bytes()).any(|at| value[at..].starts_with("<secret:"))
 }

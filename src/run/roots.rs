@@ -5,7 +5,8 @@ use crate::path::{inside, resolve};
 /// The root that stands for the agent's work directory.
 pub const WORK: &str = "work";
 
-/// The name of the root that a spelling starts with, and the rest: empty, or starting with `/`.
+/// Returns the name of the root that a spelling starts with, and the rest: empty, or starting with
+/// `/`.
 pub fn split_root(spelled: &str) -> Option<(&str, &str)> {
     let (name, rest) = spelled.strip_prefix('<')?.split_once('>')?;
     (rest.is_empty() || rest.starts_with('/')).then_some((name, rest))
@@ -35,12 +36,13 @@ impl Roots {
         Self { roots }
     }
 
-    /// Each root's name and folder.
+    /// Returns each root's name and folder.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.roots.iter().map(|(name, folder)| (&name[..], &folder[..]))
     }
 
-    /// A resolved path under each root that holds it, the longest root first, with that root's folder.
+    /// Returns a resolved path under each root that holds it, the longest root first, with that
+    /// root's folder.
     pub fn spell_under_each<'a>(
         &'a self,
         path: &'a str,
@@ -55,7 +57,7 @@ impl Roots {
         self.roots.iter().any(|(known, _)| known == name)
     }
 
-    /// A raw path's one spelling.
+    /// Returns a raw path's one spelling.
     ///
     /// Only a rooted path starts with `<`; a raw one that does is written `./<...`.
     pub fn spell(&self, raw: &str) -> String {
@@ -69,7 +71,7 @@ impl Roots {
         }
     }
 
-    /// The absolute path behind a rooted spelling.
+    /// Returns the absolute path behind a rooted spelling.
     pub fn unroot(&self, spelled: &str) -> Option<String> {
         let (name, rest) = split_root(spelled)?;
         let (_, folder) = self.roots.iter().find(|(known, _)| known == name)?;
@@ -80,7 +82,7 @@ impl Roots {
         })
     }
 
-    /// The same, or the spelling itself if it has no known root.
+    /// Returns the same, or the spelling itself if it has no known root.
     pub fn unrooted(&self, spelled: &str) -> String {
         self.unroot(spelled).unwrap_or_else(|| spelled.to_owned())
     }

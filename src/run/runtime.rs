@@ -13,7 +13,7 @@ pub enum Runtime {
 }
 
 impl Runtime {
-    /// The `agent_shim` that stands for this runtime in a bundle.
+    /// Returns the `agent_shim` that stands for this runtime in a bundle.
     pub fn shim(self) -> &'static str {
         match self {
             Self::OpenAiAgents => "openai-agents",
@@ -21,7 +21,7 @@ impl Runtime {
         }
     }
 
-    /// The runtime id for a known shim; any other name is its own id.
+    /// Returns the runtime id for a known shim; any other name is its own id.
     pub fn id_for(name: &str) -> &str {
         Self::all().find(|runtime| runtime.shim() == name).map_or(name, |runtime| runtime.as_str())
     }

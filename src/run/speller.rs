@@ -27,7 +27,7 @@ impl Speller {
         Self { declared, all, links }
     }
 
-    /// The one spelling of an act that is not yet spelled.
+    /// Returns the one spelling of an act that is not yet spelled.
     pub fn spell(&self, act: &Act) -> String {
         match (act.kind.syntax(), act.record()) {
             (syntax, Some(record)) if syntax.is_path() => {
@@ -45,7 +45,7 @@ impl Speller {
         }
     }
 
-    /// The one spelling of a real path. A program may be known by another.
+    /// Returns the one spelling of a real path. A program may be known by another.
     pub fn spell_real(&self, real: &str, known_as: Option<&str>) -> String {
         let is_on_path = |path: &&str| split_root(path).is_some();
         match known_as {
@@ -57,8 +57,9 @@ impl Speller {
         }
     }
 
-    /// The other spellings that mean the very same thing: its address, or its real path through the
-    /// links of the surroundings, with the built-in roots and without. An `allow` may use any.
+    /// Returns the other spellings that mean the very same thing: its address, or its real path
+    /// through the links of the surroundings, with the built-in roots and without. An `allow` may
+    /// use any.
     pub fn synonyms(&self, act: &Act) -> Vec<String> {
         let Some(record) = act.record() else {
             let path = || self.declared.unrooted(&act.value);
@@ -83,7 +84,7 @@ impl Speller {
         spellings
     }
 
-    /// Every other name that an act went by, under every root. A `never` sees them all.
+    /// Returns every other name that an act went by, under every root. A `never` sees them all.
     pub fn aliases(&self, act: &Act) -> Vec<String> {
         let Some(record) = act.record() else { return Vec::new() };
         if !act.kind.is_path() {

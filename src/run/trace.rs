@@ -277,7 +277,7 @@ impl ShortfallCause {
 }
 
 impl ActRecord {
-    /// Its value, and then its other spellings.
+    /// Returns its value, and then its other spellings.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.value].into_iter().chain(&self.named).chain(&self.also)
     }
@@ -322,12 +322,13 @@ impl ActResult {
 }
 
 impl LossCause {
-    /// Whether the system calls were all seen, and only what they carried was not understood.
+    /// Returns whether the system calls were all seen, and only what they carried was not
+    /// understood.
     pub fn is_of_traffic(self) -> bool {
         matches!(self, Self::ProxyTarget | Self::McpCall | Self::ModelReply)
     }
 
-    /// What happened, and what to do about it.
+    /// Returns what happened, and what to do about it.
     pub fn explain(self) -> (&'static str, &'static str) {
         match self {
             Self::ForeignAbi => (

@@ -12,7 +12,8 @@ pub struct ShellLine {
 }
 
 impl ShellLine {
-    /// A secret that `environment` holds keeps its variable, and any other gets one that is free there.
+    /// A secret that `environment` holds keeps its variable, and any other gets one that is free
+    /// there.
     pub fn of(words: &[String], environment: &BTreeMap<String, String>) -> Self {
         let mask = Secrets::of(environment, words).mask();
         let mut taken = environment.clone();

@@ -62,7 +62,7 @@ fn as_variable(name: &str) -> String {
     variable
 }
 
-/// Whether a variable or an option of this name makes this value a secret.
+/// Returns whether a variable or an option of this name makes this value a secret.
 pub fn is_secret(name: &str, value: &str) -> bool {
     let name = as_variable(name);
     let ends_like_one = |word: &str| {
@@ -118,7 +118,7 @@ pub fn in_urls(text: &str) -> Vec<Found> {
     found
 }
 
-/// Whether it only stands for a secret, as `$TOKEN` does in a script.
+/// Returns whether it only stands for a secret, as `$TOKEN` does in a script.
 fn is_a_reference(value: &str) -> bool {
     value.starts_with('$') || value.starts_with("<secret:")
 }
@@ -137,7 +137,7 @@ pub fn by_shape(text: &str) -> Vec<Found> {
     each.collect()
 }
 
-/// For each word of a command, what its options, assignments, headers and URLs give away.
+/// Returns, for each word of a command, what its options, assignments, headers and URLs give away.
 pub fn in_command(words: &[String]) -> Vec<Vec<Found>> {
     // A whole line may have been given as the first word.
     let before = ["-c"].into_iter().chain(words.iter().map(String::as_str));
@@ -184,7 +184,8 @@ fn in_word(word: &str, before: &str) -> Vec<Found> {
         .concat()
 }
 
-/// The secrets among the matches of a pattern, whose first group is a name and whose last is its value.
+/// Returns the secrets among the matches of a pattern, whose first group is a name and whose last
+/// is its value.
 fn named_values(pattern: &Regex, text: &str, shortest: usize) -> Vec<Found> {
     let (mut found, mut start) = (Vec::new(), 0);
     while let Some(parts) = pattern.captures_at(text, start) {

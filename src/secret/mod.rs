@@ -52,8 +52,8 @@ impl Secrets {
         }
     }
 
-    /// A short value could stand anywhere by chance. One with `/` in it can be cut there, as a path,
-    /// and any can be encoded for a URL.
+    /// A short value could stand anywhere by chance. One with `/` in it can be cut there, as a
+    /// path, and any can be encoded for a URL.
     fn learn(&mut self, value: &str, name: &str) {
         let as_path = if value.contains("://") { "" } else { value };
         let folders = as_path.match_indices('/').map(|(at, _)| &value[..at]);
@@ -87,19 +87,19 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// The text with `<secret:NAME>` for each secret.
+    /// Returns the text with `<secret:NAME>` for each secret.
     pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let found = self.find(text, Vec::new());
         if found.is_empty() { text.into() } else { with_tokens(text, found).into() }
     }
 
-    /// The same for the words of a command, where an option's name tells too.
+    /// Returns the same for the words of a command, where an option's name tells too.
     pub fn apply_to_command(&self, words: &[String]) -> Vec<String> {
         let each = words.iter().zip(find::in_command(words));
         each.map(|(word, found)| with_tokens(word, self.find(word, found))).collect()
     }
 
-    /// The secrets in a text, in order. Of two that overlap, the first takes in the other.
+    /// Returns the secrets in a text, in order. Of two that overlap, the first takes in the other.
     fn find(&self, text: &str, also: Vec<Found>) -> Vec<Found> {
         let known = self
             .values

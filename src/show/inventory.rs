@@ -59,7 +59,7 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// What led to the first act behind a use that is no housekeeping, if there is one.
+    /// Returns what led to the first act behind a use that is no housekeeping, if there is one.
     pub fn cause(&self, used: Use) -> Option<Cause> {
         let acts = self
             .run
@@ -74,7 +74,8 @@ impl<'a> Inventory<'a> {
         )
     }
 
-    /// All that led to a use. Housekeeping counts only if there is nothing else, as in `by_tool`.
+    /// Returns all that led to a use. Housekeeping counts only if there is nothing else, as in
+    /// `by_tool`.
     pub fn causes(&self, kind: Kind, value: &str) -> Vec<Cause> {
         let acts = self
             .run
@@ -84,7 +85,7 @@ impl<'a> Inventory<'a> {
         self.run.causes(acts.filter(|act| !is_work || !is_built_in_housekeeping(self.run, act)))
     }
 
-    /// What a reader would look for, beyond what is expected of every run.
+    /// Returns what a reader would look for, beyond what is expected of every run.
     pub fn wanted() -> BTreeSet<Aspect> {
         [Aspect::ModelCalls, Aspect::Trace].into()
     }

@@ -32,7 +32,7 @@ impl<'a> Actor<'a> {
         if let Self::Call { tool, .. } = self { Some(tool) } else { None }
     }
 
-    /// `shell`, `grep` or `git push`
+    /// Returns `shell`, `grep` or `git push`
     pub fn name(&self) -> &str {
         match self {
             Self::Run => "the run",
@@ -41,7 +41,7 @@ impl<'a> Actor<'a> {
         }
     }
 
-    /// The capabilities that it stands for itself, which are not among its touches.
+    /// Returns the capabilities that it stands for itself, which are not among its touches.
     pub fn capabilities(&self) -> Vec<(Kind, &str)> {
         match self {
             Self::Run => Vec::new(),
@@ -65,7 +65,8 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    /// The root of a run's tree. Under it are the agent's own processes, and then each tool call.
+    /// Returns the root of a run's tree. Under it are the agent's own processes, and then each tool
+    /// call.
     pub fn of(run: &'a Run) -> Self {
         let mut root = Self::new(Actor::Run);
         Builder::new(run).fill(&mut root);
@@ -82,14 +83,14 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// In the order in which they began.
+    /// Returns them in the order in which they began.
     pub fn steps(&self) -> Vec<&Self> {
         let mut steps = Vec::from_iter(self.steps.values());
         steps.sort_by_key(|step| step.span.as_ref().map(|span| *span.start()));
         steps
     }
 
-    /// Every step below this one with its depth, each before its own.
+    /// Returns every step below this one with its depth, each before its own.
     pub fn descendants(&self) -> Vec<(usize, &Self)> {
         let mut all = Vec::new();
         for step in self.steps() {
@@ -99,7 +100,7 @@ impl<'a> Step<'a> {
         all
     }
 
-    /// The step at the end of a path. Each one on the way was busy at `time`.
+    /// Returns the step at the end of a path. Each one on the way was busy at `time`.
     fn descend(&mut self, path: impl IntoIterator<Item = Actor<'a>>, time: u64) -> &mut Self {
         let mut step = self;
         step.stretch(time);
@@ -186,7 +187,8 @@ impl<'a> Builder<'a> {
         Actor::Call { id, tool: &self.run.calls[id].tool }
     }
 
-    /// The way from the root to a process: through each of these calls, or else through none.
+    /// Returns the way from the root to a process: through each of these calls, or else through
+    /// none.
     fn paths(&self, process: Option<usize>, calls: &[usize]) -> Vec<Vec<Actor<'a>>> {
         if calls.is_empty() {
             return vec![self.programs(process, 0)];
@@ -197,7 +199,8 @@ impl<'a> Builder<'a> {
         calls.iter().map(through).collect()
     }
 
-    /// A process and its ancestors, the outermost first. Those that ran before `began` are left out.
+    /// Returns a process and its ancestors, the outermost first. Those that ran before `began` are
+    /// left out.
     fn programs(&self, process: Option<usize>, began: u64) -> Vec<Actor<'a>> {
         let ancestry = self.run.processes.ancestry_since(process, began).take(MAX_DEPTH);
         let mut programs = Vec::from_iter(ancestry.map(|process| Actor::Program {

@@ -29,7 +29,7 @@ impl<'a> Usage<'a> {
         self.0.len()
     }
 
-    /// By kind, and then in code-point order.
+    /// Returns them by kind, and then in code-point order.
     pub fn iter(&self) -> impl Iterator<Item = Use<'a>> {
         self.0.iter().map(|(&(kind, value), &reach)| Use { kind, value, reach })
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Whether a character is invisible, moves the cursor, reorders text, or is illegal in XML.
+/// Returns whether a character is invisible, moves the cursor, reorders text, or is illegal in XML.
 pub fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c,
@@ -15,7 +15,7 @@ pub fn is_hidden(c: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
-/// One line of text with hidden characters and CI log commands spelled out as escapes.
+/// Returns one line of text with hidden characters and CI log commands spelled out as escapes.
 ///
 /// GitHub's runner obeys `::name::` at the start of a line, even an indented one, and `##[name]`
 /// anywhere.
@@ -40,7 +40,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(out)
 }
 
-/// A value as people should see it. Backslashes are doubled, so no two values look alike.
+/// Returns a value as people should see it. Backslashes are doubled, so no two values look alike.
 pub fn visible(value: &str) -> Cow<'_, str> {
     if value.is_empty() {
         Cow::Borrowed("\"\"")

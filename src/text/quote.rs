@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::escape::is_hidden;
 
-/// A printable string literal that TOML reads back as `value`.
+/// Returns a printable string literal that TOML reads back as `value`.
 pub fn quoted(value: &str) -> String {
     let mut out = String::from('"');
     for c in value.chars() {
@@ -25,7 +25,7 @@ pub fn quoted(value: &str) -> String {
     out + "\""
 }
 
-/// A file path as the path of a URI.
+/// Returns a file path as the path of a URI.
 pub fn uri_path(path: &str) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');

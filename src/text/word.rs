@@ -18,7 +18,7 @@ pub trait Word: Copy + 'static {
         Self::all().map(Self::as_str)
     }
 
-    /// Every spelling, as `a, b, c`.
+    /// Returns every spelling, as `a, b, c`.
     fn listed() -> String {
         Self::spellings().collect::<Vec<_>>().join(", ")
     }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-/// The last character boundary at or before `offset`.
+/// Returns the last character boundary at or before `offset`.
 pub fn boundary(text: &str, offset: usize) -> usize {
     (0..=offset.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
-/// `text` in about `limit` bytes. The middle goes, since both ends of a path say something.
+/// Returns `text` in about `limit` bytes. The middle goes, since both ends of a path say something.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return Cow::Borrowed(text);
@@ -16,7 +16,7 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…{}", &text[..start], &text[end..]))
 }
 
-/// `1 file`, `2 files`, `3 capabilities`.
+/// Returns `1 file`, `2 files`, `3 capabilities`.
 pub fn plural(count: usize, noun: &str) -> String {
     match noun.strip_suffix('y') {
         _ if count == 1 => format!("1 {noun}"),

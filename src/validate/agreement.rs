@@ -11,7 +11,7 @@ use crate::run::{EventKind, KernelState, LossCause, Member, PolicyState, SdkStat
 /// How many disagreements of one bundle are spelled out.
 const SHOWN: usize = 1000;
 
-/// The fields of one record that must agree with each other.
+/// Checks the fields of one record that must agree with each other.
 pub fn check_record(member: Member, record: Node) -> Option<()> {
     let contradicts = |node: Node, due: String| {
         node.report(|name, file| problem!(Contradiction, "{name} in {file} should be {due}"));

@@ -89,8 +89,8 @@ fn has_several_values(text: &str) -> bool {
     matches!(values.next(), Some(Ok(_))) && values.next().is_some()
 }
 
-/// A schema file's text and value, if it holds to its draft. `inherited` is the draft of the file
-/// that refers to it.
+/// Returns a schema file's text and value, if it holds to its draft. `inherited` is the draft of
+/// the file that refers to it.
 fn read_schema(path: &Utf8Path, inherited: Option<&Value>) -> Result<(String, Value), Problems> {
     let text = decode(path.as_str(), read_whole(path)?)?;
     if text.len() > MAX_SCHEMA_BYTES {
@@ -148,7 +148,8 @@ fn in_a_schema(violation: Violation, schema: &Value) -> Violation {
     Violation { code: Code::BadSchema, rule: draft_4_fix(), ..violation }
 }
 
-/// Why a schema that its draft accepts still cannot be compiled: mostly a `$ref` or a `pattern`.
+/// Returns why a schema that its draft accepts still cannot be compiled: mostly a `$ref` or a
+/// `pattern`.
 fn unbuildable(source: Source, error: &jsonschema::ValidationError) -> Problems {
     let Ok(document) = ParsedJson::parse(source) else { return Vec::new() };
     let cause = error.masked_with("the value").to_string();
@@ -162,7 +163,7 @@ fn unbuildable(source: Source, error: &jsonschema::ValidationError) -> Problems 
     document.into_problems()
 }
 
-/// The file or fragment that could not be resolved.
+/// Returns the file or fragment that could not be resolved.
 fn unresolved(error: &ValidationErrorKind) -> Option<&str> {
     use ReferencingError::*;
     let ValidationErrorKind::Referencing(error) = error else { return None };
@@ -178,7 +179,7 @@ fn unresolved(error: &ValidationErrorKind) -> Option<&str> {
     })
 }
 
-/// The first `$ref` to a missing file or fragment.
+/// Returns the first `$ref` to a missing file or fragment.
 fn reference_in<'d>(node: Node<'d>, missing: &str) -> Option<Node<'d>> {
     let is_named = |reference: &Node| {
         let target = reference.as_str().unwrap_or_default().trim_start_matches(['.', '/']);

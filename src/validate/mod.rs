@@ -56,7 +56,7 @@ impl Checked {
         self.problems.iter().all(|problem| problem.code.class() != Class::Error)
     }
 
-    /// Whether it could not be checked at all, which is not the same as being invalid.
+    /// Returns whether it could not be checked at all, which is not the same as being invalid.
     pub fn is_unusable(&self) -> bool {
         use Code::*;
         let stops =

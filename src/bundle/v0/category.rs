@@ -33,13 +33,13 @@ pub enum Category {
 }
 
 impl Category {
-    /// Where the surface lists the value of such an event.
+    /// Returns where the surface lists the value of such an event.
     pub fn of(event: EventKind) -> Self {
         let category = Self::all().find(|category| category.plain_kind() == event.plain_kind());
         category.expect("the v0 events are of the v0 categories")
     }
 
-    /// The kind of this category's values when nothing says that they were written.
+    /// Returns the kind of this category's values when nothing says that they were written.
     pub fn plain_kind(self) -> Kind {
         match self {
             Self::Files => Kind::Read,

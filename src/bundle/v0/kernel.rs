@@ -29,7 +29,7 @@ pub enum OperationFlag {
 }
 
 impl OperationFlag {
-    /// Whether an open with this flag is a write, whatever its mode.
+    /// Returns whether an open with this flag is a write, whatever its mode.
     pub fn changes_the_file(self) -> bool {
         matches!(self, Self::Create | Self::Truncate)
     }
@@ -109,7 +109,7 @@ impl KernelLayer {
         self.kept.iter().map(|(place, event)| (&self.values[place.clone()], *event))
     }
 
-    /// The surface's values of one category that no event has, each with its offset.
+    /// Returns the surface's values of one category that no event has, each with its offset.
     pub fn unwitnessed<'s>(
         &self,
         surface: &'s Surface,

@@ -47,7 +47,7 @@ pub struct SdkLayer {
 }
 
 impl SdkLayer {
-    /// Whether a record is of another schema. The agent owns this log, and may share it.
+    /// Returns whether a record is of another schema. The agent owns this log, and may share it.
     pub(in crate::bundle) fn skips(&mut self, record: Node) -> bool {
         let schema = record.object().and_then(|record| record.get("schema")?.as_str());
         let is_foreign = schema != Some(Member::Sdk.schema());
@@ -69,7 +69,7 @@ impl SdkLayer {
         Some(())
     }
 
-    /// The one SDK that the layer, called `file`, names.
+    /// Returns the one SDK that the layer, called `file`, names.
     pub fn identity(&self, file: &str) -> Result<&Sdk, Problem> {
         let named = |sdk: &Sdk| format!("{} {}", sdk.name, sdk.version);
         let message = match &self.sdks[..] {

@@ -81,7 +81,7 @@ impl Surface {
         self.spans[category].iter().map(|span| &self.buffer[bounds(span)])
     }
 
-    /// Each value, with its offset in the file if the file spells it without escapes.
+    /// Returns each value, with its offset in the file if the file spells it without escapes.
     pub fn placed(&self, category: Category) -> impl Iterator<Item = (&str, Option<u32>)> {
         self.spans[category].iter().map(|span| {
             let is_in_file = (span.end as usize) < self.file_len;
@@ -102,7 +102,7 @@ impl Surface {
         !self.starting_with(category, prefix).is_empty()
     }
 
-    /// Where the file, called `name`, has this value.
+    /// Returns where the file, called `name`, has this value.
     pub fn snippet(&self, name: &str, category: Category, value: &str) -> Option<Snippet> {
         let span = self.find(category, value).filter(|span| span.end < self.file_len)?;
         Some(Source::new(name, &self.buffer).snippet(span.start - 1..span.end + 1))
@@ -138,7 +138,7 @@ impl Surface {
         }
     }
 
-    /// The positions of the values that start with `prefix`, or where they would be.
+    /// Returns the positions of the values that start with `prefix`, or where they would be.
     fn starting_with(&self, category: Category, prefix: &str) -> Range<usize> {
         let spans = &self.spans[category];
         let start = spans.partition_point(|span| &self.buffer[bounds(span)] < prefix);

@@ -70,7 +70,7 @@ pub fn check_targets<'a>(
     Ok(())
 }
 
-/// The absolute path that writing to `path` would reach, through any links.
+/// Returns the absolute path that writing to `path` would reach, through any links.
 pub fn settled(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
     path.canonicalize_utf8().or_else(|error| {
         let name = if path.as_str().ends_with('/') { None } else { path.file_name() };

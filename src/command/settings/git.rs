@@ -85,7 +85,7 @@ impl Commit {
         Ok(Self { reference: reference.to_owned(), id, root, here })
     }
 
-    /// The config and the lock, by the same search as in a working copy.
+    /// Returns the config and the lock, by the same search as in a working copy.
     pub fn settings(
         &self,
         explicit: Option<&Utf8Path>,
@@ -106,7 +106,7 @@ impl Commit {
         Ok((config, lock))
     }
 
-    /// The commit's own copy of a file of the working copy.
+    /// Returns the commit's own copy of a file of the working copy.
     pub fn file(&self, path: &Utf8Path) -> Result<Option<Committed>, Problem> {
         self.in_repository(path).map_or(Ok(None), |inside| self.read(&inside))
     }
@@ -119,7 +119,7 @@ impl Commit {
             .transpose()
     }
 
-    /// A path from the root, resolved as text.
+    /// Returns a path from the root, resolved as text.
     fn in_repository(&self, path: &Utf8Path) -> Option<String> {
         let from_root = if path.is_absolute() {
             // The way to the root may pass through links. Inside it, none is followed.

@@ -59,8 +59,8 @@ impl Settings {
         &self.paths[0]
     }
 
-    /// A cassette from the same place, so that a change cannot shorten its own test. The first is
-    /// what messages call it.
+    /// Returns a cassette from the same place, so that a change cannot shorten its own test. The
+    /// first is what messages call it.
     pub fn cassette(&mut self, path: &Utf8Path) -> Result<(String, Option<NamedText>), Problem> {
         let own = read_if_there(path);
         let Some(commit) = &self.commit else { return Ok((path.to_string(), own?)) };

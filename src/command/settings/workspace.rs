@@ -44,14 +44,14 @@ impl Workspace {
         Self { config, lock, scenario, explicit, root: root.unwrap_or_default() }
     }
 
-    /// The flags by which another command finds the same config and lock.
+    /// Returns the flags by which another command finds the same config and lock.
     pub fn flags(&self) -> Vec<String> {
         let config = self.explicit_config().map(|path| ["--config".to_owned(), path.to_string()]);
         let scenario = self.scenario.clone().map(|name| ["--scenario".to_owned(), name]);
         config.into_iter().chain(scenario).flatten().collect()
     }
 
-    /// The config, as it holds for the scenario.
+    /// Returns the config, as it holds for the scenario.
     pub fn read_rules(&self) -> Result<Config, Problems> {
         Config::read_for(self.read_config()?, self.scenario.as_deref())
     }
@@ -64,12 +64,12 @@ impl Workspace {
             .then(|| format!("Each scenario has its own lock. Pass one of: {choices}"))
     }
 
-    /// What `--config` named.
+    /// Returns what `--config` named.
     pub fn explicit_config(&self) -> Option<&Utf8Path> {
         self.explicit.then_some(&self.config)
     }
 
-    /// The folder that has the two, if a search found them above the current one.
+    /// Returns the folder that has the two, if a search found them above the current one.
     pub fn found_above(&self) -> Option<&Utf8Path> {
         self.config.parent().filter(|folder| !self.explicit && !folder.as_str().is_empty())
     }
@@ -86,8 +86,8 @@ impl Workspace {
         [self.config.clone(), self.lock.clone()]
     }
 
-    /// A file as CI services name it, from the root. `used` is the text that judged the run, which
-    /// under `--config-ref` may be another.
+    /// Returns a file as CI services name it, from the root. `used` is the text that judged the
+    /// run, which under `--config-ref` may be another.
     pub fn repo_file(&self, path: &Utf8Path, used: &str) -> Option<RepoFile> {
         let real = |path| Utf8Path::new(".").join(path).canonicalize_utf8().ok();
         let (root, file, own) = (real(&*self.root)?, real(path)?, read_text(path).ok()?.text);

@@ -63,7 +63,7 @@ enum Token {
     Choice(Vec<Vec<Token>>),
 }
 
-/// A glob that matches exactly `value`.
+/// Returns a glob that matches exactly `value`.
 pub fn escape_glob(value: &str) -> String {
     let mut glob = String::new();
     for c in value.chars() {
@@ -91,7 +91,7 @@ impl Glob {
         Ok(Self { tokens, ends_in_rest: contents, strictness, itself: !contents, contents })
     }
 
-    /// Whether its last name, a final `/**` apart, is nothing but `*` or `**`.
+    /// Returns whether its last name, a final `/**` apart, is nothing but `*` or `**`.
     pub fn ends_in_any_name(&self) -> bool {
         let mut before = self.tokens.iter().rev().skip_while(|token| match token {
             Token::Text(text) => text.is_empty(),
@@ -105,7 +105,8 @@ impl Glob {
         })
     }
 
-    /// Whether its first names spell this folder, with no `**` among them, and more names follow.
+    /// Returns whether its first names spell this folder, with no `**` among them, and more names
+    /// follow.
     pub fn is_anchored_inside(&self, folder: &str) -> bool {
         let names = folder.matches('/').count();
         self.alternatives().iter().any(|glob| {
@@ -117,12 +118,13 @@ impl Glob {
         })
     }
 
-    /// The first few globs without a choice, a class or padding that this one stands for.
+    /// Returns the first few globs without a choice, a class or padding that this one stands for.
     pub fn alternatives(&self) -> Vec<String> {
         self.spelled_out(|first| escape_glob(&first.to_string()))
     }
 
-    /// Globs of only `*`, `**` and `?` that together match all that this one does, unless they would be too many.
+    /// Globs of only `*`, `**` and `?` that together match all that this one does, unless they
+    /// would be too many.
     pub fn outlines(&self) -> Option<Vec<String>> {
         Some(self.spelled_out(|_| "?".to_owned())).filter(|globs| globs.len() < ALTERNATIVES)
     }

@@ -91,7 +91,7 @@ impl Attempt<'_> {
         offsets
     }
 
-    /// One byte that `takes_byte`; generously, also one longer character that `takes_char`.
+    /// Returns one byte that `takes_byte`; generously, also one longer character that `takes_char`.
     fn one(
         &self,
         starts: &[usize],

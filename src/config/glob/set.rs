@@ -56,7 +56,7 @@ impl<T: Copy> GlobSet<T> {
         Self { globs, scanners, filed, unfiled }
     }
 
-    /// The tag of each glob that matches, in the order that they were given.
+    /// Returns the tag of each glob that matches, in the order that they were given.
     pub fn matching(&self, value: &str) -> Vec<T> {
         let mut found = Vec::new();
         for (scanner, first) in self.scanners.iter().zip((0..).step_by(PIECES_PER_SCANNER)) {

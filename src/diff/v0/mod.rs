@@ -121,7 +121,7 @@ impl Projection {
         self.preconditions().status()
     }
 
-    /// Each field that makes the diff partial.
+    /// Returns each field that makes the diff partial.
     pub fn flaws(&self) -> Problems {
         self.sides().into_iter().flat_map(|(side, run)| preconditions::flaws(side, run)).collect()
     }
@@ -130,7 +130,7 @@ impl Projection {
         ByCategory::new(|category| self.category(category))
     }
 
-    /// The same, with the sensitive paths first among those added.
+    /// Returns the same, with the sensitive paths first among those added.
     pub fn surface_for_reading(&self) -> ByCategory<Changes<'_>> {
         let mut surface = self.surface();
         // The surface does not say which opens were writes.

@@ -12,7 +12,7 @@ use crate::path::ancestors;
 use crate::run::BuiltInRoot;
 
 impl Builder<'_> {
-    /// The sensitive paths that the lock or a rule lets the agent use so.
+    /// Returns the sensitive paths that the lock or a rule lets the agent use so.
     fn granted(&mut self, access: Access) -> BTreeSet<SandboxPath> {
         let agreed = self.agreed;
         let kind = if access == Access::Read { Kind::Read } else { Kind::Write };

@@ -64,7 +64,7 @@ fn is_the_kernels(place: &SandboxPath) -> bool {
 }
 
 impl Builder<'_> {
-    /// The place, unless it cannot be spelled, which is then remarked on.
+    /// Returns the place, unless it cannot be spelled, which is then remarked on.
     fn or_refused(
         &mut self,
         place: Result<SandboxPath, &str>,
@@ -75,7 +75,8 @@ impl Builder<'_> {
         place.ok().filter(|place| !is_the_kernels(place))
     }
 
-    /// What an `allow` pattern matches. One that may start anywhere is taken for the work dir's.
+    /// Returns what an `allow` pattern matches. One that may start anywhere is taken for the work
+    /// dir's.
     fn allowed_places(&mut self, pattern: &Pattern, kind: Kind) -> Vec<(SandboxPath, Shape)> {
         let Some(outlines) = pattern.outlines() else {
             self.remarks.refuse(kind, &pattern.text, TOO_MANY_CHOICES);

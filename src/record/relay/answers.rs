@@ -54,7 +54,8 @@ impl ModelCalls {
         self.log().has_unread_answer = true;
     }
 
-    /// A request that offers no tools may be a side call, such as for a title, whose failure stops nothing.
+    /// A request that offers no tools may be a side call, such as for a title, whose failure stops
+    /// nothing.
     pub fn failure(&self) -> Option<Shortfall> {
         let Log { calls, has_unread_answer } = &*self.log();
         let last = calls.iter().rfind(|call| call.may_offer_tools).or(calls.last());

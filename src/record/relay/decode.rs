@@ -42,7 +42,7 @@ pub enum Decoder<W: Write> {
 }
 
 impl<W: Write> Decoder<W> {
-    /// `None` for an unknown encoding, or one on top of another.
+    /// Returns `None` for an unknown encoding, or one on top of another.
     pub fn new(headers: &HeaderMap, output: W) -> Option<Self> {
         let encodings = headers.get_all(CONTENT_ENCODING).iter().map(|value| value.as_bytes());
         Some(match Vec::from_iter(encodings).join(&b',').to_ascii_lowercase().as_slice() {

@@ -51,7 +51,7 @@ impl<'a> Environment<'a> {
         Ok(Some(proxy))
     }
 
-    /// The variables that keep the command from asking a proxy for the relay.
+    /// Returns the variables that keep the command from asking a proxy for the relay.
     pub fn exempting_relay(self) -> Vec<(OsString, OsString)> {
         if self.proxies() == [""; 3] {
             return Vec::new();
@@ -71,7 +71,7 @@ impl<'a> Environment<'a> {
     }
 }
 
-/// An entry of `no_proxy` as the matcher takes it, unless it is for another port.
+/// Returns an entry of `no_proxy` as the matcher takes it, unless it is for another port.
 fn exempt_host(entry: &str, port: u16) -> Option<&str> {
     let host = match entry.rsplit_once(':') {
         Some((host, own)) if host.ends_with(']') || !host.contains(':') => {

@@ -179,7 +179,8 @@ impl Forwarder {
         reply.map(|body| Either::Left(Tap::new(body, decoder)))
     }
 
-    /// Returns what reads the reply to a request such as `POST /v1/embeddings`, if anything needs it.
+    /// Returns what reads the reply to a request such as `POST /v1/embeddings`, if anything needs
+    /// it.
     fn reader_of(
         &self,
         kind: RequestKind,

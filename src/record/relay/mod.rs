@@ -150,7 +150,7 @@ impl Relays {
         Ok((relays, receiver))
     }
 
-    /// Whether anything has come through that was meant for a model.
+    /// Returns whether anything has come through that was meant for a model.
     pub fn have_served_a_model(&self) -> bool {
         let is_used_otherwise =
             |relay: &Relay| relay.traffic().requests > 0 && !relay.traffic().carries_mcp;

@@ -24,7 +24,8 @@ impl Audience {
         let _ = self.events.send(event);
     }
 
-    /// Tells of each call as soon as it is named, since a client may run it before the reply has ended.
+    /// Tells of each call as soon as it is named, since a client may run it before the reply has
+    /// ended.
     fn tell_of_calls(&self, reply: &PartialReply, has_ended: bool, told: &mut Told) {
         for (place, call) in reply.calls.iter().enumerate() {
             let is_over = has_ended || reply.choices.get(&call.choice) == Some(&true);
@@ -57,7 +58,8 @@ pub struct ModelCall {
 }
 
 impl ModelCall {
-    /// Returns the call, and its request if that could be read. `body` is decoded, unless that failed.
+    /// Returns the call, and its request if that could be read. `body` is decoded, unless that
+    /// failed.
     pub fn begin(
         audience: &Audience,
         api: Api,
@@ -92,7 +94,8 @@ impl ModelCall {
         self.audience.calls.note_answer(self.number, answer);
     }
 
-    /// Hands a whole reply on at once, since a client may hang up or ask again as soon as it has the last event.
+    /// Hands a whole reply on at once, since a client may hang up or ask again as soon as it has
+    /// the last event.
     fn hand_on_if_whole(&mut self) {
         if self.is_whole || self.reader.state() != ReplyState::Whole {
             return;

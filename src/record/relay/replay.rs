@@ -23,7 +23,7 @@ pub struct OwnReply {
 }
 
 impl OwnReply {
-    /// An error that each API's clients can show.
+    /// Returns an error that each API's clients can show.
     fn error(status: StatusCode, message: &str) -> Self {
         let error =
             json!({ "type": "invalid_request_error", "message": format!("assay-diff: {message}") });

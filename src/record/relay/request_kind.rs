@@ -26,7 +26,7 @@ pub enum RequestKind {
     Unknown,
 }
 
-/// Whether the reply to a [`RequestKind::Conversation`] holds nothing that a model said.
+/// Returns whether the reply to a [`RequestKind::Conversation`] holds nothing that a model said.
 pub fn only_keeps_a_conversation(reply: &[u8]) -> bool {
     let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
     reply.as_object().is_some_and(|fields| {

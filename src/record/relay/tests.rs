@@ -52,7 +52,7 @@ fn read_through(stream: &mut TcpStream, end: &str) {
     }
 }
 
-/// The events of the reply alone.
+/// Returns the events of the reply alone.
 fn replied(request: &str, head: &str, body: &[u8]) -> Vec<ToolEvent> {
     let mut exchange = Exchange::start(request);
     exchange.events();

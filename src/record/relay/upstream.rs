@@ -24,8 +24,9 @@ pub struct Upstream {
 }
 
 impl Upstream {
-    /// The URL that `--relay VAR=URL` gave, or the variable's value. No error quotes either, since it
-    /// may hold a key. An upstream is never guessed, since the agent's key goes there.
+    /// Returns the URL that `--relay VAR=URL` gave, or the variable's value. No error quotes
+    /// either, since it may hold a key. An upstream is never guessed, since the agent's key goes
+    /// there.
     pub fn of(variable: &str, given: Option<&str>, held: Option<&OsStr>) -> Result<Self, Problem> {
         let usage = |message: String| Problem::new(Code::Usage, message);
         let parse = |url: Option<&str>, what: String| {
@@ -67,7 +68,8 @@ impl Upstream {
         self.tail.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/')
     }
 
-    /// A redirect's `Location` with a relay in the server's place. `None` if it leads elsewhere.
+    /// Returns a redirect's `Location` with a relay in the server's place. `None` if it leads
+    /// elsewhere.
     pub fn location_at(&self, relay: SocketAddr, location: &str) -> Option<String> {
         let is_relative = !location.split(['/', '?', '#']).next()?.contains(':');
         let target = match location.strip_prefix("//") {
@@ -113,7 +115,7 @@ impl Upstream {
         self.origin.scheme_str() == Some("https")
     }
 
-    /// The variable's URL, with a relay in the server's place.
+    /// Returns the variable's URL, with a relay in the server's place.
     pub fn url_at(&self, relay: SocketAddr) -> String {
         format!("http://{}{relay}{}", self.credentials, self.tail)
     }

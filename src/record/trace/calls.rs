@@ -111,8 +111,9 @@ impl Calls {
         self.end(|handle, called| handle.source == source && is_it(handle, called), now);
     }
 
-    /// Returns the calls that a process's act belongs to. Where several are open, the best evidence decides:
-    /// that it serves one, that one started it, that the SDK is running one, that no server has one.
+    /// Returns the calls that a process's act belongs to. Where several are open, the best evidence
+    /// decides: that it serves one, that one started it, that the SDK is running one, that no
+    /// server has one.
     pub fn behind(&self, started_in: &[usize], inputs: &[Channel]) -> Vec<usize> {
         type Test<'a> = &'a dyn Fn(usize, &[Handle]) -> bool;
         let tests: [Test; 5] = [
@@ -130,7 +131,8 @@ impl Calls {
         best.unwrap_or_else(|| started_in.to_vec())
     }
 
-    /// Returns the offers, the calls, and an act for each call. The SDK log's are in the SDK layer already.
+    /// Returns the offers, the calls, and an act for each call. The SDK log's are in the SDK layer
+    /// already.
     pub fn into_records(self) -> Vec<TraceRecord> {
         let mut records = Vec::new();
         for (tool, digests) in self.offers {

@@ -139,7 +139,8 @@ impl Namer<'_> {
         named
     }
 
-    /// Returns the names that may stand for a connection that gave none. One address can serve several.
+    /// Returns the names that may stand for a connection that gave none. One address can serve
+    /// several.
     fn candidates(&self, Connection { peer, stamp, .. }: &Connection) -> Vec<ActRecord> {
         let (own, others): (Vec<_>, Vec<_>) = self.names_of(peer.ip()).partition(|(_, lookup)| {
             lookup.askers.iter().any(|asker| asker.process == stamp.process)

@@ -86,7 +86,8 @@ impl TraceBuilder {
         self.ledger.add(act, self.origins.made(real));
     }
 
-    /// Returns the folder of the Git repository that holds a path, unless it is the project's or the run made it.
+    /// Returns the folder of the Git repository that holds a path, unless it is the project's or
+    /// the run made it.
     fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
         let folder = &real[..real.find(".git/")? + ".git".len()];
         let is_the_projects =
@@ -160,7 +161,8 @@ impl TraceBuilder {
         }
     }
 
-    /// A file that the run made is written already, and a stream that it was given is no file of its own.
+    /// A file that the run made is written already, and a stream that it was given is no file of
+    /// its own.
     fn alter(&mut self, location: &Location, result: ActResult) {
         if !is_descriptor(location) && self.origins.made(&location.real).is_none() {
             self.write(location, None, result);

@@ -63,13 +63,14 @@ impl RunFolders {
         known.filter(|(root, folder)| *root == BuiltInRoot::Work || folder != "/").collect()
     }
 
-    /// Whether a real path is sensitive, as it stands or under the home.
+    /// Returns whether a real path is sensitive, as it stands or under the home.
     pub fn is_sensitive(&self, kind: Kind, path: &str) -> bool {
         let as_rooted = self.in_home(path).map(|rest| format!("<{}>{rest}", BuiltInRoot::Home));
         is_sensitive(kind, path) || as_rooted.is_some_and(|path| is_sensitive(kind, &path))
     }
 
-    /// Returns whether a path is in a hidden folder of the home, where programs keep their own state.
+    /// Returns whether a path is in a hidden folder of the home, where programs keep their own
+    /// state.
     pub fn is_hidden_in_home(&self, path: &str) -> bool {
         self.in_home(path).is_some_and(|rest| rest.starts_with("/.")) && !self.is_library(path)
     }
@@ -84,7 +85,8 @@ impl RunFolders {
         roots.any(|root| inside(folder, root).is_some())
     }
 
-    /// Whether a real path is part of a library. A project does not become one by where it is kept.
+    /// Returns whether a real path is part of a library. A project does not become one by where it
+    /// is kept.
     pub fn is_library(&self, path: &str) -> bool {
         let shared = ancestors(&self.work).find_map(|folder| Some((folder, inside(folder, path)?)));
         match shared {
@@ -96,7 +98,8 @@ impl RunFolders {
     }
 }
 
-/// The built-in roots as a model may be told of them: by their real paths, or as a variable spells them.
+/// Returns the built-in roots as a model may be told of them: by their real paths, or as a variable
+/// spells them.
 pub fn text_roots(request: &Request) -> TextRoots {
     let roots = RunFolders::of(request).roots();
     let variables = request.environment.iter().filter(|(name, _)| {
@@ -109,7 +112,7 @@ pub fn text_roots(request: &Request) -> TextRoots {
     TextRoots::new(roots.clone().into_iter().chain(spelled))
 }
 
-/// The real path of an absolute one. The run may be the one to create it.
+/// Returns the real path of an absolute one. The run may be the one to create it.
 pub fn real(path: &OsStr) -> Option<String> {
     let path = Some(Path::new(path)).filter(|path| path.is_absolute())?;
     Some(path_text(&path.canonicalize().unwrap_or_else(|_| path.components().collect())))

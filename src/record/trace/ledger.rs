@@ -110,7 +110,8 @@ impl Ledger {
         Some(&self.processes[id])
     }
 
-    /// Returns whether the current process was started as this file, and has since become its interpreter.
+    /// Returns whether the current process was started as this file, and has since become its
+    /// interpreter.
     pub fn began_as(&mut self, program: &str) -> bool {
         let current = self.current().process;
         let ancestry = std::iter::successors(current, |&id| self.processes[id].parent);

@@ -62,7 +62,7 @@ impl McpChannels {
         self.connections.entry(socket).or_insert(Connection { server, requests, replies });
     }
 
-    /// Whether what a client receives on this connection may be MCP.
+    /// Returns whether what a client receives on this connection may be MCP.
     pub fn awaits_reply(&self, channel: Channel) -> bool {
         self.connections
             .get(&channel)
@@ -86,7 +86,7 @@ impl McpChannels {
         Some(*self.other_ends.get(&channel).unwrap_or(&channel))
     }
 
-    /// Whether a reply on this route comes from the server that reads `inbox`.
+    /// Returns whether a reply on this route comes from the server that reads `inbox`.
     fn is_from(&self, route: Route, inbox: Option<Channel>) -> bool {
         let (Route::Stdio(output), Some(input)) = (route, inbox) else {
             return inbox == self.inbox(route);

@@ -264,7 +264,8 @@ impl TraceBuilder {
         inside(&self.folders.work, link).is_none() && !self.origins.has_changed(link)
     }
 
-    /// Learns the machine's own links on the way, unless they lead on through one that the run controls.
+    /// Learns the machine's own links on the way, unless they lead on through one that the run
+    /// controls.
     fn learn_links(&mut self, location: &Location) {
         for (index, link) in location.links.iter().enumerate() {
             let leads_through = |later: &&Link| inside(&later.target, &link.target).is_some();

@@ -81,19 +81,19 @@ impl Network {
         Self { resolvers, search_suffixes, hosts, own_name, proxies, named_ports }
     }
 
-    /// The name that a program asked for, which its resolver may have extended.
+    /// Returns the name that a program asked for, which its resolver may have extended.
     pub fn without_search_suffix<'n>(&self, name: &'n str) -> &'n str {
         self.search_suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
     }
 
-    /// A name, and each that a resolver would try for it.
+    /// Returns a name, and each that a resolver would try for it.
     pub fn with_search_suffixes(&self, name: &str) -> impl Iterator<Item = String> {
         [""].into_iter()
             .chain(self.search_suffixes.iter().map(String::as_str))
             .map(move |suffix| format!("{name}{suffix}"))
     }
 
-    /// Whether a name is only an address, or a way to say "this machine".
+    /// Returns whether a name is only an address, or a way to say "this machine".
     pub fn is_no_name(&self, name: &str) -> bool {
         let short = self.without_search_suffix(name);
         let is_local = LOCAL_NAMES.contains(&short) || short.ends_with(".localhost");

@@ -37,7 +37,7 @@ impl Origins {
         ancestors(path).find_map(|folder| self.by_path.get(folder))
     }
 
-    /// The file that the run made here, or the nearest folder above it.
+    /// Returns the file that the run made here, or the nearest folder above it.
     pub fn made(&self, path: &str) -> Option<MadeId> {
         self.nearest(path)?.made
     }
@@ -46,12 +46,12 @@ impl Origins {
         self.gone[id.0]
     }
 
-    /// Whether the run made this very name, so that removing it deletes nothing.
+    /// Returns whether the run made this very name, so that removing it deletes nothing.
     pub fn is_own_name(&self, path: &str) -> bool {
         self.nearest(path).is_some_and(|origin| !origin.is_an_edit)
     }
 
-    /// Whether the run put something here, or wrote to it.
+    /// Returns whether the run put something here, or wrote to it.
     pub fn has_changed(&self, path: &str) -> bool {
         self.nearest(path).is_some() || self.written.contains(path)
     }
@@ -61,7 +61,7 @@ impl Origins {
         ancestors(path).find_map(|folder| Some(earlier(folder)? + &path[folder.len()..]))
     }
 
-    /// The file that a write here also changes.
+    /// Returns the file that a write here also changes.
     pub fn hard_link_source(&self, path: &str) -> Option<&str> {
         self.by_path.get(path).filter(|origin| origin.is_hard_link)?.earlier.as_deref()
     }
@@ -78,7 +78,7 @@ impl Origins {
         }
     }
 
-    /// Whether what is here may have been written before the run.
+    /// Returns whether what is here may have been written before the run.
     pub fn holds_earlier_content(&self, path: &str) -> bool {
         let own = self.by_path.get(path);
         let is_replaced = own.is_some_and(|origin| origin.is_an_edit && origin.earlier.is_none());
@@ -90,7 +90,7 @@ impl Origins {
         self.by_path.insert(path.to_owned(), Origin { made, ..Origin::default() });
     }
 
-    /// A file that never has a name.
+    /// Returns a file that never has a name.
     pub fn make_nameless(&mut self) -> MadeId {
         self.new_id(true)
     }
@@ -136,8 +136,8 @@ impl Origins {
         Lifted(lifted)
     }
 
-    /// Puts it down again, and returns the paths in it that the run had made. What `replaces` a file
-    /// from before the run is that file, edited.
+    /// Puts it down again, and returns the paths in it that the run had made. What `replaces` a
+    /// file from before the run is that file, edited.
     pub fn place(&mut self, Lifted(lifted): Lifted, path: &str, replaces: bool) -> Vec<String> {
         let is_an_edit = replaces && !self.is_own_name(path);
         self.remove(path);

@@ -15,13 +15,14 @@ fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
-/// The real folder and the name by which a program was called, which may be a link's.
+/// Returns the real folder and the name by which a program was called, which may be a link's.
 fn entry(location: &Location) -> &str {
     let own_link = location.links.iter().find(|link| link.path == link.spelling);
     own_link.map_or(&location.real, |link| &link.path)
 }
 
-/// The real paths that the recorded command's words stand for, and those of a line that it gives a shell.
+/// Returns the real paths that the recorded command's words stand for, and those of a line that it
+/// gives a shell.
 pub fn named_by_command(request: &Request) -> Vec<String> {
     let mut words =
         Vec::from_iter(request.command.iter().map(|word| word.to_string_lossy().into_owned()));
@@ -80,7 +81,8 @@ impl TraceBuilder {
         self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, None);
     }
 
-    /// The recorded command is the agent itself, and a file with a `#!` line has been started already.
+    /// The recorded command is the agent itself, and a file with a `#!` line has been started
+    /// already.
     fn is_a_program_of_its_own(&mut self, script: &Location) -> bool {
         !self.named_by_command.contains(&script.real)
             && !self.folders.is_library(&script.real)

@@ -26,7 +26,7 @@ impl Placeholders {
             .retain(|path| !self.with_data.contains(path) && is_empty(path).unwrap_or(true));
     }
 
-    /// Whether an act only made, saw or removed one, or searched it in vain.
+    /// Returns whether an act only made, saw or removed one, or searched it in vain.
     pub fn explain(&self, act: &ActRecord) -> bool {
         let is_a_search =
             act.kind == Kind::Read && act.result == ActResult::Missing && act.made.is_some();
@@ -39,7 +39,7 @@ impl Placeholders {
     }
 }
 
-/// `None` if there is nothing.
+/// Returns `None` if there is nothing.
 fn is_empty(path: &str) -> Option<bool> {
     let found = fs::symlink_metadata(path).ok()?;
     Some(if found.is_dir() {

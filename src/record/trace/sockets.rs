@@ -42,7 +42,8 @@ impl Listeners {
         self.abstract_names.contains(name)
     }
 
-    /// Whether one of them takes this connection. It may have been tried before they were ready.
+    /// Returns whether one of them takes this connection. It may have been tried before they were
+    /// ready.
     pub fn take(&self, peer: SocketAddr, is_datagram: bool) -> bool {
         let is_local = peer.ip().is_loopback() || peer.ip().is_unspecified();
         self.addresses.iter().any(|&(own, takes_datagrams)| {

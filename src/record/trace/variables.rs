@@ -23,7 +23,7 @@ fn usual_place(variable: &str, is_inherited: bool) -> Option<&'static String> {
 }
 
 impl TraceBuilder {
-    /// Where a path in a moved folder would usually be, if it is sensitive there.
+    /// Returns where a path in a moved folder would usually be, if it is sensitive there.
     pub(super) fn usual_sensitive_name(&self, kind: Kind, real: &str) -> Option<String> {
         let mut names = self
             .moved_folders
@@ -50,7 +50,8 @@ impl TraceBuilder {
     }
 }
 
-/// Each loopback port that the command's environment names, with the variable. A relay's wins, and then the first by name.
+/// Returns each loopback port that the command's environment names, with the variable. A relay's
+/// wins, and then the first by name.
 pub fn named_ports(request: &Request) -> BTreeMap<u16, String> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:localhost|127\.[0-9.]+|\[::1\]):([0-9]+)").expect("it is valid")

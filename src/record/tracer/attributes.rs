@@ -52,7 +52,8 @@ pub fn setting(tracee: Tracee, [name, value, size]: [u64; 3]) -> Result<FileActi
     Ok(FileAction::Chmod { mode, is_chmod_by_path: false })
 }
 
-/// The mode that gives as much as an access list, which has a version and then entries of 8 bytes.
+/// Returns the mode that gives as much as an access list, which has a version and then entries of 8
+/// bytes.
 fn mode_of_list(list: &[u8]) -> u32 {
     const OWNER: u8 = 0x01;
     const MASK: u8 = 0x10;

@@ -78,8 +78,8 @@ impl Blocking {
         }
     }
 
-    /// If the call moves all its bytes unless it is disturbed, and has more than `moved`: a call that
-    /// moves the next stretch of them, and how many that is.
+    /// If the call moves all its bytes unless it is disturbed, and has more than `moved`: a call
+    /// that moves the next stretch of them, and how many that is.
     pub fn rest(&self, tracee: Tracee, moved: u64) -> Option<(SystemCall, u64)> {
         let [descriptor, second, third, fourth, ..] = self.call.arguments;
         let flat = Buffer::Flat { address: second, length: third };
@@ -126,7 +126,7 @@ impl Blocking {
             && self.socket(tracee).is_some_and(is_stream)
     }
 
-    /// `/dev/zero`, `/dev/full`, `/dev/random` or `/dev/urandom`.
+    /// Returns whether it is `/dev/zero`, `/dev/full`, `/dev/random` or `/dev/urandom`.
     fn reads_endless_device(&self, tracee: Tracee) -> bool {
         fs::stat(tracee.descriptor(self.descriptor())).is_ok_and(|stat| {
             FileType::from_raw_mode(stat.st_mode).is_char_device()
@@ -138,7 +138,7 @@ impl Blocking {
         self.call.arguments[0] as i32
     }
 
-    /// Our own copy of the call's descriptor, if it is a socket.
+    /// Returns our own copy of the call's descriptor, if it is a socket.
     fn socket(&self, tracee: Tracee) -> Option<OwnedFd> {
         let stat = fs::stat(tracee.descriptor(self.descriptor())).ok()?;
         if !FileType::from_raw_mode(stat.st_mode).is_socket() {

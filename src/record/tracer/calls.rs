@@ -22,7 +22,7 @@ const fn path(path: usize, last: Last) -> PathAt {
     PathAt { folder: None, path: Some(path), last, flags: None }
 }
 
-/// A folder's descriptor, and the path after it.
+/// Returns a folder's descriptor, and the path after it.
 const fn at(folder: usize, last: Last) -> PathAt {
     PathAt { folder: Some(folder), path: Some(folder + 1), last, flags: None }
 }
@@ -30,7 +30,7 @@ const fn at(folder: usize, last: Last) -> PathAt {
 pub const DESCRIPTOR: PathAt = PathAt { folder: Some(0), path: None, last: Follow, flags: None };
 
 impl PathAt {
-    /// The index of the argument that follows it.
+    /// Returns the index of the argument that follows it.
     pub fn next(self) -> usize {
         self.path.unwrap_or(0) + 1
     }

@@ -235,7 +235,7 @@ impl<'a> Decoder<'a> {
         self.locate_in(at, false)
     }
 
-    /// `None` for an empty path that means nothing.
+    /// Returns `None` for an empty path that means nothing.
     fn locate_in(&self, at: PathAt, folder_is_root: bool) -> Result<Option<Resolved>> {
         let flags = self.flags(at.flags);
         let folder = at.folder.map_or(libc::AT_FDCWD, |index| self.arguments[index] as i32);

@@ -25,7 +25,7 @@ const PIPED_SCRIPT: &str = "/dev/stdin";
 const MOST_INTERPRETERS: usize = 5;
 const LONGEST_FIRST_LINE: u64 = 256;
 
-/// The exec, and whether some of it could not be read.
+/// Returns the exec, and whether some of it could not be read.
 pub fn begin(tracee: Tracee, mut program: Resolved, list: u64) -> Result<(Exec, bool)> {
     name_if_nameless(&mut program, tracee);
     let mut interpreters = Vec::new();
@@ -80,7 +80,8 @@ pub fn finish(mut exec: Exec, tracee: Tracee, outcome: SyscallResult) -> Exec {
     Exec { streams, outcome, ..exec }
 }
 
-/// A descriptor's number says nothing, so code in a memfd or a deleted file goes by the name that it had.
+/// A descriptor's number says nothing, so code in a memfd or a deleted file goes by the name that
+/// it had.
 fn name_if_nameless(file: &mut Resolved, tracee: Tracee) {
     if let (Found::Nameless, Some(handle)) = (file.location.found, &file.handle)
         && let Ok(Target { path: Some(path), .. }) = Target::of(CWD, own_link(handle), tracee)

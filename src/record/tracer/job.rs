@@ -17,8 +17,8 @@ pub struct Job {
 }
 
 impl Job {
-    /// Gives the terminal to the command's own group, if this thread is of that group and we have it.
-    /// That waits until it is needed, since the rest of a pipeline then loses it.
+    /// Gives the terminal to the command's own group, if this thread is of that group and we have
+    /// it. That waits until it is needed, since the rest of a pipeline then loses it.
     pub fn lend_terminal(&mut self, tid: u32, tree: &Tree) -> bool {
         let Some(group) = own_group(tree).filter(|group| group_of(tid) == Some(*group)) else {
             return false;
@@ -30,7 +30,7 @@ impl Job {
         is_lent
     }
 
-    /// Whether the terminal's signals go to the command, and no longer to us.
+    /// Returns whether the terminal's signals go to the command, and no longer to us.
     pub fn has_lent_terminal(&self) -> bool {
         self.borrower.is_some()
     }
@@ -48,7 +48,7 @@ impl Drop for Job {
     }
 }
 
-/// The command's process group, if it has left ours.
+/// Returns the command's process group, if it has left ours.
 pub fn own_group(tree: &Tree) -> Option<Pid> {
     group_of(tree.running_root()?).filter(|group| *group != getpgrp())
 }

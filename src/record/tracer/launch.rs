@@ -62,7 +62,7 @@ impl Launch<'_> {
         Ok(pid)
     }
 
-    /// Why the child ended, with this code, before it had become the command.
+    /// Returns why the child ended, with this code, before it had become the command.
     pub(super) fn failure(&self, errno: i32) -> Problem {
         let error = io::Error::from_raw_os_error(errno);
         // These are how seccomp is refused.

@@ -57,7 +57,7 @@ impl Socket {
         Ok(Self { channel: Channel { device: stat.st_dev, inode: stat.st_ino }, protocol })
     }
 
-    /// From the kernel's table, which lists a stream socket only once it listens.
+    /// Returns it from the kernel's table, which lists a stream socket only once it listens.
     fn local_address(&self, tracee: Tracee) -> Option<SocketAddr> {
         let table = if self.protocol == Protocol::Stream6 { "net/tcp6" } else { "net/tcp" };
         let table = BufReader::new(File::open(tracee.entry(table)).ok()?);

@@ -70,7 +70,7 @@ impl Ending {
         self.code == Some(0) && !self.interrupted && !self.timed_out
     }
 
-    /// The status as a shell reports it, or as `timeout` does.
+    /// Returns the status as a shell reports it, or as `timeout` does.
     pub fn status(self) -> u8 {
         if self.timed_out {
             return 124;

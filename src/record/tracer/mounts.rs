@@ -78,7 +78,7 @@ fn lines_of(mountinfo: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
         .flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok))
 }
 
-/// `ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE ...`
+/// Reads `ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE ...`
 fn mount(line: Vec<u8>) -> Option<Mount> {
     let mut fields = line.split(|&byte| byte == b' ');
     Some(Mount {

@@ -46,7 +46,7 @@ impl<'a> Address<'a> {
         }
     }
 
-    /// What the socket takes these bytes for, which is not always what their family says.
+    /// Returns what the socket takes these bytes for, which is not always what their family says.
     fn for_socket(bytes: &'a [u8], protocol: Option<Protocol>) -> Self {
         match (family(bytes), protocol) {
             (_, Some(Protocol::Packet)) => Self::Foreign,
@@ -113,7 +113,8 @@ pub fn contact(
     })
 }
 
-/// The peers in a list of `struct mmsghdr`, each of which starts with its address and length.
+/// Returns the peers in a list of `struct mmsghdr`, each of which starts with its address and
+/// length.
 pub fn messages(tracee: Tracee, descriptor: i32, list: u64, count: u32) -> Vec<Pending> {
     let mut peers = Vec::new();
     for index in 0..u64::from(count.min(libc::UIO_MAXIOV as u32)) {

@@ -53,8 +53,8 @@ impl Opening {
             && !operations(flags).into_iter().any(OperationFlag::changes_the_file)
     }
 
-    /// The event of a plain read that is bound to succeed, which spares its second stop. A link might yet be swapped, and
-    /// a sensitive path is worth the stop.
+    /// Returns the event of a plain read that is bound to succeed, which spares its second stop. A
+    /// link might yet be swapped, and a sensitive path is worth the stop.
     pub fn foreseen(&self, tracee: Tracee) -> Option<Event> {
         const HARMLESS: i32 = libc::O_CLOEXEC
             | libc::O_NOCTTY
@@ -128,7 +128,7 @@ impl Opening {
     }
 }
 
-/// The usual case, which costs one system call where a closer look costs four.
+/// Handles the usual case, which costs one system call where a closer look costs four.
 fn is_as_foreseen(link: &str, location: &Location) -> bool {
     procfs::read_link(CWD, link).is_ok_and(|path| path_text(&path) == location.real)
 }

@@ -46,7 +46,7 @@ fn members_of(group: u32) -> Vec<u32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_member).collect()
 }
 
-/// `None` for a process of the run, and for one that has ended.
+/// Returns `None` for a process of the run, and for one that has ended.
 fn foreign_program(pid: u32) -> Option<String> {
     let status = Status::of(pid)?;
     let is_ours = status.number("TracerPid") == Some(rustix::thread::gettid().as_raw_pid() as u32);

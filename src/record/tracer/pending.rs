@@ -103,7 +103,7 @@ pub struct Begun {
 }
 
 impl Begun {
-    /// The call, if anything waits for its result, and the events that do not.
+    /// Returns the call, if anything waits for its result, and the events that do not.
     pub fn new(call: SystemCall, effects: Vec<Pending>) -> (Option<Self>, Vec<Event>) {
         let (mut pending, mut certain) = (Vec::new(), Vec::new());
         for effect in effects {

@@ -80,7 +80,8 @@ impl Poller {
     }
 }
 
-/// All at once, because the kernel always offers the youngest first, which would starve the rest.
+/// Returns them all at once, because the kernel always offers the youngest first, which would
+/// starve the rest.
 fn ready() -> Result<Vec<(u32, Report)>> {
     let mut reports: Vec<(u32, Report)> = Vec::new();
     loop {
@@ -98,7 +99,7 @@ fn ready() -> Result<Vec<(u32, Report)>> {
     }
 }
 
-/// Whether this id is still that of a tracee, alive or yet to be reaped.
+/// Returns whether this id is still that of a tracee, alive or yet to be reaped.
 pub fn is_tracee(tid: u32) -> bool {
     let peek = WaitIdOptions::from_bits_retain(TRACEES) | WaitIdOptions::NOWAIT;
     Pid::from_raw(tid as i32)

@@ -18,19 +18,20 @@ pub fn is_of_our_namespace() -> bool {
     read_link(CWD, "/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
 }
 
-/// Whether the thread is in our own namespace of this kind.
+/// Returns whether the thread is in our own namespace of this kind.
 pub fn shares_namespace(tracee: Tracee, kind: &str) -> bool {
     read_link(CWD, tracee.entry(format_args!("ns/{kind}")))
         == read_link(CWD, format!("/proc/self/ns/{kind}"))
 }
 
-/// Whether AppArmor or SELinux treats the thread as it does us. A program can have a profile of its own.
+/// Returns whether AppArmor or SELinux treats the thread as it does us. A program can have a
+/// profile of its own.
 pub fn has_our_label(tracee: Tracee) -> bool {
     std::fs::read(tracee.entry("attr/current")).ok()
         == std::fs::read("/proc/self/attr/current").ok()
 }
 
-/// A handle that can be walked from and asked about. Making one has no effect on the file.
+/// Returns a handle that can be walked from and asked about. Making one has no effect on the file.
 pub fn handle(folder: impl AsFd, name: impl AsRef<Path>, flags: OFlags) -> Result<OwnedFd> {
     fs::openat(folder, name.as_ref(), OFlags::PATH | OFlags::CLOEXEC | flags, Mode::empty())
 }
@@ -84,7 +85,8 @@ impl Status {
     }
 }
 
-/// The ids under which this mount of `proc` shows the thread. Each PID namespace has its own.
+/// Returns the ids under which this mount of `proc` shows the thread. Each PID namespace has its
+/// own.
 pub fn ids_in(procfs: &OwnedFd, tracee: Tracee) -> Option<Tracee> {
     if fs::fstat(procfs).ok()?.st_dev == fs::stat("/proc").ok()?.st_dev {
         return Some(tracee);
@@ -101,8 +103,8 @@ pub fn ids_in(procfs: &OwnedFd, tracee: Tracee) -> Option<Tracee> {
     Some(Tracee { pid: pid.parse().ok()?, tid: tid.parse().ok()? })
 }
 
-/// A path as text. A process's own ids differ in each run, so they are written as the links that
-/// lead to them.
+/// Returns a path as text. A process's own ids differ in each run, so they are written as the links
+/// that lead to them.
 pub fn spell(path: &Path, tracee: Tracee) -> String {
     let text = path_text(path);
     if text.contains("/proc/") { with_own_links(path, tracee).unwrap_or(text) } else { text }
@@ -151,8 +153,8 @@ impl Target {
         Ok(Self { handle, stat, path, is_deleted: former.is_some() })
     }
 
-    /// Its path, if that says what the command touched. Where our own streams lead was decided by
-    /// whoever started us.
+    /// Returns its path, if that says what the command touched. Where our own streams lead was
+    /// decided by whoever started us.
     pub fn telling_path(&self) -> Option<&Path> {
         let is_folder = FileType::from_raw_mode(self.stat.st_mode).is_dir();
         let is_telling = is_folder || !(self.is_deleted || is_our_stream(&self.stat));

@@ -25,7 +25,7 @@ impl Registers {
         sys::registers(tid).map(Self)
     }
 
-    /// The address of the next instruction.
+    /// Returns the address of the next instruction.
     pub fn position(&mut self) -> u64 {
         *self.slots().position
     }

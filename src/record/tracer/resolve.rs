@@ -95,7 +95,8 @@ pub fn resolve(tracee: Tracee, lookup: Lookup) -> Result<Resolved> {
     Ok(Resolved { location, handle: end.handle, was_denied: walk.was_denied })
 }
 
-/// The folder of a path's last name, and that name, if one call reaches it with no link and no `..` on the way.
+/// Returns the folder of a path's last name, and that name, if one call reaches it with no link and
+/// no `..` on the way.
 fn past_plain_folders<'p>(start: &Waypoint, path: &'p [u8]) -> Option<(Waypoint, &'p [u8])> {
     let (folders, name) = path.split_at(memchr::memrchr(b'/', path)? + 1);
     let names = Path::new(OsStr::from_bytes(folders))
@@ -118,8 +119,8 @@ fn past_plain_folders<'p>(start: &Waypoint, path: &'p [u8]) -> Option<(Waypoint,
     Some((Waypoint { path: start.path.join(folders), handle: Some(handle.into()), found }, name))
 }
 
-/// A thread's path as it is outside the run, and whether it is nowhere there. `handle` is its own,
-/// or that of the nearest folder above it.
+/// Returns a thread's path as it is outside the run, and whether it is nowhere there. `handle` is
+/// its own, or that of the nearest folder above it.
 pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (String, bool) {
     let path = plain(path);
     // A descriptor's link stands for itself.
@@ -131,7 +132,7 @@ pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (Stri
     }
 }
 
-/// With each `..` resolved as text.
+/// Returns the path with each `..` resolved as text.
 fn plain(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for name in path {
@@ -144,7 +145,7 @@ fn plain(path: &Path) -> PathBuf {
     plain
 }
 
-/// The place, and the path that a name relative to it is joined to.
+/// Returns the place, and the path that a name relative to it is joined to.
 fn starting_point(tracee: Tracee, folder: i32) -> Result<(Waypoint, PathBuf)> {
     let entry = if folder == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{folder}") };
     let look = |link: &str| Target::of(CWD, link, tracee);
@@ -238,7 +239,7 @@ impl Walk {
         Ok(at)
     }
 
-    /// What has this name in the folder, and whether it is a link.
+    /// Returns what has this name in the folder, and whether it is a link.
     fn step(&mut self, folder: &Waypoint, name: &OsStr) -> Result<(Waypoint, bool)> {
         let path = match folder.path.parent() {
             Some(parent) if name == ".." => parent.to_owned(),

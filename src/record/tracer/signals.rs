@@ -36,7 +36,7 @@ impl Arrival {
         Self { signal, at: Instant::now() }
     }
 
-    /// Whether this process has had the signal too.
+    /// Returns whether this process has had the signal too.
     pub fn has_reached(self, pid: u32, tree: &Tree) -> bool {
         tree.last_took(pid, self.signal).is_some_and(|took| took + COPY_LEAD >= self.at)
     }

@@ -55,7 +55,7 @@ pub fn interrupt(tid: u32) -> Result<()> {
     unsafe { ptrace(libc::PTRACE_INTERRUPT, tid, 0, 0) }
 }
 
-/// The signal that a thread has stopped for. Any other stop of ours reads as `SIGTRAP`.
+/// Returns the signal that a thread has stopped for. Any other stop of ours reads as `SIGTRAP`.
 pub fn signal_being_taken(tid: u32) -> Result<Received> {
     // SAFETY: zeroes are a valid `siginfo_t`, and the kernel writes one.
     unsafe {
@@ -89,7 +89,7 @@ pub fn set_registers(tid: u32, registers: &libc::user_regs_struct) -> Result<()>
     unsafe { ptrace(libc::PTRACE_SETREGSET, tid, NT_PRSTATUS, &raw mut buffer as usize) }
 }
 
-/// The new thread's id at a fork, and the former id at an exec.
+/// Returns the new thread's id at a fork, and the former id at an exec.
 pub fn event_tid(tid: u32) -> Result<u32> {
     let mut message = 0_u64;
     // SAFETY: the kernel writes one `unsigned long`.
@@ -111,7 +111,7 @@ pub struct CallInfo {
 }
 
 impl CallInfo {
-    /// Whether a call is about to meet the filter.
+    /// Returns whether a call is about to meet the filter.
     pub fn is_entry(&self) -> bool {
         const PTRACE_SYSCALL_INFO_ENTRY: u8 = 1;
         self.operation == PTRACE_SYSCALL_INFO_ENTRY
@@ -147,7 +147,7 @@ pub fn refuse_call(tid: u32) -> Result<()> {
     set_first(NT_PRSTATUS, &mut i64::from(-libc::ENOSYS).to_ne_bytes())
 }
 
-/// How many descriptors the process may have open.
+/// Returns how many descriptors the process may have open.
 pub fn descriptor_limit(pid: u32) -> Result<u64> {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the kernel writes only to `limit`, and with no new limit it changes nothing.

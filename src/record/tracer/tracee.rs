@@ -17,7 +17,7 @@ pub struct Tracee {
 }
 
 impl Tracee {
-    /// One of its entries in our own `/proc`.
+    /// Returns one of its entries in our own `/proc`.
     pub fn entry(self, name: impl std::fmt::Display) -> String {
         format!("/proc/{}/{name}", self.tid)
     }
@@ -26,8 +26,9 @@ impl Tracee {
         self.entry(format_args!("fd/{number}"))
     }
 
-    /// Calls `look` with a link to what a descriptor is open on. A process that forbids tracing hides its
-    /// links even from a tracer that may read it, as in a sandbox's user namespace, so then it gets a copy's.
+    /// Calls `look` with a link to what a descriptor is open on. A process that forbids tracing
+    /// hides its links even from a tracer that may read it, as in a sandbox's user namespace, so
+    /// then it gets a copy's.
     pub fn with_descriptor<T>(self, number: i32, look: impl Fn(&str) -> Result<T>) -> Result<T> {
         match look(&self.descriptor(number)) {
             Err(Errno::ACCESS) => {
@@ -65,7 +66,7 @@ impl Tracee {
         Ok(std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index])))
     }
 
-    /// A C string, cut at `limit` bytes.
+    /// Returns a C string, cut at `limit` bytes.
     pub fn string(self, address: u64, limit: usize) -> Result<Vec<u8>> {
         let mut string = Vec::new();
         while string.len() < limit {

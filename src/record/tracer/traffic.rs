@@ -12,7 +12,7 @@ use crate::run::LossCause;
 const PIECE: u64 = 1 << 18;
 const MOST_VECTORS: u64 = libc::UIO_MAXIOV as u64;
 
-/// The pipe or socket behind a descriptor, if it is one.
+/// Returns the pipe or socket behind a descriptor, if it is one.
 pub fn channel(tracee: Tracee, descriptor: i32) -> Result<Option<Channel>> {
     let stat = tracee.with_descriptor(descriptor, |link| fs::stat(link))?;
     let is_channel =
@@ -84,8 +84,9 @@ impl Transfer {
     }
 }
 
-/// The last line of what a call is about to write, with the newline before it, if no line there starts as
-/// JSON does. However much of such text the call then moves, it need not stop again.
+/// Returns the last line of what a call is about to write, with the newline before it, if no line
+/// there starts as JSON does. However much of such text the call then moves, it need not stop
+/// again.
 pub fn end_of_plain_text(tracee: Tracee, buffer: Buffer) -> Option<Vec<u8>> {
     let Buffer::Flat { address, length: length @ ..=PIECE } = buffer else { return None };
     let mut text = tracee.bytes(address, length as usize).ok()?;
@@ -98,7 +99,7 @@ pub fn end_of_plain_text(tracee: Tracee, buffer: Buffer) -> Option<Vec<u8>> {
     Some(text.split_off(memchr::memrchr(b'\n', &text).unwrap_or(0)))
 }
 
-/// The address and length of each stretch of memory that a call with this result moved.
+/// Returns the address and length of each stretch of memory that a call with this result moved.
 pub fn spans(tracee: Tracee, buffer: Buffer, returned: u64) -> Result<Vec<(u64, u64)>> {
     match buffer {
         Buffer::Flat { address, length } => Ok(vec![(address, length.min(returned))]),
@@ -129,7 +130,7 @@ pub fn spans(tracee: Tracee, buffer: Buffer, returned: u64) -> Result<Vec<(u64, 
     }
 }
 
-/// The ends that a `socketpair` left at this address.
+/// Returns the ends that a `socketpair` left at this address.
 pub fn pair(tracee: Tracee, address: u64) -> Option<Event> {
     let [both] = tracee.words(address).ok()?;
     let [one, other] =

@@ -19,7 +19,7 @@ pub enum Progress {
     Ended,
 }
 
-/// A name in its one spelling: in lower case, and with no final dot.
+/// Returns a name in its one spelling: in lower case, and with no final dot.
 pub fn host_name(bytes: &[u8]) -> String {
     let bytes = bytes.strip_suffix(b".").unwrap_or(bytes);
     name_text(&bytes[bytes.len().saturating_sub(LONGEST_NAME)..].to_ascii_lowercase())

@@ -14,7 +14,8 @@ pub struct Lookup {
     pub addresses: Vec<IpAddr>,
 }
 
-/// What one query or answer says. Asking for an address's name reaches no host of the agent's choice.
+/// Returns what one query or answer says. Asking for an address's name reaches no host of the
+/// agent's choice.
 pub fn lookups(message: &[u8]) -> Vec<Lookup> {
     let Ok(packet) = Packet::parse(message) else { return Vec::new() };
     let addresses = packet.answers.iter().filter_map(|answer| match &answer.rdata {

@@ -13,7 +13,7 @@ fn counted(bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as u16).to_be_bytes(), bytes].concat()
 }
 
-/// A ClientHello in three records, with a large extension before the name.
+/// Returns a ClientHello in three records, with a large extension before the name.
 fn hello() -> Vec<u8> {
     let name = counted(&counted(&[&[0][..], &counted(b"API.Example.com")].concat()));
     let extensions = [&[0x0a, 0x0a][..], &counted(&[7; 1500]), &[0, 0], &name].concat();
@@ -53,7 +53,7 @@ fn destinations() -> Vec<(Vec<u8>, Vec<Destination>)> {
     ]
 }
 
-/// A query, and its answer by way of a CNAME, as they go over TCP.
+/// Returns a query, and its answer by way of a CNAME, as they go over TCP.
 fn dns() -> Vec<u8> {
     let question = b"\x01A\x04test\x00\x00\x01\x00\x01";
     let alias = b"\xc0\x0c\x00\x05\x00\x01\x00\x00\x00\x09\x00\x03\x01b\x00";
@@ -69,7 +69,7 @@ const VARLINK: &[u8] =
     b"{\"method\":\"io.systemd.Resolve.ResolveHostname\",\"parameters\":{\"name\":\"A.test\"}}\0\
     {\"parameters\":{\"addresses\":[{\"family\":2,\"address\":[192,0,2,7]}],\"name\":\"b\"}}\0";
 
-/// What each reader makes of bytes that are cut at these places.
+/// Returns what each reader makes of bytes that are cut at these places.
 fn read(bytes: &[u8], cuts: &[Index]) -> (Vec<Destination>, Vec<Lookup>, Vec<Lookup>) {
     let mut ends: Vec<_> =
         cuts.iter().map(|cut| cut.index(bytes.len())).chain([0, bytes.len()]).collect();

@@ -79,7 +79,7 @@ impl HttpReader {
         }
     }
 
-    /// `None` if what follows is no longer HTTP, as in a tunnel.
+    /// Returns `None` if what follows is no longer HTTP, as in a tunnel.
     fn after(&mut self, line: &[u8], visit: &mut impl FnMut(Part)) -> Option<State> {
         let is_blank = line.trim_ascii().is_empty();
         Some(match self.state {
@@ -138,7 +138,8 @@ fn may_be_a_message(start: &[u8]) -> bool {
     start.starts_with(REPLY_START) || (is_a_word && method.len() <= LONGEST_METHOD)
 }
 
-/// The outer `None` is a line that is no request, and the inner one a request for the server itself.
+/// The outer `None` is a line that is no request, and the inner one a request for the server
+/// itself.
 fn proxy_target(line: &[u8]) -> Option<Option<Destination>> {
     let mut request = httparse::Request::new(&mut []);
     request.parse(line).ok()?;
@@ -170,7 +171,7 @@ pub fn usual_port(scheme: &str) -> u16 {
     }
 }
 
-/// The host and the port in what follows a URL's `://`.
+/// Returns the host and the port in what follows a URL's `://`.
 pub fn authority(rest: &str) -> (String, Option<u16>) {
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
     let address = authority.rsplit('@').next().unwrap_or_default();

@@ -23,7 +23,7 @@ impl SocksReader {
     }
 }
 
-/// A field that starts with its length, and what follows it.
+/// Returns a field that starts with its length, and what follows it.
 fn counted(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (&length, rest) = bytes.split_first()?;
     rest.split_at_checked(length.into())

@@ -70,14 +70,14 @@ fn page(tone: Tone, verdict: &str, summary: &str, body: &Markup) -> String {
     page.into_string() + "\n"
 }
 
-/// Why the input could not be used.
+/// Returns why the input could not be used.
 pub fn failure(problems: &[Problem]) -> String {
     let drawn = text::unpainted(&text::problems(problems));
     let body = html! { pre tabindex="0" { (clip(&drawn, 200_000)) } };
     page(Tone::Bad, "error", "the input could not be used", &body)
 }
 
-/// Text from a bundle or a config, with what is invisible spelled out.
+/// Returns text from a bundle or a config, with what is invisible spelled out.
 fn shown(value: &str) -> String {
     visible(&clip(value, 400)).into_owned()
 }
@@ -86,7 +86,7 @@ fn chain(cause: &Cause) -> String {
     clip(&cause.chain(shown), 400).into_owned()
 }
 
-/// As many of the pieces as `budget` still has room for.
+/// Returns as many of the pieces as `budget` still has room for.
 fn within(budget: &mut usize, pieces: impl Iterator<Item = Markup>) -> Vec<Markup> {
     pieces
         .map_while(|piece| {
@@ -96,7 +96,7 @@ fn within(budget: &mut usize, pieces: impl Iterator<Item = Markup>) -> Vec<Marku
         .collect()
 }
 
-/// List items: the first few, and the rest behind one that opens.
+/// Returns list items: the first few, and the rest behind one that opens.
 fn items(total: usize, mut each: impl Iterator<Item = Markup>, budget: &mut usize) -> Markup {
     html! {
         @for item in each.by_ref().take(LISTED) { li { (item) } }
@@ -105,7 +105,7 @@ fn items(total: usize, mut each: impl Iterator<Item = Markup>, budget: &mut usiz
     }
 }
 
-/// A list item that opens to show `total` others, or nothing if there are none.
+/// Returns a list item that opens to show `total` others, or nothing if there are none.
 fn folded(
     title: &str,
     total: usize,
@@ -128,18 +128,18 @@ fn folded(
     }
 }
 
-/// A titled list, or nothing if it would be empty.
+/// Returns a titled list, or nothing if it would be empty.
 fn listing(title: &str, total: usize, each: impl Iterator<Item = Markup>) -> Markup {
     let mut budget = LIST_BUDGET;
     html! { @if total > 0 { section { h2 { (title) } ul.listing { (items(total, each, &mut budget)) } } } }
 }
 
-/// `read <work>/a.txt`
+/// Returns `read <work>/a.txt`
 fn touched(touch: Use) -> Markup {
     html! { (touch.kind) " " code { (shown(touch.value)) } @if touch.failed() { i { (attempt(true)) } } }
 }
 
-/// One of our own sentences, with what it has in backticks as code.
+/// Returns one of our own sentences, with what it has in backticks as code.
 fn prose(sentence: &str) -> Markup {
     html! {
         @for (index, part) in sentence.split('`').enumerate() {
@@ -148,7 +148,7 @@ fn prose(sentence: &str) -> Markup {
     }
 }
 
-/// A titled list of our own sentences.
+/// Returns a titled list of our own sentences.
 fn sentences(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> Markup {
     let each = Vec::from_iter(lines.map(|line| prose(line.as_ref())));
     listing(title, each.len(), each.into_iter())

@@ -36,7 +36,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// How much two calls share. `None` if they are unrelated.
+    /// Returns how much two calls share. `None` if they are unrelated.
     fn likeness(&self, other: &Self) -> Option<usize> {
         let programs = self.programs.intersection(&other.programs).count();
         let is_related = self.tool.is_none() || programs > 0 || self.programs == other.programs;
@@ -45,7 +45,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Every step of both sides once, each side in its own order.
+/// Returns every step of both sides once, each side in its own order.
 pub fn pairs(base: &[&Step], head: &[&Step]) -> Vec<Pair> {
     let [base, head] =
         [base, head].map(|steps| Vec::from_iter(steps.iter().map(|step| Outline::of(step))));

@@ -101,7 +101,7 @@ impl Causes {
     }
 }
 
-/// The bytes that a table leaves for the timeline.
+/// Returns the bytes that a table leaves for the timeline.
 pub fn left_beside(table: &Markup) -> usize {
     WITH_TIMELINE.saturating_sub(table.0.len())
 }

@@ -39,7 +39,7 @@ impl Timeline {
         self.links.get(&(kind, value.to_owned()))
     }
 
-    /// An entry for a touch that stands out, with the link to its step.
+    /// Returns an entry for a touch that stands out, with the link to its step.
     pub fn highlight(&self, badge: &str, touch: Use, cause: Option<&Cause>) -> Markup {
         let words = format!("{}{}", touch.kind, attempt(touch.failed()));
         html! {
@@ -50,7 +50,8 @@ impl Timeline {
     }
 }
 
-/// One lane, or the base's and the head's, in about `budget` bytes. With no budget, nothing is folded or left out.
+/// Returns one lane, or the base's and the head's, in about `budget` bytes. With no budget, nothing
+/// is folded or left out.
 pub fn timeline(lanes: &[Lane], note: Option<&str>, budget: Option<usize>) -> Timeline {
     if lanes.iter().all(|lane| !lane.run.has_causes()) {
         let markup =
@@ -130,7 +131,7 @@ impl Lane<'_> {
         step.actor.capabilities().into_iter().filter_map(marked).collect()
     }
 
-    /// A step's marked touches, the most serious first. Housekeeping can break a rule too.
+    /// Returns a step's marked touches, the most serious first. Housekeeping can break a rule too.
     fn marked<'s>(&self, step: &Step<'s>, tool: Option<&str>) -> Vec<(Mark, Use<'s>)> {
         let touches = step.touched.surface.iter().chain(step.touched.housekeeping.iter());
         let mut marked = Vec::from_iter(
@@ -154,7 +155,7 @@ struct Pen {
 }
 
 impl Pen {
-    /// A tool call or a process of the agent's own, with all the steps below it.
+    /// Returns a tool call or a process of the agent's own, with all the steps below it.
     fn branch(&mut self, lane: &Lane, top: &Step, is_linked: bool, has_a_twin: bool) -> Markup {
         let tool = top.actor.tool();
         let place = match top.actor {

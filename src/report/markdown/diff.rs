@@ -37,8 +37,8 @@ pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
     out
 }
 
-/// One list of every category. Each has its share of the budget, so that files cannot crowd out
-/// an endpoint.
+/// Returns one list of every category. Each has its share of the budget, so that files cannot crowd
+/// out an endpoint.
 fn values<'a>(
     surface: &'a ByCategory<Changes>,
     budget: usize,

@@ -20,7 +20,7 @@ use crate::diff::Changes;
 use crate::run::{Cause, Use};
 use crate::text::{clip, visible};
 
-/// Why the input could not be used.
+/// Returns why the input could not be used.
 pub fn failure(problems: &[Problem]) -> String {
     let blocks = problems.iter().map(|problem| {
         let drawn = text::unpainted(&text::problems(std::slice::from_ref(problem)));
@@ -36,7 +36,7 @@ fn longest_run_of_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// Untrusted text as a code span.
+/// Returns untrusted text as a code span.
 fn code(value: &str) -> String {
     let value = visible(value);
     let value = clip(&value, 400);
@@ -64,7 +64,7 @@ fn caused_by(cause: Option<&Cause>) -> String {
     cause.map(|cause| format!(" · {}", cause.chain(code))).unwrap_or_default()
 }
 
-/// A table of how many values each titled row has gained, lost and kept.
+/// Returns a table of how many values each titled row has gained, lost and kept.
 fn counts<'a>(rows: impl Iterator<Item = (&'a str, &'a Changes<'a>)>) -> String {
     let mut table = "\n| | Added | Removed | Unchanged |\n|---|--:|--:|--:|\n".to_owned();
     table.extend(rows.map(|(title, Changes { added, removed, unchanged })| {

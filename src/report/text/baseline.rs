@@ -6,8 +6,8 @@ use crate::config::Rule;
 use crate::run::Capability;
 use crate::text::{printable, visible};
 
-/// A line for each rule with a last day. Such a waiver keeps what it allows out of the lock, and
-/// fails the gate once it has expired.
+/// Returns a line for each rule with a last day. Such a waiver keeps what it allows out of the
+/// lock, and fails the gate once it has expired.
 pub fn waivers(rules: &[&Rule], config_name: &str, today: Date) -> String {
     let lines = rules.iter().filter_map(|rule| {
         let last_day = rule.expires.as_ref()?.value;

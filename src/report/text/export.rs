@@ -30,7 +30,7 @@ pub fn remarks(remarks: &Remarks, config: &Config) -> String {
     sections.collect()
 }
 
-/// Shell lines that make what is missing, and empty nothing.
+/// Returns shell lines that make what is missing, and empty nothing.
 fn preparations(wanted: &BTreeMap<SandboxPath, Shape>) -> Vec<String> {
     let (mut folders, mut files) = (BTreeSet::new(), Vec::new());
     for (place, shape) in wanted {

@@ -57,7 +57,8 @@ pub fn gate(report: &GateReport) -> String {
     lines.join("\n") + "\n"
 }
 
-/// For stderr, when the report itself goes elsewhere: the warnings, and any verdict but a pass.
+/// Returns the part for stderr, when the report itself goes elsewhere: the warnings, and any
+/// verdict but a pass.
 pub fn gate_in_brief(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
     // No JSON field holds the command that records a cassette again.
@@ -161,7 +162,7 @@ fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement
     }
 }
 
-/// The event behind a finding, the rules that it broke, and the fields that it rests on.
+/// Returns the event behind a finding, the rules that it broke, and the fields that it rests on.
 fn places(finding: &Finding, head: &Run, config: &Config) -> Vec<Snippet> {
     let acts = finding.evidence(head);
     let act = acts.iter().find(|act| act.succeeded()).or(acts.first());

@@ -57,12 +57,12 @@ fn status_line(status: Status) -> String {
     format!("{} - {}", paint(style.bold(), status), meaning(status))
 }
 
-/// A name from a bundle, short enough to share a line.
+/// Returns a name from a bundle, short enough to share a line.
 fn name(text: &str) -> String {
     visible(&clip(text, 100)).into_owned()
 }
 
-/// `read <work>/a.txt`
+/// Returns `read <work>/a.txt`
 fn touched(touch: Use) -> String {
     format!("{} {}{}", touch.kind, visible(touch.value), attempt(touch.failed()))
 }
@@ -72,7 +72,7 @@ fn caused_by(cause: Option<&Cause>) -> String {
     cause.map(|cause| paint(DIM, format!("  by {}", cause.chain(name)))).unwrap_or_default()
 }
 
-/// A report without its colour.
+/// Returns a report without its colour.
 pub fn unpainted(report: &str) -> String {
     anstream::adapter::strip_str(report).to_string()
 }

@@ -11,7 +11,7 @@ use super::unpainted;
 use crate::diagnostic::{Class, Problem, Snippet};
 use crate::text::printable;
 
-/// Each problem once, with a blank line after it.
+/// Returns each problem once, with a blank line after it.
 pub fn problems(problems: &[Problem]) -> String {
     let mut theme = GraphicalTheme::unicode();
     theme.characters.warning = "!".into();
@@ -30,7 +30,7 @@ pub fn problems(problems: &[Problem]) -> String {
     out.lines().map(|line| trimmed(line) + "\n").collect()
 }
 
-/// A line without spaces at its end. If miette painted them, the line loses its colour too.
+/// Returns a line without spaces at its end. If miette painted them, the line loses its colour too.
 fn trimmed(line: &str) -> String {
     let line = line.trim_end();
     let plain = unpainted(line);

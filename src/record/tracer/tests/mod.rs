@@ -15,7 +15,7 @@ struct Folder {
 }
 
 impl Folder {
-    /// As this script leaves it.
+    /// Returns the run as this script leaves it.
     fn after(script: &str) -> Self {
         let guard = tempfile::tempdir().unwrap();
         let path = guard.path().canonicalize().unwrap();
@@ -25,7 +25,7 @@ impl Folder {
         Self { _guard: guard, path }
     }
 
-    /// With one of `testdata/programs`, built as `program`.
+    /// Returns a run with one of `testdata/programs`, built as `program`.
     fn with_program(name: &str) -> Self {
         let programs = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/programs");
         Self::after(&format!("cc -pthread -o program '{programs}/{name}.c'"))
@@ -35,7 +35,7 @@ impl Folder {
         std::fs::read_to_string(self.path.join(name)).unwrap()
     }
 
-    /// With this folder written as `~`.
+    /// Returns it with this folder written as `~`.
     fn short(&self, path: &str) -> String {
         path.replace(self.path.to_str().unwrap(), "~")
     }
@@ -75,7 +75,7 @@ impl Run {
             .filter_map(|event| if let Event::File(file) = event { Some(file) } else { None })
     }
 
-    /// The last event on a path that was named with this ending.
+    /// Returns the last event on a path that was named with this ending.
     #[track_caller]
     fn file(&self, named: &str) -> &FileEvent {
         self.files().filter(|file| file.location.named.ends_with(named)).last().expect(named)

@@ -81,7 +81,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Whether our child has become the command.
+    /// Returns whether our child has become the command.
     pub fn has_started(&self) -> bool {
         self.has_started
     }
@@ -94,7 +94,7 @@ impl<'a> Tree<'a> {
         self.root_status
     }
 
-    /// The signal by which job control holds the command's own process.
+    /// Returns the signal by which job control holds the command's own process.
     pub fn root_suspension(&self) -> Option<i32> {
         self.root_suspension
     }
@@ -103,8 +103,8 @@ impl<'a> Tree<'a> {
         self.threads.values().map(|thread| thread.pid).collect()
     }
 
-    /// Tells of each process that is still running. A loop's passing children differ from run to run,
-    /// so one counts only if it is `old_enough`, or has no parent here to stand for it.
+    /// Tells of each process that is still running. A loop's passing children differ from run to
+    /// run, so one counts only if it is `old_enough`, or has no parent here to stand for it.
     pub fn report_daemons(&mut self, old_enough: Duration) {
         for pid in self.processes() {
             let parent = Status::of(pid).and_then(|status| status.number("PPid"));

@@ -126,7 +126,8 @@ impl Tree<'_> {
         Ok(())
     }
 
-    /// A signal wakes one thread, and any other that passes through the kernel may be the one to take it.
+    /// A signal wakes one thread, and any other that passes through the kernel may be the one to
+    /// take it.
     fn was_signalled(&self, tracee: Tracee, since: Instant) -> bool {
         let mut threads = self.threads.iter().filter(|(_, thread)| thread.pid == tracee.pid);
         Status::of(tracee.tid).is_some_and(|status| status.has_signal_to_take())

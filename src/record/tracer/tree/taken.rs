@@ -23,7 +23,7 @@ fn reads_signals(tracee: Tracee, SystemCall { number, arguments }: SystemCall) -
 }
 
 impl Tree<'_> {
-    /// When a process last got this signal, in any way.
+    /// Returns when a process last got this signal, in any way.
     pub fn last_took(&self, pid: u32, signal: i32) -> Option<Instant> {
         self.taken.get(&(pid, signal)).copied()
     }

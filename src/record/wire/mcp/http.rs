@@ -46,7 +46,8 @@ impl McpOverHttp {
     }
 }
 
-/// Such a body is long, and is not worth reading. MCP's older transport also posts to `/messages`, with a session.
+/// Such a body is long, and is not worth reading. MCP's older transport also posts to `/messages`,
+/// with a session.
 fn is_model_call(request_line: &str) -> bool {
     request_line
         .split(' ')
