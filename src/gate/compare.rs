@@ -158,7 +158,7 @@ impl Fold<'_> {
             }
             Standing::Denied => self.report(finding(Code::NewDenial)),
             Standing::Unclear(Doubt::RedactionKey) => self.report(finding(Code::RedactionKey)),
-            Standing::Unclear(Doubt::UnobservedInBase) => self.report(finding(Code::NotComparable)),
+            Standing::Unclear(Doubt::Unobserved) => self.report(finding(Code::NotComparable)),
             Standing::Unclear(Doubt::UnreadableCommand) => {
                 let detail = Some("this command could not be read, so it may be any".to_owned());
                 let hint = Some("Find the option that hid its subcommand, and put it after the subcommand or join its value with `=`.".to_owned());

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use crate::kind::{Aspect, Kind, Unwatched};
 use crate::run::{
-    Act, CallSource, Detail, EquivalentPorts, Footprint, Reach, Run, Uses, Witness, mask_redactions,
+    Act, CallSource, Detail, EquivalentPorts, Footprint, Reach, Run, Use, Uses, Witness,
+    mask_redactions,
 };
 
 pub struct Base<'a> {
@@ -77,6 +78,19 @@ impl<'a> Base<'a> {
     pub(super) fn granted_if_masked(&self, kind: Kind, value: &str) -> Option<Reach> {
         let alike = self.masked.get(&mask_redactions(value)?)?;
         alike.iter().filter_map(|value| self.known.capabilities.uses(value).covering(kind)).max()
+    }
+
+    /// Returns whether an act would be known if it was an append, or a longer command, which a head
+    /// that was recorded in less detail than the bases cannot say.
+    pub(super) fn may_have(&self, act: &Act, head: &Run) -> bool {
+        let is_longer = |known: Use| {
+            let rest = known.value.strip_prefix(&*act.value);
+            known.kind == Kind::Command && rest.is_some_and(|rest| rest.starts_with(' '))
+        };
+        self.known.observed.contains(&Aspect::Details)
+            && !head.compared.contains(&Aspect::Details)
+            && (self.uses(&act.value).get(act.kind) == Some(Reach::Appended)
+                || (act.kind == Kind::Command && self.known.capabilities.iter().any(is_longer)))
     }
 
     /// Returns whether the bases would show this capability of the head, had they had it.

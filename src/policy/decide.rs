@@ -37,7 +37,7 @@ pub enum Standing {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Doubt {
     RedactionKey,
-    UnobservedInBase,
+    Unobserved,
     UnreadableCommand,
 }
 
@@ -158,10 +158,12 @@ fn new_or_unclear(base: &Base, head: &Run, act: &Act, matches_a_rule: bool) -> S
     };
     if is_granted(reach, base.granted_if_masked(kind, value)) {
         Standing::Unclear(Doubt::RedactionKey)
+    } else if base.may_have(act, head) {
+        Standing::Unclear(Doubt::Unobserved)
     } else if base.would_show(kind, value, head) {
         Standing::New(kind)
     } else {
         let lesser = kind.row().implies.filter(is_new_as);
-        lesser.map_or(Standing::Unclear(Doubt::UnobservedInBase), Standing::New)
+        lesser.map_or(Standing::Unclear(Doubt::Unobserved), Standing::New)
     }
 }
