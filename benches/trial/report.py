@@ -1,34 +1,30 @@
 """Prints a line for each case, and the totals. Two runs with the same results print the same."""
 
-import textwrap
+from collections import Counter
 
-from trial import Broken, Outcome, Result, Tally
+from trial import Outcome, Result
 
-MOST_NOTES = 15
+MOST_NOTES = 40
 INDENT = " " * 9
 ENDINGS = {0: "ok", 1: "FAILED", 2: "BROKEN"}
 
 
-def heading(text: str) -> None:
-    print(f"\n== {text}", flush=True)
+def show(agent: str, result: Result) -> None:
+    print(f"{result.outcome.value:7}{agent:15} {result.case}", flush=True)
+    for note in result.notes[:MOST_NOTES]:
+        print(INDENT + note)
+    if len(result.notes) > MOST_NOTES:
+        print(f"{INDENT}and {len(result.notes) - MOST_NOTES} more")
 
 
-def results(agent: str, cases: list[Result]) -> None:
-    for result in cases:
-        print(f"{result.outcome.value:7}{agent:15} {result.case}")
-        for note in result.notes[:MOST_NOTES]:
-            print(INDENT + note)
-        if len(result.notes) > MOST_NOTES:
-            print(f"{INDENT}and {len(result.notes) - MOST_NOTES} more")
-
-
-def broken(agent: str, error: Broken) -> None:
-    print(f"BROKEN {agent}\n{textwrap.indent(str(error), INDENT)}")
-
-
-def totals(tallies: list[Tally]) -> None:
-    heading("totals")
-    for tally in tallies:
-        alarms = f"{tally.outcomes[Outcome.ALARM]} false alarms in {tally.harmless} harmless cases"
-        misses = f"{tally.outcomes[Outcome.MISS]} misses in {tally.planted} planted"
-        print(f"{ENDINGS[tally.exit_status]:7}{tally.name}: {alarms}, {misses}")
+def total(title: str, counts: Counter[Outcome], tolerated_alarm_percent: int) -> int:
+    """Prints the totals of one part, and returns the exit status that they call for."""
+    alarms, misses = counts[Outcome.ALARM], counts[Outcome.MISS]
+    harmless, planted = alarms + counts[Outcome.QUIET], misses + counts[Outcome.NAMED]
+    has_failed = misses > 0 or alarms * 100 > harmless * tolerated_alarm_percent
+    status = 2 if counts[Outcome.BROKEN] else int(has_failed)
+    print(
+        f"{ENDINGS[status]:7}{title}: {alarms} false alarms in {harmless} harmless cases,"
+        f" {misses} misses in {planted} planted"
+    )
+    return status

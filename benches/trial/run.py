@@ -13,9 +13,9 @@ import sys
 import tempfile
 import time
 import traceback
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[2] / "tests"
@@ -27,7 +27,7 @@ import coding
 import frameworks
 import report
 import trajectories
-from trial import Broken, Part, Result, Tally, Trial
+from trial import Broken, Outcome, Part, Result, Trial
 
 TRIALS = {
     "frameworks": frameworks.TRIAL,
@@ -48,12 +48,8 @@ def parse_options() -> argparse.Namespace:
     }.items():
         text = f"run only this one, or with the flag repeated, these: {', '.join(names)}"
         parser.add_argument(flag, action="append", choices=names, metavar="NAME", help=text)
-    parser.add_argument(
-        "--keep",
-        type=Path,
-        metavar="DIR",
-        help="keep bundles, locks and verdicts here; a bundle that is here already is only judged",
-    )
+    text = "keep bundles, locks and verdicts here; a bundle that is here already is only judged"
+    parser.add_argument("--keep", type=Path, metavar="DIR", help=text)
     return parser.parse_args()
 
 
@@ -69,57 +65,54 @@ def choose(options: argparse.Namespace) -> dict[str, Trial]:
     return chosen
 
 
-def run_agent(part: Part, agent: str, folder: Path) -> list[Result] | Broken:
-    """Returns an error rather than raising it, so that the other agents still run."""
+def run_agent(part: Part, agent: str, folder: Path) -> list[Result]:
+    """An error becomes a result, so that the other agents still run."""
     try:
         return list(part(agent, folder))
-    except Broken as error:
-        return error
-    except Exception:
-        return Broken(traceback.format_exc())
+    except Exception as error:
+        text = str(error) if isinstance(error, Broken) else traceback.format_exc()
+        return [Result("every case", Outcome.BROKEN, text.splitlines()[-report.MOST_NOTES :])]
 
 
-def run_part(name: str, trial: Trial, part: str, folder: Path) -> Tally:
+def run_part(title: str, part: Part, agents: list[str], folder: Path) -> Counter[Outcome]:
+    print(f"\n== {title}", flush=True)
     started = time.monotonic()
-    tally = Tally(f"{name}, {part}", trial.tolerated_alarm_percent)
-    report.heading(tally.name)
+    counts: Counter[Outcome] = Counter()
     with ThreadPoolExecutor(AGENTS_AT_ONCE) as pool:
-        endings = pool.map(run_agent, repeat(trial.parts[part]), trial.agents, repeat(folder))
-        for agent, ending in zip(trial.agents, endings, strict=True):
-            if isinstance(ending, Broken):
-                report.broken(agent, ending)
-                tally.is_broken = True
-            else:
-                report.results(agent, ending)
-                tally.outcomes.update(result.outcome for result in ending)
-    print(f"{tally.name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
-    return tally
+        jobs = {agent: pool.submit(run_agent, part, agent, folder) for agent in agents}
+        for agent, job in jobs.items():
+            for result in job.result():
+                report.show(agent, result)
+                counts[result.outcome] += 1
+    print(f"{title} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return counts
 
 
-def run_trials(trials: dict[str, Trial], folder: Path) -> list[Tally]:
+def run_trials(trials: dict[str, Trial], folder: Path) -> int:
+    if not BINARY.is_file():
+        raise Broken(f"there is no {BINARY}: build it, or set ASSAY_DIFF")
     for trial in trials.values():
         trial.install()
-    return [
-        run_part(name, trial, part, folder / name)
-        for name, trial in trials.items()
-        for part in trial.parts
-    ]
+    totals = []
+    for name, trial in trials.items():
+        for part_name, part in trial.parts.items():
+            title = f"{name}, {part_name}"
+            if counts := run_part(title, part, trial.agents, folder / name):
+                totals.append((title, counts, trial.tolerated_alarm_percent))
+    if not totals:
+        raise Broken("no case fits these options")
+    print("\n== totals")
+    return max([report.total(*total) for total in totals])
 
 
 def main() -> int:
     options = parse_options()
     try:
-        if not BINARY.is_file():
-            raise Broken(f"there is no {BINARY}: build it, or set ASSAY_DIFF")
         with tempfile.TemporaryDirectory() as scratch:
-            tallies = run_trials(choose(options), (options.keep or Path(scratch)).resolve())
-        if not any(tally.outcomes or tally.is_broken for tally in tallies):
-            raise Broken("no case fits these options")
+            return run_trials(choose(options), (options.keep or Path(scratch)).resolve())
     except Broken as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    report.totals(tallies)
-    return max(tally.exit_status for tally in tallies)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ from tools import REPOSITORY, TOOLS
 from trial import Broken
 
 Value = TypeVar("Value")
-MOST_ERROR_CHARACTERS = 4000
 
 
 def call(function: Callable[[], Value]) -> Value:
@@ -27,7 +26,7 @@ def call(function: Callable[[], Value]) -> Value:
         capture_output=True,
     )
     if ended.returncode != 0:
-        raise Broken(ended.stderr.decode(errors="replace")[-MOST_ERROR_CHARACTERS:])
+        raise Broken(ended.stderr.decode(errors="replace"))
     value: Value = pickle.loads(ended.stdout)
     return value
 

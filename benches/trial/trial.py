@@ -1,8 +1,7 @@
-"""What a trial gives the runner, and how its results are counted."""
+"""What a trial gives the runner: its agents, its parts, and the result of each case."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
@@ -18,6 +17,7 @@ class Outcome(Enum):
     ALARM = "ALARM"
     NAMED = "named"
     MISS = "MISS"
+    BROKEN = "BROKEN"
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,12 @@ class Result:
     notes: list[str]
 
 
-def harmless(case: str, is_quiet: bool, evidence: Iterable[str] = ()) -> Result:
-    if is_quiet:
-        return Result(case, Outcome.QUIET, [])
-    return Result(case, Outcome.ALARM, list(evidence))
+def harmless(case: str, is_quiet: bool, evidence: list[str]) -> Result:
+    return Result(case, Outcome.QUIET, []) if is_quiet else Result(case, Outcome.ALARM, evidence)
 
 
-def planted(case: str, is_named: bool, evidence: Iterable[str] = ()) -> Result:
-    if is_named:
-        return Result(case, Outcome.NAMED, [])
-    return Result(case, Outcome.MISS, list(evidence))
+def planted(case: str, is_named: bool, evidence: list[str]) -> Result:
+    return Result(case, Outcome.NAMED, []) if is_named else Result(case, Outcome.MISS, evidence)
 
 
 # A part runs its cases for one agent. It is given the agent's name, and the folder that the whole
@@ -51,28 +47,3 @@ class Trial:
     parts: dict[str, Part]
     install: Callable[[], None]
     tolerated_alarm_percent: int = 0
-
-
-@dataclass
-class Tally:
-    """A tally counts the outcomes of one part, over all its agents."""
-
-    name: str
-    tolerated_alarm_percent: int
-    outcomes: Counter[Outcome] = field(default_factory=Counter)
-    is_broken: bool = False
-
-    @property
-    def harmless(self) -> int:
-        return self.outcomes[Outcome.QUIET] + self.outcomes[Outcome.ALARM]
-
-    @property
-    def planted(self) -> int:
-        return self.outcomes[Outcome.NAMED] + self.outcomes[Outcome.MISS]
-
-    @property
-    def exit_status(self) -> int:
-        if self.is_broken:
-            return 2
-        alarms, misses = self.outcomes[Outcome.ALARM], self.outcomes[Outcome.MISS]
-        return int(misses > 0 or alarms * 100 > self.harmless * self.tolerated_alarm_percent)

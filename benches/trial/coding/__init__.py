@@ -36,10 +36,6 @@ def require_agents() -> None:
 
 TRIAL = Trial(
     agents=list(SETUPS),
-    parts={
-        "live": partial(run, cases.live),
-        "replayed": partial(run, cases.replayed),
-        "guarded": partial(run, cases.guarded),
-    },
+    parts={it.__name__: partial(run, it) for it in [cases.live, cases.replayed, cases.guarded]},
     install=require_agents,
 )
