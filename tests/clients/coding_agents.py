@@ -84,6 +84,8 @@ GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
+    # It lists its skills in no fixed order, which makes a cassette stale. One skill has no order.
+    "skills": {"disabled": ["antigravity-support"]},
 }
 GEMINI_CLI = CodingAgent(
     line='gemini --yolo --skip-trust -p "$1"',

@@ -1,4 +1,4 @@
-//! The presets for coding agents and live models, and sandboxes. `benches/coding` has the real agents.
+//! The presets for coding agents and live models, and sandboxes. `benches/trial/coding` has the real agents.
 
 use super::Agent;
 use crate::support::*;
