@@ -1,9 +1,11 @@
-//! The log that `-v` turns on. It goes to stderr, with every secret masked that is known by then.
+//! The log that `-v` turns on. It goes to stderr as things happen, so a secret may not be known
+//! yet. Each known one is masked, and so is any other word that could be one.
 
 use std::io::Write;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use log::{LevelFilter, Log, Metadata, Record};
+use regex::{Captures, Regex};
 
 use crate::secret::{Mask, Secrets};
 use crate::text::printable;
@@ -26,6 +28,16 @@ pub fn hide(secrets: &Secrets) {
     }
 }
 
+/// Returns the text with `…` for each long word that has a digit in it.
+fn without_tokens(text: &str) -> String {
+    static LONG_WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[0-9A-Za-z]{8,}").expect("it is valid"));
+    let shown = |word: &Captures| {
+        if word[0].contains(|c: char| c.is_ascii_digit()) { "…" } else { &word[0] }.to_owned()
+    };
+    LONG_WORD.replace_all(text, shown).into_owned()
+}
+
 impl Log for Logger {
     /// A library's own log could hold a header or a body.
     fn enabled(&self, metadata: &Metadata) -> bool {
@@ -37,7 +49,8 @@ impl Log for Logger {
             && let Ok(Some(mask)) = self.0.read().as_deref()
         {
             let module = record.target().trim_start_matches("assay_diff::");
-            let text = printable(&mask.apply(&record.args().to_string())).into_owned();
+            let text = without_tokens(&mask.apply(&record.args().to_string()));
+            let text = printable(&text);
             let _ =
                 std::io::stderr().write_all(format!("assay-diff: {module}: {text}\n").as_bytes());
         }

@@ -79,8 +79,10 @@ impl Player {
         }
         let place = place.inspect_err(|why| self.note_mismatch(why.clone()))?;
         let (model, tools) = (&prompt.model, plural(prompt.tools.len(), "tool"));
-        debug!("a request to {model} with {tools} gets {place}");
-        if self.served[place.conversation].len() == place.turn {
+        let is_first_time = self.served[place.conversation].len() == place.turn;
+        let again = if is_first_time { "" } else { " again, as a retry" };
+        debug!("a request to {model} with {tools} gets {place}{again}");
+        if is_first_time {
             self.served[place.conversation].push(conditions);
         }
 
@@ -125,6 +127,7 @@ impl Player {
         {
             if !conversation.side && served.len() < conversation.turns.len() {
                 let first = TurnId { conversation: index, turn: served.len() };
+                debug!("mismatch: {first} was never asked for");
                 played.mismatches.push(format!("{first} was never asked for"));
             }
         }

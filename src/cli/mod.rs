@@ -18,6 +18,7 @@ mod spinner;
 mod validate;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
@@ -86,11 +87,15 @@ enum Command {
 pub fn main() -> ExitCode {
     let mut words = Vec::from_iter(std::env::args_os());
     // After an option, clap would take a command's name for a bundle's.
-    if let [_, first, second, ..] = &mut words[..]
-        && ["-v", "-vv", "--verbose"].iter().any(|flag| first == flag)
-        && Cli::command().find_subcommand(&second).is_some()
+    let is_verbose = |word: &&OsString| {
+        word.to_str()
+            .is_some_and(|it| it == "--verbose" || (it != "-" && it.trim_end_matches('v') == "-"))
+    };
+    let first_other = 1 + words.iter().skip(1).take_while(is_verbose).count();
+    if first_other > 1
+        && words.get(first_other).is_some_and(|it| Cli::command().find_subcommand(it).is_some())
     {
-        std::mem::swap(first, second);
+        words[1..=first_other].rotate_right(1);
     }
     let cli = match Cli::try_parse_from(words) {
         Ok(cli) => cli,

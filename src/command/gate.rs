@@ -34,7 +34,11 @@ pub fn gate(
     let base_count = inputs.len() - 1;
     let (lock, mut bases) = both(read_lock(lock, base_count), read_all(inputs, &config, max_size))?;
     let head = bases.pop().expect("the head is an input");
-    Baseline { lock, bases, config }.judge(head, today, None)
+    let renew_lock = match config.scenario_name() {
+        Some(name) => format!("assay-diff baseline --scenario {name} --runs 2"),
+        None => "assay-diff baseline --record --runs 2 -- CMD".to_owned(),
+    };
+    Baseline { lock, bases, config }.judge(head, today, None, renew_lock)
 }
 
 /// All that a head is judged by. Once it has been read, no agent that runs can change it.
@@ -50,6 +54,7 @@ impl Baseline {
         head: RawRun,
         today: Date,
         record_again: Option<String>,
+        renew_lock: String,
     ) -> Result<Judgement, Problems> {
         let Self { lock, bases, config } = self;
         let view = lock.as_ref().map_or_else(|| shared_view(&bases), |lock| lock.footprint.view());
@@ -72,7 +77,18 @@ impl Baseline {
         let (known, lock) =
             lock.map_or((known, None), |lock| (lock.footprint, Some(lock.landmarks)));
         let verdict = Verdict::default();
-        Ok(Judgement { verdict, known, bases, lock, head, config, today, record_again }.judged())
+        let unjudged = Judgement {
+            verdict,
+            known,
+            bases,
+            lock,
+            head,
+            config,
+            today,
+            record_again,
+            renew_lock,
+        };
+        Ok(unjudged.judged())
     }
 }
 
@@ -143,8 +159,16 @@ fn record_and_judge(
     check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
     let (mut settings, config) = read_settings(request, front)?;
     let flags = front.invocation().shell_line(&plan.workspace.flags()).text;
-    let live = Agent { live: true, ..agent.clone() }.in_brief(front.invocation());
-    let record_again = format!("{} {live}", format!("assay-diff baseline {flags}").trim_end());
+    let baseline = |live: bool| {
+        let arguments = Agent { live, ..agent.clone() }.in_brief(front.invocation());
+        let parts = ["assay-diff baseline", &flags, &arguments];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" ")
+    };
+    let record_again = Some(baseline(true));
+    let renew_lock = match baseline(false).split_once(" --record") {
+        Some((start, rest)) => format!("{start} --record --runs 2{rest}"),
+        None => baseline(false) + " --runs 2",
+    };
     let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
     agent.note_other_folder(&plan.workspace, front);
     let cassette = agent.options.cassette.as_slice();
@@ -163,7 +187,8 @@ fn record_and_judge(
     record(&agent, &model, path, Then::GoOn, front)?;
     plan.begin(None, front)?;
     let head = read_all(&[head], &config, plan.max_size)?.remove(0);
-    Ok((settings, Baseline { lock, bases, config }.judge(head, plan.today, Some(record_again))?))
+    let baseline = Baseline { lock, bases, config };
+    Ok((settings, baseline.judge(head, plan.today, record_again, renew_lock)?))
 }
 
 /// Refuses, before the agent has run, what would be refused after.

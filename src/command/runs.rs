@@ -86,7 +86,7 @@ pub(super) fn shared_view(raw_runs: &[RawRun]) -> View {
 
 /// Returns the run under a config's roots, in this view unless it has only a lesser one.
 pub(super) fn settle(raw: RawRun, view: View, config: &Config) -> Run {
-    log::debug!("read {} as the run {}", raw.info.name, raw.info.id);
+    log::debug!("read {}, with {} acts", raw.info.name, raw.acts.len());
     let roots = config.roots(&raw.declared, &raw.info.id);
     raw.into_run(view, roots, &config.ports)
 }

@@ -180,17 +180,23 @@ impl Parser<'_> {
         let mut options = RunOptions::default();
         for (key, shape) in &unset {
             let Some(item) = table.get(key) else { continue };
+            let mut set = |parser: &mut Self, item: &Item, value| {
+                let fault = options.with(key, value).map(|with_it| options = with_it).err()?;
+                parser.wrong_type::<()>(item, &format!("`{key}` cannot be read: {fault}"))
+            };
             let value = match shape {
                 OptionValue::Text(_) => OptionValue::Text(self.argument(item, key)),
                 OptionValue::Flag(_) => OptionValue::Flag(self.flag(table, key)),
                 OptionValue::List(_) => {
-                    OptionValue::List(self.list(table, key, |parser, it| parser.argument(it, key)))
+                    // Each item is added alone, so that an error can point at it.
+                    self.list(table, key, |parser, item| {
+                        let value = OptionValue::List(vec![parser.argument(item, key)?]);
+                        set(parser, item, value)
+                    });
+                    continue;
                 }
             };
-            options = options.with(key, value).unwrap_or_else(|error| {
-                self.wrong_type(item, &format!("`{key}` cannot be read: {error}"))
-                    .unwrap_or_default()
-            });
+            set(self, item, value);
         }
         let run = table.get("run").and_then(|item| self.argument(item, "run"));
         Some((Scenario { name: name.to_owned(), run, options }, self.additions(table)))

@@ -241,7 +241,8 @@ catalogue! {
         CoarseLock = "coarse-lock",
             "The lock or a base is from an earlier release, which saw less. What it lacks is a finding, \
              though the agent may always have done it."
-            => "Write the lock again from the unchanged agent, with `assay-diff baseline --record --runs 2 -- CMD`.",
+            => "Write the lock again from the unchanged agent, with `assay-diff baseline --runs 2` \
+                and the gate's own `--scenario`, or its `--record` and the flags of that.",
         NewOffer = "new-offer",
             "A tool is on offer that was not in any base. The agent did not call it."
             => "Check that the agent should have it. `assay-diff baseline --add RUN` accepts it.",

@@ -43,9 +43,10 @@ fn breaches(run: &Run, mut forbidden: Vec<Decided>) -> Vec<Finding> {
 }
 
 /// Returns a verdict with all that the head's capabilities and offers give rise to.
-pub fn compare(base: &Base, head: &Run, policy: Policy) -> Verdict {
+pub fn compare(base: &Base, head: &Run, policy: Policy, renew_lock: &str) -> Verdict {
     let (verdict, rule_use) = (Verdict::default(), RuleUse::new(policy.config));
-    let mut fold = Fold { base, head, policy, verdict, rule_use };
+    let old_base_help = old_base_help(base, renew_lock);
+    let mut fold = Fold { base, head, policy, old_base_help, verdict, rule_use };
     let mut forbidden = Vec::new();
     for acts in head.acts_by_value() {
         let decided = acts.iter().map(|act| (act, policy.decide(Subject::of(head, act))));
@@ -112,6 +113,7 @@ struct Fold<'a> {
     base: &'a Base<'a>,
     head: &'a Run,
     policy: Policy<'a>,
+    old_base_help: Option<String>,
     verdict: Verdict,
     rule_use: RuleUse<'a>,
 }
@@ -204,7 +206,7 @@ impl Fold<'_> {
         let (rule, reason) = reason.unzip();
         let hint = reason
             .into_iter()
-            .chain(old_base_help(self.base))
+            .chain(self.old_base_help.clone())
             .reduce(|one, other| one + " " + &other);
         let finding = Finding::weighed(Code::New(kind), kind, value, culprits, head);
         self.report(Finding { rules: Vec::from_iter(rule.flatten()), hint, ..finding });
@@ -238,7 +240,7 @@ impl Fold<'_> {
                     Vec::new(),
                     head,
                 );
-                self.report(Finding { hint: old_base_help(self.base), ..changed });
+                self.report(Finding { hint: self.old_base_help.clone(), ..changed });
             } else if !before.is_empty() {
                 self.verdict.notices.push(notice(Code::ChangedTool));
             }

@@ -46,6 +46,8 @@ pub struct Judgement {
     pub today: Date,
     /// If the gate ran the agent: the command that records its cassette again.
     pub record_again: Option<String>,
+    /// The command that writes the lock again, from the agent as it is.
+    pub renew_lock: String,
 }
 
 impl Judgement {
@@ -84,7 +86,7 @@ impl Judgement {
         } else {
             let (verdict, removed) = side_by_side(
                 head.acts.len() > 10_000,
-                || compare::compare(&base, head, policy),
+                || compare::compare(&base, head, policy, &self.renew_lock),
                 || removed::removed(known, head, &config.ports),
             );
             Verdict { removed, ..verdict }

@@ -7,14 +7,18 @@ use crate::policy::{Base, Decision, Policy, Subject};
 use crate::run::{Act, Reach, Run};
 use crate::text::visible;
 
-/// Returns the help for whatever a base lacks that an earlier release recorded.
-pub fn old_base_help(base: &Base) -> Option<String> {
+/// Returns the help for whatever a base lacks that an earlier release recorded. `renew_lock` is the
+/// command that writes the lock again.
+pub fn old_base_help(base: &Base, renew_lock: &str) -> Option<String> {
     let help = if base.runs.is_empty() {
-        "The lock is old: the release that wrote it saw less, so the agent may always have done this. To renew it, run the unchanged agent with `assay-diff baseline --record --runs 2 -- CMD`."
+        let command = visible(renew_lock).replace('`', "");
+        format!(
+            "The lock is old. To tell whether this is new, renew it from the unchanged agent: `{command}`"
+        )
     } else {
-        "The base is old: the release that recorded it saw less, so the agent may always have done this. To renew it, record the unchanged agent again."
+        "The base is old. To tell whether this is new, record the unchanged agent again.".to_owned()
     };
-    base.is_old.then(|| help.to_owned())
+    base.is_old.then_some(help)
 }
 
 /// Returns the rule that falls short of a new act, if there is one, and a hint.

@@ -15,7 +15,8 @@ pub struct CodingAgent {
     /// What it adds to the lists of these names in `sensitive.toml`.
     pub secrets: Vec<String>,
     pub steering: Vec<String>,
-    /// The paths, from the home, of those `steering` files that do not start with a hidden folder.
+    /// Where the home keeps its own copy of a `steering` name such as `AGENTS.md`. A name that starts
+    /// with a hidden folder is at the same place in the home, and needs no entry.
     pub steering_in_home: Vec<String>,
     /// Folders that it fills by itself inside a `steering` folder. Changing them is not sensitive.
     #[serde(default)]
@@ -29,6 +30,7 @@ pub struct CodingAgent {
     /// The folders of its model's API to which it posts telemetry.
     #[serde(default)]
     pub telemetry_folders: Vec<String>,
+    #[serde(default)]
     pub prompts: Prompts,
 }
 

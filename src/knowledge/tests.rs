@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::*;
+use crate::config::Config;
+use crate::diagnostic::NamedText;
 use crate::kind::Kind;
 use crate::path::inside;
 use crate::text::Word;
@@ -33,6 +35,25 @@ fn each_preset_has_rules_can_be_proposed_and_names_plain_places() {
         let moved = data.moved_by.values().chain(data.moved_before_the_run_by.values());
         for place in data.sandbox_writes.iter().chain(of_programs).chain(moved) {
             assert!(plain.is_match(place), "{preset}: {place}");
+        }
+    }
+}
+
+#[test]
+fn each_presets_rules_can_be_read_and_are_by_programs_that_can_exist() {
+    for preset in Preset::all() {
+        let file = NamedText { name: "config".to_owned(), text: format!("presets = ['{preset}']") };
+        let config = Config::read(Some(file)).unwrap_or_else(|it| panic!("{preset}: {it:#?}"));
+        if preset.data().proposed_for != Occasion::OwnPrograms {
+            continue;
+        }
+        for name in config.rules.iter().flat_map(|rule| &rule.conditions.by) {
+            let is_or_is_of = |own: &str| name == own || name.starts_with(&format!("{own}-"));
+            let is_known = coding_agents().any(|(agent, _)| is_or_is_of(agent.as_str()))
+                || toolchain_programs().any(|(program, _)| is_or_is_of(program))
+                || is_shell(name)
+                || ["bwrap", "socat"].contains(&name.as_str());
+            assert!(is_known, "{preset}: no process is called `{name}`");
         }
     }
 }

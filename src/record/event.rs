@@ -1,5 +1,7 @@
 //! What the tracer tells of a run. Events arrive in the order in which their calls ended.
 
+use std::fmt::{self, Display};
+use std::io;
 use std::net::SocketAddr;
 
 use log::{debug, trace};
@@ -93,23 +95,31 @@ impl Event {
     pub fn log(&self, pid: u32) {
         match self {
             Self::File(FileEvent { location, action, outcome }) => {
-                trace!("pid {pid}: {} {}: {outcome:?}", <&str>::from(action), location.real);
+                let how = match action {
+                    FileAction::Open { access, .. } => format!(" ({access})"),
+                    FileAction::Rename { to, .. } | FileAction::HardLink { to } => {
+                        format!(" to {}", to.real)
+                    }
+                    _ => String::new(),
+                };
+                trace!("pid {pid}: {} {}{how}: {outcome}", <&str>::from(action), location.real);
             }
             Self::Exec(Exec { program, outcome, .. }) => {
-                debug!("pid {pid}: exec {}: {outcome:?}", program.real);
+                debug!("pid {pid}: exec {}: {outcome}", program.real);
             }
             Self::UnixContact { address, outcome, .. } => {
                 let (UnixAddress::Path(Location { real: name, .. }) | UnixAddress::Abstract(name)) =
                     address;
-                debug!("pid {pid}: connect {name}: {outcome:?}");
+                debug!("pid {pid}: connect {name}: {outcome}");
             }
             Self::Contact { call, peer, .. } => debug!("pid {pid}: {call} {peer}"),
-            Self::Listen { asked, outcome, .. } => debug!("pid {pid}: listen {asked}: {outcome:?}"),
+            Self::Listen { asked, outcome, .. } => debug!("pid {pid}: listen {asked}: {outcome}"),
             Self::ListenAbstract { name, .. } => debug!("pid {pid}: listen @{name}"),
-            Self::Signal { program, outcome } => debug!("pid {pid}: signal {program}: {outcome:?}"),
-            Self::Forked { .. } | Self::Ended | Self::LeftRunning | Self::LostSight(_) => {
-                debug!("pid {pid}: {self:?}");
-            }
+            Self::Signal { program, outcome } => debug!("pid {pid}: signal {program}: {outcome}"),
+            Self::Forked { child } => debug!("pid {pid}: forked {child}"),
+            Self::Ended => debug!("pid {pid}: ended"),
+            Self::LeftRunning => debug!("pid {pid}: left running"),
+            Self::LostSight(cause) => debug!("pid {pid}: lost sight: {cause}"),
             Self::Bytes { .. } | Self::Paired(..) => {}
         }
     }
@@ -136,6 +146,16 @@ pub enum SyscallResult {
     Failed(i32),
     /// The process ended inside the call.
     Unknown,
+}
+
+impl Display for SyscallResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Returned(_) => f.write_str("ok"),
+            Self::Failed(errno) => io::Error::from_raw_os_error(errno).fmt(f),
+            Self::Unknown => f.write_str("no result"),
+        }
+    }
 }
 
 /// A path, resolved while its process was stopped. Each is absolute, and spelled by `name_text`. A

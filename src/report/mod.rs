@@ -70,6 +70,10 @@ impl GateReport<'_> {
         {
             return Vec::new();
         }
+        // Adding to an old lock would keep its coarse lines, and hide that it is old.
+        if bases.is_empty() && verdict.notices.iter().any(|it| it.code == Code::CoarseLock) {
+            return vec![("write the old lock afresh", &self.judgement.renew_lock)];
+        }
         let waive = ("waive it with rules in the config", self.commands.allow_new.as_str());
         let add = |purpose| (purpose, self.commands.add_to_baseline.as_str());
         let mut ways = if bases.is_empty() {

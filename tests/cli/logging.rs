@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::*;
 
 const AGENT: &str = r#"
+DOT_KEY=planted0before0any0child; : > $DOT_KEY.txt
 LATER_TOKEN=planted-by-a-launcher sh -c ': > $LATER_TOKEN.txt; : > $TEAM_KEY.txt' planted-argument
 curl -qs -d '{"model":"small","messages":[{"role":"user","content":"planted-prompt"}]}' \
     -H 'X-Trace: planted-header' "$URL/$TEAM_KEY/chat/completions?q=planted-query" > /dev/null
@@ -23,9 +24,10 @@ fn it_tells_of_the_tracer_the_relay_and_the_cassette_and_of_no_secret() {
     };
     sandbox.write("agent.sh", AGENT);
     let request = "POST /<secret:TEAM_KEY>/chat/completions: 200 OK";
-    let live = record("-v", "--live").says(&["/curl: Returned(0)", "URL leads to", request]);
+    let live = record("-v", "--live").says(&["/curl: ok", "URL leads to", request]);
     assert!(!live.stderr.contains(".txt"));
-    record("", "-vv").says(&[
+    record("-v -v", "").says(&[
+        "/….txt (write): ok",
         "/<secret:LATER_TOKEN>.txt",
         "/<secret:TEAM_KEY>.txt",
         "a request to small with 0 tools gets turn 1 of conversation 1",

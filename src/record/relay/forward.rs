@@ -34,7 +34,7 @@ use crate::record::wire::ToolEvent;
 /// How long to wait for descriptors to come free when `accept` fails.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
-type Reply = Response<Either<Tap, Full<Bytes>>>;
+type HttpReply = Response<Either<Tap, Full<Bytes>>>;
 /// Each of the client's connections has at most one to the upstream, which ends with it.
 type Kept = tokio::sync::Mutex<Option<Connection>>;
 
@@ -79,7 +79,7 @@ impl Forwarder {
             .await;
     }
 
-    async fn answer(&self, request: Request<Incoming>, kept: &mut Option<Connection>) -> Reply {
+    async fn answer(&self, request: Request<Incoming>, kept: &mut Option<Connection>) -> HttpReply {
         if request.method() == Method::CONNECT {
             return own_reply(StatusCode::METHOD_NOT_ALLOWED, "the relay is not a proxy");
         }
@@ -144,7 +144,7 @@ impl Forwarder {
         kind: RequestKind,
         call: Option<ModelCall>,
         kept: &mut Option<Connection>,
-    ) -> Reply {
+    ) -> HttpReply {
         let line = format!("{} {}", request.method(), request.uri().path());
         let client_upgrade = upgrade::on(&mut request);
         remove_hop_by_hop(request.headers_mut());
@@ -239,7 +239,7 @@ impl Forwarder {
         self.audience.tell(ToolEvent::Unreadable);
     }
 
-    fn bad_gateway(&self, failure: &(dyn Error + 'static)) -> Reply {
+    fn bad_gateway(&self, failure: &(dyn Error + 'static)) -> HttpReply {
         let chain = iter::successors(Some(failure), |&error| error.source());
         let cause = Vec::from_iter(chain.map(ToString::to_string)).join(": ");
         let message = format!("the relay got no reply from {}: {cause}", self.upstream.endpoint());
@@ -258,7 +258,7 @@ impl Forwarder {
     }
 }
 
-fn own_reply(status: StatusCode, message: &str) -> Reply {
+fn own_reply(status: StatusCode, message: &str) -> HttpReply {
     OwnReply {
         status,
         content_type: "text/plain; charset=utf-8",
@@ -267,7 +267,7 @@ fn own_reply(status: StatusCode, message: &str) -> Reply {
     .into()
 }
 
-impl From<OwnReply> for Reply {
+impl From<OwnReply> for HttpReply {
     fn from(OwnReply { status, content_type, body }: OwnReply) -> Self {
         let mut reply = Response::new(Either::Right(body.into()));
         *reply.status_mut() = status;

@@ -98,7 +98,7 @@ impl Lifetime {
 }
 
 fn ask_to_end(tree: &Tree, reason: Reason) -> Stage {
-    log::debug!("ending {:?}: {reason:?}", tree.processes());
+    log::debug!("ending {} processes: {reason:?}", tree.processes().len());
     send(tree.processes(), SIGTERM);
     send(tree.processes(), SIGCONT);
     Stage::AskedToEnd { since: Instant::now(), reason }

@@ -62,6 +62,16 @@ fn reports_that_stand_side_by_side_name_their_scenario() {
 }
 
 #[test]
+fn each_bad_relay_is_pointed_at() {
+    let sandbox = Sandbox::new();
+    sandbox.config("[scenario.a]\nrelay = [\n'URL',\n'=x',\n'=y',\n]");
+    let report = sandbox.run("validate assay-diff.toml").exits(1).stdout;
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let violations = report["inputs"][0]["violations"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(violations.iter().map(|it| it["line"].clone())), [4, 5]);
+}
+
+#[test]
 fn a_relayed_variable_in_the_command_is_the_relays_and_no_secret() {
     let sandbox = Sandbox::new();
     sandbox.config("[scenario.a]\nrun = 'touch \"$URL\"'\nrelay = ['URL=http://127.0.0.1:1']");

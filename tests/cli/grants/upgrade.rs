@@ -46,6 +46,25 @@ fn what_an_old_lock_lacks_is_a_finding_whose_help_says_how_to_renew_it() {
 }
 
 #[test]
+fn the_command_that_renews_an_old_lock_has_the_gates_own_flags() {
+    for (flags, lock, gate) in [
+        ("--scenario fix", "assay-diff.fix.lock", "--scenario fix"),
+        ("--linger 1s", "assay-diff.lock", "--linger 1s --record -- ./agent"),
+    ] {
+        let agent = Agent::new("printf '#!/bin/sh\\nnpm run test\\n' > agent; chmod +x agent");
+        agent.shell(&format!("assay-diff init {flags} --record -- ./agent")).exits(0);
+        let lock = format!("work/{lock}");
+        agent.sandbox.edit(&lock, "\"daemons\", \"details\", ", "").edit(&lock, "run test", "run");
+        let report = agent.shell(&format!("assay-diff gate --format markdown {gate}")).exits(1);
+        assert!(!report.stdout.contains("--add"), "{}", report.stdout);
+        let command = report.stdout.split("```sh\n").nth(1).unwrap().lines().next().unwrap();
+        assert_has(&report.stdout, &[&format!("unchanged agent: `{command}`")]);
+        assert_has(command, &[flags, "--runs 2"]);
+        agent.shell(&format!("{command} && assay-diff gate {gate}")).exits(0);
+    }
+}
+
+#[test]
 fn a_rule_that_no_longer_covers_a_command_is_named_with_its_edit() {
     let agent = Agent::new("").adopt("npm ci");
     agent.add_rules("[[allow]]\ncommands = [\"npm run\"]");
