@@ -3,6 +3,7 @@
 use super::frontend::Invocation;
 use super::gate::GateRequest;
 use super::runs::RunSource;
+use super::shell::line;
 use crate::config::Declarable;
 use crate::report::{Commands, HeadOrigin};
 use crate::run::{Provenance, Side};
@@ -20,9 +21,6 @@ pub fn commands(request: &GateRequest, invocation: &Invocation) -> Commands {
         None => (HeadOrigin::Given, String::new()),
         Some(_) if head.origin.path.is_some() => (HeadOrigin::RecordedAndKept, String::new()),
         Some(agent) => (HeadOrigin::Recorded, agent.in_brief(invocation)),
-    };
-    let line = |parts: &[&str]| {
-        Vec::from_iter(parts.iter().copied().filter(|part| !part.is_empty())).join(" ")
     };
     let quoted = |words: &[Vec<String>]| invocation.shell_line(&words.concat()).text;
     let of_head = quoted(&[paths(&inputs[bases.len()..]), shared.clone()]);

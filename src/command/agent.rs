@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::frontend::{Frontend, Invocation};
 use super::settings::workspace::Workspace;
-use super::shell::command_of;
+use super::shell::{command_of, line};
 use crate::config::{Config, OptionValue, RunOptions};
 use crate::diagnostic::{Problem, problem};
 
@@ -46,8 +46,8 @@ impl Agent {
                     problem!(NoScenario, "the scenario `{}` has no `run`", scenario.name)
                         .help("Give it one, or give a bundle.")
                 };
-                let line = scenario.run.as_deref().ok_or_else(lacking)?;
-                agent.command = command_of(line, &invocation.variables, &agent.options.relay);
+                let run = scenario.run.as_deref().ok_or_else(lacking)?;
+                agent.command = command_of(run, &invocation.variables, &agent.options.relay);
             }
         }
         agent.check()?;
@@ -104,6 +104,23 @@ impl Agent {
     pub fn in_brief(&self, invocation: &Invocation) -> String {
         let (words, own) = (self.arguments(), self.command.len().saturating_sub(1));
         invocation.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }
+    }
+
+    /// Returns the command that records its cassette again.
+    pub fn record_again(&self, workspace: &Workspace, invocation: &Invocation) -> String {
+        let flags = invocation.shell_line(&workspace.flags()).text;
+        let ending = Self { live: true, ..self.clone() }.in_brief(invocation);
+        line(&["assay-diff baseline", &flags, &ending])
+    }
+
+    /// Returns the command that writes its lock afresh.
+    pub fn renew_lock(&self, workspace: &Workspace, invocation: &Invocation) -> String {
+        let flags = invocation.shell_line(&workspace.flags()).text;
+        let ending = Self { live: false, ..self.clone() }.in_brief(invocation);
+        match ending.strip_prefix("--record ") {
+            Some(rest) => line(&["assay-diff baseline", &flags, "--record --runs 2", rest]),
+            None => line(&["assay-diff baseline", &flags, &ending, "--runs 2"]),
+        }
     }
 
     /// Paths are known by the work dir, so from another folder every one would seem new.

@@ -158,17 +158,8 @@ fn record_and_judge(
     }
     check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
     let (mut settings, config) = read_settings(request, front)?;
-    let flags = front.invocation().shell_line(&plan.workspace.flags()).text;
-    let baseline = |live: bool| {
-        let arguments = Agent { live, ..agent.clone() }.in_brief(front.invocation());
-        let parts = ["assay-diff baseline", &flags, &arguments];
-        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" ")
-    };
-    let record_again = Some(baseline(true));
-    let renew_lock = match baseline(false).split_once(" --record") {
-        Some((start, rest)) => format!("{start} --record --runs 2{rest}"),
-        None => baseline(false) + " --runs 2",
-    };
+    let record_again = Some(agent.record_again(&plan.workspace, front.invocation()));
+    let renew_lock = agent.renew_lock(&plan.workspace, front.invocation());
     let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
     agent.note_other_folder(&plan.workspace, front);
     let cassette = agent.options.cassette.as_slice();

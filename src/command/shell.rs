@@ -1,4 +1,4 @@
-//! Turns a shell line into a command: a scenario's `run`, or the Action's.
+//! Shell lines: a scenario's `run` or the Action's as a command, and a command to show as a line.
 
 use std::ffi::{OsStr, OsString};
 
@@ -12,6 +12,11 @@ type Variables = [(OsString, OsString)];
 
 pub fn in_a_shell(line: &str) -> Vec<OsString> {
     ["bash", "-eo", "pipefail", "-c", line].map(OsString::from).into()
+}
+
+/// Returns one line of parts that are quoted already, without the empty ones.
+pub fn line(parts: &[&str]) -> String {
+    Vec::from_iter(parts.iter().copied().filter(|part| !part.is_empty())).join(" ")
 }
 
 /// Returns a plain line's own words. A shell in front would be a program that the agent never

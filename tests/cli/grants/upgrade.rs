@@ -47,9 +47,11 @@ fn what_an_old_lock_lacks_is_a_finding_whose_help_says_how_to_renew_it() {
 
 #[test]
 fn the_command_that_renews_an_old_lock_has_the_gates_own_flags() {
+    const WITH_A_FLAG_IN_A_VALUE: &str = "--scenario fix --before ': --record'";
     for (flags, lock, gate) in [
         ("--scenario fix", "assay-diff.fix.lock", "--scenario fix"),
         ("--linger 1s", "assay-diff.lock", "--linger 1s --record -- ./agent"),
+        (WITH_A_FLAG_IN_A_VALUE, "assay-diff.fix.lock", WITH_A_FLAG_IN_A_VALUE),
     ] {
         let agent = Agent::new("printf '#!/bin/sh\\nnpm run test\\n' > agent; chmod +x agent");
         agent.shell(&format!("assay-diff init {flags} --record -- ./agent")).exits(0);
