@@ -13,7 +13,7 @@ use super::sniff::{Format, not_a_bundle, peek};
 use super::{gzip, tar, zip};
 use crate::diagnostic::{Code, Problem, problem};
 use crate::run::Member;
-use crate::text::Word;
+use crate::text::{Word, first_few};
 
 /// A zip can only be read from its end. One that arrives as a stream is kept in memory up to this
 /// size, and in a nameless temporary file beyond it.
@@ -214,8 +214,7 @@ pub fn only<T: std::fmt::Display>(container: &str, mut found: Vec<T>) -> Result<
             found.len()
         )
         .help("Give just one of them, unpacking first if they are in an archive:")
-        .help_lines(found.iter().take(LISTED).map(|path| format!("- {path}")))
-        .help_lines((found.len() > LISTED).then(|| format!("and {} more", found.len() - LISTED))));
+        .help_lines(first_few(LISTED, found.iter().map(|path| format!("- {path}")))));
     }
     found.pop().ok_or_else(|| {
         problem!(NotABundle, "{container} is not a bundle: nothing in it holds {}", Member::Surface)

@@ -4,11 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::diff::Diffed;
 use super::frontend::Invocation;
-use super::output::Target;
+use super::output::{Target, unwritable};
 use super::plan::Plan;
 use super::runs::RunSource;
 use crate::config::Config;
-use crate::diagnostic::{NamedText, Problem, problem};
+use crate::diagnostic::{NamedText, Problem};
 use crate::diff::Status;
 use crate::document::receipt::{
     Answer, Conclusion, Job, Receipt, ReceiptVersion, Resolved, StoredRun, StoredSetting,
@@ -115,8 +115,7 @@ fn relative_to(receipt: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf, Probl
     let folder = |path: &Utf8Path| {
         Utf8Path::new(".").join(path.parent().unwrap_or(path)).canonicalize_utf8()
     };
-    let from =
-        folder(receipt).map_err(|error| problem!(Unwritable, "cannot write {receipt}: {error}"))?;
+    let from = folder(receipt).map_err(|error| unwritable(receipt, &error))?;
     let to = match path.file_name() {
         Some(name) => folder(path).map(|folder| folder.join(name)),
         None => path.canonicalize_utf8(),

@@ -42,8 +42,8 @@ pub struct Weight {
 
 impl Finding {
     pub fn of(code: Code, kind: Kind, value: &Arc<str>) -> Self {
-        let (value, (detail, hint, rules, at, culprits, weight)) =
-            (value.clone(), Default::default());
+        let (detail, hint, rules, at, culprits, weight) = Default::default();
+        let value = value.clone();
         Self { code, kind: Some(kind), value, detail, hint, rules, at, culprits, weight }
     }
 

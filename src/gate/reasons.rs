@@ -11,7 +11,7 @@ use crate::text::visible;
 /// command that writes the lock again.
 pub fn old_base_help(base: &Base, renew_lock: &str) -> Option<String> {
     let help = if base.runs.is_empty() {
-        let command = visible(renew_lock).replace('`', "");
+        let command = shown(renew_lock);
         format!(
             "The lock is old. To tell whether this is new, renew it from the unchanged agent: `{command}`"
         )
@@ -29,7 +29,6 @@ pub fn why_new(
     head: &Run,
     policy: Policy,
 ) -> Option<(Option<Hit>, String)> {
-    let shown = |text: &str| visible(text).replace('`', "");
     let known = &base.known.capabilities;
     if let Some(hit) = decision.too_broad {
         let line = policy.rule(hit).line;
@@ -79,4 +78,9 @@ fn rule_for_shorter_command(act: &Act, head: &Run, policy: Policy) -> Option<Hit
     let mut matched = starts
         .flat_map(|start| policy.decide(Subject::named(act.kind, start, &head.roots)).matched);
     matched.find(|&hit| policy.rule(hit).preset.is_none())
+}
+
+/// Returns text that can stand between a hint's backticks.
+fn shown(text: &str) -> String {
+    visible(text).replace('`', "")
 }

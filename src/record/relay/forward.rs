@@ -23,7 +23,7 @@ use super::dial::{Connection, Dialer, RequestBody};
 use super::headers::remove_hop_by_hop;
 use super::model_call::{Audience, ModelCall};
 use super::replay::{self, OwnReply};
-use super::request_kind::{RequestKind, only_keeps_a_conversation};
+use super::request_kind::{RequestKind, only_keeps_a_conversation, request_line};
 use super::tap::{BodyReader, Tap, WholeBody};
 use super::tape::{Tape, locked};
 use super::upstream::Upstream;
@@ -63,8 +63,7 @@ impl Forwarder {
         let _ = client.set_nodelay(true);
         let kept = Kept::default();
         let service = service_fn(|request: Request<Incoming>| async {
-            // A query may hold a key, and so it is not logged.
-            let line = format!("{} {}", request.method(), request.uri().path());
+            let line = request_line(request.method(), request.uri());
             let reply = self.answer(request, &mut *kept.lock().await).await;
             log::debug!("{line}: {}", reply.status());
             Ok::<_, Infallible>(reply)
@@ -145,7 +144,7 @@ impl Forwarder {
         call: Option<ModelCall>,
         kept: &mut Option<Connection>,
     ) -> HttpReply {
-        let line = format!("{} {}", request.method(), request.uri().path());
+        let line = request_line(request.method(), request.uri());
         let client_upgrade = upgrade::on(&mut request);
         remove_hop_by_hop(request.headers_mut());
         let mut reply = match self.exchange(request, kept).await {

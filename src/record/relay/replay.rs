@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::answers::Answer;
 use super::model_call::ModelCall;
-use super::request_kind::RequestKind;
+use super::request_kind::{RequestKind, request_line};
 use super::tap::{BodyReader, End};
 use super::tape::locked;
 use crate::cassette::Player;
@@ -37,7 +37,7 @@ impl OwnReply {
 
 /// Answers a request that is no model call.
 pub fn answer_other(player: &Mutex<Player>, request: &Parts, kind: RequestKind) -> OwnReply {
-    let request = format!("{} {}", request.method, request.uri.path());
+    let request = request_line(&request.method, &request.uri);
     let mut player = locked(player);
     if let Some(reply) = player.other(&request) {
         let body = reply.to_string();

@@ -1,8 +1,8 @@
 //! What a request is for.
 
-use hyper::Method;
 use hyper::header::ACCEPT;
 use hyper::http::request::Parts;
+use hyper::{Method, Uri};
 use serde_json::Value;
 
 use crate::knowledge::{APIS, coding_agents};
@@ -24,6 +24,11 @@ pub enum RequestKind {
     Mcp,
     /// It may be a model call, in an API that we cannot read.
     Unknown,
+}
+
+/// Returns `POST /v1/embeddings`, as a cassette and the log name a request. A query may hold a key.
+pub fn request_line(method: &Method, uri: &Uri) -> String {
+    format!("{method} {}", uri.path())
 }
 
 /// Returns whether the reply to a [`RequestKind::Conversation`] holds nothing that a model said.

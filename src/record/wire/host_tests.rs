@@ -3,9 +3,10 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use super::dns::{DnsStream, Lookup};
+use super::samples::seeded;
 use super::varlink::VarlinkReader;
 use super::{Destination, DestinationReader};
 
@@ -102,7 +103,7 @@ fn messages() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 800, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 800, ..seeded() })]
 
     #[test]
     fn no_split_changes_the_result_and_no_damage_panics(
