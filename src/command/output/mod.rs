@@ -1,6 +1,7 @@
 //! Where an output goes, and whether it may.
 
 pub mod folder_lock;
+mod gate_files;
 pub mod staged;
 
 use std::fs::File;
@@ -8,6 +9,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use self::gate_files::gate_file_at;
 use crate::diagnostic::{Problem, problem};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,7 +51,7 @@ pub fn open_stream(path: &Utf8Path) -> io::Result<File> {
     File::options().append(true).open(path)
 }
 
-/// Refuses to write one file twice, or over something that this run reads.
+/// Refuses to write one file twice, over something that this run reads, or over a file of the gate's.
 pub fn check_targets<'a>(
     targets: impl IntoIterator<Item = &'a Target>,
     read: &[Utf8PathBuf],
@@ -57,13 +59,17 @@ pub fn check_targets<'a>(
     let mut written = Vec::new();
     for path in targets.into_iter().filter_map(Target::file) {
         let real = settled(path).map_err(|error| unwritable(path, &error))?;
-        let clash =
-            |fault| problem!(Usage, "{path} {fault}").help("Give each output a file of its own.");
+        let clash = |fault: &str| {
+            problem!(Usage, "{path} {fault}").help("Give each output a file of its own.")
+        };
         if written.contains(&real) {
             return Err(clash("would be written twice"));
         }
         if read.iter().any(|input| input.canonicalize_utf8().is_ok_and(|input| input == real)) {
             return Err(clash("is an input, and would be overwritten"));
+        }
+        if let Some(what) = gate_file_at(&real) {
+            return Err(clash(&format!("is {what}, and would be overwritten")));
         }
         written.push(real);
     }

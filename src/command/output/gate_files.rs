@@ -1,0 +1,45 @@
+//! Knows the files that the gate itself rests on, which no report, bundle or export may replace.
+
+use camino::Utf8Path;
+
+use crate::bundle::read_whole;
+use crate::config::CONFIG_FILE;
+use crate::encoding::decode;
+use crate::lock;
+use crate::report::workflow::WORKFLOW_FILE;
+
+/// Returns what the file at a real path is, such as "a lock", if it is one of them. It may be of
+/// any scenario or config.
+pub fn gate_file_at(path: &Utf8Path) -> Option<&'static str> {
+    let name = path.file_name()?;
+    if name == CONFIG_FILE {
+        return Some("a config");
+    }
+    if name.starts_with("assay-diff.") && name.ends_with(".lock") {
+        return Some("a lock");
+    }
+    if path.ends_with(WORKFLOW_FILE) {
+        return Some("the gate's workflow");
+    }
+    let text = decode(name, read_whole(path).ok()?).ok()?;
+    if text.starts_with(lock::HEADER) {
+        return Some("a lock");
+    }
+    is_a_cassette(&text).then_some("a cassette")
+}
+
+fn is_a_cassette(text: &str) -> bool {
+    const ANY_VERSION: &str = "assay_diff.cassette.";
+    #[derive(serde::Deserialize)]
+    struct Document {
+        schema: Option<serde_json::Value>,
+    }
+    // One that is being edited may be no JSON, but a report of another format may quote its schema.
+    text.contains(ANY_VERSION)
+        && match serde_json::from_str::<Document>(text) {
+            Ok(Document { schema }) => {
+                schema.is_some_and(|it| it.as_str().is_some_and(|it| it.starts_with(ANY_VERSION)))
+            }
+            Err(_) => text.trim_start().starts_with('{'),
+        }
+}
