@@ -124,9 +124,7 @@ pub struct Gated {
 pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure> {
     let GateRequest { plan, waiver, agent, .. } = request;
     let Plan { inputs, workspace, today, max_size, .. } = plan;
-    let config_lock = waiver.as_ref().map(|_| FolderLock::at(&workspace.config));
-    let _config_lock = config_lock.transpose().map_err(Failure::Refused)?;
-    let (settings, mut judgement) = if let Some(agent) = agent {
+    let (settings, judgement) = if let Some(agent) = agent {
         record_and_judge(request, agent, front)?
     } else {
         plan.begin(None, front)?;
@@ -134,11 +132,11 @@ pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure
         let judgement = gate(inputs, settings.lock.as_ref(), config, *today, *max_size)?;
         (settings, judgement)
     };
-    let waived = waiver.as_ref().map(|terms| waive(&judgement, terms, &workspace.config));
-    let (waived, config) = waived.transpose()?.flatten().unzip();
-    if let Some(config) = config {
-        judgement = Judgement { config, ..judgement }.judged();
-    }
+    let Some(terms) = waiver else {
+        return Ok(Gated { settings, judgement, waived: None, _config_lock: None });
+    };
+    let _config_lock = Some(FolderLock::at(&workspace.config).map_err(Failure::Refused)?);
+    let (waived, judgement) = waive(judgement, terms, &workspace.config)?;
     Ok(Gated { settings, judgement, waived, _config_lock })
 }
 

@@ -1,13 +1,16 @@
 //! Adds the narrowest rules for what is new to the config.
 
 use camino::Utf8Path;
+use indexmap::IndexSet;
 use jiff::civil::Date;
 
+use super::settings::workspace::read_if_there;
 use crate::config::Config;
 use crate::config::waiver::{self, Waiver};
 use crate::diagnostic::{NamedText, Problem, Problems, problem};
 use crate::encoding::encode_like;
-use crate::gate::Judgement;
+use crate::gate::{Judgement, Outcome};
+use crate::kind::Kind;
 use crate::propose::run_id_warning;
 
 /// What each new rule says of itself.
@@ -34,23 +37,49 @@ pub struct Waived {
     pub warning: Option<Problem>,
 }
 
-/// Returns `None` if nothing new can be waived. `path` is where the new config is to go.
+/// Returns the new config, unless nothing new can be waived, and the judgement under it. `path` is
+/// where that config is to go.
 pub fn waive(
-    judgement: &Judgement,
+    mut judgement: Judgement,
     terms: &Terms,
     path: &Utf8Path,
-) -> Result<Option<(Waived, Config)>, Problems> {
-    let Judgement { verdict, config, head, .. } = judgement;
-    let warning = run_id_warning(verdict.new_capabilities(), &head.info);
-    let waivers = Waiver::exactly(verdict.new_capabilities());
-    if waivers.is_empty() {
-        return Ok(None);
+) -> Result<(Option<Waived>, Judgement), Problems> {
+    let scenario = judgement.config.scenario_name().map(str::to_owned);
+    let read = |file| Config::read_for(file, scenario.as_deref());
+    let under = |judgement, config| Judgement { config, ..judgement }.judged();
+    let text_of = |file: &Option<NamedText>| file.as_ref().map(|file| file.text.clone());
+    let (at_start, now) = (judgement.config.file.clone(), read_if_there(path)?);
+    let was_saved_meanwhile = text_of(&now) != text_of(&at_start);
+
+    let mut new = new_in(&judgement);
+    if was_saved_meanwhile {
+        judgement = under(judgement, read(now.clone())?);
+        new = &new & &new_in(&judgement);
     }
-    let before = config.file.as_ref().map_or("version = 1\n", |file| &file.text);
-    let text =
-        waiver::append(before, config.scenario_name(), &waivers, &terms.reason, terms.expires);
-    let bytes = encode_like(&std::fs::read(path).unwrap_or_default(), &text);
-    let config =
-        Config::read_for(Some(NamedText { name: path.to_string(), text }), config.scenario_name())?;
-    Ok(Some((Waived { config: bytes, rules_added: waivers.len(), warning }, config)))
+    let new = || new.iter().map(|(kind, value)| (*kind, value.as_str()));
+    let (waivers, warning) = (Waiver::exactly(new()), run_id_warning(new(), &judgement.head.info));
+    if waivers.is_empty() && !was_saved_meanwhile {
+        return Ok((None, judgement));
+    }
+    let with_waivers = |file: &Option<NamedText>| {
+        let before = text_of(file).unwrap_or("version = 1\n".to_owned());
+        let text =
+            waiver::append(&before, scenario.as_deref(), &waivers, &terms.reason, terms.expires);
+        NamedText { name: path.to_string(), text }
+    };
+
+    // It may be the agent that saved the config, so the run has to pass under both versions.
+    judgement = under(judgement, read(Some(with_waivers(&at_start)))?);
+    let config = with_waivers(&now);
+    let bytes = encode_like(&std::fs::read(path).unwrap_or_default(), &config.text);
+    let config = read(Some(config))?;
+    if was_saved_meanwhile && judgement.verdict.outcome() == Outcome::Pass {
+        judgement = under(judgement, config);
+    }
+    let waived = Waived { config: bytes, rules_added: waivers.len(), warning };
+    Ok(((!waivers.is_empty()).then_some(waived), judgement))
+}
+
+fn new_in(judgement: &Judgement) -> IndexSet<(Kind, String)> {
+    judgement.verdict.new_capabilities().map(|(kind, value)| (kind, value.to_owned())).collect()
 }
