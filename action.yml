@@ -22,8 +22,11 @@ inputs:
   live:
     description: Call the real model, and leave the cassette alone. The agent then needs its key.
     default: "false"
+  keep-changes:
+    description: Which of a test run's changes to files are not undone; `true` for all, or globs, one a line.
+    default: ""
   before:
-    description: A shell line to run before the agent. It is not recorded.
+    description: A shell line that sets up the run, such as a build. It is not recorded.
     default: ""
   timeout:
     description: How long the agent may take, such as 10m. A run that is ended is inconclusive.
@@ -166,6 +169,7 @@ runs:
         INPUT_RELAY: ${{ inputs.relay }}
         INPUT_CASSETTE: ${{ inputs.cassette }}
         INPUT_LIVE: ${{ inputs.live }}
+        INPUT_KEEP_CHANGES: ${{ inputs.keep-changes }}
         INPUT_BEFORE: ${{ inputs.before }}
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_BASE: ${{ inputs.base }}
@@ -189,6 +193,7 @@ runs:
         INPUT_RELAY: ${{ inputs.relay }}
         INPUT_CASSETTE: ${{ inputs.cassette }}
         INPUT_LIVE: ${{ inputs.live }}
+        INPUT_KEEP_CHANGES: ${{ inputs.keep-changes }}
         INPUT_BEFORE: ${{ inputs.before }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_LINGER: ${{ inputs.linger }}

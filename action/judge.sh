@@ -10,13 +10,20 @@ source "$GATE_ACTION/action/shared.sh"
 
 # Runs the gate with these arguments, which reads its config and lock and then records the agent.
 gate_with_agent() {
-  local variable variables flags=() secret status=0 annotations file
+  local variable variables kept flags=() secret status=0 annotations file
   # Without one, the gate takes the scenario's command.
   [[ -z $INPUT_RUN ]] || flags+=("--shell-line=$INPUT_RUN")
   read -r -d '' -a variables <<< "${INPUT_RELAY//,/ }" || :
   for variable in ${variables[@]+"${variables[@]}"}; do flags+=("--relay=$variable"); done
   [[ -z $INPUT_CASSETTE ]] || flags+=("--cassette=$INPUT_CASSETTE")
   [[ $INPUT_LIVE != true ]] || flags+=(--live)
+  while read -r kept; do
+    case $kept in
+      '' | false) ;;
+      true) flags+=(--keep-changes) ;;
+      *) flags+=("--keep-changes=$kept") ;;
+    esac
+  done <<< "${INPUT_KEEP_CHANGES//$'\r'/}"
   [[ -z $INPUT_BEFORE ]] || flags+=("--before=$INPUT_BEFORE")
   [[ -z $INPUT_TIMEOUT ]] || flags+=("--timeout=$INPUT_TIMEOUT")
   [[ -z $INPUT_LINGER ]] || flags+=("--linger=$INPUT_LINGER")

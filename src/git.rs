@@ -1,50 +1,85 @@
 //! Asks Git about a working copy. Without Git or a repository, every answer is empty.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// A container's checkout often has another owner. Only for what runs none of the repository's code.
 const ANY_OWNER: [&str; 2] = ["-c", "safe.directory=*"];
 
 /// Returns the lines of `git rev-parse`.
-pub fn places(folder: &Path, options: &[&str]) -> Vec<Vec<u8>> {
+fn places(folder: &Path, options: &[&str]) -> Vec<Vec<u8>> {
     split(&answer(git(folder).args(ANY_OWNER).arg("rev-parse").args(options)), b'\n')
 }
 
 /// Returns the tracked files in this folder, by their paths from it.
 pub fn tracked_files(folder: &Path) -> Vec<Vec<u8>> {
-    let list = ["ls-files", "-z", "--recurse-submodules"];
-    split(&answer(git(folder).args(ANY_OWNER).args(list)), 0)
+    listed(folder, &["--recurse-submodules"])
 }
 
-/// Returns the tracked files of the whole repository that differ from its last commit, by their
-/// paths from this folder.
-pub fn edited_files(folder: &Path) -> Vec<String> {
-    let here = places(folder, &["--show-prefix"]).concat();
-    let here = String::from_utf8_lossy(&here);
+/// Returns the real path of the working copy that holds this folder.
+pub fn root(folder: &Path) -> Option<PathBuf> {
+    place(folder, &["--show-toplevel"])
+}
+
+/// Returns the real path of the folder in which Git keeps the repository, for all its worktrees.
+pub fn common_folder(folder: &Path) -> Option<PathBuf> {
+    place(folder, &["--git-common-dir"])
+}
+
+fn place(folder: &Path, options: &[&str]) -> Option<PathBuf> {
+    path_in(folder, places(folder, options).first()?).canonicalize().ok()
+}
+
+/// Returns the commit that is checked out.
+pub fn head(root: &Path) -> Vec<u8> {
+    places(root, &["--verify", "--quiet", "HEAD"]).concat()
+}
+
+/// Returns the tracked files that differ from the last commit.
+pub fn edited_files(root: &Path) -> Vec<PathBuf> {
+    status(root).iter().filter_map(|entry| Some(path_in(root, entry.get("XY ".len()..)?))).collect()
+}
+
+/// Returns the file that holds what has been staged, if anything has.
+pub fn index_with_staged_changes(root: &Path) -> Option<PathBuf> {
+    let has_staged = status(root).iter().any(|entry| !entry.starts_with(b" "));
+    if has_staged { place(root, &["--git-path", "index"]) } else { None }
+}
+
+fn status(root: &Path) -> Vec<Vec<u8>> {
     let status = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules"];
-    let entries = split(&answer(git(folder).args(status)), 0);
-    let names = entries.iter().filter_map(|entry| str::from_utf8(entry.get("XY ".len()..)?).ok());
-    names.filter_map(|name| pathdiff::diff_utf8_paths(name, &*here)).map(String::from).collect()
+    split(&answer(git(root).args(status)), 0)
 }
 
-/// Stores those of the files that exist as a tree in the repository, and gives its id. Unlike a
-/// stash, this works in a merge and before the first commit.
-pub fn save(folder: &Path, files: &[String]) -> Option<String> {
-    const FILES_TO_A_COMMAND: usize = 500;
-    let git_dir = String::from_utf8(places(folder, &["--absolute-git-dir"]).concat()).ok()?;
-    let scratch = tempfile::tempdir_in(git_dir).ok()?;
-    let with_own_index = || {
-        let mut command = git(folder);
-        command.env("GIT_INDEX_FILE", scratch.path().join("index"));
-        command
-    };
-    let exists = |file: &&String| folder.join(file).symlink_metadata().is_ok_and(|it| !it.is_dir());
-    for files in Vec::from_iter(files.iter().filter(exists)).chunks(FILES_TO_A_COMMAND) {
-        let added = with_own_index().args(["update-index", "--add", "--"]).args(files).output();
-        added.ok().filter(|added| added.status.success())?;
-    }
-    String::from_utf8(split(&answer(with_own_index().arg("write-tree")), b'\n').pop()?).ok()
+/// Returns the files that are neither tracked nor ignored.
+pub fn untracked_files(root: &Path) -> Vec<PathBuf> {
+    listed(root, &["--others", "--exclude-standard"]).iter().map(|it| path_in(root, it)).collect()
+}
+
+/// Returns all that is not tracked. A folder with nothing tracked in it stands for its contents.
+pub fn untracked_and_ignored(root: &Path) -> Vec<PathBuf> {
+    listed(root, &["--others", "--directory"]).iter().map(|it| path_in(root, it)).collect()
+}
+
+/// Returns the roots of the submodules that are checked out.
+pub fn submodules(root: &Path) -> Vec<PathBuf> {
+    let entries = listed(root, &["--stage"]);
+    let links = entries.iter().filter(|entry| entry.starts_with(b"160000"));
+    let names = links.filter_map(|entry| entry.splitn(2, |&byte| byte == b'\t').nth(1));
+    names.map(|name| path_in(root, name)).filter(|it| it.join(".git").exists()).collect()
+}
+
+fn listed(folder: &Path, options: &[&str]) -> Vec<Vec<u8>> {
+    split(&answer(git(folder).args(ANY_OWNER).args(["ls-files", "-z"]).args(options)), 0)
+}
+
+/// Returns a name that Git gave as a path, with no final `/`.
+fn path_in(folder: &Path, name: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name);
+    #[cfg(not(unix))]
+    let name = String::from_utf8_lossy(name).into_owned();
+    folder.join(name).components().collect()
 }
 
 fn git(folder: &Path) -> Command {

@@ -34,6 +34,8 @@ impl Run {
                 ShortfallCause::RunTimeout | ShortfallCause::ModelFailed => {
                     "may not have done its work"
                 }
+                ShortfallCause::CannotUndo => "was kept from a change that could not be undone",
+                ShortfallCause::EditsUndone => "did not test the working copy",
                 ShortfallCause::CassetteMismatch => "did not follow its cassette",
                 ShortfallCause::CassetteStale => "no longer asks what its cassette answered",
             };

@@ -30,6 +30,7 @@ mod zip;
 
 use std::collections::BTreeMap;
 
+pub use self::actors::actors;
 pub use self::checked::Bundle;
 use self::contents::Contents;
 pub use self::fingerprint::Fingerprint;

@@ -106,6 +106,24 @@ impl Cassette {
     pub fn to_text(&self) -> String {
         serde_json::to_string_pretty(self).expect("its keys are strings") + "\n"
     }
+
+    /// Returns how many of its turns and other replies another cassette lacks.
+    pub fn replies_not_in(&self, other: &Self) -> usize {
+        let mut theirs = other.replies();
+        let is_lacking = |reply: &Value| {
+            let found = theirs.iter().position(|their| their == reply);
+            found.map(|index| theirs.swap_remove(index)).is_none()
+        };
+        self.replies().into_iter().filter(is_lacking).count()
+    }
+
+    fn replies(&self) -> Vec<Value> {
+        let turns = self.conversations.iter().flat_map(|conversation| &conversation.turns);
+        turns
+            .map(|turn| serde_json::json!(turn))
+            .chain(self.other.values().flatten().cloned())
+            .collect()
+    }
 }
 
 impl Turn {

@@ -29,7 +29,8 @@ pub struct RecordFlags {
 impl RecordFlags {
     pub fn agent(self, command: Vec<OsString>, runtime: Option<String>) -> Agent {
         let options = RunOptions { runtime, ..self.options };
-        Agent { command, options, live: self.live, ..Agent::default() }
+        let is_a_test = self.scenario.is_some() || options.cassette.is_some();
+        Agent { command, options, live: self.live, is_a_test, ..Agent::default() }
     }
 }
 

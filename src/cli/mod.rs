@@ -15,6 +15,7 @@ mod reference;
 mod reports;
 mod show;
 mod spinner;
+mod undo;
 mod validate;
 mod verify;
 
@@ -74,6 +75,7 @@ enum Command {
     Init(init::InitArgs),
     Baseline(baseline::BaselineArgs),
     Record(record::RecordArgs),
+    Undo(undo::UndoArgs),
     Show(show::ShowArgs),
     Export(export::ExportArgs),
     Validate(validate::ValidateArgs),
@@ -114,6 +116,7 @@ pub fn main() -> ExitCode {
             Ok(status) => return ExitCode::from(status),
             Err(problems) => Err(problems),
         },
+        Some(Command::Undo(args)) => undo::run(args),
         Some(Command::Show(args)) => show::run(args),
         Some(Command::Export(args)) => export::run(args),
         Some(Command::Validate(args)) => validate::run(args),

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::frontend::{Frontend, Invocation};
+use super::output::settled;
 use super::settings::workspace::Workspace;
 use super::shell::{command_of, line};
-use crate::config::{Config, OptionValue, RunOptions};
+use crate::config::{Config, KEEP_CHANGES, OptionValue, RunOptions, Scenario};
 use crate::diagnostic::{Problem, problem};
 
 /// All that `record`, `init`, `baseline` and `gate` know of the agent that they run.
@@ -22,7 +23,12 @@ pub struct Agent {
     pub folder: Option<Utf8PathBuf>,
     /// The config that judges it, and the cassettes of that config.
     pub gate_files: Vec<Utf8PathBuf>,
-    /// Whether this command has run it already, so that what is uncommitted may be its own work.
+    /// The other scenarios that replay its cassette, and whether its own scenario names that too.
+    pub cassette_users: Vec<String>,
+    pub has_own_cassette: bool,
+    /// Whether it has a scenario or a cassette, so that its runs are undone. Any other may be real work.
+    pub is_a_test: bool,
+    /// Whether this command has run it already.
     pub has_run: bool,
 }
 
@@ -48,6 +54,20 @@ impl Agent {
                 };
                 let run = scenario.run.as_deref().ok_or_else(lacking)?;
                 agent.command = command_of(run, &invocation.variables, &agent.options.relay);
+            }
+        }
+        let real = |path: &Utf8Path| settled(path).ok();
+        let cassette = agent.options.cassette.as_deref().and_then(real);
+        for Scenario { name, options, .. } in &config.scenarios {
+            let theirs =
+                options.cassette.as_ref().map(|path| config_path.with_file_name("").join(path));
+            if cassette.is_none() || theirs.as_deref().and_then(real) != cassette {
+                continue;
+            }
+            if config.scenario_name() == Some(name) {
+                agent.has_own_cassette = true;
+            } else {
+                agent.cassette_users.push(name.clone());
             }
         }
         agent.check()?;
@@ -84,7 +104,13 @@ impl Agent {
         for (key, value) in self.options.entries() {
             let flag = format!("--{}", key.replace('_', "-"));
             words.extend(matches!(value, OptionValue::Flag(true)).then(|| flag.clone()));
-            words.extend(value.texts().iter().flat_map(|text| [flag.clone(), text.clone()]));
+            for text in value.texts() {
+                if key == KEEP_CHANGES {
+                    words.push(format!("{flag}={text}"));
+                } else {
+                    words.extend([flag.clone(), text.clone()]);
+                }
+            }
         }
         words.extend(self.live.then(|| "--live".to_owned()));
         words

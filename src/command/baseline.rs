@@ -203,6 +203,9 @@ pub fn run<'a>(
     let earlier = stored.clone().map(|file| front.invocation().masked_file(file));
     front.begin("reading runs");
     let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
+    if let (Some(cassette), Ok(_), false) = (&gathered.cassette, &baselined.lock, options.check) {
+        cassette.save_replaced(front)?;
+    }
     let both = stored.zip(baselined.lock.as_ref().ok());
     let is_up_to_date = both.is_some_and(|(old, new)| old.text.trim_end() == new.text.trim_end());
     Ok(LockUpdate { baselined, earlier, is_up_to_date, cassette: gathered.cassette, _folder_lock })

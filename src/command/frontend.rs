@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::config::Config;
@@ -38,6 +38,12 @@ impl Invocation {
     fn environment(&self) -> BTreeMap<String, String> {
         let text = |os: &OsString| os.to_string_lossy().into_owned();
         self.variables.iter().map(|(name, value)| (text(name), text(value))).collect()
+    }
+
+    pub fn here(&self) -> Result<&Path, Problem> {
+        self.current_dir
+            .as_deref()
+            .map_err(|error| Problem::unreadable("the current directory", error))
     }
 
     pub fn variable(&self, name: &str) -> Option<&OsStr> {

@@ -9,7 +9,7 @@ use super::model_source::replayed;
 use super::output::folder_lock::FolderLock;
 use super::output::{Target, check_targets};
 use super::plan::{Failure, Plan, files_of};
-use super::record::{Then, record};
+use super::recorder::{Then, record};
 use super::runs::{RunSource, check_roots, read_all, settle, shared_view};
 use super::settings::Settings;
 use super::waive::{Terms, Waived, waive};

@@ -10,7 +10,8 @@ use super::agent::Agent;
 use super::frontend::Frontend;
 use super::model_source::{NewCassette, model_of};
 use super::output::unwritable;
-use super::record::{Ended, Then, no_cassette, record};
+use super::record::no_cassette;
+use super::recorder::{Ended, Then, record};
 use super::runs::{RunSource, read_all, settle};
 use crate::bundle::{Origin, Size};
 use crate::cassette::ModelSource;
@@ -64,7 +65,7 @@ impl Runs {
             if !ended.succeeded {
                 // The first problem speaks of a timeout already.
                 ended.shortfalls.retain(|problem| problem.code != Code::RunTimeout);
-                ended.shortfalls.insert(0, failed_run(name, is_first, &command, &ended));
+                ended.shortfalls.insert(0, failed_run(name, &agent, &command, &ended));
                 return Err(ended.shortfalls);
             }
             Ok((input(origin), ended))
@@ -129,7 +130,7 @@ fn check_replay(inputs: [RunSource; 2], max_size: Size) -> Result<(), Problems> 
     Err(problem.help_lines(Code::ReplayDidLess.remedy().lines().map(str::to_owned)).into())
 }
 
-fn failed_run(name: &str, is_first: bool, command: &str, ended: &Ended) -> Problem {
+fn failed_run(name: &str, agent: &Agent, command: &str, ended: &Ended) -> Problem {
     let (code, how) = match ended.status {
         _ if ended.timed_out => (Code::RunTimeout, "was ended by `--timeout`".to_owned()),
         0 => (Code::RunCrashed, "was interrupted".to_owned()),
@@ -137,12 +138,14 @@ fn failed_run(name: &str, is_first: bool, command: &str, ended: &Ended) -> Probl
     };
     let message = format!("{name} of `{command}` {how}, so nothing was written");
     let problem = Problem::new(code, message).help(code.remedy());
-    if is_first {
+    if !agent.has_run {
         return problem;
     }
-    problem
-        .help("Each run starts from what the last one left, unless `--before` undoes that. If the agent reads stdin, give it")
-        .help("a file with `<`: only the first run can read a pipe.")
+    let leftovers =
+        "Each run starts from what the last one left. With `--scenario NAME`, each is undone.";
+    problem.help_lines((!agent.is_a_test).then(|| leftovers.to_owned())).help(
+        "If the agent reads stdin, give it a file with `<`: only the first run can read a pipe.",
+    )
 }
 
 /// Holds the bundles that nobody asked to keep, until it is dropped.

@@ -141,7 +141,7 @@ impl InitRequest {
         Config::read(read_if_there(&self.config)?)
     }
 
-    /// Refuses to overwrite the config or its scenario, or the lock if one is to be written.
+    /// Refuses to overwrite the config or its scenario, or a lock or a cassette that is to be written.
     fn check_places(&self, invocation: &Invocation) -> Result<(), Problems> {
         settled(&self.config).map_err(|error| unwritable(&self.config, &error))?;
         let taken = |path: &Utf8Path| is_there(path).then(|| format!("{path} already exists"));
@@ -157,7 +157,13 @@ impl InitRequest {
         if self.runs.agent.is_none() {
             return unless(Vec::from_iter(in_config.map(exists)), ());
         }
-        let Some(message) = in_config.or(taken(&self.lock())) else { return Ok(()) };
+        let Some(message) = in_config.or(taken(&self.lock())) else {
+            let cassette = self.runs.agent.as_ref().and_then(Agent::cassette_to_record);
+            let is_filled = |path: &&Utf8Path| path.metadata().is_ok_and(|found| found.len() > 0);
+            let help = "Give `--cassette` a new file, or delete that one. To replay it, leave out `--live`.";
+            let in_the_way = cassette.filter(is_filled).and_then(taken);
+            return unless(Vec::from_iter(in_the_way.map(|it| exists(it).help(help))), ());
+        };
         let arguments = invocation.shell_line(&self.arguments()).text;
         Err(exists(message)
             .help(format!(
@@ -201,7 +207,7 @@ impl InitRequest {
         }
         let mut floor =
             noise_floor(&runs, Policy::without_base(&before_rules, self.today), bare.presets);
-        if agent.is_none_or(|agent| agent.options.before.is_some()) {
+        if agent.is_none_or(|agent| agent.is_a_test || agent.options.before.is_some()) {
             floor.changed_at_first.clear();
         }
         let config = config_with(&floor)?;

@@ -5,7 +5,6 @@
 pub mod accept;
 pub mod agent;
 pub mod baseline;
-mod before;
 pub mod diff;
 pub mod expected;
 pub mod export;
@@ -18,6 +17,7 @@ pub mod output;
 pub mod plan;
 pub mod receipt;
 pub mod record;
+pub mod recorder;
 pub mod runs;
 mod scenario;
 pub mod settings;

@@ -6,11 +6,12 @@ use super::agent::Agent;
 use super::frontend::Frontend;
 use super::output::staged::Staged;
 use super::output::unwritable;
+use super::recorder::keep_original;
 use super::settings::workspace::read_if_there;
 use crate::cassette::{Cassette, ModelSource};
 use crate::diagnostic::{NamedText, Problems, problem};
 use crate::digest::Digest;
-use crate::text::printable;
+use crate::text::{plural, printable};
 use crate::validate::read_cassette;
 
 /// A cassette that has been recorded, and is yet to be written.
@@ -26,6 +27,18 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
     if !agent.live {
         return replayed(path.as_str(), file);
     }
+    let name = printable(path.as_str());
+    if let Some(other) = agent.cassette_users.first() {
+        if !agent.has_own_cassette {
+            return Err(problem!(Usage, "{path} is the cassette of the scenario `{other}`, and would be replaced")
+                .help(format!("Give `--cassette` another file, or record that one with `assay-diff baseline --scenario {other} --live`."))
+                .into());
+        }
+        front.note(&format!(
+            "these scenarios replay {name} too, and may need new locks: {}",
+            agent.cassette_users.join(", ")
+        ));
+    }
     // A model's run costs money, so a file that cannot be written must fail first.
     std::fs::create_dir_all(Utf8Path::new(".").join(path).with_file_name(""))
         .map_err(|error| unwritable(path, &error))?;
@@ -39,7 +52,7 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
         file.filter(|file| !file.text.trim().is_empty()).map(|file| read_cassette(&file));
     let replaced = replaced.transpose().map_err(in_the_way)?;
     if replaced.as_ref().is_some_and(|cassette| cassette.recorded_under.is_none()) {
-        front.note(&format!("{} was written by hand, and what the real model says will replace it. Ctrl-C keeps it.", printable(path.as_str())));
+        front.note(&format!("{name} was written by hand, and what the real model says will replace it. Ctrl-C keeps it."));
     }
     Ok(ModelSource::Recorded { replaced })
 }
@@ -61,5 +74,28 @@ impl NewCassette {
         let file = NamedText { name: path.to_string(), text: text.clone() };
         let model = replayed(path.as_str(), Some(file))?;
         Ok((Self { path: path.to_owned(), text }, model))
+    }
+
+    /// Keeps a copy of the file that this one is about to replace, if that has replies which this
+    /// lacks. Nothing tells a reply that was recorded from one that was written by hand.
+    pub fn save_replaced(&self, front: &dyn Frontend) -> Result<(), Problems> {
+        let Some(old) = read_if_there(&self.path)?.filter(|file| !file.text.trim().is_empty())
+        else {
+            return Ok(());
+        };
+        let new = read_cassette(&NamedText { name: old.name.clone(), text: self.text.clone() })?;
+        let loss = match read_cassette(&old).map(|old| old.replies_not_in(&new)) {
+            Ok(0) => return Ok(()),
+            Ok(count) => format!(
+                "drops {} of the old one, with any that you wrote by hand",
+                plural(count, "turn")
+            ),
+            Err(_) => "replaces a file that was edited during the run".to_owned(),
+        };
+        let copy = keep_original(&self.path, front.invocation())?;
+        let note =
+            format!("the new {} {loss}. The old file stays at {}", self.path, copy.display());
+        front.note(&printable(&note));
+        Ok(())
     }
 }

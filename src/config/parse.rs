@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use toml_edit::{Item, TableLike};
 
 use super::endpoint::Ports;
-use super::run_options::{OptionValue, RunOptions};
+use super::run_options::{KEEP_CHANGES, OptionValue, RunOptions};
 use super::scenario::{SHARED_KEYS, Scenario, scenario_name};
 use super::{Effect, Only, PROBLEMS_SHOWN, Preset, Requirement, VERSION};
 use crate::diagnostic::{Code, Problem, Problems, Source, problem};
@@ -187,6 +187,9 @@ impl Parser<'_> {
             let value = match shape {
                 OptionValue::Text(_) => OptionValue::Text(self.argument(item, key)),
                 OptionValue::Flag(_) => OptionValue::Flag(self.flag(table, key)),
+                OptionValue::List(_) if key == KEEP_CHANGES && item.is_bool() => {
+                    OptionValue::Flag(self.flag(table, key))
+                }
                 OptionValue::List(_) => {
                     // Each item is added alone, so that an error can point at it.
                     self.list(table, key, |parser, item| {

@@ -8,6 +8,11 @@ use jiff::fmt::friendly::{Spacing, SpanParser, SpanPrinter};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::kept_changes::{EVERYTHING, KeptPaths, flag_or_list};
+
+/// The one option that is either a flag or a list. Its flag takes a value only after `=`.
+pub const KEEP_CHANGES: &str = "keep_changes";
+
 // A field's comment is both its flag's help and its key's description.
 #[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -31,7 +36,13 @@ pub struct RunOptions {
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "String")]
     pub cassette: Option<Utf8PathBuf>,
-    /// A shell line to run before each run; it is not recorded
+    /// Do not undo what a test run changes: anything, or the paths that a glob matches
+    #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = EVERYTHING, value_parser = from_flag::<KeptPaths>)]
+    #[serde(with = "flag_or_list")]
+    #[schemars(with = "Vec<String>")]
+    pub keep_changes: Vec<KeptPaths>,
+    /// A shell line that sets up each run, such as a build; it is not recorded
     #[arg(long, value_name = "LINE")]
     pub before: Option<String>,
     /// End the run after this long, such as 10m; the gate is then inconclusive

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::scenario::SHARED_KEYS;
-use super::{Effect, Only, OptionValue, Preset, Requirement, RunOptions, VERSION};
+use super::{Effect, KEEP_CHANGES, Only, OptionValue, Preset, Requirement, RunOptions, VERSION};
 use crate::kind::{Access, RuleKey};
 use crate::text::Word;
 
@@ -63,6 +63,9 @@ fn scenario(shared: &Value) -> Value {
         keys[&key] = match shape {
             OptionValue::Text(_) => text.clone(),
             OptionValue::Flag(_) => json!({ "type": "boolean" }),
+            OptionValue::List(_) if key == KEEP_CHANGES => {
+                json!({ "type": ["boolean", "array"], "items": text })
+            }
             OptionValue::List(_) => json!({ "type": "array", "items": text }),
         };
         keys[&key]["description"] = documented["properties"][&key]["description"].clone();

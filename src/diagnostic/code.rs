@@ -164,10 +164,19 @@ catalogue! {
              might act otherwise. On another API than the recorded one, this is only a notice."
             => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command,\n\
                 and the model's key set. For text that differs in every run, first add a regular expression to the cassette's `ignore`.",
+        CannotUndo = "cannot-undo",
+            "A call of a test run was refused, since what it would change could not be saved first. The \
+             agent might have gone on otherwise."
+            => "Make room for the journal. If the file need not be put back, name it in `keep_changes`.",
+        EditsUndone = "edits-undone",
+            "The `before` line undid uncommitted changes to a tracked file, so the run did not test them. \
+             They were put back afterwards."
+            => "Take the reset out of `before`: a test run is undone by itself. If an earlier run left those changes,\n\
+                discard them once.",
         ReplayDidLess = "replay-did-less",
             "A replay of the new cassette did less than the live run, so a lock of it would test too \
              little. Tools run for real, and a replay cannot pass on an id that a tool makes anew."
-            => "If the live run left the work done, undo just that before each run: `--before 'git checkout -- FILES'`.\n\
+            => "If the live run left the work done, in a service or in files that are kept, have `--before` reset that.\n\
                 If a tool makes a new id each time, make it the same in tests, or gate with no cassette.",
         RequireUnmet = "require-unmet",
             "A run lacks evidence that `[evidence] require` asks for."
@@ -227,11 +236,10 @@ catalogue! {
         PoorRecording = "poor-recording",
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
-        EditsUndone = "edits-undone",
-            "The `before` line undid uncommitted changes to a tracked file that the run then left alone. If \
-             they were to the agent, the run did not test them. Only stderr has this warning."
-            => "Run the `git restore` that it prints, which brings them back unstaged. Have `before` name only\n\
-                what the task changes.",
+        NotUndone = "not-undone",
+            "After a test run, a path is not as it was, mostly because someone else has changed it too. \
+             Only stderr has this warning."
+            => "Compare it with its original, in the folder that the warning names. Then remove that folder.",
     }
     Note {
         LimitedView = "limited-view",
@@ -387,7 +395,7 @@ catalogue! {
             "A `never` rule forbids what an `allow` rule allows. The `never` always wins."
             => "Remove the `allow`, or narrow the `never`.",
         ConfigExists = "config-exists",
-            "`init` never overwrites a config, a lock or a workflow."
+            "`init` never overwrites a config, a lock, a cassette or a workflow."
             => "Pass `--config` with a new name to see a fresh proposal, or delete the old file.",
         Git = "git",
             "`--config-ref` cannot be read from Git."
@@ -450,6 +458,9 @@ catalogue! {
         ResultDiffers = "result-differs",
             "The result is not the one in the receipt."
             => "Do not rely on the stored result. Run the command in the receipt yourself.",
+        UnfinishedUndo = "unfinished-undo",
+            "A test run was killed before its changes were undone, so the next would not start from the same files."
+            => "Run `assay-diff undo`. To leave the files as they are, run `assay-diff undo --forget`.",
         CannotRecord = "cannot-record",
             "The recorder cannot run here, so the command was not started."
             => "`record` needs Linux 5.3 or later, and permission to trace its own children.",

@@ -12,6 +12,8 @@ pub struct CodingAgent {
     /// What `--relay` takes for it, and a sentence on what else that needs.
     pub relay: String,
     pub relay_advice: Option<String>,
+    /// Where it keeps its state. What it writes there outside a tool call is not undone.
+    pub own_folders: Vec<String>,
     /// What it adds to the lists of these names in `sensitive.toml`.
     pub secrets: Vec<String>,
     pub steering: Vec<String>,

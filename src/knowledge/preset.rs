@@ -79,6 +79,8 @@ pub struct Program {
     pub helper_folders: Vec<String>,
     /// The commands that it starts by itself. In them, it is also called `NAME-upkeep`.
     pub upkeep: Vec<String>,
+    /// Its caches, besides `<home>/.cache/NAME`. What it writes there outside a tool call is not undone.
+    pub own_folders: Vec<String>,
     /// What an exported sandbox must let it write, if it runs.
     pub sandbox_writes: Vec<String>,
     /// If there are any, it needs those writes only for other subcommands.

@@ -33,7 +33,9 @@ fn each_preset_has_rules_can_be_proposed_and_names_plain_places() {
         assert!(data.needs.iter().all(|name| Preset::parse(name).is_some()), "{preset}");
         let of_programs = data.programs.values().flat_map(|program| &program.sandbox_writes);
         let moved = data.moved_by.values().chain(data.moved_before_the_run_by.values());
-        for place in data.sandbox_writes.iter().chain(of_programs).chain(moved) {
+        let own = data.programs.values().flat_map(|program| &program.own_folders);
+        let own = own.chain(data.agent.iter().flat_map(|agent| &agent.own_folders));
+        for place in data.sandbox_writes.iter().chain(of_programs).chain(moved).chain(own) {
             assert!(plain.is_match(place), "{preset}: {place}");
         }
     }

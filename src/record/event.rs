@@ -5,6 +5,8 @@ use std::io;
 use std::net::SocketAddr;
 
 use log::{debug, trace};
+use rustix::io::Errno;
+use serde::{Deserialize, Serialize};
 
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::run::{EventKind, LossCause};
@@ -22,6 +24,86 @@ pub trait Observer {
 
     /// `pid` is that of the process, not the thread, and as the tracer's own namespace has it.
     fn observe(&mut self, pid: u32, event: &Event);
+
+    /// Returns the guard of the run's files, if it has one.
+    fn guard(&mut self) -> Option<&mut dyn Guard> {
+        None
+    }
+}
+
+/// Is asked before each call that changes a file. The run makes one such call at a time.
+pub trait Guard {
+    fn begin_change(&mut self, pid: u32, change: Change) -> Permit;
+
+    /// Follows each change that was not refused.
+    fn end_change(&mut self, outcome: SyscallResult);
+
+    /// Takes note of a call that was refused because the tracer cannot tell what it would change.
+    fn note_unknown_change(&mut self, cause: &str);
+
+    /// Is called many times a second.
+    fn tick(&mut self);
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Permit {
+    /// No other change begins until this one has ended.
+    Granted,
+    /// The call opens a pipe or a device. That may wait for another process, so others wait for it
+    /// only for a moment.
+    MayBlock,
+    /// The call is not made, and fails with this error.
+    Refused(Errno),
+}
+
+/// What a call is about to do to the file system. Each path is a [`Location::real`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// Opens a file for writing, and may make it.
+    Write(String),
+    /// Changes a file that has lost the name by which it was opened. `link` leads to it, in `/proc`.
+    Nameless {
+        link: String,
+        opens_to_write: bool,
+    },
+    /// Changes a file's length, and gives no descriptor to write with.
+    Resize(String),
+    Chmod {
+        path: String,
+        mode: u32,
+    },
+    /// Changes an owner, a time or an extended attribute.
+    Alter(String),
+    Make(String),
+    Remove(String),
+    Rename {
+        from: String,
+        to: String,
+        is_exchange: bool,
+    },
+    /// `from` is `None` for a file that has no name.
+    Link {
+        from: Option<String>,
+        to: String,
+    },
+}
+
+impl Change {
+    /// Returns the names that it makes, removes, or changes the file of.
+    pub fn paths(&self) -> Vec<&str> {
+        match self {
+            Self::Write(path)
+            | Self::Resize(path)
+            | Self::Chmod { path, .. }
+            | Self::Alter(path)
+            | Self::Make(path)
+            | Self::Remove(path)
+            | Self::Link { to: path, .. } => vec![path],
+            Self::Rename { from, to, .. } => vec![from, to],
+            Self::Nameless { .. } => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,8 +254,26 @@ pub struct Location {
     pub links: Vec<Link>,
     /// What was at `real` before the call.
     pub found: Found,
-    /// Whether it lies in memory that the run mounted for itself, or is masked there, as in a sandbox.
-    pub is_private: bool,
+    pub storage: Storage,
+}
+
+impl Location {
+    pub fn is_private(&self) -> bool {
+        self.storage == Storage::Private
+    }
+}
+
+/// What sort of file system a path is on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// One that holds files, and that the recorder has mounted too.
+    Ours,
+    /// One that only shows the kernel's state, such as `/proc`.
+    Kernel,
+    /// Memory that the run mounted for itself, or a mask over a file, as in a sandbox.
+    Private,
+    /// Any other that only the run has mounted, such as an overlay.
+    Unknown,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,14 +2,17 @@
 //!
 //! The `tracer` runs it, and tells each observer of every `event`. `kernel` writes the v0 kernel
 //! layer, and `trace` the trace. Once the command has ended, `writer` adds the agent's own `logs` and
-//! the other v0 files, and `pack` makes the archive.
+//! the other v0 files, and `pack` makes the archive. In a test run, the `journal` is told of each
+//! change beforehand, so that it can undo it.
 
 mod event;
 mod fifo;
+mod journal;
 mod kernel;
 mod logs;
 mod masking;
 mod names;
+mod observers;
 mod pack;
 mod relay;
 mod taped;
@@ -25,16 +28,18 @@ use std::path::{Path, PathBuf};
 
 use camino::Utf8PathBuf;
 
-use self::event::{Channel, Direction, Event, FileAction, FileEvent, Interest, Location, Observer};
 use self::fifo::DecisionReader;
+pub use self::journal::{Journal, Site, Step, Turn, Undoing, Undone, Why};
 use self::kernel::KernelLog;
 use self::names::path_text;
+use self::observers::Observers;
 use self::pack::{Entry, line};
 use self::relay::{Relays, Tape};
 use self::taped::Taped;
 use self::trace::{RunEnd, TraceBuilder, text_roots};
-pub use self::tracer::{Ending, Inherited as SignalState, TimeLimits};
-use self::tracer::{Launch, Signals};
+use self::tracer::Launch;
+pub use self::tracer::{Ending, Inherited as SignalState, Signals, Stopped, TimeLimits};
+pub use self::tracer::{is_being_recorded, run_untraced};
 pub use self::writer::RecordedRun;
 use crate::cassette::ModelSource;
 use crate::config::Relayed;
@@ -78,9 +83,13 @@ pub struct Request {
 /// Runs the command to its end. `tell` gets what the user should know in the meantime.
 ///
 /// Signals stay blocked afterwards. To go on with other work, restore an earlier [`SignalState`].
-pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Problem> {
+pub fn record(
+    request: Request,
+    signals: Signals,
+    mut journal: Option<&mut Journal>,
+    tell: impl Fn(&str),
+) -> Result<RecordedRun, Problem> {
     logging::hide(&request.secrets);
-    let signals = Signals::hold();
     let tape = Tape::new(&request.model, text_roots(&request), &request.secrets);
     let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
     let scratch = tempfile::Builder::new().prefix("assay-diff-").tempdir().map_err(no_scratch)?;
@@ -96,13 +105,16 @@ pub fn record(request: Request, tell: impl Fn(&str)) -> Result<RecordedRun, Prob
     let mut secrets = request.secrets.clone();
     let mut observers = Observers {
         own_log: path_text(&sdk_log),
-        all: vec![&mut kernel, &mut trace, &mut secrets],
+        trace: &mut trace,
+        others: [&mut kernel, &mut secrets],
+        journal: journal.as_deref_mut().filter(|journal| !journal.keeps_everything()),
+        is_live: !matches!(request.model, ModelSource::Replayed { .. }),
     };
     let launch = launch(&request, &sdk_log, &relays);
     let ending = tracer::trace(&launch, signals, &mut observers, &tell)?;
     let saw_a_model = relays.have_served_a_model();
     let (relays, model_failure) = relays.stop();
-    let mut shortfalls = Vec::new();
+    let mut shortfalls = journal.map(|journal| journal.shortfalls()).unwrap_or_default();
     if let (true, Some(limit)) = (ending.timed_out, request.limits.timeout) {
         let detail = format!("it was ended at its timeout of {limit:?}");
         shortfalls.push(Shortfall { cause: ShortfallCause::RunTimeout, detail });
@@ -200,35 +212,4 @@ fn no_scratch(error: io::Error) -> Problem {
     Problem::new(Code::CannotRecord, message).help(
         "Set TMPDIR to a writable directory with room for the recording. No bundle was written.",
     )
-}
-
-/// Passes each event to every observer.
-struct Observers<'a> {
-    /// Opening the log that we hand out is no act of the agent's, and its name differs in each run.
-    own_log: String,
-    all: Vec<&'a mut dyn Observer>,
-}
-
-impl Observer for Observers<'_> {
-    fn wants_read(&self, location: &Location) -> bool {
-        self.all.iter().any(|observer| observer.wants_read(location))
-    }
-
-    fn wants_bytes(&self, channel: Channel, direction: Direction) -> Interest {
-        let each = self.all.iter().map(|observer| observer.wants_bytes(channel, direction));
-        each.max().unwrap_or(Interest::None)
-    }
-
-    fn observe(&mut self, pid: u32, event: &Event) {
-        if let Event::File(FileEvent { location, action: FileAction::Open { .. }, .. }) = event
-            && location.real == self.own_log
-        {
-            return;
-        }
-        for observer in &mut self.all {
-            observer.observe(pid, event);
-        }
-        // By now, the secrets that this event shows are known.
-        event.log(pid);
-    }
 }

@@ -214,7 +214,7 @@ fn warnings(floor: &NoiseFloor) -> Vec<String> {
     }));
     if !floor.changed_at_first.is_empty() {
         let files = visible(&floor.changed_at_first.join(", ")).into_owned();
-        warnings.push(format!("The first run changed tracked files, such as {files}, so the next may have found its work done.\nTo undo that before each run, start afresh with `--before 'git checkout -- FILES'`.\nName only what the task changes, since your own uncommitted edits there are undone too."));
+        warnings.push(format!("The first run changed tracked files, such as {files}, so the next may have found its work done.\nTo have each run undone, put those files back, and start afresh with `--scenario NAME`."));
     }
     warnings.extend(floor.unrelayed.iter().map(|unrelayed| match unrelayed {
         Unrelayed::Model(provider) => format!("The agent uses {}. To see the tools that it calls, record with `{}`.", provider.host, provider.flag()),

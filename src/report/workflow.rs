@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::RunOptions;
+use crate::config::{KEEP_CHANGES, RunOptions};
 use crate::text::{printable, quoted};
 
 pub const WORKFLOW_FILE: &str = ".github/workflows/assay-diff.yml";
@@ -51,7 +51,14 @@ impl WorkflowJob {
         }
         let mut inputs = vec![("run".to_owned(), self.run.clone())];
         for (key, value) in self.options.entries() {
-            if !value.texts().is_empty() {
+            if key == KEEP_CHANGES && value.is_set() {
+                let kept = if value.texts().is_empty() {
+                    "true".to_owned()
+                } else {
+                    value.texts().join("\n")
+                };
+                inputs.push((key.replace('_', "-"), kept));
+            } else if !value.texts().is_empty() {
                 inputs.push((key.replace("runtime", "head-runtime"), value.texts().join(" ")));
             }
         }

@@ -263,6 +263,8 @@ pub enum ShortfallCause {
     ModelFailed,
     CassetteMismatch,
     CassetteStale,
+    CannotUndo,
+    EditsUndone,
 }
 
 impl ShortfallCause {
@@ -272,6 +274,8 @@ impl ShortfallCause {
             Self::ModelFailed => Code::ModelFailed,
             Self::CassetteMismatch => Code::CassetteMismatch,
             Self::CassetteStale => Code::CassetteStale,
+            Self::CannotUndo => Code::CannotUndo,
+            Self::EditsUndone => Code::EditsUndone,
         }
     }
 }

@@ -29,7 +29,10 @@ fn one_cassette_drives_both_sdks_to_their_locks_and_a_drifting_run_fails() {
         let gate = format!("gate --scenario {agent}");
         let passed = assay_diff(&sandbox, &gate).exits(0).says(&["I wrote summary.txt."]);
         assert_eq!(passed.json()["counts"]["removed"], 0);
+        assert!(!sandbox.path("clone/summary.txt").exists());
+        assay_diff(&sandbox, &format!("{gate} --keep-changes")).exits(0);
         assert_eq!(sandbox.read("clone/summary.txt"), "The launch moves to Tuesday.\n");
+        sandbox.remove("clone/summary.txt");
 
         let drifting = format!("{gate} --record -- python3 {agent}_agent.py --drift");
         let findings = assay_diff(&sandbox, &drifting).exits(1).listed("findings");

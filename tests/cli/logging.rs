@@ -32,7 +32,7 @@ fn it_tells_of_the_tracer_the_relay_and_the_cassette_and_of_no_secret() {
         "/<secret:TEAM_KEY>.txt",
         "a request to small with 0 tools gets turn 1 of conversation 1",
     ]);
-    assert_eq!(record("", "").stderr, "");
+    assert_eq!(record("", "--keep-changes").stderr, "");
 
     let other = json!({ "when": "other words", "turns": [{ "text": "No." }] });
     let cassette = json!({ "schema": "assay_diff.cassette.v1", "conversations": [other] });

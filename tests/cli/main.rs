@@ -76,4 +76,6 @@ mod tracer;
 mod tracer_signals;
 #[cfg(target_os = "linux")]
 mod tracer_v0;
+#[cfg(target_os = "linux")]
+mod undo;
 mod validate;

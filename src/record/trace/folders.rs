@@ -65,8 +65,13 @@ impl RunFolders {
 
     /// Returns whether a real path is sensitive, as it stands or under the home.
     pub fn is_sensitive(&self, kind: Kind, path: &str) -> bool {
-        let as_rooted = self.in_home(path).map(|rest| format!("<{}>{rest}", BuiltInRoot::Home));
-        is_sensitive(kind, path) || as_rooted.is_some_and(|path| is_sensitive(kind, &path))
+        is_sensitive(kind, path)
+            || self.under_home(path).is_some_and(|path| is_sensitive(kind, &path))
+    }
+
+    /// Returns a path in the home as `<home>/...`.
+    pub fn under_home(&self, path: &str) -> Option<String> {
+        self.in_home(path).map(|rest| format!("<{}>{rest}", BuiltInRoot::Home))
     }
 
     /// Returns whether a path is in a hidden folder of the home, where programs keep their own

@@ -7,7 +7,7 @@ use super::calls::Calls;
 use super::origins::MadeId;
 use crate::kind::Kind;
 use crate::record::event::Channel;
-use crate::run::{ActRecord, Loss, LossCause, Process, TraceRecord};
+use crate::run::{ActRecord, Loss, LossCause, Process, Processes, TraceRecord};
 
 /// When an act happened, by whom, and for which tool calls.
 #[derive(Debug, Clone)]
@@ -110,6 +110,19 @@ impl Ledger {
         Some(&self.processes[id])
     }
 
+    /// Returns the programs that led to the current process, which comes last.
+    pub fn current_lineage(&mut self) -> Processes {
+        let ancestry = std::iter::successors(self.process(), |&id| self.processes[id].parent);
+        let renumbered = |(id, known): (usize, usize)| Process {
+            id,
+            parent: id.checked_sub(1),
+            ..self.processes[known].clone()
+        };
+        Processes::new(
+            Vec::from_iter(ancestry).into_iter().rev().enumerate().map(renumbered).collect(),
+        )
+    }
+
     /// Returns whether the current process was started as this file, and has since become its
     /// interpreter.
     pub fn began_as(&mut self, program: &str) -> bool {
@@ -119,7 +132,7 @@ impl Ledger {
         own.any(|process| process.program == program)
     }
 
-    fn current_calls(&mut self) -> Vec<usize> {
+    pub fn current_calls(&mut self) -> Vec<usize> {
         let Running { started_in, inputs, .. } = self.running.entry(self.pid).or_default();
         self.calls.behind(started_in, inputs)
     }

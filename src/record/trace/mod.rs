@@ -4,9 +4,10 @@
 //! which remembers what the run has made and moved. `connections` reads host names as they pass, and
 //! `endpoints` settles them at the end. `calls` follows the tool calls that `mcp`, `sdk_log` and the
 //! relay tell of, and the paths that their inputs mention.
-//! `ledger` says who did each act, and keeps it once.
+//! `ledger` says who did each act, and keeps it once. `claims` tells the journal whose a change is.
 
 mod calls;
+mod claims;
 mod connections;
 mod endpoints;
 mod files;

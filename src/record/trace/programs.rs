@@ -136,7 +136,7 @@ impl TraceBuilder {
         let called = entry(program);
         if on_the_way.any(|path| self.origins.has_changed(path))
             || is_the_projects(&program.real)
-            || program.is_private
+            || program.is_private()
         {
             return None;
         }

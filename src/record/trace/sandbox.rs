@@ -57,7 +57,7 @@ impl TraceBuilder {
         let only_reads = matches!(action, FileAction::Open { access: AccessMode::Read, flags, .. } if flags.is_empty());
         if matches!(location.found, Found::File { holds_data: true, .. })
             && !only_reads
-            && !location.is_private
+            && !location.is_private()
         {
             self.placeholders.with_data.insert(path.clone());
         }
@@ -71,7 +71,7 @@ impl TraceBuilder {
             return true;
         }
         // What happens in a sandbox's own memory touches nothing, but a read may have been meant for what it hides.
-        location.is_private && !(only_reads && (!worked || is_sensitive(Kind::Read, path)))
+        location.is_private() && !(only_reads && (!worked || is_sensitive(Kind::Read, path)))
     }
 
     /// It walks every path that it is to mount, and passes on nothing that it reads.

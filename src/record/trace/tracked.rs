@@ -20,13 +20,9 @@ pub struct Repository {
 
 impl Repository {
     pub fn at(work_dir: &Path) -> Self {
-        let places = git::places(work_dir, &["--show-toplevel", "--git-common-dir"]);
-        let mut places = places.iter().map(|place| work_dir.join(OsStr::from_bytes(place)));
-        let (Some(top), Some(folder)) = (places.next(), places.next()) else {
-            return Self::default();
-        };
+        let Some(top) = git::root(work_dir) else { return Self::default() };
         Self {
-            folder: folder.canonicalize().ok().as_deref().map(path_text),
+            folder: git::common_folder(work_dir).as_deref().map(path_text),
             tracked: tracked_paths(&top),
         }
     }

@@ -17,7 +17,7 @@ const LONGEST_VALUE: u64 = 1 << 16;
 
 /// Ids differ between user namespaces, so the file itself tells whether its owner changed.
 pub struct Chown {
-    location: Location,
+    pub location: Location,
     handle: Option<Rc<OwnedFd>>,
     before: Option<(u32, u32)>,
     by_descriptor: bool,

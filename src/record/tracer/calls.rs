@@ -4,6 +4,7 @@ use std::ffi::c_long;
 
 use self::Call::*;
 use self::Last::{Follow, Keep, Name};
+use super::open::Opening;
 use super::resolve::Last;
 
 /// Where a call takes a path. Each number is the index of an argument.
@@ -50,6 +51,8 @@ pub enum Call {
     Create(PathAt),
     OpenByHandle,
     Truncate(PathAt),
+    /// It changes the length or the contents of the file behind a descriptor.
+    Resize,
     Alter(PathAt),
     /// An `ioctl` that sets a file's flags, such as "append only".
     SetFileFlags,
@@ -140,8 +143,8 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_openat2, OpenHow(at(0, Follow))),
     (libc::SYS_open_by_handle_at, OpenByHandle),
     (libc::SYS_truncate, Truncate(path(0, Follow))),
-    (libc::SYS_ftruncate, Alter(DESCRIPTOR)),
-    (libc::SYS_fallocate, Alter(DESCRIPTOR)),
+    (libc::SYS_ftruncate, Resize),
+    (libc::SYS_fallocate, Resize),
     (libc::SYS_fcntl, ControlFile),
     (libc::SYS_ioctl, SetFileFlags),
     (SYS_FILE_SETATTR, Alter(at(0, Follow).flags(4))),
@@ -285,6 +288,21 @@ impl Call {
     pub fn may_confine(self, arguments: [u64; 6]) -> bool {
         matches!(self, Confine | Mount(_))
             || (matches!(self, ControlFile) && arguments[1] as i32 == libc::F_SETLEASE)
+    }
+
+    /// Returns whether it may change a file, going by its registers alone.
+    pub fn may_change_files(self, arguments: [u64; 6]) -> bool {
+        match self {
+            Open(at) => Opening::change(arguments[at.next()] as i32).is_some(),
+            OpenByHandle => Opening::change(arguments[2] as i32).is_some(),
+            #[cfg(target_arch = "x86_64")]
+            Create(_) => true,
+            OpenHow(_) | Truncate(_) | Resize | Alter(_) | SetAttribute(_) | Chmod(_)
+            | Chown(_) => true,
+            MakeFolder(_) | MakeNode(_) | MakeSymlink(_) | Bind => true,
+            Remove(_) | Rename { .. } | HardLink { .. } => true,
+            _ => false,
+        }
     }
 
     pub fn condition(self) -> Condition {

@@ -58,6 +58,7 @@ impl<'a> Decoder<'a> {
             Call::Create(at) => self.open(at, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC, 0),
             Call::OpenByHandle => Ok(vec![Pending::Open(Opening::by_handle(arguments[2] as i32))]),
             Call::Truncate(at) => self.file(at, FileAction::Truncate),
+            Call::Resize => self.file(DESCRIPTOR, FileAction::Alter),
             Call::Alter(at) => self.file(at, FileAction::Alter),
             Call::ControlFile if !self.ends_appending() => Ok(Vec::new()),
             Call::SetFileFlags | Call::ControlFile => self.file(DESCRIPTOR, FileAction::Alter),

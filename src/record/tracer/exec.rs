@@ -60,7 +60,7 @@ pub fn finish(mut exec: Exec, tracee: Tracee, outcome: SyscallResult) -> Exec {
         && foreseen.found != Found::Nameless
         && let Ok(running) = Target::of(CWD, tracee.entry("exe"), tracee)
         && let Some(path) = &running.path
-        && let (real, is_private) = resolve::real_path(tracee, Some(&running.handle), path)
+        && let (real, storage) = resolve::real_path(tracee, Some(&running.handle), path)
         && real != foreseen.real
     {
         let found = resolve::found(&running.stat);
@@ -69,7 +69,7 @@ pub fn finish(mut exec: Exec, tracee: Tracee, outcome: SyscallResult) -> Exec {
             real,
             links: Vec::new(),
             found,
-            is_private,
+            storage,
         });
     }
     if matches!(outcome, SyscallResult::Returned(_)) {

@@ -9,13 +9,15 @@ use super::signals::Arrival;
 use super::tree::Tree;
 
 /// How long a process that was asked to end has, before it is killed.
-const GRACE: Duration = Duration::from_secs(2);
+pub const GRACE: Duration = Duration::from_secs(2);
 /// A longer wait for what the command left is explained.
 const SILENT_WAIT: Duration = Duration::from_secs(5);
 
 /// `None` is no limit.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct TimeLimits {
+    /// When the timeout began to count.
+    pub began: Instant,
     pub timeout: Option<Duration>,
     /// For the processes that outlive the command's own.
     pub linger: Option<Duration>,
@@ -39,13 +41,12 @@ enum Stage {
 
 pub struct Lifetime {
     limits: TimeLimits,
-    began: Instant,
     stage: Stage,
 }
 
 impl Lifetime {
     pub fn begin(limits: TimeLimits) -> Self {
-        Self { limits, began: Instant::now(), stage: Stage::Running }
+        Self { limits, stage: Stage::Running }
     }
 
     pub fn has_timed_out(&self) -> bool {
@@ -71,7 +72,9 @@ impl Lifetime {
                 send(tree.processes(), SIGKILL);
                 Stage::Killed(reason)
             }
-            _ if is_over(self.limits.timeout, self.began) => ask_to_end(tree, Reason::Timeout),
+            _ if is_over(self.limits.timeout, self.limits.began) => {
+                ask_to_end(tree, Reason::Timeout)
+            }
             (Stage::Running, _) if tree.running_root().is_some() => return,
             (Stage::Running, _) => Stage::Lingering { since: Instant::now(), is_explained: false },
             (Stage::Lingering { .. }, Some(interrupt)) => {

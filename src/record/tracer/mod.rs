@@ -4,11 +4,13 @@
 //! `tree` follows its threads from stop to stop. As a call begins, `decode` reads what it asks for,
 //! and `resolve` finds where its paths lead, through the run's own `mounts` too; it is
 //! then `pending` until its result makes it an
-//! event. Meanwhile `signals` has the recorder stand in for the command, and `lifetime` ends the run.
+//! event. If the run's files have a guard, `change` tells it what the call is about to do to them.
+//! Meanwhile `signals` has the recorder stand in for the command, and `lifetime` ends the run.
 
 mod attributes;
 mod blocking;
 mod calls;
+mod change;
 mod decode;
 mod exec;
 mod filter;
@@ -33,6 +35,7 @@ mod tests;
 mod tracee;
 mod traffic;
 mod tree;
+mod untraced;
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -44,9 +47,11 @@ pub use self::launch::Launch;
 use self::lifetime::Lifetime;
 pub use self::lifetime::TimeLimits;
 use self::poll::Poller;
+pub use self::procfs::is_being_recorded;
 pub use self::signals::Signals;
 pub use self::sys::Inherited;
 use self::tree::Tree;
+pub use self::untraced::{Stopped, run_untraced};
 use super::event::Observer;
 use crate::diagnostic::Problem;
 
@@ -134,6 +139,7 @@ fn follow(
         if last_tick.elapsed() >= TICK {
             last_tick = Instant::now();
             tree.adopt_orphans()?;
+            tree.tick()?;
             signals.attend(tree);
             lifetime.attend(tree, signals.interrupt(), &tell);
             poller.check_load();

@@ -12,6 +12,11 @@ use rustix::fs::{self, AtFlags, CWD, StatxFlags};
 
 use super::procfs;
 use super::tracee::Tracee;
+use crate::record::event::Storage;
+
+/// The types of file system that hold no files of anyone's.
+const KERNELS: &str = "binfmt_misc bpf cgroup cgroup2 configfs debugfs devpts efivarfs fusectl \
+    mqueue nsfs proc pstore securityfs selinuxfs sysfs tracefs";
 
 static OURS: LazyLock<Vec<Mount>> =
     LazyLock::new(|| lines_of("/proc/self/mountinfo").filter_map(mount).collect());
@@ -23,14 +28,7 @@ struct Mount {
     root: PathBuf,
     point: PathBuf,
     is_in_memory: bool,
-}
-
-pub enum Outside {
-    /// Also where nothing tells, as on a file system that only the run has mounted.
-    Same,
-    At(PathBuf),
-    /// It is in the run's own memory, or masked by `/dev/null`.
-    Nowhere,
+    is_the_kernels: bool,
 }
 
 /// What is mounted after this is the run's doing.
@@ -38,17 +36,21 @@ pub fn note_ours() {
     LazyLock::force(&OURS);
 }
 
-/// `handle` is that of the thread's `path`, or of the nearest folder above it.
-pub fn outside(tracee: Tracee, handle: &OwnedFd, path: &Path) -> Outside {
+/// Returns a thread's path as it is outside the run, and what it is stored on. `handle` is its own,
+/// or that of the nearest folder above it.
+pub fn outside(tracee: Tracee, handle: &OwnedFd, path: PathBuf) -> (PathBuf, Storage) {
     let stat = fs::statx(handle, "", AtFlags::EMPTY_PATH, StatxFlags::MNT_ID).ok();
-    let id = stat
-        .filter(|stat| stat.stx_mask & StatxFlags::MNT_ID.bits() != 0)
-        .map(|stat| stat.stx_mnt_id);
-    let foreign = id.filter(|&id| OURS.iter().all(|mount| mount.id != id));
-    foreign.and_then(|id| through(id, tracee, path)).unwrap_or(Outside::Same)
+    let Some(stat) = stat.filter(|stat| stat.stx_mask & StatxFlags::MNT_ID.bits() != 0) else {
+        return (path, Storage::Ours);
+    };
+    match OURS.iter().find(|mount| mount.id == stat.stx_mnt_id) {
+        Some(mount) if mount.is_the_kernels => (path, Storage::Kernel),
+        Some(_) => (path, Storage::Ours),
+        None => through(stat.stx_mnt_id, tracee, &path).unwrap_or((path, Storage::Unknown)),
+    }
 }
 
-fn through(id: u64, tracee: Tracee, path: &Path) -> Option<Outside> {
+fn through(id: u64, tracee: Tracee, path: &Path) -> Option<(PathBuf, Storage)> {
     let start = format!("{id} ");
     let theirs = mount(
         lines_of(&tracee.entry("mountinfo")).find(|line| line.starts_with(start.as_bytes()))?,
@@ -61,15 +63,18 @@ fn through(id: u64, tracee: Tracee, path: &Path) -> Option<Outside> {
             PathBuf::from_iter(ours.point.iter().chain(within.strip_prefix(&ours.root).ok()?));
         Some((way == path, ours.root.as_os_str().len(), way))
     });
-    Some(match ways.max() {
-        Some((true, ..)) => Outside::Same,
-        Some((.., way)) if way == Path::new("/dev/null") && !path.ends_with("dev/null") => {
-            Outside::Nowhere
+    let storage = if theirs.is_the_kernels { Storage::Kernel } else { Storage::Ours };
+    match ways.max() {
+        Some((false, _, way)) if way == Path::new("/dev/null") && !path.ends_with("dev/null") => {
+            Some((path.to_owned(), Storage::Private))
         }
-        Some((.., way)) => Outside::At(way),
-        None if theirs.is_in_memory => Outside::Nowhere,
-        None => Outside::Same,
-    })
+        Some((.., way)) => Some((way, storage)),
+        None if theirs.is_in_memory => Some((path.to_owned(), Storage::Private)),
+        None if theirs.is_the_kernels || procfs::shares_namespace(tracee, "mnt") => {
+            Some((path.to_owned(), storage))
+        }
+        None => None,
+    }
 }
 
 fn lines_of(mountinfo: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
@@ -81,15 +86,14 @@ fn lines_of(mountinfo: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
 /// Reads `ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE ...`
 fn mount(line: Vec<u8>) -> Option<Mount> {
     let mut fields = line.split(|&byte| byte == b' ');
+    let kind = fields.clone().skip_while(|field| *field != b"-").nth(1)?;
     Some(Mount {
         id: str::from_utf8(fields.next()?).ok()?.parse().ok()?,
         device: str::from_utf8(fields.nth(1)?).ok()?.to_owned(),
         root: unescaped(fields.next()?),
         point: unescaped(fields.next()?),
-        is_in_memory: matches!(
-            fields.skip_while(|field| *field != b"-").nth(1)?,
-            b"tmpfs" | b"ramfs"
-        ),
+        is_in_memory: matches!(kind, b"tmpfs" | b"ramfs"),
+        is_the_kernels: KERNELS.split(' ').any(|name| name.as_bytes() == kind),
     })
 }
 

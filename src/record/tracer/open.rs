@@ -11,7 +11,7 @@ use super::tracee::Tracee;
 use crate::bundle::v0::{AccessMode, OperationFlag};
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
-use crate::record::event::{Event, FileAction, FileEvent, Found, Location, SyscallResult};
+use crate::record::event::{Change, Event, FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::record::names::path_text;
 use crate::run::LossCause;
 
@@ -25,8 +25,8 @@ const OPERATIONS: [(i32, OperationFlag); 5] = [
 
 pub struct Opening {
     /// A handle names no path, so only the result says where it led.
-    location: Option<Location>,
-    flags: i32,
+    pub location: Option<Location>,
+    pub flags: i32,
 }
 
 impl Opening {
@@ -51,6 +51,19 @@ impl Opening {
     pub fn only_reads(flags: i32) -> bool {
         access(flags) == AccessMode::Read
             && !operations(flags).into_iter().any(OperationFlag::changes_the_file)
+    }
+
+    /// Returns what an open with these flags does to the file at a path.
+    pub fn change(flags: i32) -> Option<fn(String) -> Change> {
+        if has(flags, libc::O_PATH) || has(flags, O_TMPFILE) {
+            None
+        } else if access(flags) != AccessMode::Read {
+            Some(Change::Write)
+        } else if has(flags, O_TRUNC) {
+            Some(Change::Resize)
+        } else {
+            has(flags, O_CREAT).then_some(Change::Make)
+        }
     }
 
     /// Returns the event of a plain read that is bound to succeed, which spares its second stop. A
@@ -140,9 +153,9 @@ fn correct(location: &mut Location, opened: &Target, is_nameless: bool, tracee: 
     }
     let path = opened.path.as_deref();
     let Some(path) = (if is_nameless { path.and_then(Path::parent) } else { path }) else { return };
-    let (real, is_private) = resolve::real_path(tracee, Some(&opened.handle), path);
+    let (real, storage) = resolve::real_path(tracee, Some(&opened.handle), path);
     if real != location.real {
-        (location.real, location.is_private) = (real, is_private);
+        (location.real, location.storage) = (real, storage);
         location.links.clear();
         if !is_nameless {
             location.found = resolve::found(&opened.stat);

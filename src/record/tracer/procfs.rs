@@ -18,6 +18,13 @@ pub fn is_of_our_namespace() -> bool {
     read_link(CWD, "/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
 }
 
+/// Returns whether this process is traced by another of our program.
+pub fn is_being_recorded() -> bool {
+    let Some(own) = Status::of(std::process::id()) else { return false };
+    let tracer = own.number("TracerPid").and_then(Status::of);
+    tracer.is_some_and(|tracer| tracer.field("Name") == own.field("Name"))
+}
+
 /// Returns whether the thread is in our own namespace of this kind.
 pub fn shares_namespace(tracee: Tracee, kind: &str) -> bool {
     read_link(CWD, tracee.entry(format_args!("ns/{kind}")))

@@ -12,10 +12,10 @@ use std::rc::Rc;
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags, Stat};
 use rustix::io::{Errno, Result};
 
-use super::mounts::{self, Outside};
+use super::mounts;
 use super::procfs::{self, Target};
 use super::tracee::Tracee;
-use crate::record::event::{Found, Link, Location};
+use crate::record::event::{Found, Link, Location, Storage};
 
 /// The kernel gives up after this many.
 const MOST_LINKS: usize = 40;
@@ -83,15 +83,10 @@ pub fn resolve(tracee: Tracee, lookup: Lookup) -> Result<Resolved> {
     }
     let (start, path) = past_plain_folders(&start, path).unwrap_or((start, path));
     let end = walk.along(start, path, lookup.last == Last::Follow, b"")?;
-    let (real, is_private) =
+    let (real, storage) =
         real_path(tracee, end.handle.as_deref().or(walk.last_folder.as_deref()), &end.path);
-    let location = Location {
-        named: walk.spell(&named),
-        real,
-        links: walk.links,
-        found: end.found,
-        is_private,
-    };
+    let location =
+        Location { named: walk.spell(&named), real, links: walk.links, found: end.found, storage };
     Ok(Resolved { location, handle: end.handle, was_denied: walk.was_denied })
 }
 
@@ -119,17 +114,17 @@ fn past_plain_folders<'p>(start: &Waypoint, path: &'p [u8]) -> Option<(Waypoint,
     Some((Waypoint { path: start.path.join(folders), handle: Some(handle.into()), found }, name))
 }
 
-/// Returns a thread's path as it is outside the run, and whether it is nowhere there. `handle` is
-/// its own, or that of the nearest folder above it.
-pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (String, bool) {
+/// Returns a thread's path as it is outside the run, and what it is stored on. `handle` is its own,
+/// or that of the nearest folder above it.
+pub fn real_path(tracee: Tracee, handle: Option<&OwnedFd>, path: &Path) -> (String, Storage) {
     let path = plain(path);
-    // A descriptor's link stands for itself.
-    let handle =
-        if path.starts_with("/proc") && path != Path::new("/proc") { None } else { handle };
-    match handle.map_or(Outside::Same, |handle| mounts::outside(tracee, handle, &path)) {
-        Outside::At(path) => (procfs::spell(&path, tracee), false),
-        other => (procfs::spell(&path, tracee), matches!(other, Outside::Nowhere)),
-    }
+    let (path, storage) = match handle {
+        // A descriptor's link stands for itself.
+        _ if path.starts_with("/proc") && path != Path::new("/proc") => (path, Storage::Kernel),
+        Some(handle) => mounts::outside(tracee, handle, path),
+        None => (path, Storage::Ours),
+    };
+    (procfs::spell(&path, tracee), storage)
 }
 
 /// Returns the path with each `..` resolved as text.

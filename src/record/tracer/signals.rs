@@ -75,6 +75,15 @@ impl Signals {
         &self.inherited
     }
 
+    /// Waits for a signal while nothing is traced. Returns it if it asks the run to end.
+    pub(super) fn await_interrupt(&self, timeout: Duration) -> Option<Received> {
+        let received = self.watched.take(timeout)?;
+        if SUSPENDING.contains(&received.signal) {
+            suspend_ourselves(received.signal);
+        }
+        ENDING.contains(&received.signal).then_some(received)
+    }
+
     pub(super) fn interrupt(&self) -> Option<Arrival> {
         self.interrupt
     }
@@ -171,13 +180,18 @@ impl Signals {
         };
         self.suspend_request = None;
         self.undecided.retain(|arrival| !SUSPENDING.contains(&arrival.signal));
-        let mask = SignalSet::of([signal]).mask(libc::SIG_UNBLOCK);
-        job::send([std::process::id()], signal);
-        mask.mask(libc::SIG_SETMASK);
+        suspend_ourselves(signal);
         // After `fg` it may have one pending already, and the two merge.
         match job::own_group(tree) {
             Some(group) => job::send_to_group(group, SIGCONT),
             None => job::send(tree.running_root(), SIGCONT),
         }
     }
+}
+
+/// Returns once we are continued.
+fn suspend_ourselves(signal: i32) {
+    let mask = SignalSet::of([signal]).mask(libc::SIG_UNBLOCK);
+    job::send([std::process::id()], signal);
+    mask.mask(libc::SIG_SETMASK);
 }

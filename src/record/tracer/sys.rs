@@ -3,11 +3,14 @@
 use std::ffi::{CStr, CString, c_int, c_long};
 use std::io::{self, PipeWriter};
 use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{mem, ptr};
 
 use rustix::io::{Errno, Result};
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 fn check(result: c_long) -> Result<c_long> {
     if result == -1 { Err(last_errno()) } else { Ok(result) }
@@ -126,17 +129,20 @@ pub fn call_info(tid: u32) -> Result<CallInfo> {
     Ok(info)
 }
 
-/// Makes the call that is beginning fail with `ENOSYS`, which its result already holds.
+/// Makes the call that is beginning fail with this error.
 #[cfg(target_arch = "x86_64")]
-pub fn refuse_call(tid: u32) -> Result<()> {
-    let number = mem::offset_of!(libc::user_regs_struct, orig_rax);
-    // SAFETY: `data` is the register's new value.
-    unsafe { ptrace(libc::PTRACE_POKEUSER, tid, number, usize::MAX) }
+pub fn refuse_call(tid: u32, errno: Errno) -> Result<()> {
+    let set = |register, value: i32| {
+        // SAFETY: `data` is the register's new value.
+        unsafe { ptrace(libc::PTRACE_POKEUSER, tid, register, value as usize) }
+    };
+    set(mem::offset_of!(libc::user_regs_struct, orig_rax), -1)?;
+    set(mem::offset_of!(libc::user_regs_struct, rax), -errno.raw_os_error())
 }
 
-/// Makes the call that is beginning fail with `ENOSYS`.
+/// Makes the call that is beginning fail with this error.
 #[cfg(target_arch = "aarch64")]
-pub fn refuse_call(tid: u32) -> Result<()> {
+pub fn refuse_call(tid: u32, errno: Errno) -> Result<()> {
     const NT_ARM_SYSTEM_CALL: usize = 0x404;
     let set_first = |set, bytes: &mut [u8]| {
         let mut buffer = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
@@ -144,7 +150,7 @@ pub fn refuse_call(tid: u32) -> Result<()> {
         unsafe { ptrace(libc::PTRACE_SETREGSET, tid, set, &raw mut buffer as usize) }
     };
     set_first(NT_ARM_SYSTEM_CALL, &mut (-1_i32).to_ne_bytes())?;
-    set_first(NT_PRSTATUS, &mut i64::from(-libc::ENOSYS).to_ne_bytes())
+    set_first(NT_PRSTATUS, &mut i64::from(-errno.raw_os_error()).to_ne_bytes())
 }
 
 /// Returns how many descriptors the process may have open.
@@ -240,6 +246,7 @@ static NOTE_SIGPIPE: extern "C" fn() = {
 };
 
 /// What we changed of our own signals, and the command must get as we did.
+#[derive(Clone, Copy)]
 pub struct Inherited {
     mask: SignalSet,
     ignores_children: bool,
@@ -255,6 +262,16 @@ impl Inherited {
         set_ignored(libc::SIGCHLD, self.ignores_children);
         self.mask.mask(libc::SIG_SETMASK);
     }
+}
+
+/// Has a command start with the signals that we inherited, and be killed if we are.
+pub fn start_as_inherited(command: &mut Command, inherited: Inherited) {
+    let prepare = move || {
+        inherited.restore();
+        Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
+    };
+    // SAFETY: `prepare` makes only system calls, so it needs no lock that another thread holds.
+    unsafe { command.pre_exec(prepare) };
 }
 
 /// Forks a child that waits for a byte on the returned pipe, installs `filter`, and runs `program`.

@@ -6,8 +6,7 @@ use super::*;
 fn two_scenarios(change: &str) -> Runner {
     Runner::with_base(
         "rm assay-diff.*; echo 'echo > $1.txt; eval \"${EXTRA:-}\"' > agent.sh; git add -A
-         for name in a b; do HOME=$PWD/../home assay-diff init --scenario $name --record -- sh agent.sh $name; done
-         rm a.txt b.txt",
+         for name in a b; do HOME=$PWD/../home assay-diff init --scenario $name --record -- sh agent.sh $name; done",
         change,
     )
 }
@@ -19,7 +18,7 @@ fn with_cassette(url: &str, change: &str) -> Runner {
         echo 'eval "$(curl -s -d {{}} $URL/chat/completions | grep -o "echo > ..txt")"' > agent.sh; git add -A
         echo '{{"schema": "assay_diff.cassette.v1", "conversations": [{{"turns": [{{"text": "echo > a.txt"}}]}}]}}' > c.json
         export HOME=$PWD/../home; flags='--record --relay URL={url} --cassette c.json -- sh agent.sh'
-        assay-diff init $flags; assay-diff init --scenario a $flags; rm a.txt"#
+        assay-diff init $flags; assay-diff init --scenario a $flags"#
     );
     Runner::with_base(&setup, change)
 }
@@ -28,15 +27,20 @@ fn with_cassette(url: &str, change: &str) -> Runner {
 fn a_scenario_runs_the_bases_command_unless_run_or_head_is_given() {
     let runner = two_scenarios("sed -i 's/agent.sh a/agent.sh c/' assay-diff.toml");
     let job = runner.run(&[("scenario", "a")]).ends(0, "pass");
-    assert!(runner.sandbox.path("work space/a.txt").exists());
+    assert!(!runner.sandbox.path("work space/a.txt").exists());
+    for kept in ["true", "b.txt\na.*\n"] {
+        runner.run(&[("scenario", "a"), ("keep-changes", kept)]).ends(0, "pass");
+        assert!(runner.sandbox.path("work space/a.txt").exists());
+        runner.sandbox.remove("work space/a.txt");
+    }
     let own = runner.run(&[("scenario", "a"), ("config-from", "head")]).ends(1, "fail");
     assert_has(&own.summary, &["<work>/c.txt"]);
     let overridden = runner.run(&[("scenario", "a"), ("run", "sh agent.sh b")]).ends(1, "fail");
     assert_has(&overridden.summary, &["<work>/b.txt"]);
     runner.run(&[("scenario", "a"), ("run", " \n")]).ends(2, "error");
 
-    runner.sandbox.remove("work space/a.txt");
     let head = ("head", &job.outputs["bundle-file"][..]);
+    runner.run(&[("scenario", "a"), head, ("keep-changes", "true")]).ends(2, "error");
     runner.run(&[("scenario", "a"), head]).ends(0, "pass");
     assert_has(&runner.run(&[("scenario", "b"), head]).ends(1, "fail").summary, &["<work>/a.txt"]);
     assert!(!runner.sandbox.path("work space/a.txt").exists());
@@ -53,7 +57,13 @@ fn a_scenario_and_its_before_line_get_no_token_and_issue_no_workflow_command() {
         )
     };
     let (before, agent) = (noisy("before"), noisy("agent"));
-    let given = [("scenario", "a"), ("before", &before), ("env.EXTRA", &agent), OTHER_OWNER];
+    let given = [
+        ("scenario", "a"),
+        ("before", &before),
+        ("env.EXTRA", &agent),
+        ("keep-changes", "true"),
+        OTHER_OWNER,
+    ];
     let job = runner.run(&given).ends(1, "fail");
     assert!(!job.summary.contains("BASH_ENV"));
     let (secret, rest) =

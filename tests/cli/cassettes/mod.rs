@@ -97,11 +97,7 @@ fn what_is_recorded_once_gates_elsewhere_with_no_key_and_no_model() {
     assert_has(&cassette, &["cat <work>/notes.txt", "\"model\": \"large\""]);
     assert!(!cassette.contains("planted") && !cassette.contains("careful"), "{cassette}");
 
-    in_checkout(
-        &sandbox,
-        "rm summary.txt; git add -A; git commit -qm adopt; git clone -q . ../fork/deep",
-    )
-    .exits(0);
+    in_checkout(&sandbox, "git add -A; git commit -qm adopt; git clone -q . ../fork/deep").exits(0);
     let in_fork = |script: &str| {
         sandbox.shell(&format!("mkdir -p other; export HOME=$PWD/other; cd fork/deep\n{script}"))
     };

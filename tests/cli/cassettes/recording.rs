@@ -52,26 +52,61 @@ fn a_live_gate_neither_reads_nor_writes_the_cassette() {
 #[ignore = "needs python3"]
 fn a_replay_that_does_less_than_the_live_run_writes_nothing() {
     let sandbox = project();
-    let init = |model: &Model, before: &str| {
+    let init = |model: &Model, flags: &str| {
         in_checkout(
             &sandbox,
-            &format!(
-                "{} assay-diff init --record {LIVE} --before '{before}' -- {AGENT}",
-                model.variables()
-            ),
+            &format!("{} assay-diff init --record {LIVE} {flags} -- {AGENT}", model.variables()),
         )
     };
     let by_id = Model::running(&["mktemp ticket-XXXXXX", "[ -e {last} ] && cp {last} copy"]);
-    init(&by_id, "rm -f ticket-* copy")
-        .exits(3)
-        .says(&["replay-did-less", "write <work>/copy, by the tool shell"]);
+    init(&by_id, "").exits(3).says(&["replay-did-less", "write <work>/copy, by the tool shell"]);
     let only_once = Model::running(&["grep -q planted notes.txt && echo fixed > notes.txt"]);
-    init(&only_once, "true").exits(3).says(&["write <work>/notes.txt", "--before"]);
+    init(&only_once, "--keep-changes").exits(3).says(&["write <work>/notes.txt", "--before"]);
     assert!(
         !sandbox.path("checkout/c.json").exists()
             && !sandbox.path("checkout/assay-diff.toml").exists()
     );
-    init(&only_once, "git checkout -q -- notes.txt").exits(0);
+    in_checkout(&sandbox, "git checkout -q -- notes.txt").exits(0);
+    init(&only_once, "").exits(0);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn recording_replaces_no_other_scenarios_cassette_and_keeps_the_turns_that_it_drops() {
+    let (sandbox, model) = (project(), Model::running(&["cat notes.txt"]));
+    let run = |command: &str| {
+        in_checkout(&sandbox, &format!("{} assay-diff {command}", model.variables()))
+    };
+    let init = |name: &str, flags: &str| {
+        run(&format!("init --scenario {name} --record {flags} -- {AGENT}"))
+    };
+    init("fix", LIVE).exits(0);
+    init("docs", LIVE).refuses("config-exists", &["c.json already exists"]);
+    init("docs", &LIVE.replace("c.json", "docs.json")).exits(0);
+    for command in ["baseline", "record -o ../run.tgz"] {
+        run(&format!("{command} --scenario docs --cassette ./c.json --live"))
+            .refuses("usage", &["the scenario `fix`"]);
+        assert!(
+            !run(&format!("{command} --scenario fix --live")).exits(0).stderr.contains("drops")
+        );
+
+        let mut edited = sandbox.json("checkout/c.json");
+        edited["conversations"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({ "side": true, "turns": [{ "text": "By hand" }] }));
+        sandbox.write("checkout/c.json", edited.to_string());
+        let ran = run(&format!("{command} --scenario fix --live"))
+            .exits(0)
+            .says(&["drops 1 turn of the old one"]);
+        let old =
+            ran.stderr.split("The old file stays at ").nth(1).unwrap().lines().next().unwrap();
+        assert_eq!(std::fs::read_to_string(old).unwrap(), edited.to_string());
+    }
+    init("same", "--relay OPENAI_BASE_URL --cassette c.json").exits(0);
+    run("baseline --scenario same --live")
+        .exits(0)
+        .says(&["replay c.json too, and may need new locks: fix"]);
 }
 
 #[test]

@@ -160,7 +160,11 @@ fn a_change_cannot_shorten_its_own_test() {
             r#""after_each_command":"; [ ! -s summary.txt ] || : > leak""#,
         )
         .edit("checkout/fix.json", "echo short >", "echo -n >")
-        .edit("checkout/assay-diff.toml", "agent.py\"", "agent.py\"\nbefore = \"rm summary.txt\"");
+        .edit(
+            "checkout/assay-diff.toml",
+            "agent.py\"",
+            "agent.py\"\nbefore = \"rm -f summary.txt\"",
+        );
     in_checkout(&sandbox, "assay-diff gate --scenario fix").exits(0);
     in_checkout(&sandbox, "assay-diff gate --scenario fix --config-ref main")
         .exits(1)
@@ -176,34 +180,6 @@ fn writing_a_lock_again_points_at_a_sensitive_path_that_it_adds() {
     sandbox.run("baseline --scenario a").exits(0).prints(&[warning]);
     sandbox.write("a.sh", "echo > b.txt; read line < .env");
     assert!(!sandbox.run("baseline --scenario a").exits(0).stdout.contains(warning));
-}
-
-#[test]
-fn an_edit_that_before_undoes_is_named_and_can_be_brought_back() {
-    let sandbox = Sandbox::new();
-    sandbox.write("sub/my agent.sh", "echo fixed > task\n").write("sub/task", "broken\n");
-    sandbox.write("notes", "").write("kept", "");
-    let before = "git checkout -q -- . ../notes";
-    let init =
-        format!("assay-diff init --scenario a --record --before '{before}' -- sh 'my agent.sh'");
-    sandbox.shell("git init -q; git add -A; git commit -qm one").exits(0);
-    let is_quiet = |ran: Ran| !ran.exits(0).stderr.contains("edits-undone");
-    assert!(is_quiet(sandbox.shell(&format!("cd sub; {init}"))));
-    // Only the last run's work is undone here.
-    let gate = "gate --config sub/assay-diff.toml --scenario a";
-    assert!(is_quiet(sandbox.run(gate)));
-
-    let edited = "echo fixed > task; : > new\n";
-    sandbox.write("sub/my agent.sh", edited).write("notes", "mine").write("kept", "mine");
-    let ran = sandbox.run(gate).exits(0).says(&["edits-undone", "to ../notes, my agent.sh\n"]);
-    let restore = ran.stderr.lines().find(|line| line.contains(" restore --source ")).unwrap();
-    assert!(!restore.contains("task") && !restore.contains("kept"), "{restore}");
-    sandbox.shell(restore).exits(0);
-    assert_eq!([sandbox.read("sub/my agent.sh"), sandbox.read("notes")], [edited, "mine"]);
-    assert_eq!(sandbox.shell("git stash list").exits(0).stdout, "");
-
-    let failing = format!("assay-diff {gate} --before '{before}; false'");
-    sandbox.shell(&failing).exits(2).says(&["edits-undone", "cannot-record"]);
 }
 
 #[test]
@@ -225,10 +201,68 @@ fn an_undone_edit_comes_back_whatever_the_state_of_the_repository() {
         let state = || sandbox.shell("cd p; stat -c '%n %A' *; tail *").exits(0).stdout;
         let edited = state();
         let record = format!("cd p; assay-diff record -o ../run.tgz --before '{before}' -- true");
-        let ran = sandbox.shell(&record).exits(0).says(&["edits-undone"]);
-        assert_ne!(state(), edited, "{edit}");
-        let restore = ran.stderr.lines().find(|line| line.contains(" restore --source ")).unwrap();
-        sandbox.shell(&format!("cd p; {restore}")).exits(0);
+        sandbox.shell(&record).exits(0).says(&["edits-undone"]);
         assert_eq!(state(), edited, "{edit}");
+    }
+}
+
+#[test]
+fn a_rule_that_is_saved_while_the_agent_runs_outlasts_a_waiver_and_counts() {
+    let never =
+        |file: &str| format!("[[never]]\nfiles = ['<work>/{file}']\nreason = 'Saved meanwhile'\n");
+    for (file, exit) in [("other.txt", 0), ("new.txt", 1)] {
+        let sandbox = two_scenarios();
+        sandbox
+            .write("rule", never(file))
+            .write("a.sh", "echo > a.txt; echo > new.txt; echo > paused; read x < resumed");
+        let script =
+            "mkfifo paused resumed; assay-diff gate --scenario a --allow-new --reason Why &
+            read -rt 60 <> paused; cat rule >> assay-diff.toml; echo > resumed; wait $!";
+        sandbox.shell(script).exits(exit);
+        assert_has(&sandbox.read("assay-diff.toml"), &[&never(file), "reason = \"Why\""]);
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_of_any_scenario() {
+    let sandbox = two_scenarios();
+    let cassette = r#"{"conversations": [], "schema": "assay_diff.cassette.v1"}"#;
+    sandbox
+        .write("fix.json", cassette)
+        .write("broken.json", format!("\u{feff}{}", &cassette[..54]));
+    sandbox
+        .write("sub/assay-diff.toml", "")
+        .shell("ln -s assay-diff.b.lock link; cp link old.txt")
+        .exits(0);
+    sandbox.run("gate --scenario a --keep head.tgz").exits(0);
+    let commands = [
+        "export --scenario a --to hosts -o FILE",
+        "gate --scenario a -o FILE",
+        "gate --scenario a --keep FILE",
+        "gate --scenario a head.tgz --receipt FILE",
+        "diff head.tgz head.tgz --report html=FILE",
+        "show head.tgz -o FILE",
+        "validate head.tgz -o FILE",
+        "record -o FILE -- true",
+    ];
+    for command in commands {
+        for file in [
+            "fix.json",
+            "broken.json",
+            "assay-diff.b.lock",
+            "link",
+            "old.txt",
+            "sub/assay-diff.toml",
+        ] {
+            let before = sandbox.read(file);
+            sandbox.run(&command.replace("FILE", file)).refuses("usage", &["would be overwritten"]);
+            assert_eq!(sandbox.read(file), before);
+        }
+    }
+    // A report that speaks of a cassette is none.
+    for _ in 0..2 {
+        sandbox.run("validate fix.json -o report.json --report text=report.txt").exits(1);
+        sandbox.shell("assay-diff schema cassette > schema.json").exits(0);
+        sandbox.run("show head.tgz -o schema.json").exits(0);
     }
 }

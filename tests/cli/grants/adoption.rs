@@ -48,7 +48,7 @@ fn init_says_when_the_next_run_will_not_pass() {
     let (red, done) = ("expect the next to fail", "changed tracked files, such as <work>/README");
     assert_has(&init("", "if [ -e one ]; then echo > two; else echo > one; fi"), &[red]);
     assert_has(&init("", "kubectl --unheard-of get"), &["`kubectl ?` could not be read"]);
-    assert_has(&init("", "echo >> README"), &[done, "--before"]);
+    assert_has(&init("", "echo >> README"), &[done, "--scenario"]);
     let quiet =
         init("--before 'git checkout -- README'", "[ -d out ] || mkdir out; echo >> README");
     assert!(![red, done, "edits"].iter().any(|text| quiet.contains(text)), "{quiet}");

@@ -45,6 +45,8 @@ pub fn seeded(cases: u32) -> Config {
 pub struct Sandbox {
     _guard: tempfile::TempDir,
     pub root: PathBuf,
+    /// Where test runs keep their journals, outside `root`.
+    pub state: tempfile::TempDir,
 }
 
 impl Sandbox {
@@ -52,7 +54,7 @@ impl Sandbox {
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
         std::fs::create_dir(root.join(".git")).unwrap();
-        Self { _guard: guard, root }
+        Self { _guard: guard, root, state: tempfile::tempdir().unwrap() }
     }
 
     /// With the directories `base` and `head`.
@@ -124,6 +126,7 @@ impl Sandbox {
         let inherited = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("XDG_STATE_HOME", self.state.path());
         command.env(
             "PATH",
             std::env::join_paths(folders.into_iter().chain(std::env::split_paths(&inherited)))

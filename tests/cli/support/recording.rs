@@ -44,8 +44,9 @@ impl Sandbox {
         let mut command = self.command(program);
         command.env("PATH", format!("{}:/usr/bin:/bin", self.path(".bin").display()));
         if self.path(".bin").metadata().unwrap().uid() == 0 {
-            let hand_over =
-                format!("find . -path ./.bin -prune -o -exec chown -h {NOBODY}:{NOBODY} {{}} +");
+            let hand_over = format!(
+                "find . $XDG_STATE_HOME -path ./.bin -prune -o -exec chown -h {NOBODY}:{NOBODY} {{}} +"
+            );
             self.shell(&hand_over).exits(0);
             command.uid(NOBODY).gid(NOBODY);
         }

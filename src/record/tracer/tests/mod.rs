@@ -6,7 +6,7 @@ mod resolver;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Ending, Launch, Signals, trace};
+use super::{Ending, Launch, Signals, TimeLimits, trace};
 use crate::record::event::{Event, FileEvent, Location, Observer};
 
 struct Folder {
@@ -55,7 +55,7 @@ impl Folder {
             folder: None,
             allows_io_uring: false,
             prints_to_stderr: false,
-            limits: Default::default(),
+            limits: TimeLimits { began: std::time::Instant::now(), timeout: None, linger: None },
         };
         let mut run = Run::default();
         (trace(&launch, Signals::hold(), &mut run, |_| {}).unwrap(), run)

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use rustix::io::Result;
+use rustix::io::{Errno, Result};
 
 use super::{Thread, Tree, taken};
 use crate::record::event::{Event, SyscallResult};
@@ -22,19 +22,27 @@ impl Tree<'_> {
         let info = sys::call_info(tracee.tid)?;
         if !filter::is_our_stop(&info) {
             // Untraced, a filter that asks for a tracer makes the call fail.
-            sys::refuse_call(tracee.tid)?;
+            sys::refuse_call(tracee.tid, Errno::NOSYS)?;
             return self.resume(tracee.tid);
         }
         if filter::is_foreign(&info) {
             self.emit(tracee.pid, &Event::LostSight(LossCause::ForeignAbi));
+            self.end_if_guarded(tracee);
             return self.resume(tracee.tid);
         }
         let Some(call) = Call::numbered(info.number_or_result) else {
             return self.resume(tracee.tid);
         };
+        let may_change_files = call.may_change_files(info.arguments);
+        if may_change_files && self.changing.is_some() {
+            self.waiting_to_change.push_back(tracee);
+            return Ok(());
+        }
         self.is_confined |= call.may_confine(info.arguments);
         let decoded =
             Decoder::new(tracee, info.arguments, self.observer, !self.is_confined).decode(call);
+        let refusal =
+            if may_change_files { self.begin_change(tracee, call, &decoded) } else { None };
         let mut decoded = match decoded {
             // A machine that hides even our own child from us cannot record anything.
             Err(errno) if !self.has_started => return Err(errno),
@@ -47,7 +55,11 @@ impl Tree<'_> {
             // With no other thread to take it, the signal itself stops this one.
             decoded.retain(|pending| !matches!(pending, Pending::Wait));
         }
-        let (begun, certain) = Begun::new(made, decoded);
+        let (mut begun, certain) = Begun::new(made, decoded);
+        if let Some(errno) = refusal {
+            sys::refuse_call(tracee.tid, errno)?;
+            self.finish(tracee, begun.take(), SyscallResult::Failed(errno.raw_os_error()));
+        }
 
         let thread = self.thread(tracee.tid);
         thread.interrupted.take_if(|interrupted| interrupted.is_restarted_by(made));
@@ -71,14 +83,18 @@ impl Tree<'_> {
         let result = info.number_or_result;
         let thread = self.thread(tracee.tid);
         let (call, latest) = (thread.call.take(), thread.latest_call);
+        let outcome = if result < 0 {
+            SyscallResult::Failed(-result as i32)
+        } else {
+            SyscallResult::Returned(result)
+        };
         if RESTARTS.contains(&result) {
             let earlier = std::mem::replace(&mut thread.interrupted, call);
             self.finish(tracee, earlier, SyscallResult::Failed(libc::EINTR));
-        } else if result < 0 {
-            self.finish(tracee, call, SyscallResult::Failed(-result as i32));
         } else {
-            self.finish(tracee, call, SyscallResult::Returned(result));
+            self.finish(tracee, call, outcome);
         }
+        self.end_change(tracee, outcome);
         if let Some((made, _)) = latest {
             self.note_taken_by(tracee, made, result);
         }
@@ -92,6 +108,8 @@ impl Tree<'_> {
 
     pub(super) fn abandon(&mut self, tracee: Tracee, thread: Thread) {
         self.resumed.remove(&tracee.tid);
+        self.waiting_to_change.retain(|waiting| waiting.tid != tracee.tid);
+        self.end_change(tracee, SyscallResult::Unknown);
         self.finish(tracee, thread.interrupted, SyscallResult::Failed(libc::EINTR));
         self.finish(tracee, thread.call, SyscallResult::Unknown);
     }

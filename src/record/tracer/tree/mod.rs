@@ -1,15 +1,17 @@
 //! Follows every thread of the command from stop to stop.
 
 mod call;
+mod guard;
 mod resume;
 mod taken;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::io::{Errno, Result};
 
+use self::guard::Changing;
 use self::resume::Resumed;
 use super::listen::Bindings;
 use super::pending::Begun;
@@ -54,6 +56,9 @@ pub struct Tree<'a> {
     taken: HashMap<(u32, i32), Instant>,
     blind_spots: BTreeSet<(u32, LossCause)>,
     bindings: Bindings,
+    changing: Option<Changing>,
+    /// The threads that wait for that change to end, at the start of one of their own.
+    waiting_to_change: VecDeque<Tracee>,
     root: u32,
     root_status: Option<ExitStatus>,
     root_suspension: Option<i32>,
@@ -73,6 +78,8 @@ impl<'a> Tree<'a> {
             taken: HashMap::new(),
             blind_spots: BTreeSet::new(),
             bindings: Bindings::default(),
+            changing: None,
+            waiting_to_change: VecDeque::new(),
             root,
             root_status: None,
             root_suspension: None,
@@ -146,8 +153,8 @@ impl<'a> Tree<'a> {
                 Ok(())
             }
         };
-        // A stopped thread can be killed at any moment. Its end is then the next report.
-        if handled == Err(Errno::SRCH) { Ok(()) } else { handled }
+        unless_killed(handled)?;
+        self.admit_waiting_changes()
     }
 
     pub fn adopt_orphans(&mut self) -> Result<()> {
@@ -239,4 +246,9 @@ impl<'a> Tree<'a> {
             self.root_status = Some(status);
         }
     }
+}
+
+/// A stopped thread can be killed at any moment. Its end is then the next report.
+fn unless_killed(handled: Result<()>) -> Result<()> {
+    if handled == Err(Errno::SRCH) { Ok(()) } else { handled }
 }

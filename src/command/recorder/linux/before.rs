@@ -1,0 +1,36 @@
+//! Runs the `before` line, untraced, with the uncommitted work that it could destroy saved.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::test_run::INSIDE_A_TEST_RUN;
+use crate::command::agent::Agent;
+use crate::command::frontend::Invocation;
+use crate::command::shell::in_a_shell;
+use crate::diagnostic::{Code, Problem};
+use crate::record::{Journal, Signals, Stopped, run_untraced};
+
+pub fn run_before(
+    line: &str,
+    agent: &Agent,
+    timeout: Option<Duration>,
+    signals: &Signals,
+    journal: &mut Journal,
+    invocation: &Invocation,
+) -> Result<(), Problem> {
+    let (words, folder) = (in_a_shell(line), agent.folder.as_deref().unwrap_or(".".into()));
+    let mut shell = Command::new(&words[0]);
+    shell.args(&words[1..]).current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    shell.envs(agent.is_a_test.then_some((INSIDE_A_TEST_RUN, "1")));
+    let run = |journal: &mut Journal| run_untraced(&mut shell, signals, timeout, || journal.tick());
+    let (code, cause) = match journal.guard_uncommitted(folder.as_ref(), run)? {
+        Ok(Ok(status)) if status.success() => return Ok(()),
+        Ok(Ok(status)) => (Code::CannotRecord, format!("ended with {status}")),
+        Ok(Err(Stopped::Interrupted)) => (Code::CannotRecord, "was interrupted".to_owned()),
+        Ok(Err(Stopped::TimedOut)) => (Code::RunTimeout, "was ended by `--timeout`".to_owned()),
+        Err(error) => (Code::CannotRecord, format!("needs bash, which cannot be run: {error}")),
+    };
+    let line = invocation.mask().apply(line);
+    Err(Problem::new(code, format!("the `before` line, `{line}`, {cause}"))
+        .help("The agent was not run."))
+}

@@ -1,0 +1,172 @@
+//! Runs an agent under the recorder, and writes its bundle.
+
+mod before;
+mod test_run;
+mod undo;
+
+use std::hash::BuildHasher;
+use std::io::stdin;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use camino::Utf8Path;
+use rustix::fs::{SeekFrom, seek};
+
+use self::before::run_before;
+pub use self::undo::undo;
+use super::{Ended, Then};
+use crate::cassette::ModelSource;
+use crate::command::agent::Agent;
+use crate::command::frontend::{Frontend, Invocation};
+use crate::command::output::staged::Staged;
+use crate::command::output::{Target, open_stream, unwritable};
+use crate::diagnostic::{Problem, Problems, problem};
+use crate::record::{
+    self, Journal, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
+};
+use crate::run::Runtime;
+use crate::text::{Word, printable};
+
+const USUAL_LINGER: Duration = Duration::from_secs(5);
+
+pub fn record(
+    agent: &Agent,
+    model: &ModelSource,
+    output: &Utf8Path,
+    then: Then,
+    front: &dyn Frontend,
+) -> Result<Ended, Problems> {
+    let fail = |error| unwritable(output, &error);
+    // All that can fail is tried before the command runs. The trial file is gone again by
+    // then, so the command never sees it.
+    let stream = match &Target::new(output) {
+        Target::Stdout => {
+            let problem = problem!(Usage, "stdout belongs to the command");
+            return Err(problem.help("Give `-o` a file.").into());
+        }
+        Target::Stream(path) => Some(open_stream(path).map_err(fail)?),
+        Target::File(path) => Staged::beside(path).map(|_| None)?,
+    };
+    let (signal_state, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
+    let (turn, mut journal) = test_run::begin(agent, &work_dir(agent, front.invocation())?, front)?;
+    // From here on, no signal but SIGKILL keeps the run from being undone.
+    let recording = run(agent, model, then, Signals::hold(), journal.as_mut(), front);
+    if let Some(journal) = journal {
+        test_run::carry_out(Undoing::plan(journal), front);
+    }
+    drop(turn);
+    let recording = recording?;
+    let (ending, warnings, cassette) =
+        (recording.ending, recording.warnings(), recording.cassette());
+    if let Some(note) = recording.note_on_daemons() {
+        front.note(&printable(&note));
+    }
+    let shortfalls = recording.shortfalls.iter();
+    let shortfalls = shortfalls.map(|it| Problem::new(it.cause.code(), &it.detail)).collect();
+    if let Some(stream) = stream {
+        recording.write(stream).map_err(fail)?;
+    } else {
+        let file = Staged::beside(output)?;
+        recording.write(file.content()).map_err(fail)?;
+        file.commit()?;
+    }
+    front.warn(&warnings);
+    if then == Then::GoOn {
+        // So that another run starts as this one did. Only a file can be read again.
+        signal_state.restore();
+        let _ = input_start.and_then(|start| seek(stdin(), SeekFrom::Start(start)));
+    }
+    let (status, succeeded) = (ending.status(), ending.succeeded());
+    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, cassette })
+}
+
+/// Runs the `before` line and the agent, which share the timeout.
+fn run(
+    agent: &Agent,
+    model: &ModelSource,
+    then: Then,
+    signals: Signals,
+    mut journal: Option<&mut Journal>,
+    front: &dyn Frontend,
+) -> Result<RecordedRun, Problem> {
+    let began = Instant::now();
+    let timeout = agent.options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero());
+    if let Some((line, journal)) = agent.options.before.as_ref().zip(journal.as_deref_mut()) {
+        run_before(line, agent, timeout, &signals, journal, front.invocation())?;
+    }
+    let linger = agent.options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0);
+    let request =
+        request(agent, model, then, TimeLimits { began, timeout, linger }, front.invocation())?;
+    record::record(request, signals, journal, |note| front.note(note))
+}
+
+/// Keeps a copy of a file that is about to be replaced, and returns where.
+pub fn keep_original(file: &Utf8Path, invocation: &Invocation) -> Result<PathBuf, Problem> {
+    let here = invocation.here()?;
+    test_run::site_of(here, invocation).keep_original(&here.join(file))
+}
+
+/// The agent may be the one to create it.
+fn real(path: &Utf8Path, here: &Path) -> PathBuf {
+    let path = here.join(path);
+    path.canonicalize().unwrap_or_else(|_| path.components().collect())
+}
+
+fn work_dir(agent: &Agent, invocation: &Invocation) -> Result<PathBuf, Problem> {
+    let named = agent.options.work_dir.as_deref().or(agent.folder.as_deref());
+    Ok(real(named.unwrap_or(".".into()), invocation.here()?))
+}
+
+fn request(
+    agent: &Agent,
+    model: &ModelSource,
+    then: Then,
+    limits: TimeLimits,
+    invocation: &Invocation,
+) -> Result<Request, Problem> {
+    let (here, options) = (invocation.here()?, &agent.options);
+    let folder = agent.folder.as_deref().map(|folder| real(folder, here));
+    let mut environment = invocation.variables.clone();
+    let working_dir = environment.iter_mut().find(|(name, _)| name == "PWD");
+    if let Some(((_, value), folder)) = working_dir.zip(folder.as_ref()) {
+        *value = folder.into();
+    }
+    let gate_files = agent.gate_files.iter().chain(&options.cassette);
+    // A scenario's command is not among our own arguments.
+    let mut secrets = invocation.secrets();
+    secrets.learn_command(&agent.command_words());
+    let now = (invocation.now)();
+    let random = std::hash::RandomState::new().hash_one(now) as u32;
+    let shim = |name| Runtime::parse(name).map_or(name, |runtime| runtime.shim()).to_owned();
+    Ok(Request {
+        run_id: format!("run_{}_{random:08x}", now.strftime("%Y%m%dT%H%M%SZ")),
+        program: find_program(agent, folder.as_deref().unwrap_or(here), invocation)?,
+        command: agent.command.clone(),
+        environment,
+        folder,
+        shim: options.runtime.as_deref().map(shim),
+        work_dir: work_dir(agent, invocation)?,
+        policy_log: options.policy_decision_log.clone(),
+        secrets,
+        relayed: options.relay.clone(),
+        model: model.clone(),
+        gate_files: gate_files.map(|path| real(path, here)).collect(),
+        limits,
+        keep_all: options.keep_all,
+        allows_io_uring: options.io_uring,
+        prints_to_stderr: then == Then::GoOn,
+    })
+}
+
+fn find_program(agent: &Agent, here: &Path, invocation: &Invocation) -> Result<PathBuf, Problem> {
+    let (program, path) = (&agent.command[0], invocation.variable("PATH"));
+    let found = which::which_in(program, path, here).map_err(|_| {
+        // A whole command line may have been given as one word.
+        let name = invocation.mask().apply_to_command(&[program.display().to_string()]).concat();
+        problem!(CannotRecord, "the command `{name}` is not found, or is not executable")
+            .help("Check its name, its mode and PATH. Nothing was run.")
+            .help("No shell reads the command: give it as separate words, and set variables with `env`.")
+    })?;
+    // A script sees this path as its own name, so one that was given stays as it is.
+    Ok(if program.as_encoded_bytes().contains(&b'/') { program.into() } else { found })
+}

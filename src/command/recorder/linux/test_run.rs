@@ -1,0 +1,106 @@
+//! What surrounds a test run: its turn, its journal, and its undoing.
+
+use std::path::Path;
+
+use crate::command::agent::Agent;
+use crate::command::frontend::{Frontend, Invocation};
+use crate::config::KeptPaths;
+use crate::diagnostic::{Problem, problem};
+use crate::record::{Journal, Site, Turn, Undoing, Undone, Why, is_being_recorded};
+use crate::text::{first_few, plural, printable};
+
+/// Is set for the `before` line of a test run, which no tracer gives away.
+pub const INSIDE_A_TEST_RUN: &str = "ASSAY_DIFF_IN_TEST_RUN";
+/// How many paths a message lists.
+const SHOWN: usize = 20;
+
+pub fn site_of(work_dir: &Path, invocation: &Invocation) -> Site {
+    let [home, state_home] =
+        ["HOME", "XDG_STATE_HOME"].map(|name| invocation.variable(name).map(Path::new));
+    Site::new(work_dir, home, state_home, &invocation.temp_dir, (invocation.now)())
+}
+
+/// Waits for the user's other test runs, and then finds no work of theirs left undone.
+pub fn take_turn(site: &Site, front: &dyn Frontend) -> Result<Turn, Problem> {
+    if front.invocation().variable(INSIDE_A_TEST_RUN).is_some() || is_being_recorded() {
+        return Err(problem!(
+            CannotRecord,
+            "a test run cannot start or be undone inside another run"
+        )
+        .help("Run the two one after the other. Nothing was run."));
+    }
+    Ok(site.take_turn(|shared| {
+        front.note(&printable(&format!("waiting for another test run in {}", shared.display())));
+    }))
+}
+
+/// Returns the run's turn if it is a test, and its journal if it has anything to undo.
+pub fn begin(
+    agent: &Agent,
+    work_dir: &Path,
+    front: &dyn Frontend,
+) -> Result<(Option<Turn>, Option<Journal>), Problem> {
+    let everything = [KeptPaths::everything()];
+    let kept = if agent.is_a_test { &agent.options.keep_changes[..] } else { &everything };
+    let needs_journal = agent.options.before.is_some() || !kept.contains(&everything[0]);
+    if !agent.is_a_test && !needs_journal {
+        return Ok((None, None));
+    }
+    let site = site_of(work_dir, front.invocation());
+    let turn = agent.is_a_test.then(|| take_turn(&site, front)).transpose()?;
+    if let (true, Some(killed)) = (agent.is_a_test, site.unfinished().first()) {
+        let place =
+            killed.work_dir.as_ref().map(|folder| format!(" in {folder}")).unwrap_or_default();
+        return Err(problem!(UnfinishedUndo, "a test run{place} was killed before it was undone")
+            .help("`assay-diff undo` puts its files back. `assay-diff undo --forget` leaves them as they are.")
+            .help(format!("Its journal is {}. Nothing was run.", killed.folder.display())));
+    }
+    if !agent.has_run {
+        site.clear_out();
+    }
+    Ok((turn, needs_journal.then(|| Journal::begin(&site, kept)).transpose()?))
+}
+
+/// Puts the files back, and says so. Returns whether nothing failed.
+pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
+    let Undone { count, versions, left, saved_from_before, originals, credentials } =
+        undoing.carry_out();
+    let note = |line: String| front.note(&printable(&front.invocation().mask().apply(&line)));
+    if count > 0 {
+        let place = versions.map(|it| format!(". The run's own versions are in {}", it.display()));
+        note(format!("undid {}{}", plural(count, "change"), place.unwrap_or_default()));
+    }
+    if !saved_from_before.is_empty() {
+        let paths = first_few(SHOWN, saved_from_before.into_iter()).join(", ");
+        note(format!("put back the uncommitted work that changed while `before` ran: {paths}"));
+    }
+    let (logins, left): (Vec<_>, Vec<_>) =
+        left.into_iter().partition(|(_, why)| *why == Why::Credential);
+    if let Some(folder) = credentials {
+        let paths = first_few(SHOWN, logins.into_iter().map(|(path, _)| path)).join(", ");
+        note(format!(
+            "left {paths} as the live run wrote it, since a login may have been refreshed. The original is in {}",
+            folder.display()
+        ));
+    }
+    if !left.is_empty() {
+        let lines =
+            first_few(SHOWN, left.iter().map(|(path, why)| format!("{path}: {}", explained(why))));
+        let originals = originals
+            .map(|it| format!("The originals stay in {} until you remove them.", it.display()));
+        let problem = problem!(NotUndone, "{} could not be undone", plural(left.len(), "path"));
+        front.warn(&[problem.help_lines(lines).help_lines(originals)]);
+    }
+    !left.iter().any(|(_, why)| matches!(why, Why::Failed(_)))
+}
+
+pub fn explained(why: &Why) -> &str {
+    match why {
+        Why::Others => "someone else made it, changed it, or has it open for writing",
+        Why::OthersInPart => "someone else changed a part of it, so all of it is left",
+        Why::PlaceTaken => "the run moved it here, and its own place is taken",
+        Why::Kept => "`before` changed it, and the run's later change is kept",
+        Why::Credential => "a login may have been refreshed",
+        Why::Failed(cause) => cause,
+    }
+}

@@ -1,0 +1,32 @@
+//! The steps that need the recorder, which only Linux has.
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod elsewhere;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod linux;
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+pub use self::elsewhere::{keep_original, record, undo};
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub use self::linux::{keep_original, record, undo};
+use crate::cassette::Cassette;
+use crate::diagnostic::Problems;
+
+/// What this process does once the recording is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Then {
+    Exit,
+    /// It has a result of its own for stdout, so the agent prints to stderr.
+    GoOn,
+}
+
+pub struct Ended {
+    /// As a shell reports it.
+    pub status: u8,
+    pub succeeded: bool,
+    pub timed_out: bool,
+    /// What the recorder knows to have kept the agent from its work.
+    pub shortfalls: Problems,
+    /// If one was to be recorded, and the run did not fail.
+    pub cassette: Option<Cassette>,
+}

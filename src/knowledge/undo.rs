@@ -1,0 +1,46 @@
+//! `knowledge/undo.toml`, which explains its keys, and whose files are whose own.
+
+use std::sync::LazyLock;
+
+use super::preset::{coding_agents, toolchain_programs};
+use super::sensitive::is_sensitive;
+use super::{has, load};
+use crate::kind::Kind;
+use crate::path::{inside, short_name};
+use crate::text::Word;
+
+pub static UNDO: LazyLock<Undo> = load!("undo.toml");
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Undo {
+    pub side_files: Vec<String>,
+    login_stems: Vec<String>,
+    lasting_secrets: Vec<String>,
+    pub build_folders: Vec<String>,
+    pub marks_of_build_folders: Vec<String>,
+}
+
+/// Returns whether the file at a rooted path may hold a token that its program refreshes.
+pub fn may_hold_a_login(path: &str) -> bool {
+    let name = short_name(path).trim_start_matches('.');
+    let (stem, ending) = name.split_once('.').unwrap_or((name, ""));
+    let is_named_so = has(&UNDO.login_stems, stem) && ["json", "pickle"].contains(&ending);
+    let is_lasting = || UNDO.lasting_secrets.iter().any(|part| path.contains(part));
+    is_named_so || (path.starts_with("<home>/.") && is_sensitive(Kind::Read, path) && !is_lasting())
+}
+
+/// Returns the programs whose own cache or state a rooted path lies in, as a rule's `by` names them.
+pub fn owners_of(path: &str) -> Vec<&str> {
+    let agents = coding_agents().map(|(preset, agent)| (preset.as_str(), &agent.own_folders));
+    let programs = toolchain_programs().map(|(name, program)| (name, &program.own_folders));
+    let holds_it = |folder: &String| inside(folder, path).is_some_and(|rest| !rest.is_empty());
+    let owners = agents.chain(programs).filter(|(_, folders)| folders.iter().any(holds_it));
+    let mut owners = Vec::from_iter(owners.map(|(name, _)| name));
+    // A cache bears its program's name, as `pip` does, or starts with it, as `go-build` does.
+    if let Some((cache, _)) = path.strip_prefix("<home>/.cache/").and_then(|it| it.split_once('/'))
+    {
+        owners.extend([cache].into_iter().chain(cache.split('-').next()));
+    }
+    owners
+}
