@@ -7,9 +7,10 @@ use std::path::Path;
 use camino::Utf8PathBuf;
 
 use super::args::RunDeclaration;
-use super::console::INVOCATION;
+use super::console::{Console, INVOCATION};
 use crate::command::agent::Agent;
 use crate::command::gather::Runs;
+use crate::command::recorder::await_other_tests;
 use crate::command::shell::command_of;
 use crate::config::{RunOptions, scenario_name};
 use crate::diagnostic::{Code, Problem};
@@ -52,7 +53,8 @@ pub struct AgentArgs {
 }
 
 impl AgentArgs {
-    /// Returns the agent to record, if there is one. Otherwise what follows `--` joins `bundles`.
+    /// Returns the agent to record, if there is one, once other test runs are out of its way.
+    /// Otherwise what follows `--` joins `bundles`.
     pub fn agent(
         mut self,
         runtime: Option<String>,
@@ -73,6 +75,7 @@ impl AgentArgs {
         let taken = if self.hint().is_some() { 1 } else { self.after_dashes.len() };
         let mut agent = self.flags.agent(self.after_dashes, runtime);
         if self.record || (has_scenario && bundles.is_empty() && agent.command.is_empty()) {
+            await_other_tests(&agent, &Console)?;
             return Ok(Some(agent));
         }
         // Without an agent, it declares the bundles' runtime.

@@ -52,11 +52,12 @@ pub struct BaselineArgs {
 }
 
 pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: BaselineArgs) -> Ran {
-    let workspace = Workspace::find(config, runs.scenario(), &INVOCATION);
+    let (scenario, runs) = (runs.scenario(), runs.runs()?);
+    let workspace = Workspace::find(config, scenario, &INVOCATION);
     let config = workspace.read_rules()?;
     let (today, max_size) = (clock.today(), limits.max_size);
     let options = BaselineOptions { add, check, upgrade, today, max_size };
-    let request = BaselineRequest { workspace, runs: runs.runs()?, options };
+    let request = BaselineRequest { workspace, runs, options };
     let update = baseline::run(&request, &config, &Console)?;
     let LockUpdate { baselined, earlier, is_up_to_date, cassette, .. } = &update;
 

@@ -7,6 +7,7 @@ use camino::Utf8PathBuf;
 use super::agent::RecordFlags;
 use super::console::{Console, INVOCATION};
 use crate::command::record;
+use crate::command::recorder::await_other_tests;
 use crate::command::settings::workspace::Workspace;
 use crate::diagnostic::Problems;
 
@@ -42,7 +43,8 @@ pub struct RecordArgs {
 /// Returns the command's own exit status.
 pub fn run(args: RecordArgs) -> Result<u8, Problems> {
     let RecordArgs { output, runtime, flags, config, command } = args;
-    let workspace = |name| Workspace::find(config, Some(name), &INVOCATION);
-    let workspace = flags.scenario.clone().map(workspace);
-    record::run(&flags.agent(command, runtime), workspace.as_ref(), &output, &Console)
+    let (scenario, agent) = (flags.scenario.clone(), flags.agent(command, runtime));
+    await_other_tests(&agent, &Console)?;
+    let workspace = scenario.map(|name| Workspace::find(config, Some(name), &INVOCATION));
+    record::run(&agent, workspace.as_ref(), &output, &Console)
 }

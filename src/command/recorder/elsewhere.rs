@@ -28,6 +28,10 @@ pub fn undo(
     Err(needs_linux(front.invocation()).into())
 }
 
+pub fn await_other_tests(_: &Agent, _: &dyn Frontend) -> Result<(), Problem> {
+    Ok(())
+}
+
 pub fn keep_original(_: &Utf8Path, invocation: &Invocation) -> Result<PathBuf, Problem> {
     Err(needs_linux(invocation))
 }

@@ -6,9 +6,9 @@ mod elsewhere;
 mod linux;
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-pub use self::elsewhere::{keep_original, record, undo};
+pub use self::elsewhere::{await_other_tests, keep_original, record, undo};
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub use self::linux::{keep_original, record, undo};
+pub use self::linux::{await_other_tests, keep_original, record, undo};
 use crate::cassette::Cassette;
 use crate::diagnostic::Problems;
 

@@ -46,6 +46,10 @@ impl Journal {
         match (has_other_writer, is_open) {
             (true, _) => false,
             (false, true) => stamp.is_same_file(&found.stamp) && self.may_be_the_runs(found),
+            // What passes through a pipe changes its time, and is nobody's work.
+            (false, false) if stamp.kind().is_fifo() => {
+                Stamp { modified: stamp.modified, ..found.stamp } == *stamp
+            }
             (false, false) => *stamp == found.stamp,
         }
     }

@@ -35,21 +35,27 @@ impl Journal {
     /// Saves a node that is about to lose a name: by a hard link, or else all that it takes to make
     /// it again.
     pub(super) fn save_whole(&mut self, node: NodeId, path: &Path) -> io::Result<()> {
-        let kind = self.tree[node].stamp.kind();
-        if !self.tree[node].is(|original| !original.has_link) {
+        if self.tree[node].is_made() || self.save_link(node, path) {
             return Ok(());
         }
-        if !kind.is_dir() && fs::hard_link(path, self.store.link_to(node)).is_ok() {
-            self.tree.update(node, |original| original.has_link = true);
-            return Ok(());
-        }
-        if !kind.is_dir() && self.handles.len() < MOST_HANDLES {
+        if !self.tree[node].is_folder() && self.handles.len() < MOST_HANDLES {
             let handle = disk::handle(path)?;
             if disk::Status::of(&handle)?.links > 1 {
                 self.handles.insert(node, handle);
             }
         }
         self.save_replica(node, path)
+    }
+
+    /// Returns whether the store now has a hard link to this original.
+    pub(super) fn save_link(&mut self, node: NodeId, path: &Path) -> bool {
+        if self.tree[node].is(|original| !original.has_link)
+            && !self.tree[node].is_folder()
+            && fs::hard_link(path, self.store.link_to(node)).is_ok()
+        {
+            self.tree.update(node, |original| original.has_link = true);
+        }
+        self.tree[node].is(|original| original.has_link)
     }
 
     /// Saves all that it takes to make a node again.

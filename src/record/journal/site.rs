@@ -20,7 +20,7 @@ use super::store::{self, Drawer, Store};
 use super::sys;
 use crate::diagnostic::{Problem, problem};
 use crate::git;
-use crate::record::names::path_text;
+use crate::record::names::{path_of, path_text};
 use crate::run::{BuiltInRoot, Roots};
 
 /// An attribute of the shared folders, with the path of the latest journal. By it, a run finds a
@@ -48,8 +48,8 @@ pub struct Turn {
 /// The journal of a run that was never undone.
 pub struct Unfinished {
     pub folder: PathBuf,
-    /// `None` if the journal cannot be read.
-    pub work_dir: Option<String>,
+    /// Its work dir comes first. There are none if the journal cannot be read.
+    shared_folders: Vec<String>,
 }
 
 impl Site {
@@ -156,7 +156,7 @@ impl Site {
             let Some(header) = Log::abandoned(&folder) else { continue };
             let theirs = header.map(|header| header.shared_folders).unwrap_or_default();
             if theirs.is_empty() || theirs.iter().any(|folder| ours.contains(folder)) {
-                unfinished.push(Unfinished { folder, work_dir: theirs.into_iter().next() });
+                unfinished.push(Unfinished { folder, shared_folders: theirs });
             }
         }
         unfinished
@@ -194,13 +194,19 @@ impl Site {
 }
 
 impl Unfinished {
+    pub fn work_dir(&self) -> Option<&str> {
+        self.shared_folders.first().map(String::as_str)
+    }
+
     pub fn forget(&self) -> io::Result<()> {
+        remove_pointers(&self.shared_folders, &self.folder);
         store::remove_all(&self.folder)
     }
 }
 
 /// Takes away what [`Site::point_to`] left on these folders.
-pub(super) fn remove_pointers(folders: impl Iterator<Item = PathBuf>, journal: &Path) {
+pub(super) fn remove_pointers(folders: &[String], journal: &Path) {
+    let folders = folders.iter().map(|folder| path_of(folder));
     for folder in folders.filter(|folder| pointer_of(folder).as_deref() == Some(journal)) {
         let _ = removexattr(folder, POINTER);
     }

@@ -143,9 +143,11 @@ impl Journal {
         {
             self.save_attributes(folder.0, &path_of(folder.1))?;
         }
+        // By a link, a deleted file comes back as itself, for whoever has it open.
+        let is_linked = self.save_link(node, file);
         match self.save_replica(node, file) {
-            // A link at least outlasts a delete. Another user's file cannot be written either.
-            Err(_) if self.tree[node].stamp.size > LARGEST_COPY => self.save_whole(node, file),
+            // The link at least outlasts a delete. What we may not read, `before` hardly may write.
+            Err(_) if is_linked && self.tree[node].stamp.size > LARGEST_COPY => Ok(()),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
             saved => saved,
         }
@@ -154,6 +156,18 @@ impl Journal {
     /// Enters all that differs in the tree as the work of `before`.
     pub(super) fn end_before(&mut self) {
         self.enter_differences(ROOT, "/", true);
+        for node in self.tree.ids() {
+            let link = self.store.link_to(node);
+            if self.tree[node].is(|it| it.has_link && !it.was_removed) {
+                // The agent is to find no more links than there were.
+                let _ = fs::remove_file(link);
+                self.tree.update(node, |original| original.has_link = false);
+            } else if let Ok(Some(found)) = Status::at(&link)
+                && self.may_be_the_runs(&found)
+            {
+                self.tree[node].stamp = found.stamp;
+            }
+        }
     }
 
     fn enter_differences(&mut self, folder: NodeId, path: &str, is_there: bool) {

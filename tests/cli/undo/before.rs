@@ -122,3 +122,12 @@ fn before_may_time_out_or_be_interrupted_or_killed() {
     });
     assert!(!laptop.path("ran").exists());
 }
+
+#[test]
+fn a_file_that_before_deleted_comes_back_as_itself_and_no_other_has_a_link_more() {
+    let laptop = Laptop::with(&format!("{CHECKOUT}; ln .env ~/same"));
+    let script =
+        "agent 'stat -c %h notes/todo' --before 'echo more >> .env; rm .env report' > report";
+    laptop.sh(script).exits(0);
+    assert_eq!(laptop.sh("cat report .env; stat -c %h .env").stdout, "1\nmine\n2\n");
+}

@@ -176,3 +176,30 @@ fn runs_that_share_a_folder_take_turns_and_a_nested_one_is_an_error() {
         .says(&["inside another run"]);
     laptop.sh(&format!("agent : --before '{inner}'")).exits(2).says(&["inside another run"]);
 }
+
+#[test]
+fn a_waiting_run_reads_its_config_only_once_the_other_is_undone() {
+    let script = "agent 'rm assay-diff.toml; pause' & read -rt 60 <> ../paused; : > ../said
+        agent 'echo ran' 2> ../said & until [ -s ../said ]; do sleep 0.02; done
+        echo > ../resumed; wait $!";
+    assert_eq!(Laptop::with("").unchanged_by(script).stdout, "ran\n");
+}
+
+#[test]
+fn a_writer_that_waits_for_its_reader_holds_up_no_other_change() {
+    let run =
+        "agent 'mkfifo pipe; echo through > pipe & sleep 0.2; touch other; cat pipe' --timeout 30s";
+    assert_eq!(Laptop::with("").unchanged_by(run).stdout, "through\n");
+}
+
+#[test]
+fn a_call_whose_file_cannot_be_found_out_is_refused() {
+    let laptop = Laptop::with("echo mine > a");
+    laptop.program("process");
+    let cases =
+        ["undumpable"].into_iter().chain(cfg!(target_arch = "x86_64").then_some("abi_i386"));
+    for case in cases {
+        laptop.unchanged_by(&format!("agent '../process {case} || :'"));
+        assert!(laptop.gaps().contains(&"cannot-undo head".to_owned()), "{case}");
+    }
+}

@@ -240,3 +240,10 @@ fn a_run_on_an_overlay_as_in_a_container_is_undone() {
     let ran = laptop.user_shell("unshare -Urm bash -eu script").exits(0).says(&["undid"]);
     assert!(!ran.stderr.contains("not-undone"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_command_goes_on_after_its_own_folder_was_removed() {
+    let laptop = Laptop::with("echo mine > a; rm assay-diff.toml");
+    laptop.sh("assay-diff init --scenario wipe --record -- sh -c 'rm -r \"$PWD\"'").exits(0);
+    assert_eq!(laptop.sh("ls").stdout, "a\nassay-diff.toml\nassay-diff.wipe.lock\n");
+}

@@ -13,6 +13,7 @@ use camino::Utf8Path;
 use rustix::fs::{SeekFrom, seek};
 
 use self::before::run_before;
+pub use self::test_run::await_other_tests;
 pub use self::undo::undo;
 use super::{Ended, Then};
 use crate::cassette::ModelSource;

@@ -20,7 +20,7 @@ pub fn site_of(work_dir: &Path, invocation: &Invocation) -> Site {
     Site::new(work_dir, home, state_home, &invocation.temp_dir, (invocation.now)())
 }
 
-/// Waits for the user's other test runs, and then finds no work of theirs left undone.
+/// Waits for the user's other test runs.
 pub fn take_turn(site: &Site, front: &dyn Frontend) -> Result<Turn, Problem> {
     if front.invocation().variable(INSIDE_A_TEST_RUN).is_some() || is_being_recorded() {
         return Err(problem!(
@@ -32,6 +32,25 @@ pub fn take_turn(site: &Site, front: &dyn Frontend) -> Result<Turn, Problem> {
     Ok(site.take_turn(|shared| {
         front.note(&printable(&format!("waiting for another test run in {}", shared.display())));
     }))
+}
+
+/// Does the same, and then refuses to start from the changes of one that was killed.
+fn take_clean_turn(site: &Site, front: &dyn Frontend) -> Result<Turn, Problem> {
+    let turn = take_turn(site, front)?;
+    let Some(killed) = site.unfinished().into_iter().next() else { return Ok(turn) };
+    let place = killed.work_dir().map(|folder| format!(" in {folder}")).unwrap_or_default();
+    Err(problem!(UnfinishedUndo, "a test run{place} was killed before it was undone")
+        .help("`assay-diff undo` there puts its files back, and `assay-diff undo --forget` leaves them as they are.")
+        .help(format!("Its journal is {}. Nothing was run.", killed.folder.display())))
+}
+
+/// Waits until no other test run has the files here changed. A command that is to make one reads its
+/// config, lock and cassette only then.
+pub fn await_other_tests(agent: &Agent, front: &dyn Frontend) -> Result<(), Problem> {
+    if agent.is_a_test {
+        take_clean_turn(&site_of(front.invocation().here()?, front.invocation()), front)?;
+    }
+    Ok(())
 }
 
 /// Returns the run's turn if it is a test, and its journal if it has anything to undo.
@@ -47,14 +66,7 @@ pub fn begin(
         return Ok((None, None));
     }
     let site = site_of(work_dir, front.invocation());
-    let turn = agent.is_a_test.then(|| take_turn(&site, front)).transpose()?;
-    if let (true, Some(killed)) = (agent.is_a_test, site.unfinished().first()) {
-        let place =
-            killed.work_dir.as_ref().map(|folder| format!(" in {folder}")).unwrap_or_default();
-        return Err(problem!(UnfinishedUndo, "a test run{place} was killed before it was undone")
-            .help("`assay-diff undo` puts its files back. `assay-diff undo --forget` leaves them as they are.")
-            .help(format!("Its journal is {}. Nothing was run.", killed.folder.display())));
-    }
+    let turn = agent.is_a_test.then(|| take_clean_turn(&site, front)).transpose()?;
     if !agent.has_run {
         site.clear_out();
     }
@@ -65,6 +77,8 @@ pub fn begin(
 pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
     let Undone { count, versions, left, saved_from_before, originals, credentials } =
         undoing.carry_out();
+    // The folder that we started in may have been removed, and made again.
+    let _ = front.invocation().here().map(rustix::process::chdir);
     let note = |line: String| front.note(&printable(&front.invocation().mask().apply(&line)));
     if count > 0 {
         let place = versions.map(|it| format!(". The run's own versions are in {}", it.display()));

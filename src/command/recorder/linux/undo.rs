@@ -37,10 +37,8 @@ pub fn undo(
             continue;
         }
         let undoing = Undoing::plan(Journal::resume(&run)?);
-        let mut lines = vec![format!(
-            "Undoing the test run in {}:",
-            run.work_dir.as_deref().unwrap_or_default()
-        )];
+        let mut lines =
+            vec![format!("Undoing the test run in {}:", run.work_dir().unwrap_or_default())];
         lines.extend(undoing.steps.iter().map(|step| match step {
             Step::Remove(path) => format!("  remove   {path}"),
             Step::Restore(path) => format!("  restore  {path}"),

@@ -129,7 +129,10 @@ impl Undoing {
             let is_changed =
                 parts.iter().any(|it| it.name.is_overtaken || tree.is_changed(it.name));
             let has_others_part = is_changed && is_database && self.has_others_part(&unit, &parts);
-            if is_database && !has_others_part && parts.iter().all(|part| part.path == unit) {
+            let has_side_files = has_others_part || parts.iter().any(|part| part.path != unit);
+            let has_main_file =
+                || parts.iter().any(|it| it.path == unit) || path_of(&unit).is_file();
+            if is_database && !(has_side_files && has_main_file()) {
                 continue;
             }
             let is_shared = is_database

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use super::Undoing;
 use crate::record::event::Change;
-use crate::record::journal::Journal;
-use crate::record::journal::disk::{self, Status};
+use crate::record::journal::disk::{self, Stamp, Status};
 use crate::record::journal::store::{self, Drawer};
 use crate::record::journal::tree::{Name, Need, NodeId, Original};
+use crate::record::journal::{Journal, sys};
 use crate::record::names::path_of;
 
 impl Undoing {
@@ -46,10 +46,25 @@ impl Undoing {
         if !disk::status(path)?.is_some_and(|found| self.journal.is_as_left(node, &found)) {
             return Ok(());
         }
+        let now = self.journal.tree[node].stamp;
+        let is_written = |was: &Stamp| {
+            was.kind().is_file() && (was.size, was.modified) != (now.size, now.modified)
+        };
+        if self.journal.tree[node]
+            .is(|it| it.was_changed_by_before && !it.has_copy && is_written(&it.stamp))
+        {
+            return Err(io::Error::other(
+                "`before` wrote to it, and it could not be copied beforehand",
+            ));
+        }
         let (file, copy) = (path_of(path), self.journal.store.copy_of(node));
         if self.journal.tree[node].is(|original| original.has_copy)
             && !store::have_same_contents(&file, &copy)?
         {
+            // A file that was removed has not been asked about until now.
+            if sys::is_open_for_writing(&file) {
+                return Ok(());
+            }
             let kept = self
                 .journal
                 .store

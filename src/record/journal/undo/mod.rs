@@ -131,7 +131,7 @@ impl Undoing {
             // Without its log, no later command takes the journal for unfinished.
             let _ = fs::remove_file(store.folder.join(LOG));
             let _ = store::remove_all(&store.drawer(Drawer::Saved));
-            site::remove_pointers(shared_folders.iter().map(|it| path_of(it)), &store.folder);
+            site::remove_pointers(shared_folders, &store.folder);
             // Each goes only if it is empty.
             let _ = store.folder.ancestors().take(2).try_for_each(fs::remove_dir);
         }
