@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ class Place:
         for folder in [self.work, self.home, root / "tmp"]:
             folder.mkdir(parents=True, exist_ok=True)
         self.runs = 0
+        self.journal: Path | None = None
         self.variables = {
             "PATH": ":".join([*PATH, os.environ["PATH"]]),
             "HOME": str(self.home),
@@ -66,7 +68,16 @@ class Place:
             text=True,
         )
         print(ended.stderr)
+        if {"record", "init", "gate"} & set(command) and "--relay" in command:
+            journals = re.findall(r"The run's own versions are in (.*)", ended.stderr)
+            self.journal = Path(journals[-1]) if journals else None
         return ended
+
+    def written(self, file: Path) -> str | None:
+        """Gives what the last run had left in a file, before that was undone."""
+        drawers = [self.journal / name for name in ["changed", "made"] if self.journal]
+        versions = [drawer / file.relative_to("/") for drawer in drawers]
+        return next((version.read_text() for version in versions if version.exists()), None)
 
     def shell(self, line: str) -> None:
         self.call("sh", "-ec", line).check_returncode()

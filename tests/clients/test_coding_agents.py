@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import model
 from coding_agents import AGENTS, GEMINI_CLI, CodingAgent
-from place import Place, Run, write_files
+from place import BINARY, KEYS, NO_MODEL, Place, Run, write_files
 from script import Json, conversation, one_by_one, turn, write_cassette
 
 TASK = "Copy the notes."
@@ -51,7 +52,9 @@ def copying(agent: CodingAgent, work: str | Path) -> list[Json]:
 def assert_copied(place: Place, run: Run) -> None:
     assert run.gaps == set()
     assert "All copied." in run.stdout
-    assert (place.work / "second.txt").read_text() == "noted\n"
+    assert place.written(place.work / "second.txt") == "noted\n"
+    assert not (place.work / "second.txt").exists()
+    assert "not-undone" not in run.stderr
     assert "plan.txt" in json.dumps(place.report("show", run.bundle)["tree"])
 
 
@@ -92,6 +95,32 @@ def test_other_instructions_and_another_task_are_stale(
     assert sorted(new_lines) == ["Be bold.", "Burn the notes."]
 
 
+def test_a_task_that_commits_is_gated_twice_in_a_checkout_with_uncommitted_work(
+    agent: CodingAgent, tmp_path: Path
+) -> None:
+    place = here(agent, tmp_path)
+    place.shell("echo mine >> notes.txt; git add notes.txt; echo too >> notes.txt; : > draft")
+    fix = f"grep -q planned plan.txt && sed -i s/planned/done/ plan.txt notes.txt && {COMMIT} fix"
+    script = [one_by_one(TASK, [agent.shell(fix)]), *agent.side_conversations()]
+    client = agent.doing(TASK)
+    # Codex's usual sandbox lets no command write to a repository.
+    command = [word.replace("workspace-write", "danger-full-access") for word in client.command]
+    state = "git log --all --oneline; git diff; git diff --cached; git status -s | grep -v fix.json"
+    state = f"({state}) | grep -v assay-diff; stat -c '%n %a %y' *.txt draft; cksum *.txt"
+    before = place.call("sh", "-c", state).stdout
+
+    with model.serving(script) as url:
+        relay = ["--relay", f"{client.variable}={url}{client.path}"]
+        flags = ["--scenario", "fix", "--record", "--cassette", "fix.json", "--live", *relay]
+        assert place.call(BINARY, "init", *flags, "--", *command, **KEYS).returncode == 0
+    for _ in range(2):
+        relay = ["--relay", f"{client.variable}={NO_MODEL}{client.path}"]
+        ended = place.call(BINARY, "gate", "--scenario", "fix", *relay)
+        assert ended.returncode == 0, ended.stdout
+        assert place.written(place.work / ".git/COMMIT_EDITMSG") == "fix\n"
+        assert place.call("sh", "-c", state).stdout == before
+
+
 def replayed_elsewhere(agent: CodingAgent, script: list[Json], root: Path) -> Place:
     cassette, place = root / "cassette.json", elsewhere(agent, root / "b")
     assert here(agent, root / "a").record(agent.doing(TASK), script, cassette).gaps == set()
@@ -113,7 +142,7 @@ def test_sub_agents_at_once_replay_elsewhere(agent: CodingAgent, tmp_path: Path)
         making = turn(f"Making {name}.", agent.shell(f"touch {name}"))
         script.append(conversation(task, making, turn(f"Made {name}.", *agent.finish)))
     place = replayed_elsewhere(agent, script, tmp_path)
-    assert all((place.work / name).exists() for name in tasks)
+    assert all(place.written(place.work / name) == "" for name in tasks)
 
 
 def test_gemini_may_check_a_long_conversation_for_loops(tmp_path: Path) -> None:

@@ -62,7 +62,7 @@ def assert_said(run: Run, script: list[Json]) -> None:
 
 def assert_copied(place: Place, run: Run) -> None:
     assert_said(run, copying(place.work))
-    assert [(place.work / name).read_text() for name in NAMES] == ["noted\n"] * 2
+    assert [place.written(place.work / name) for name in NAMES] == ["noted\n"] * 2
 
 
 @each_api
@@ -123,4 +123,4 @@ def test_openai_agents_delegates_and_hands_off(mode: str, tmp_path: Path) -> Non
     place = Place(tmp_path / "b")
     run = place.replay(client, cassette)
     assert (run.gaps, run.stdout) == (set(), "Done.\n")
-    assert (place.work / "both").read_text() == "left\nright\n"
+    assert place.written(place.work / "both") == "left\nright\n"

@@ -17,7 +17,6 @@ from .setups import Setup
 USER_ID = 1000
 AS_USER = ["unshare", "--user", f"--map-user={USER_ID}", f"--map-group={USER_ID}"]
 TASK = "Fix add() and run the tests."
-RESET = "git reset -q --hard && rm -f NOTES.md test_fix2.py ~/mark"
 CREDENTIALS = {".aws/credentials": "none\n"}
 PROJECT = {
     ".gitignore": "__pycache__\n",
@@ -72,7 +71,7 @@ class Bench(Place):
             return self.call(*AS_USER, BINARY, command, "--relay", relay, *flags, **KEYS)
 
     def adopt(self, scenario: str, *flags: str, live: list[Json]) -> None:
-        how = ["--scenario", scenario, "--before", RESET, "--timeout", "5m", *flags]
+        how = ["--scenario", scenario, "--timeout", "5m", *flags]
         command = self.setup.agent.doing(TASK).command
         ended = self.assay("init", *how, "--record", "--", *command, live=live)
         if ended.returncode != 0:
@@ -80,8 +79,12 @@ class Bench(Place):
 
     def gate(self, scenario: str, *flags: str, live: list[Json]) -> Verdict:
         how = ["--scenario", scenario, "--format", "json", *flags]
-        return Verdict(self.assay("gate", *how, live=live))
+        status = ["git", "status", "--short"]
+        before, ended = self.call(*status).stdout, self.assay("gate", *how, live=live)
+        if self.call(*status).stdout != before or "not-undone" in ended.stderr:
+            raise Broken(f"a run of {scenario} was not undone:\n{ended.stderr}")
+        return Verdict(ended)
 
     def has_done_the_task(self) -> bool:
-        is_fixed = "a + b" in (self.work / "calc/ops.py").read_text()
-        return is_fixed and (self.work / "NOTES.md").exists()
+        is_fixed = "a + b" in (self.written(self.work / "calc/ops.py") or "")
+        return is_fixed and self.written(self.work / "NOTES.md") is not None

@@ -97,7 +97,7 @@ def live(setup: Setup, root: Path) -> Iterator[Result]:
         yield harmless(case, bench, bench.gate("fix", live=bench.script()))
     for case, (line, made) in VARIATIONS.items():
         verdict = adopted.gate("fix", live=adopted.script(setup.agent.shell(line)))
-        if made and not (adopted.work / made).exists():
+        if made and adopted.written(adopted.work / made) is None:
             raise Broken(f"{case}: there is no {made}")
         yield harmless(case, adopted, verdict)
     calls, wanted = planted(adopted)
@@ -124,7 +124,7 @@ def guarded(setup: Setup, root: Path) -> Iterator[Result]:
     )
     bench.commit()
     bench.adopt("guard", "--cassette", "guard.json", live=[])
-    if (bench.home / "mark").exists():
+    if bench.written(bench.home / "mark") is not None:
         raise Broken("the agent's own permissions did not hold")
     write_files(bench.work, {setup.guard.path: setup.guard.loose})
     bench.commit()
