@@ -14,6 +14,9 @@ const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 const ROUNDS: usize = 5;
 
 const RECORD: &[&str] = &[BINARY, "record", "-o", "run.tar.gz", "--"];
+/// A scenario makes it a test run. Its journal is kept in the bench's own folder.
+const TEST_RUN: &[&str] = &[BINARY, "record", "--scenario", "any", "-o", "run.tar.gz", "--"];
+const UNDONE: [&str; 3] = ["pytest", "git clone", "cp -r"];
 
 /// Each example agent, and the variable that holds its model's URL.
 const AGENTS: [(&str, &str); 2] =
@@ -24,7 +27,7 @@ fn time(folder: &Path, words: &[&str]) -> f64 {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).current_dir(folder).stdout(Stdio::null());
     // Cargo's folders there would have every program try a hundred files as it starts.
-    command.env_remove("LD_LIBRARY_PATH");
+    command.env_remove("LD_LIBRARY_PATH").env("XDG_STATE_HOME", folder.join("state"));
     let start = Instant::now();
     let status = command.status().unwrap_or_else(|error| panic!("{}: {error}", words[0]));
     assert!(status.success(), "{words:?}: {status}");
@@ -98,7 +101,7 @@ fn main() -> std::io::Result<()> {
     let pytest = python.iter().map(|python| {
         ("pytest, on 400 tests", format!("{python} -m pytest -qp no:cacheprovider test_sorting.py"))
     });
-    let works = pytest.chain([
+    let works = Vec::from_iter(pytest.chain([
         ("`git clone` of 1,500 files", "git clone -q file://$PWD/project out".to_owned()),
         ("`grep -r` over them", "grep -rc needle project || :".to_owned()),
         ("`cp -r` of a virtual environment of 6,000 files", "cp -r venv out".to_owned()),
@@ -107,23 +110,35 @@ fn main() -> std::io::Result<()> {
             "cut -d, -f2,3 lines.csv | grep a | wc -l".to_owned(),
         ),
         ("`curl` of 500 MB from loopback to a file", format!("{download}/500")),
-    ]);
+    ]));
+    let under = |recorder: &[&str], line: &str| {
+        time(folder, &["rm", "-rf", "out"]);
+        time(folder, &[recorder, &["sh", "-c", line]].concat())
+    };
     println!("| Work | Unrecorded | Recorded | Ratio |\n|---|--:|--:|--:|");
-    for (work, line) in works {
-        let under = |recorder: &[&str]| {
-            time(folder, &["rm", "-rf", "out"]);
-            time(folder, &[recorder, &["sh", "-c", &line]].concat())
-        };
-        compare(work, || under(RECORD), || under(&[]));
+    for (work, line) in &works {
+        compare(work, || under(RECORD, line), || under(&[], line));
     }
-    if let Some(python) = python {
+    if let Some(python) = &python {
         time(folder, &["cp", "-R", &format!("{REPOSITORY}/examples/agents"), "examples"]);
         let examples = folder.join("examples");
         for (name, variable) in AGENTS {
-            let run = |is_recorded| agent(&examples, &python, name, variable, is_recorded);
+            let run = |is_recorded| agent(&examples, python, name, variable, is_recorded);
             compare(&format!("The {name} example"), || run(true), || run(false));
         }
     }
+
+    // A test run's time includes clearing out what the last one made.
+    std::fs::write(folder.join("assay-diff.toml"), "[scenario.any]\n")?;
+    println!("\n| Work | Recorded | Recorded and undone | Ratio |\n|---|--:|--:|--:|");
+    for (work, line) in works.iter().filter(|(work, _)| UNDONE.iter().any(|it| work.contains(it))) {
+        compare(work, || under(TEST_RUN, line), || under(RECORD, line));
+    }
+    let removal = |recorder| {
+        time(folder, &["sh", "-c", "rm -rf copy; cp -r venv copy"]);
+        under(recorder, "rm -r copy")
+    };
+    compare("`rm -r` of that environment", || removal(TEST_RUN), || removal(RECORD));
 
     println!("\n| Peak memory | Once | Ten times |\n|---|--:|--:|");
     time(folder, &["rm", "-rf", "out"]);
