@@ -35,15 +35,29 @@ pub fn head(root: &Path) -> Vec<u8> {
     places(root, &["--verify", "--quiet", "HEAD"]).concat()
 }
 
-/// Returns the tracked files that differ from the last commit.
+/// Returns the tracked files that differ from the last commit, or may: Git can be told not to look.
 pub fn edited_files(root: &Path) -> Vec<PathBuf> {
-    status(root).iter().filter_map(|entry| Some(path_in(root, entry.get("XY ".len()..)?))).collect()
+    let (changed, tagged) = (status(root), listed(root, &["-v"]));
+    let changed = changed.iter().filter_map(|entry| Some(path_in(root, entry.get("XY ".len()..)?)));
+    let unwatched = tagged.iter().filter_map(|entry| match &entry[..] {
+        [b'S' | b'a'..=b'z', b' ', name @ ..] => Some(path_in(root, name)),
+        _ => None,
+    });
+    changed.chain(unwatched.filter(|file| file.exists())).collect()
 }
 
 /// Returns the file that holds what has been staged, if anything has.
 pub fn index_with_staged_changes(root: &Path) -> Option<PathBuf> {
     let has_staged = status(root).iter().any(|entry| !entry.starts_with(b" "));
     if has_staged { place(root, &["--git-path", "index"]) } else { None }
+}
+
+/// Returns the entries of an index file of this Git folder, without the times that it has cached.
+pub fn staged_in(index: &Path, git_folder: &Path) -> Option<Vec<u8>> {
+    let mut command = git(git_folder);
+    command.env("GIT_DIR", git_folder).env("GIT_INDEX_FILE", index);
+    let output = command.args(["ls-files", "--stage", "-v", "-z"]).output().ok()?;
+    output.status.success().then_some(output.stdout)
 }
 
 fn status(root: &Path) -> Vec<Vec<u8>> {

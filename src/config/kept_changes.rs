@@ -50,6 +50,7 @@ impl TryFrom<String> for KeptPaths {
                 Err("its root must be <work>, <home> or <tmp>".to_owned())
             }
             _ if text.trim().is_empty() => Err("it is empty".to_owned()),
+            _ if text == "true" => Ok(Self::everything()),
             _ => Ok(Self(text)),
         }
     }

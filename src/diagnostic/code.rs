@@ -169,10 +169,10 @@ catalogue! {
              agent might have gone on otherwise."
             => "Make room for the journal. If the file need not be put back, name it in `keep_changes`.",
         EditsUndone = "edits-undone",
-            "The `before` line undid uncommitted changes to a tracked file, so the run did not test them. \
-             They were put back afterwards."
-            => "Take the reset out of `before`: a test run is undone by itself. If an earlier run left those changes,\n\
-                discard them once.",
+            "The `before` line undid an edit of a tracked file, or removed a new file that the run looked for, so \
+             the run did not test that change. It was put back afterwards."
+            => "If `before` resets the task, take that out: a test run is undone by itself. Discard once what an earlier run left.\n\
+                If it generates the file, run it once yourself. If you saved the file while it ran, yours is in the journal's `changed`.",
         ReplayDidLess = "replay-did-less",
             "A replay of the new cassette did less than the live run, so a lock of it would test too \
              little. Tools run for real, and a replay cannot pass on an id that a tool makes anew."
@@ -237,7 +237,7 @@ catalogue! {
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
         NotUndone = "not-undone",
-            "After a test run, a path is not as it was, mostly because someone else has changed it too. \
+            "After a test run, a path is not as it was, as when someone else has changed it too. \
              Only stderr has this warning."
             => "Compare it with its original, in the folder that the warning names. Then remove that folder.",
     }

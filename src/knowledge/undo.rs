@@ -21,6 +21,11 @@ pub struct Undo {
     pub marks_of_build_folders: Vec<String>,
 }
 
+/// Returns the database that this is a side file of, or else the path itself.
+pub fn database_of(path: &str) -> &str {
+    UNDO.side_files.iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path)
+}
+
 /// Returns whether the file at a rooted path may hold a token that its program refreshes.
 pub fn may_hold_a_login(path: &str) -> bool {
     let name = short_name(path).trim_start_matches('.');

@@ -29,7 +29,7 @@ use std::path::{Path, PathBuf};
 use camino::Utf8PathBuf;
 
 use self::fifo::DecisionReader;
-pub use self::journal::{Journal, Site, Step, Turn, Undoing, Undone, Why};
+pub use self::journal::{Journal, Overtaken, Site, Step, Turn, Undoing, Undone, Why};
 use self::kernel::KernelLog;
 use self::names::path_text;
 use self::observers::Observers;
@@ -107,7 +107,8 @@ pub fn record(
         own_log: path_text(&sdk_log),
         trace: &mut trace,
         others: [&mut kernel, &mut secrets],
-        journal: journal.as_deref_mut().filter(|journal| !journal.keeps_everything()),
+        is_guarded: journal.as_ref().is_some_and(|journal| !journal.keeps_everything()),
+        journal: journal.as_deref_mut(),
         is_live: !matches!(request.model, ModelSource::Replayed { .. }),
     };
     let launch = launch(&request, &sdk_log, &relays);

@@ -4,14 +4,16 @@ use super::event::{Change, Channel, Direction, Event, FileAction, FileEvent, Fou
 use super::event::{Guard, Interest, Location, Observer, Permit, SyscallResult};
 use super::journal::Journal;
 use super::trace::TraceBuilder;
+use crate::bundle::v0::AccessMode;
 
 pub struct Observers<'a> {
     /// Opening the log that we hand out is no act of the agent's, and its name differs in each run.
     pub own_log: String,
     pub trace: &'a mut TraceBuilder,
     pub others: [&'a mut dyn Observer; 2],
-    /// Only if some of the run's changes are to be undone.
     pub journal: Option<&'a mut Journal>,
+    /// Whether any of the run's changes are to be undone.
+    pub is_guarded: bool,
     pub is_live: bool,
 }
 
@@ -44,6 +46,11 @@ impl Observer for Observers<'_> {
         let Event::File(file @ FileEvent { location, action, .. }) = event else {
             return self.tell_all(pid, event);
         };
+        if let (Some(journal), FileAction::Open { access: AccessMode::Read, .. }) =
+            (&mut self.journal, action)
+        {
+            journal.note_read(&location.real);
+        }
         let shelf = self.journal.as_ref().and_then(|journal| journal.shelf_holding(&location.real));
         match (action, shelf) {
             (FileAction::Open { .. }, _) if location.real == self.own_log => {}
@@ -60,7 +67,7 @@ impl Observer for Observers<'_> {
     }
 
     fn guard(&mut self) -> Option<&mut dyn Guard> {
-        if self.journal.is_some() { Some(self) } else { None }
+        if self.is_guarded { Some(self) } else { None }
     }
 }
 

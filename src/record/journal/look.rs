@@ -4,7 +4,7 @@ use std::io;
 
 use super::Journal;
 use super::disk::{self, Stamp, Status};
-use super::tree::{Claim, Name, Need, Node, NodeId, ROOT, Spot};
+use super::tree::{Claim, Name, Node, NodeId, Overtaken, ROOT, Spot};
 use super::writers::Close;
 use crate::path::ancestors;
 
@@ -36,6 +36,11 @@ impl Journal {
                 self.adopt_changes_to_folder(node, found.stamp);
             }
             (Some(node), Some(found)) if self.is_as_left(node, &found) => {}
+            (Some(node), Some(found)) if self.is_refreshed_index(node, path) => {
+                let refreshed = self.add(Node::made(found.stamp), &found);
+                self.tree.name_mut(spot).now = Some(refreshed);
+                self.remember_index(path);
+            }
             _ => self.adopt(spot, path, found),
         }
         Ok(self.tree.name(spot))
@@ -62,7 +67,7 @@ impl Journal {
     /// Others add to a folder all the time. That changes only the time that it is to get back.
     pub(super) fn adopt_changes_to_folder(&mut self, node: NodeId, found: Stamp) {
         let known = self.tree[node].stamp;
-        if self.tree[node].is_made() || known == found {
+        if self.tree[node].is_made() || known == found || !found.is_folder() {
             return;
         }
         self.tree[node].stamp = found;
@@ -99,13 +104,20 @@ impl Journal {
         }
         let displaces_work = is_changed && name.claim != Claim::Owner;
         if let (Some(was), false) = (name.was, displaces_work) {
-            self.tree.update(was, |original| original.need = Need::Over);
+            self.tree.update(was, |original| original.is_settled = true);
         }
         let node = found.map(|found| self.node_of(path, &found));
         let is_in_made_folder = node.is_some() && self.tree[spot.0].is_made();
-        let is_overtaken = name.is_overtaken || displaces_work || is_in_made_folder;
-        *self.tree.name_mut(spot) =
-            Name { was: node, now: node, is_contested, is_overtaken, ..name };
+        let how = match (name.now, found) {
+            (None, _) => Overtaken::Made,
+            (_, None) => Overtaken::Removed,
+            (Some(known), Some(found)) if self.tree[known].stamp == found.stamp => {
+                Overtaken::Opened
+            }
+            _ => Overtaken::Changed,
+        };
+        let overtaken = (displaces_work || is_in_made_folder).then_some(how).or(name.overtaken);
+        *self.tree.name_mut(spot) = Name { was: node, now: node, is_contested, overtaken, ..name };
         if is_in_made_folder {
             self.adopt_folders_above(path);
         }

@@ -3,11 +3,12 @@
 //! The `tree` has each name that the run touched: what was there, and what the run left. `track`
 //! keeps it true around each change, and `uncommitted` around the untraced `before` line. Whatever
 //! else differs on disk is someone else's work, which `look` adopts as the state to go back to.
-//! `writers` tells when the run is done with a file. `save` puts originals in the `store`, and the tree
-//! goes to the `log`, so that `undo` can finish even if we were killed. `site` says where journals are kept,
-//! and has runs take turns.
+//! `writers` tells when the run is done with a file. `save` puts originals in the `store`, and the
+//! tree goes to the `log`, so that `undo` can finish even if we were killed. `site` says where
+//! journals are kept, and has runs take turns.
 
 mod disk;
+mod git_index;
 mod log;
 mod look;
 mod save;
@@ -19,6 +20,8 @@ mod track;
 mod tree;
 mod uncommitted;
 mod undo;
+mod untested;
+mod work;
 mod writers;
 
 use std::collections::HashMap;
@@ -30,14 +33,15 @@ use self::disk::{FileId, Time};
 use self::log::{Doing, Header, Log};
 pub use self::site::{Site, Turn, Unfinished};
 use self::store::{Drawer, Store};
-pub use self::tree::Claim;
+pub use self::tree::{Claim, Overtaken};
 use self::tree::{NodeId, Tree};
-use self::uncommitted::Edit;
 pub use self::undo::{Step, Undoing, Undone, Why};
+use self::untested::Untested;
 use self::writers::Writers;
 use super::names::path_text;
-use crate::config::{Glob, KeptPaths, Strictness};
+use crate::config::{Glob, KeptPaths, Strictness, escape_glob};
 use crate::diagnostic::{Problem, problem};
+use crate::knowledge::database_of;
 use crate::path::{ancestors, inside};
 use crate::run::{Shortfall, ShortfallCause};
 use crate::text::{first_few, plural};
@@ -63,14 +67,15 @@ pub struct Journal {
     /// If the recorder was killed: the time after which no change was its run's.
     killed_at: Option<Time>,
     refusals: Vec<String>,
-    /// The edits that `before` undid, each as it left the file.
-    undone_edits: Vec<Edit>,
+    has_guarded_itself: bool,
+    untested: Untested,
 }
 
 impl Journal {
     pub fn begin(site: &Site, kept: &[KeptPaths]) -> Result<Self, Problem> {
         let folder = site.new_folder()?;
-        let kept = kept.iter().filter_map(|paths| paths.absolute(&site.roots())).collect();
+        let kept = kept.iter().filter_map(|paths| paths.absolute(&site.roots()));
+        let kept = kept.flat_map(|glob| [through_links(&glob), glob]).collect();
         let begin = || {
             let (log, header) = Log::create(&folder, site.shared_folders(), kept)?;
             Self::new(&folder, log, &header, Tree::new()?)
@@ -83,12 +88,20 @@ impl Journal {
         Ok(journal)
     }
 
-    /// Takes up the journal of a run whose recorder was killed.
-    pub fn resume(Unfinished { folder, .. }: &Unfinished) -> Result<Self, Problem> {
+    /// Takes up the journal of a run whose recorder was killed. If that was in the `before` line, whose
+    /// processes may have lived on, it calls `on_waiting`, and waits for them.
+    pub fn resume(
+        Unfinished { folder, .. }: &Unfinished,
+        on_waiting: impl FnOnce(),
+    ) -> Result<Self, Problem> {
         let resume = || {
             let (log, header, tree, doing) = Log::open(folder)?;
             let killed_at = Some(log.last_written()? + LAST_GASP);
-            Ok(Self { killed_at, doing, ..Self::new(folder, log, &header, tree)? })
+            let journal = Self { killed_at, doing, ..Self::new(folder, log, &header, tree)? };
+            if matches!(journal.doing, Some(Doing::Before)) {
+                journal.store.await_stdin_of_before(on_waiting)?;
+            }
+            Ok(journal)
         };
         resume().map_err(|error: io::Error| {
             problem!(UnfinishedUndo, "cannot read the journal {}: {error}", folder.display())
@@ -114,7 +127,8 @@ impl Journal {
             writers: Writers::default(),
             killed_at: None,
             refusals: Vec::new(),
-            undone_edits: Vec::new(),
+            has_guarded_itself: false,
+            untested: Untested::default(),
         })
     }
 
@@ -125,7 +139,8 @@ impl Journal {
 
     /// Returns whether the run's changes to this path are to stay.
     fn keeps(&self, path: &str) -> bool {
-        self.kept.iter().any(|glob| ancestors(path).any(|path| glob.matches(path)))
+        let covering = || ancestors(path).chain([database_of(path)]);
+        self.kept.iter().any(|glob| covering().any(|path| glob.matches(path)))
     }
 
     /// Returns whether every change of the run is to stay, so that none needs watching.
@@ -142,6 +157,11 @@ impl Journal {
         self.note_closes();
         // The next change is refused if it cannot be logged.
         let _ = if self.tree.has_news() { self.write_log() } else { self.log.touch() };
+    }
+
+    /// Takes note of a path that the run has tried to read.
+    pub fn note_read(&mut self, path: &str) {
+        self.untested.note_open(path);
     }
 
     /// Takes note of a call that was refused. `cause` completes "a call was refused: ...".
@@ -163,14 +183,21 @@ impl Journal {
             };
             shortfalls.push(Shortfall { cause: ShortfallCause::CannotUndo, detail });
         }
-        // A kept file that the run writes anew is its output, which `before` is there to reset.
-        let is_output = |edit: &Edit| self.keeps(&edit.path) && edit.has_changed();
-        let untested = Vec::from_iter(self.undone_edits.iter().filter(|edit| !is_output(edit)));
+        let untested = self.untested.files(|file| self.keeps(&path_text(file)));
         if !untested.is_empty() {
-            let names = first_few(10, untested.iter().map(|edit| edit.name.clone())).join(", ");
+            let names = first_few(10, untested.into_iter().map(path_text)).join(", ");
             let detail = format!("`before` undid the uncommitted changes to {names}");
             shortfalls.push(Shortfall { cause: ShortfallCause::EditsUndone, detail });
         }
         shortfalls
     }
+}
+
+/// Returns a glob with the links in its plain start followed, since the run's paths are all real.
+fn through_links(glob: &str) -> String {
+    let followed = ancestors(glob).find_map(|start| {
+        let real = path_text(&Path::new(start).canonicalize().ok()?);
+        Some(escape_glob(&real) + &glob[start.len()..])
+    });
+    followed.filter(|_| glob.starts_with('/')).unwrap_or(glob.to_owned())
 }

@@ -162,6 +162,15 @@ impl Site {
         unfinished
     }
 
+    /// Returns whether we are in a killed run's work dir or repository, or it has none any more.
+    pub fn is_in_project_of(&self, run: &Unfinished) -> bool {
+        let Some(work_dir) = run.work_dir().map(path_of).filter(|it| it.exists()) else {
+            return true;
+        };
+        let is_theirs = |repository: &PathBuf| run.shared_folders.contains(&path_text(repository));
+        self.work_dir.starts_with(work_dir) || self.repository.as_ref().is_some_and(is_theirs)
+    }
+
     /// Removes the versions that have had their time. A failure only keeps them for longer.
     pub fn clear_out(&self) {
         for folder in self.journals().into_iter().filter(|folder| !folder.join(LOG).exists()) {
@@ -171,11 +180,8 @@ impl Site {
                 let filled = filled.and_then(|time| Timestamp::try_from(time).ok());
                 filled.is_some_and(|filled| self.now.duration_since(filled) > SEVEN_DAYS)
             };
-            let weekly = [Drawer::Changed, Drawer::Replaced].map(|drawer| store.drawer(drawer));
-            let due = weekly
-                .into_iter()
-                .filter(|drawer| is_old(drawer))
-                .chain([store.drawer(Drawer::Made)]);
+            let changed = Some(store.drawer(Drawer::Changed)).filter(|drawer| is_old(drawer));
+            let due = changed.into_iter().chain([store.drawer(Drawer::Made)]);
             if due.filter(|drawer| store::remove_all(drawer).is_ok()).count() > 0 {
                 let _ = fs::remove_dir(&store.folder);
             }

@@ -9,6 +9,7 @@ use super::tree::NodeId;
 
 /// The most that is copied, where a file cannot be cloned.
 pub const LARGEST_COPY: u64 = 1 << 30;
+const STDIN_OF_BEFORE: &str = "stdin";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -19,8 +20,6 @@ pub enum Drawer {
     Made,
     /// The run's versions of files that existed, for seven days.
     Changed,
-    /// The originals of the credentials that the run rewrote, for seven days.
-    Replaced,
     /// The originals that could not be put back, until the user removes them.
     Originals,
 }
@@ -40,6 +39,24 @@ impl Store {
 
     pub fn link_to(&self, node: NodeId) -> PathBuf {
         self.drawer(Drawer::Saved).join(format!("{node}.link"))
+    }
+
+    /// Returns an empty file, which is locked until its last descriptor is closed.
+    pub fn lock_stdin_of_before(&self) -> io::Result<File> {
+        let path = self.drawer(Drawer::Saved).join(STDIN_OF_BEFORE);
+        fs::write(&path, "")?;
+        let file = File::open(path)?;
+        file.lock().map(|()| file)
+    }
+
+    pub fn await_stdin_of_before(&self, on_waiting: impl FnOnce()) -> io::Result<()> {
+        let Ok(file) = File::open(self.drawer(Drawer::Saved).join(STDIN_OF_BEFORE)) else {
+            return Ok(());
+        };
+        file.try_lock().or_else(|_| {
+            on_waiting();
+            file.lock()
+        })
     }
 
     /// Returns a free place in a drawer for the file at this path, and makes the folders above it.

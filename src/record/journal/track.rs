@@ -21,6 +21,7 @@ impl Journal {
     /// `claim` says who is making the change to a path.
     pub fn begin_change(&mut self, change: Change, claim: impl FnMut(&str) -> Claim) -> Permit {
         if self.would_harm_the_journal(&change) {
+            self.has_guarded_itself = true;
             // `rm -rf ~` passes over what is not there, where any other error is a line for each file.
             let is_removal = matches!(change, Change::Remove(_));
             return Permit::Refused(if is_removal { Errno::NOENT } else { Errno::PERM });
@@ -194,6 +195,7 @@ impl Journal {
         }
         for path in change.paths() {
             self.restamp(&change, path);
+            self.remember_index(path);
         }
     }
 

@@ -43,17 +43,8 @@ pub struct Original {
     pub was_moved: bool,
     pub was_removed: bool,
     pub was_changed_by_before: bool,
-    pub need: Need,
-}
-
-/// How long what was saved of an original is needed, once the undoing is over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Need {
-    /// It is back in its place, or the change was meant to stay.
-    Over,
-    SevenDays,
-    Always,
+    /// Whether it is back in its place, or its change was meant to stay. If not, it is kept for good.
+    pub is_settled: bool,
 }
 
 impl Node {
@@ -74,7 +65,7 @@ impl Node {
             was_moved: false,
             was_removed: false,
             was_changed_by_before: false,
-            need: Need::Always,
+            is_settled: false,
         };
         Self { original: Some(original.into()), ..Self::made(status.stamp) }
     }
@@ -118,6 +109,19 @@ pub enum Claim {
     Run,
 }
 
+/// What has happened to a name that keeps it from going back to how it was before the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Overtaken {
+    Made,
+    Changed,
+    /// Someone else has, or had, it open for writing.
+    Opened,
+    Removed,
+    /// It is Git's index, and `before` has checked out another commit.
+    OtherCommit,
+}
+
 /// One name in a folder.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Name {
@@ -127,8 +131,7 @@ pub struct Name {
     pub claim: Claim,
     /// Whether someone else changed it after the run had touched it.
     pub is_contested: bool,
-    /// Whether their change keeps one of the run's from being undone.
-    pub is_overtaken: bool,
+    pub overtaken: Option<Overtaken>,
     /// Whether it stays as it is.
     pub is_left: bool,
 }

@@ -3,67 +3,35 @@
 //! That line is not traced, so all such work is saved ahead of it. What differs once it has ended is
 //! its doing, and is undone along with the run.
 
-use std::collections::BTreeSet;
-use std::fs::{self, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Journal;
 use super::disk::{self, Status};
 use super::log::Doing;
 use super::store::LARGEST_COPY;
-use super::tree::{Node, NodeId, ROOT, Spot};
+use super::tree::{Node, NodeId, Overtaken, ROOT, Spot};
+use super::untested::Untested;
+use super::work::Work;
 use crate::diagnostic::{Problem, problem};
-use crate::digest::Digest;
 use crate::git;
-use crate::knowledge::UNDO;
 use crate::path::ancestors;
 use crate::record::names::{path_of, path_text};
 
-/// A tracked file with uncommitted changes.
-pub struct Edit {
-    pub path: String,
-    /// Its path from the repository's root.
-    pub name: String,
-    state: Option<(Permissions, Digest)>,
-}
-
-impl Edit {
-    fn at(file: &Path, root: &Path) -> Self {
-        let name = path_text(file.strip_prefix(root).unwrap_or(file));
-        Self { path: path_text(file), name, state: state_of(file) }
-    }
-
-    pub fn has_changed(&self) -> bool {
-        state_of(&path_of(&self.path)) != self.state
-    }
-}
-
-/// Returns `None` if there is neither a file nor a link.
-fn state_of(file: &Path) -> Option<(Permissions, Digest)> {
-    let metadata = file.symlink_metadata().ok()?;
-    let bytes = match file.read_link() {
-        Ok(text) => path_text(&text).into_bytes(),
-        Err(_) if metadata.is_file() => fs::read(file).ok()?,
-        Err(_) => return None,
-    };
-    Some((metadata.permissions(), Digest::of(&bytes)))
-}
-
 impl Journal {
-    /// Runs `before`, with the uncommitted work of this folder's repository saved.
+    /// Runs `before`, with the uncommitted work of this folder's repository saved. It gets an empty
+    /// file for its stdin, which stays locked for as long as any of its processes has that.
     pub fn guard_uncommitted<T>(
         &mut self,
         folder: &Path,
-        before: impl FnOnce(&mut Self) -> T,
+        before: impl FnOnce(&mut Self, File) -> T,
     ) -> Result<T, Problem> {
-        let (mut files, mut edits, mut staged) = (BTreeSet::new(), Vec::new(), None);
-        if let Some(root) = git::root(folder) {
-            self.list_uncommitted(&root, &mut files, &mut |file| edits.push(Edit::at(file, &root)));
-            staged =
-                git::index_with_staged_changes(&root).map(|index| (index, git::head(&root), root));
-        }
-        files.extend(staged.iter().map(|(index, ..)| index.clone()));
+        let root = git::root(folder);
+        let work = root.as_deref().map(Work::of).unwrap_or_default();
+        let index = root.as_deref().and_then(git::index_with_staged_changes);
+        let head = || root.as_deref().map(git::head);
+        let (commit, untested) = (head(), Untested::watching(&work));
         let unsaved = |file: &Path, error: io::Error| {
             problem!(
                 CannotRecord,
@@ -72,58 +40,31 @@ impl Journal {
             )
             .help("Make room for it, or move it out of the repository. Nothing was run.")
         };
-        for file in &files {
+        for file in work.all.iter().chain(&index) {
             self.save_uncommitted(file).map_err(|error| unsaved(file, error))?;
         }
         self.doing = Some(Doing::Before);
-        self.write_log().map_err(|error| unsaved(&self.store.folder, error))?;
+        let stdin = self.write_log().and_then(|()| self.store.lock_stdin_of_before());
+        let stdin = stdin.map_err(|error| unsaved(&self.store.folder, error))?;
 
-        let outcome = before(self);
-        // An index is of no use beside another commit, so it is then left as `before` made it.
-        if let Some((index, head, root)) = staged
-            && git::head(&root) != head
-        {
-            let _ = self.look(&path_text(&index));
+        let outcome = before(self, stdin);
+        if let Some(index) = index.filter(|_| head() != commit) {
+            self.give_up_index(&path_text(&index));
         }
         self.end_change(None);
-        edits.retain(Edit::has_changed);
-        let as_it_is_now = |edit: Edit| Edit { state: state_of(&path_of(&edit.path)), ..edit };
-        self.undone_edits = edits.into_iter().map(as_it_is_now).collect();
+        self.untested = untested.after_before();
         Ok(outcome)
     }
 
-    fn list_uncommitted(
-        &self,
-        root: &Path,
-        files: &mut BTreeSet<PathBuf>,
-        note_edit: &mut dyn FnMut(&Path),
-    ) {
-        for file in git::edited_files(root) {
-            note_edit(&file);
-            files.insert(file);
+    /// What was staged does not fit another commit, so the index stays as `before` made it.
+    fn give_up_index(&mut self, path: &str) {
+        if let Some(saved) = self.tree.node_at(path)
+            && let Ok(Some(spot)) = self.look(path)
+            && self.tree.name(&spot).now != Some(saved)
+        {
+            self.tree.name_mut(&spot).overtaken = Some(Overtaken::OtherCommit);
+            self.tree.update(saved, |it| (it.is_settled, it.was_changed_by_before) = (false, true));
         }
-        files.extend(git::untracked_files(root));
-        for path in git::untracked_and_ignored(root) {
-            self.list_within(path, files);
-        }
-        for submodule in git::submodules(root) {
-            self.list_uncommitted(&submodule, files, note_edit);
-        }
-    }
-
-    /// Lists a path and all that is under it, apart from what a build or a download makes again.
-    fn list_within(&self, path: PathBuf, files: &mut BTreeSet<PathBuf>) {
-        if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_marked = UNDO.marks_of_build_folders.iter().any(|mark| path.join(mark).exists());
-            if is_marked || UNDO.build_folders.iter().any(|listed| *listed == name) {
-                return;
-            }
-            for entry in path.read_dir().into_iter().flatten().flatten() {
-                self.list_within(entry.path(), files);
-            }
-        }
-        files.insert(path);
     }
 
     fn save_uncommitted(&mut self, file: &Path) -> io::Result<()> {
@@ -136,12 +77,10 @@ impl Journal {
             return file.parent().map_or(Ok(()), |folder| self.save_uncommitted(folder));
         };
         let Some(node) = self.tree.name_mut(&spot).now else { return Ok(()) };
-        for folder in ancestors(&path)
-            .skip(1)
-            .filter_map(|it| Some((self.tree.node_at(it)?, it)))
-            .collect::<Vec<_>>()
-        {
-            self.save_attributes(folder.0, &path_of(folder.1))?;
+        for folder in ancestors(&path).skip(1) {
+            if let Some(node) = self.tree.node_at(folder) {
+                self.save_attributes(node, &path_of(folder))?;
+            }
         }
         // By a link, a deleted file comes back as itself, for whoever has it open.
         let is_linked = self.save_link(node, file);
@@ -157,6 +96,10 @@ impl Journal {
     pub(super) fn end_before(&mut self) {
         self.enter_differences(ROOT, "/", true);
         for node in self.tree.ids() {
+            // What it left alone is saved afresh if the run needs that.
+            if self.killed_at.is_none() && self.tree[node].is(|it| !it.was_changed_by_before) {
+                self.tree.update(node, |it| (it.has_copy, it.attributes) = (false, None));
+            }
             let link = self.store.link_to(node);
             if self.tree[node].is(|it| it.has_link && !it.was_removed) {
                 // The agent is to find no more links than there were.
@@ -203,6 +146,7 @@ impl Journal {
     fn enter_made(&mut self, spot: &Spot, path: &str, found: Option<Status>) {
         let node = found.map(|found| self.add(Node::made(found.stamp), &found));
         self.replace(spot, node);
+        self.remember_index(path);
         let Some(folder) = node.filter(|&node| self.tree[node].is_folder()) else { return };
         for entry in path_of(path).read_dir().into_iter().flatten().flatten() {
             let spot = Spot(folder, path_text(entry.file_name().as_ref()));

@@ -53,6 +53,8 @@ fn an_edit_that_before_undid_is_a_gap_and_is_put_back() {
             "agent.sh",
         ),
         ("chmod +x agent.sh", "git stash -q", "agent.sh"),
+        ("git update-index --assume-unchanged lib/a; echo 2 > lib/a", "echo 1 > lib/a", "lib/a"),
+        ("git update-index --skip-worktree lib/a; echo 2 > lib/a", "echo 1 > lib/a", "lib/a"),
         ("rm -r lib", "git restore .", "lib/a"),
         ("echo 2 > added; git add added", "git reset -q --hard", "added"),
     ];
@@ -104,7 +106,7 @@ fn resetting_an_output_that_is_kept_is_no_gap_and_loses_nothing() {
 #[ignore = "needs user namespaces"]
 fn before_may_time_out_or_be_interrupted_or_killed() {
     let laptop = Laptop::with(CHECKOUT);
-    let before = "--before 'git clean -qfdx; echo > $ROOT/paused; sleep 60; :'";
+    let before = "--before 'git clean -qfdx; sleep 60 <&0 & echo > $ROOT/paused; wait'";
     let start =
         |flags: &str| format!("agent 'touch ../ran' {before} {flags} & read -rt 60 <> ../paused");
     let ended = "wait $! || echo $?; pgrep -x sleep || :";
@@ -117,7 +119,10 @@ fn before_may_time_out_or_be_interrupted_or_killed() {
     assert_eq!(interrupted.says(&["was interrupted"]).stdout, "2\n");
     loses_nothing(&laptop, || {
         laptop
-            .isolated(&format!("{}; pkill -KILL -x assay-diff; wait; assay-diff undo", start("")))
+            .isolated(&format!(
+                "{}; pkill -KILL -x assay-diff; wait; pkill -x sleep || :; assay-diff undo",
+                start("")
+            ))
             .exits(0)
     });
     assert!(!laptop.path("ran").exists());
@@ -130,4 +135,46 @@ fn a_file_that_before_deleted_comes_back_as_itself_and_no_other_has_a_link_more(
         "agent 'stat -c %h notes/todo' --before 'echo more >> .env; rm .env report' > report";
     laptop.sh(script).exits(0);
     assert_eq!(laptop.sh("cat report .env; stat -c %h .env").stdout, "1\nmine\n2\n");
+}
+
+#[test]
+fn a_new_file_that_before_removed_is_a_gap_if_the_run_looked_for_it() {
+    let laptop = Laptop::with(&format!("{CHECKOUT}; echo 2 > lib/b; echo old > out.txt"));
+    let runs = [
+        ("cat lib/*", Some("lib/b")),
+        ("cat notes/todo || :", Some("notes/todo")),
+        ("ls . lib; cat agent.sh .env || :", None),
+        ("cat out.txt || echo new > out.txt", None),
+    ];
+    for (run, missed) in runs {
+        loses_nothing(&laptop, || {
+            laptop.sh(&format!("agent '{run}' --before 'git clean -qfdx'")).exits(0)
+        });
+        let verdict =
+            laptop.run("gate run.tgz run.tgz").exits(if missed.is_some() { 3 } else { 0 });
+        verdict.prints(&[&missed.map(|name| format!("changes to {name}\"")).unwrap_or_default()]);
+    }
+}
+
+#[test]
+fn what_was_staged_is_kept_and_named_if_before_checks_out_another_commit() {
+    let laptop = Laptop::with(&format!(
+        "{CHECKOUT}; git commit -q --allow-empty -m two; echo 2 > lib/a; git add lib/a; echo 3 > lib/a"
+    ));
+    laptop
+        .sh("agent : --before 'git reset -q --hard HEAD~'")
+        .exits(0)
+        .says(&[".git/index: `before` checked out another commit"]);
+    let staged = "GIT_INDEX_FILE=$(echo $XDG_STATE_HOME/assay-diff/*/originals$PWD/.git/index) git show :lib/a; cat lib/a";
+    assert_eq!(laptop.sh(staged).stdout, "2\n3\n");
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn undo_waits_for_what_a_killed_runs_before_line_still_does() {
+    let laptop = Laptop::with(CHECKOUT);
+    laptop.write("set-up", "echo > $ROOT/paused; read -rt 60 <> $ROOT/resumed; git clean -qfdx");
+    let script = "agent : --before 'bash ../set-up; :' & read -rt 60 <> ../paused; pkill -KILL -x assay-diff; wait; : > ../said
+        assay-diff undo 2> ../said & until grep -q waiting ../said; do sleep 0.02; done; echo > ../resumed; wait $!";
+    loses_nothing(&laptop, || laptop.isolated(script).exits(0));
 }

@@ -41,6 +41,17 @@ fn kept_changes_stay_and_the_rest_is_undone() {
 }
 
 #[test]
+fn what_is_kept_includes_a_databases_side_files_and_the_target_of_a_link() {
+    let laptop = Laptop::with("mkdir ~/real; ln -s ~/real out");
+    let run = "agent 'echo run | tee d.db d.db-wal out/a other' --keep-changes=d.db --keep-changes='out/*' > /dev/null";
+    assert_eq!(
+        laptop.sh(&format!("{run}; {LISTING}")).stdout,
+        "./d.db-wal:run\n./d.db:run\n~/real/a:run\n"
+    );
+    laptop.sh("agent 'touch all' --keep-changes=true; rm all").exits(0);
+}
+
+#[test]
 fn init_writes_what_is_kept_into_the_scenario_and_a_bad_glob_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.run("init --scenario all --record --keep-changes -- touch a").exits(0);
@@ -104,7 +115,7 @@ fn a_refreshed_login_survives_a_live_run_and_no_replay() {
         "./.env:old ./token.json:new ~/.aws/credentials:new ~/.netrc:old ~/.ssh/id_rsa:old"
     );
     assert_eq!(
-        laptop.in_journal("replaced"),
+        laptop.in_journal("originals"),
         ["home/.aws/credentials: old", "work/token.json: old"]
     );
 }

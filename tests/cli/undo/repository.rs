@@ -58,3 +58,23 @@ fn a_repository_in_which_someone_has_committed_meanwhile_is_left_whole() {
         laptop.in_journal("originals").contains(&"work/.git/HEAD: ref: refs/heads/main".to_owned())
     );
 }
+
+#[test]
+fn a_refresh_of_the_index_is_nobodys_work_but_staging_is() {
+    let laptop = Laptop::with(DIRTY_CHECKOUT);
+    let refresh = "was=$(stat -c %i .git/index); touch -d yesterday c; git status; test $was != $(stat -c %i .git/index)";
+    for tree in ["$ROOT/work", "~/linked"] {
+        let state = || laptop.sh(&format!("cd {tree}; {STATE}")).exits(0).stdout;
+        let (before, refresh) =
+            (state(), refresh.replace(".git/index", "$(git rev-parse --git-path index)"));
+        let script = format!(
+            "cd {tree}; agent 'cd {tree}; git commit -qam run; pause; git switch -qc fix; pause' &
+            meanwhile '{refresh}'; meanwhile '{}'; wait $!",
+            refresh.replace("yesterday", "tomorrow")
+        );
+        assert!(!laptop.sh(&script).exits(0).stderr.contains("not-undone"));
+        assert_eq!(state(), before);
+    }
+    let script = "agent 'git commit -qam run; pause' & meanwhile 'git add d'; wait $!; git diff --cached --name-only";
+    assert_eq!(laptop.sh(script).exits(0).says(&["work/.git: someone else"]).stdout, "d\n");
+}

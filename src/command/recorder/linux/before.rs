@@ -1,6 +1,7 @@
 //! Runs the `before` line, untraced, with the uncommitted work that it could destroy saved.
 
-use std::process::{Command, Stdio};
+use std::fs::File;
+use std::process::Command;
 use std::time::Duration;
 
 use super::test_run::INSIDE_A_TEST_RUN;
@@ -20,9 +21,11 @@ pub fn run_before(
 ) -> Result<(), Problem> {
     let (words, folder) = (in_a_shell(line), agent.folder.as_deref().unwrap_or(".".into()));
     let mut shell = Command::new(&words[0]);
-    shell.args(&words[1..]).current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    shell.args(&words[1..]).current_dir(folder).stdout(std::io::stderr());
     shell.envs(agent.is_a_test.then_some((INSIDE_A_TEST_RUN, "1")));
-    let run = |journal: &mut Journal| run_untraced(&mut shell, signals, timeout, || journal.tick());
+    let run = move |journal: &mut Journal, stdin: File| {
+        run_untraced(shell.stdin(stdin), signals, timeout, || journal.tick())
+    };
     let (code, cause) = match journal.guard_uncommitted(folder.as_ref(), run)? {
         Ok(Ok(status)) if status.success() => return Ok(()),
         Ok(Ok(status)) => (Code::CannotRecord, format!("ended with {status}")),

@@ -6,7 +6,7 @@ use crate::command::agent::Agent;
 use crate::command::frontend::{Frontend, Invocation};
 use crate::config::KeptPaths;
 use crate::diagnostic::{Problem, problem};
-use crate::record::{Journal, Site, Turn, Undoing, Undone, Why, is_being_recorded};
+use crate::record::{Journal, Overtaken, Site, Turn, Undoing, Undone, Why, is_being_recorded};
 use crate::text::{first_few, plural, printable};
 
 /// Is set for the `before` line of a test run, which no tracer gives away.
@@ -40,7 +40,7 @@ fn take_clean_turn(site: &Site, front: &dyn Frontend) -> Result<Turn, Problem> {
     let Some(killed) = site.unfinished().into_iter().next() else { return Ok(turn) };
     let place = killed.work_dir().map(|folder| format!(" in {folder}")).unwrap_or_default();
     Err(problem!(UnfinishedUndo, "a test run{place} was killed before it was undone")
-        .help("`assay-diff undo` there puts its files back, and `assay-diff undo --forget` leaves them as they are.")
+        .help("Run `assay-diff undo` there to put its files back. With `--forget`, it drops their originals instead.")
         .help(format!("Its journal is {}. Nothing was run.", killed.folder.display())))
 }
 
@@ -75,11 +75,14 @@ pub fn begin(
 
 /// Puts the files back, and says so. Returns whether nothing failed.
 pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
-    let Undone { count, versions, left, saved_from_before, originals, credentials } =
+    let Undone { count, versions, left, saved_from_before, originals, has_guarded_itself } =
         undoing.carry_out();
     // The folder that we started in may have been removed, and made again.
     let _ = front.invocation().here().map(rustix::process::chdir);
     let note = |line: String| front.note(&printable(&front.invocation().mask().apply(&line)));
+    if has_guarded_itself {
+        note("refused the calls that would have changed the run's journal, or moved it".to_owned());
+    }
     if count > 0 {
         let place = versions.map(|it| format!(". The run's own versions are in {}", it.display()));
         note(format!("undid {}{}", plural(count, "change"), place.unwrap_or_default()));
@@ -88,21 +91,12 @@ pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
         let paths = first_few(SHOWN, saved_from_before.into_iter()).join(", ");
         note(format!("put back the uncommitted work that changed while `before` ran: {paths}"));
     }
-    let (logins, left): (Vec<_>, Vec<_>) =
-        left.into_iter().partition(|(_, why)| *why == Why::Credential);
-    if let Some(folder) = credentials {
-        let paths = first_few(SHOWN, logins.into_iter().map(|(path, _)| path)).join(", ");
-        note(format!(
-            "left {paths} as the live run wrote it, since a login may have been refreshed. The original is in {}",
-            folder.display()
-        ));
-    }
     if !left.is_empty() {
         let lines =
             first_few(SHOWN, left.iter().map(|(path, why)| format!("{path}: {}", explained(why))));
         let originals = originals
             .map(|it| format!("The originals stay in {} until you remove them.", it.display()));
-        let problem = problem!(NotUndone, "{} could not be undone", plural(left.len(), "path"));
+        let problem = problem!(NotUndone, "the undoing left {}", plural(left.len(), "path"));
         front.warn(&[problem.help_lines(lines).help_lines(originals)]);
     }
     !left.iter().any(|(_, why)| matches!(why, Why::Failed(_)))
@@ -110,11 +104,17 @@ pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
 
 pub fn explained(why: &Why) -> &str {
     match why {
-        Why::Others => "someone else made it, changed it, or has it open for writing",
+        Why::Overtaken(Overtaken::Made) => "someone else made it",
+        Why::Overtaken(Overtaken::Changed) => "someone else changed it",
+        Why::Overtaken(Overtaken::Opened) => "someone else opened it for writing",
+        Why::Overtaken(Overtaken::Removed) => "someone else removed it",
+        Why::Overtaken(Overtaken::OtherCommit) => {
+            "`before` checked out another commit, so what you had staged is only in this file's original"
+        }
         Why::OthersInPart => "someone else changed a part of it, so all of it is left",
-        Why::PlaceTaken => "the run moved it here, and its own place is taken",
+        Why::PlaceTaken => "the run moved it here, from a place that is left as it is",
         Why::Kept => "`before` changed it, and the run's later change is kept",
-        Why::Credential => "a login may have been refreshed",
+        Why::Credential => "the live run rewrote it, and a login may have been refreshed",
         Why::Failed(cause) => cause,
     }
 }

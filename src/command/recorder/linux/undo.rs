@@ -3,7 +3,7 @@
 use super::test_run::{carry_out, explained, site_of, take_turn};
 use crate::command::frontend::Frontend;
 use crate::command::output::unwritable;
-use crate::diagnostic::Problems;
+use crate::diagnostic::{Problems, problem};
 use crate::record::{Journal, Step, Undoing};
 use crate::text::printable;
 
@@ -31,14 +31,27 @@ pub fn undo(
     }
     for run in unfinished {
         let journal = run.folder.display();
+        let work_dir = run.work_dir().unwrap_or("an unknown folder");
+        if forget && !site.is_in_project_of(&run) {
+            return Err(problem!(
+                UnfinishedUndo,
+                "the test run that was killed is another project's"
+            )
+            .help(format!("Run `assay-diff undo` in {work_dir}. Its journal was not dropped."))
+            .into());
+        }
         if forget {
             run.forget().map_err(|error| unwritable(&journal, &error))?;
-            show(vec![format!("Dropped the journal {journal}. The run's changes stay.")])?;
+            show(vec![format!(
+                "Dropped the journal of the test run in {work_dir}, and the originals in it."
+            )])?;
             continue;
         }
-        let undoing = Undoing::plan(Journal::resume(&run)?);
-        let mut lines =
-            vec![format!("Undoing the test run in {}:", run.work_dir().unwrap_or_default())];
+        let waiting = || {
+            front.note("waiting for the processes of its `before` line, which are still running")
+        };
+        let undoing = Undoing::plan(Journal::resume(&run, waiting)?);
+        let mut lines = vec![format!("Undoing the test run in {work_dir}:")];
         lines.extend(undoing.steps.iter().map(|step| match step {
             Step::Remove(path) => format!("  remove   {path}"),
             Step::Restore(path) => format!("  restore  {path}"),

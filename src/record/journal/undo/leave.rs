@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Step, Undoing, Why};
-use crate::knowledge::UNDO;
+use crate::knowledge::{UNDO, database_of};
 use crate::path::{ancestors, inside};
 use crate::record::journal::disk;
-use crate::record::journal::tree::{Claim, Name, Need, Node, NodeId, ROOT, Spot};
+use crate::record::journal::tree::{Claim, Name, Node, NodeId, Overtaken, ROOT, Spot};
 use crate::record::names::path_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,9 +45,12 @@ impl Undoing {
     pub(super) fn settle_what_stays(&mut self) {
         let mut entries = Vec::new();
         self.list(ROOT, "/", Within { may_share: true, git_folder: None }, &mut entries);
-        for entry in entries.iter().filter(|entry| entry.name.is_overtaken) {
-            let why = if self.journal.keeps(&entry.path) { Why::Kept } else { Why::Others };
-            self.left.insert(entry.path.clone(), why);
+        for Entry { path, name, .. } in &entries {
+            if let Some(how) = name.overtaken {
+                let is_kept = how != Overtaken::OtherCommit && self.journal.keeps(path);
+                self.left
+                    .insert(path.clone(), if is_kept { Why::Kept } else { Why::Overtaken(how) });
+            }
         }
         self.settle_units(&mut entries);
 
@@ -127,7 +130,7 @@ impl Undoing {
             let tree = &self.journal.tree;
             let is_database = parts[0].git_folder.is_none();
             let is_changed =
-                parts.iter().any(|it| it.name.is_overtaken || tree.is_changed(it.name));
+                parts.iter().any(|it| it.name.overtaken.is_some() || tree.is_changed(it.name));
             let has_others_part = is_changed && is_database && self.has_others_part(&unit, &parts);
             let has_side_files = has_others_part || parts.iter().any(|part| part.path != unit);
             let has_main_file =
@@ -183,17 +186,17 @@ impl Undoing {
         let is_changed = tree.is_changed(*name);
         let had_work_of_the_users =
             name.was.is_some_and(|was| tree[was].is(|it| it.was_changed_by_before));
-        let (need, why) = match reason {
-            _ if !is_changed => (Need::Over, None),
-            Reason::Kept if had_work_of_the_users => (Need::Always, Some(Why::Kept)),
-            Reason::Kept | Reason::Shared => (Need::Over, None),
-            Reason::Credential => (Need::SevenDays, Some(Why::Credential)),
-            Reason::OthersInPart => (Need::Always, None),
-            Reason::PlaceTaken => (Need::Always, Some(Why::PlaceTaken)),
+        let (is_settled, why) = match reason {
+            _ if !is_changed => (true, None),
+            Reason::Kept if had_work_of_the_users => (false, Some(Why::Kept)),
+            Reason::Kept | Reason::Shared => (true, None),
+            Reason::Credential => (false, Some(Why::Credential)),
+            Reason::OthersInPart => (false, None),
+            Reason::PlaceTaken => (false, Some(Why::PlaceTaken)),
         };
         self.left.extend(why.map(|why| (path.clone(), why)));
         if let Some(was) = name.was {
-            tree.update(was, |original| original.need = need);
+            tree.update(was, |original| original.is_settled = is_settled);
         }
         // A file that stays where it was moved to goes back to its own place as a copy.
         let mut now = name.now;
@@ -206,7 +209,7 @@ impl Undoing {
         *tree.name_mut(spot) = Name { was: now, now, is_left: true, ..*name };
     }
 
-    fn add_step(&mut self, Entry { path, name, .. }: &Entry) {
+    fn add_step(&mut self, Entry { path, name, git_folder, .. }: &Entry) {
         let tree = &self.journal.tree;
         let is_only_opened_up = name.was == name.now
             && name.now.is_some_and(|node| {
@@ -227,8 +230,16 @@ impl Undoing {
         if name.was.is_some_and(|was| tree[was].is(|original| original.was_changed_by_before)) {
             self.saved_from_before.push(path.clone());
         }
-        self.steps
-            .push(if name.was.is_some() { Step::Restore } else { Step::Remove }(path.clone()));
+        let step = match (git_folder, name.was, name.now) {
+            (Some(folder), ..) if folder != path => Step::Restore(folder.clone()),
+            (_, Some(_), _) => Step::Restore(path.clone()),
+            // What was only moved here is listed at its own place.
+            (_, None, Some(node)) if tree[node].is(|original| original.was_moved) => return,
+            (_, None, _) => Step::Remove(path.clone()),
+        };
+        if self.steps.last() != Some(&step) {
+            self.steps.push(step);
+        }
     }
 }
 
@@ -247,9 +258,4 @@ fn is_git_object(path: &str) -> bool {
             .expect("it is valid")
     });
     OBJECT.is_match(path)
-}
-
-/// Returns the database that this is a side file of, or else the path itself.
-fn database_of(path: &str) -> &str {
-    UNDO.side_files.iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path)
 }

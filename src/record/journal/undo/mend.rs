@@ -9,7 +9,7 @@ use super::Undoing;
 use crate::record::event::Change;
 use crate::record::journal::disk::{self, Stamp, Status};
 use crate::record::journal::store::{self, Drawer};
-use crate::record::journal::tree::{Name, Need, NodeId, Original};
+use crate::record::journal::tree::{Name, NodeId, Original};
 use crate::record::journal::{Journal, sys};
 use crate::record::names::path_of;
 
@@ -27,6 +27,9 @@ impl Undoing {
             } else if !is_left && let Err(error) = self.mend_file(node, &path) {
                 self.fail(&path, &error);
             }
+        }
+        if let Ok(Some(found)) = disk::status(path) {
+            self.journal.adopt_changes_to_folder(folder, found.stamp);
         }
         let mended = match self.opened_up.get(&folder) {
             _ if !is_left && !self.journal.tree[folder].is_made() => {
@@ -82,7 +85,7 @@ impl Undoing {
                 opened.sync_data()
             })?;
         }
-        self.journal.tree.update(node, |original| original.need = Need::Over);
+        self.journal.tree.update(node, |original| original.is_settled = true);
         self.mend_attributes(node, path)
     }
 
@@ -115,11 +118,12 @@ fn set_attributes(
     if found.mode != stamp.mode && !stamp.kind().is_symlink() {
         results.push(disk::set_mode(path, stamp.mode));
     }
-    // Only its owner may set a time, and a folder such as `/tmp` is nobody's to keep as it was.
-    let is_anothers = found.owner.0 != rustix::process::geteuid().as_raw();
     if found.modified != stamp.modified {
-        let set = disk::set_times(path, *accessed, stamp.modified);
-        results.extend((!is_anothers).then_some(set));
+        // Only its owner may set a time, and nobody expects that of `/tmp` to stay.
+        match disk::set_times(path, *accessed, stamp.modified) {
+            Err(error) if error.raw_os_error() == Some(libc::EPERM) => {}
+            set => results.push(set),
+        }
     }
     results.into_iter().collect()
 }

@@ -19,22 +19,22 @@ use std::path::PathBuf;
 
 use super::log::LOG;
 use super::store::{self, Drawer};
-use super::tree::{Need, NodeId, Original, ROOT};
+use super::tree::{NodeId, Original, Overtaken, ROOT};
 use super::{Journal, disk, site};
 use crate::record::names::path_of;
 
 /// What is to be done at one path, and all under it.
+#[derive(PartialEq, Eq)]
 pub enum Step {
     Remove(String),
     Restore(String),
 }
 
 /// Why a path is not as it was before the run.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Why {
-    /// Someone else made it, changed it, or has it open for writing.
-    Others,
-    /// The same, for some part of this Git folder or database.
+    Overtaken(Overtaken),
+    /// Someone else changed some part of this Git folder or database.
     OthersInPart,
     /// The run moved it here, and its own place is taken.
     PlaceTaken,
@@ -52,9 +52,10 @@ pub struct Undone {
     pub left: BTreeMap<String, Why>,
     /// Those of the files that were uncommitted work, which changed while `before` ran.
     pub saved_from_before: Vec<String>,
-    /// The folders that have the originals of what was left, for good and for seven days.
+    /// The folder that has the originals of what was left.
     pub originals: Option<PathBuf>,
-    pub credentials: Option<PathBuf>,
+    /// Whether a call was refused because it would have harmed the journal.
+    pub has_guarded_itself: bool,
 }
 
 /// An original that waits under a name of ours until its own is free.
@@ -142,7 +143,7 @@ impl Undoing {
                 .or(filled(Drawer::Changed))
                 .map(|_| store.folder.clone()),
             originals: filled(Drawer::Originals),
-            credentials: filled(Drawer::Replaced),
+            has_guarded_itself: self.journal.has_guarded_itself,
             left: self.left,
             saved_from_before: self.saved_from_before,
         }
@@ -150,11 +151,9 @@ impl Undoing {
 
     /// Files an original that is not back under its own path, where the user can find it.
     fn keep_original(&mut self, node: NodeId, original: &Original) -> io::Result<()> {
-        let drawer = match original.need {
-            Need::Over => return Ok(()),
-            Need::SevenDays => Drawer::Replaced,
-            Need::Always => Drawer::Originals,
-        };
+        if original.is_settled {
+            return Ok(());
+        }
         let store = &self.journal.store;
         // A run that is kept often writes again just what `before` had reset.
         let is_the_same =
@@ -163,14 +162,9 @@ impl Undoing {
             self.left.remove(&original.path);
             return Ok(());
         }
-        let place = || store.place_for(drawer, &path_of(&original.path));
-        let saved = [store.copy_of(node), store.link_to(node)]
-            .into_iter()
-            .zip([original.has_copy, original.has_link]);
-        match (
-            saved.filter(|(_, is_whole)| *is_whole).map(|(file, _)| file).next(),
-            &original.link_text,
-        ) {
+        let place = || store.place_for(Drawer::Originals, &path_of(&original.path));
+        let copy = original.has_copy.then(|| store.copy_of(node));
+        match (copy.or(original.has_link.then(|| store.link_to(node))), &original.link_text) {
             // An earlier undoing may have got this far.
             (Some(file), _) if file.symlink_metadata().is_err() => {}
             (Some(file), _) => {
@@ -184,7 +178,7 @@ impl Undoing {
             (None, None) => return Ok(()),
         }
         if !self.is_named_as_left(&original.path) {
-            self.left.insert(original.path.clone(), Why::Others);
+            self.left.insert(original.path.clone(), Why::Overtaken(Overtaken::Changed));
         }
         Ok(())
     }

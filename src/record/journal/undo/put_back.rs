@@ -10,7 +10,7 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, linkat, mknodat};
 
 use super::{Parked, Undoing, Why};
 use crate::record::event::Change;
-use crate::record::journal::tree::{Name, Need, NodeId, Spot};
+use crate::record::journal::tree::{Name, NodeId, Spot};
 use crate::record::journal::{Journal, disk, store};
 use crate::record::names::path_of;
 
@@ -101,7 +101,7 @@ impl Undoing {
             if let Some(spot) = self.journal.tree.find(&path) {
                 self.journal.tree.name_mut(&spot).was = Some(node);
             }
-            self.journal.tree.update(node, |original| original.need = Need::Always);
+            self.journal.tree.update(node, |original| original.is_settled = false);
             self.left.insert(path, Why::PlaceTaken);
             has_returned_any = true;
         }

@@ -6,7 +6,7 @@ use std::io;
 use super::{Parked, Undoing, Why};
 use crate::record::event::Change;
 use crate::record::journal::store::{self, Drawer};
-use crate::record::journal::tree::{Name, NodeId, Spot};
+use crate::record::journal::tree::{Name, NodeId, Overtaken, Spot};
 use crate::record::names::{path_of, path_text};
 
 impl Undoing {
@@ -52,8 +52,8 @@ impl Undoing {
             return Ok(known);
         }
         let name = self.journal.compare(spot, path).inspect_err(|error| self.fail(path, error))?;
-        if name.is_overtaken && !known.is_overtaken {
-            self.left.insert(path.to_owned(), Why::Others);
+        if let (None, Some(how)) = (known.overtaken, name.overtaken) {
+            self.left.insert(path.to_owned(), Why::Overtaken(how));
         }
         Ok(name)
     }
@@ -121,7 +121,7 @@ impl Undoing {
                 for entry in folder.read_dir()? {
                     let spot = Spot(node, path_text(entry?.file_name().as_ref()));
                     if self.journal.tree.name(&spot).now.is_none() {
-                        self.left.insert(spot.path_in(path), Why::Others);
+                        self.left.insert(spot.path_in(path), Why::Overtaken(Overtaken::Made));
                     }
                 }
                 Ok(())

@@ -1,0 +1,53 @@
+//! Lists what a working copy has that no commit has.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::git;
+use crate::knowledge::UNDO;
+
+#[derive(Default)]
+pub struct Work {
+    pub root: PathBuf,
+    /// Tracked files, which may have been deleted.
+    pub edited: Vec<PathBuf>,
+    /// Files that are neither tracked nor ignored.
+    pub new: Vec<PathBuf>,
+    /// Both of those, with the ignored files and the folders that hold nothing tracked.
+    pub all: BTreeSet<PathBuf>,
+}
+
+impl Work {
+    pub fn of(root: &Path) -> Self {
+        let mut work = Self { root: root.to_owned(), ..Self::default() };
+        work.add_repository(root);
+        work.all.extend(work.edited.iter().chain(&work.new).cloned());
+        work
+    }
+
+    fn add_repository(&mut self, root: &Path) {
+        self.edited.extend(git::edited_files(root));
+        self.new.extend(git::untracked_files(root));
+        for path in git::untracked_and_ignored(root) {
+            self.add_all_at(path);
+        }
+        for submodule in git::submodules(root) {
+            self.add_repository(&submodule);
+        }
+    }
+
+    /// Adds a path and all that is under it, apart from what a build or a download makes again.
+    fn add_all_at(&mut self, path: PathBuf) {
+        if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_marked = UNDO.marks_of_build_folders.iter().any(|mark| path.join(mark).exists());
+            if is_marked || UNDO.build_folders.iter().any(|listed| *listed == name) {
+                return;
+            }
+            for entry in path.read_dir().into_iter().flatten().flatten() {
+                self.add_all_at(entry.path());
+            }
+        }
+        self.all.insert(path);
+    }
+}
