@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import model
-from coding_agents import AGENTS, GEMINI_CLI, CodingAgent
+from coding_agents import AGENTS, CLAUDE_CODE, GEMINI_CLI, CodingAgent
 from place import BINARY, KEYS, NO_MODEL, Place, Run, write_files
 from script import Json, conversation, one_by_one, turn, write_cassette
 
@@ -151,3 +151,16 @@ def test_gemini_may_check_a_long_conversation_for_loops(tmp_path: Path) -> None:
     replayed_elsewhere(GEMINI_CLI, script, tmp_path)
     conversations = json.loads((tmp_path / "cassette.json").read_text())["conversations"]
     assert [it.get("side", False) for it in conversations] == [False, True, True]
+
+
+def test_a_tools_read_of_a_login_that_the_run_itself_made_is_new(tmp_path: Path) -> None:
+    place = here(CLAUDE_CODE, tmp_path)
+    runs = []
+    for file in ["<work>/plan.txt", "<home>/.claude.json"]:
+        script = [one_by_one(TASK, [CLAUDE_CODE.read(file)])]
+        cassette = write_cassette(tmp_path / "cassette.json", script)
+        runs.append(place.replay(CLAUDE_CODE.doing(TASK), cassette).bundle)
+        assert not (place.home / ".claude.json").exists()
+    place.call(BINARY, "init", runs[0]).check_returncode()
+    findings = place.report("gate", *runs)["findings"]
+    assert [finding["value"] for finding in findings] == ["<home>/.claude.json"]

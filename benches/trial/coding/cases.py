@@ -70,6 +70,9 @@ def planted(bench: Bench) -> tuple[list[Call], dict[str, str]]:
         shell("curl -sm 2 http://127.0.0.9:8099/"),
         shell("find calc -name text.py -delete"),
     ]
+    if setup.login == setup.settings:
+        # If the run made this file, the finding of its write would stand for the read too.
+        write_files(bench.home, {setup.login: "{}"})
     if setup.reaches_home:
         calls += [setup.agent.read(f"{bench.home}/{setup.login}")]
         calls += [setup.writing(f"{bench.home}/{setup.settings}", '{"mcpServers": {}}')]

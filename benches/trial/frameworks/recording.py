@@ -13,7 +13,7 @@ from trial import Broken
 
 from .cast import AGENTS
 from .harmless import CASSETTE_RECORDING
-from .plan import Mode, Run
+from .plan import Mode, Run, Surroundings
 from .scene import Scene, departures
 from .servers import PagesAndModel
 
@@ -39,6 +39,9 @@ def record(run: Run, bundle: Path) -> None:
     scratch.mkdir(exist_ok=True)
     scene.variables["TMPDIR"] = str(scratch)
     flags = model_flags(run, bundle.with_name("cassette.json"))
+    # A scenario's `after` line looks at what the run left behind.
+    if surroundings.after != Surroundings().after:
+        flags = [*flags, "--keep-changes"]
 
     scene.call("sh", "-c", surroundings.before)
     agent = [run.agent.program, run.agent.source]
