@@ -40,6 +40,11 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     [path].into_iter().chain(above).filter(|folder| !folder.is_empty())
 }
 
+/// Returns the folder that an absolute path is in.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map(|(folder, _)| folder).filter(|it| !it.is_empty()).unwrap_or("/")
+}
+
 pub fn short_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

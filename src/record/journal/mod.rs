@@ -1,13 +1,15 @@
 //! Saves what a test run is about to change, and puts it back when the run has ended.
 //!
-//! The `tree` has each name that the run touched: what was there, and what the run left. `track`
-//! keeps it true around each change, and `uncommitted` around the untraced `before` line. Whatever
+//! The `tree` has each name that the run touched: what was there, and what the run left. `begin` and
+//! `enter` keep it true around each change, and `uncommitted` around the untraced `before` line. Whatever
 //! else differs on disk is someone else's work, which `look` adopts as the state to go back to.
 //! `writers` tells when the run is done with a file. `save` puts originals in the `store`, and the
 //! tree goes to the `log`, so that `undo` can finish even if we were killed. `site` says where
 //! journals are kept, and has runs take turns.
 
+mod begin;
 mod disk;
+mod enter;
 mod git_index;
 mod log;
 mod look;
@@ -16,7 +18,6 @@ mod site;
 mod store;
 #[expect(unsafe_code, reason = "leases and the locks of a description have no safe interface")]
 mod sys;
-mod track;
 mod tree;
 mod uncommitted;
 mod undo;

@@ -6,14 +6,69 @@ use std::path::Path;
 
 use rustix::fs::FileType;
 
-use super::tree::NodeId;
+use super::tree::{Claim, NodeId};
 use super::{Journal, disk, store};
-use crate::record::names::path_text;
+use crate::record::event::Change;
+use crate::record::names::{path_of, path_text};
 
 /// The tracer needs descriptors too.
 const MOST_HANDLES: usize = 256;
+/// A moved file is only moved back. One up to this size is copied too, in case someone else then
+/// edits it in its new place.
+const SMALL_FILE: u64 = 1 << 20;
 
 impl Journal {
+    pub(super) fn save_for(&mut self, change: &Change) -> io::Result<()> {
+        // What is to stay as the run leaves it needs no saving.
+        let at_risk = |journal: &Self, path: &str| {
+            journal
+                .tree
+                .node_at(path)
+                .filter(|_| !journal.keeps(path))
+                .map(|it| (it, path_of(path)))
+        };
+        match change {
+            Change::Write(path) | Change::Resize(path) => {
+                let claim = self.tree.find(path).map(|spot| self.tree.name(&spot).claim);
+                if let Some((node, path)) =
+                    at_risk(self, path).filter(|_| claim != Some(Claim::Owner))
+                {
+                    self.save_contents(node, &path)?;
+                }
+            }
+            Change::Nameless { link, .. } => {
+                if let Some((node, _)) = self.nameless(link) {
+                    self.save_contents(node, &path_of(link))?;
+                }
+            }
+            Change::Chmod { path, .. } | Change::Alter(path) => {
+                if let Some((node, path)) = at_risk(self, path) {
+                    self.save_attributes(node, &path)?;
+                }
+            }
+            Change::Remove(path) => {
+                if let Some((node, path)) = at_risk(self, path) {
+                    self.save_whole(node, &path)?;
+                }
+            }
+            Change::Rename { from, to, is_exchange } => {
+                if let Some((node, path)) = at_risk(self, to).filter(|_| !is_exchange) {
+                    self.save_whole(node, &path)?;
+                }
+                for moved in [from].into_iter().chain(is_exchange.then_some(to)) {
+                    if let Some((node, path)) = at_risk(self, moved)
+                        && self.tree[node].stamp.size <= SMALL_FILE
+                    {
+                        let _ = self.save_replica(node, &path);
+                    }
+                }
+            }
+            Change::Link { from: Some(from), .. } => drop(self.look(from)?),
+            Change::Link { from: None, .. } | Change::Make(_) => {}
+        }
+        Ok(())
+    }
+
     pub(super) fn save_contents(&mut self, node: NodeId, path: &Path) -> io::Result<()> {
         if self.tree[node].stamp.kind().is_file() && self.tree[node].is(|it| !it.has_copy) {
             // A write takes away a file's capabilities, which are an attribute.
