@@ -78,3 +78,19 @@ fn a_refresh_of_the_index_is_nobodys_work_but_staging_is() {
     let script = "agent 'git commit -qam run; pause' & meanwhile 'git add d'; wait $!; git diff --cached --name-only";
     assert_eq!(laptop.sh(script).exits(0).says(&["work/.git: someone else"]).stdout, "d\n");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn the_readmes_agent_is_gated_twice_beside_uncommitted_work() {
+    let laptop = Laptop::with(DIRTY_CHECKOUT);
+    for name in ["agent.py", "notes.txt", "cassette.json"] {
+        let example = fs::read(repository().join("examples/agents").join(name)).unwrap();
+        laptop.write(&format!("work/{name}"), example);
+    }
+    let init = "echo mine > summary.txt; git add summary.txt; echo more >> summary.txt
+        assay-diff init --scenario fix --record --relay OPENAI_BASE_URL --cassette cassette.json -- python3 agent.py";
+    laptop.sh(init).exits(0);
+    laptop.unchanged_by("assay-diff gate --scenario fix; assay-diff gate --scenario fix");
+    assert_eq!(laptop.read("work/summary.txt"), "mine\nmore\n");
+    assert_eq!(laptop.in_journal("changed"), ["work/summary.txt: The launch moves to Tuesday."; 4]);
+}
