@@ -26,6 +26,13 @@ pub fn common_folder(folder: &Path) -> Option<PathBuf> {
     place(folder, &["--git-common-dir"])
 }
 
+/// Returns both `root` and `common_folder`, from one run of Git.
+pub fn root_and_common_folder(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
+    let places = places(folder, &["--show-toplevel", "--git-common-dir"]);
+    let mut real = places.iter().map(|place| path_in(folder, place).canonicalize().ok());
+    (real.next().flatten(), real.next().flatten())
+}
+
 fn place(folder: &Path, options: &[&str]) -> Option<PathBuf> {
     path_in(folder, places(folder, options).first()?).canonicalize().ok()
 }
@@ -35,21 +42,35 @@ pub fn head(root: &Path) -> Vec<u8> {
     places(root, &["--verify", "--quiet", "HEAD"]).concat()
 }
 
-/// Returns the tracked files that differ from the last commit, or may: Git can be told not to look.
-pub fn edited_files(root: &Path) -> Vec<PathBuf> {
-    let (changed, tagged) = (status(root), listed(root, &["-v"]));
-    let changed = changed.iter().filter_map(|entry| Some(path_in(root, entry.get("XY ".len()..)?)));
-    let unwatched = tagged.iter().filter_map(|entry| match &entry[..] {
-        [b'S' | b'a'..=b'z', b' ', name @ ..] => Some(path_in(root, name)),
-        _ => None,
-    });
-    changed.chain(unwatched.filter(|file| file.exists())).collect()
+/// How the tracked files of a working copy differ from the last commit.
+pub struct Changes<'r> {
+    pub root: &'r Path,
+    entries: Vec<Vec<u8>>,
 }
 
-/// Returns the file that holds what has been staged, if anything has.
-pub fn index_with_staged_changes(root: &Path) -> Option<PathBuf> {
-    let has_staged = status(root).iter().any(|entry| !entry.starts_with(b" "));
-    if has_staged { place(root, &["--git-path", "index"]) } else { None }
+impl<'r> Changes<'r> {
+    pub fn of(root: &'r Path) -> Self {
+        let status = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules"];
+        Self { root, entries: split(&answer(git(root).args(status)), 0) }
+    }
+
+    /// Returns the files that differ, or may: Git can be told not to look.
+    pub fn edited_files(&self) -> Vec<PathBuf> {
+        let (root, tagged) = (self.root, listed(self.root, &["-v"]));
+        let changed =
+            self.entries.iter().filter_map(|entry| Some(path_in(root, entry.get("XY ".len()..)?)));
+        let unwatched = tagged.iter().filter_map(|entry| match &entry[..] {
+            [b'S' | b'a'..=b'z', b' ', name @ ..] => Some(path_in(root, name)),
+            _ => None,
+        });
+        changed.chain(unwatched.filter(|file| file.exists())).collect()
+    }
+
+    /// Returns the file that holds what has been staged, if anything has.
+    pub fn staged_index(&self) -> Option<PathBuf> {
+        let has_staged = self.entries.iter().any(|entry| !entry.starts_with(b" "));
+        if has_staged { place(self.root, &["--git-path", "index"]) } else { None }
+    }
 }
 
 /// Returns the entries of an index file of this Git folder, without the times that it has cached.
@@ -58,11 +79,6 @@ pub fn staged_in(index: &Path, git_folder: &Path) -> Option<Vec<u8>> {
     command.env("GIT_DIR", git_folder).env("GIT_INDEX_FILE", index);
     let output = command.args(["ls-files", "--stage", "-v", "-z"]).output().ok()?;
     output.status.success().then_some(output.stdout)
-}
-
-fn status(root: &Path) -> Vec<Vec<u8>> {
-    let status = ["status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules"];
-    split(&answer(git(root).args(status)), 0)
 }
 
 /// Returns the files that are neither tracked nor ignored.

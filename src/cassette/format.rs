@@ -10,6 +10,8 @@ use crate::model::Api;
 use crate::text::Word;
 
 pub const CASSETTE: &str = "assay_diff.cassette.v1";
+/// How the `schema` of any version starts.
+pub const ANY_CASSETTE: &str = "assay_diff.cassette.";
 /// In bytes.
 pub const MAX_CASSETTE: usize = 64 << 20;
 

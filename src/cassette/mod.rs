@@ -15,7 +15,7 @@ mod threads;
 mod when;
 
 pub use self::conditions::Scrubber;
-pub use self::format::{CASSETTE, Cassette, MAX_CASSETTE};
+pub use self::format::{ANY_CASSETTE, CASSETTE, Cassette, MAX_CASSETTE};
 pub use self::player::{Played, Player};
 pub use self::recorder::Recorder;
 pub use self::roots::TextRoots;

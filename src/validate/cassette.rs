@@ -3,13 +3,10 @@
 use regex::Regex;
 
 use super::report;
-use crate::cassette::{CASSETTE, Cassette, MAX_CASSETTE};
+use crate::cassette::{ANY_CASSETTE, CASSETTE, Cassette, MAX_CASSETTE};
 use crate::diagnostic::{NamedText, Problems, problem, unless};
 use crate::document::{self, Schema};
 use crate::json::{Json, Node, ParsedJson, cause_of};
-
-/// How the `schema` of any version starts.
-pub const ANY_VERSION: &str = "assay_diff.cassette.";
 
 pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     let name = &file.name;
@@ -20,7 +17,7 @@ pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     let document = ParsedJson::parse(file.source())?;
     let schema = document.root().get("schema").and_then(Node::as_str);
     if let Some(newer) =
-        schema.filter(|schema| schema.starts_with(ANY_VERSION) && *schema != CASSETTE)
+        schema.filter(|schema| schema.starts_with(ANY_CASSETTE) && *schema != CASSETTE)
     {
         return Err(
             problem!(NewerVersion, "{name} is {newer}, and this release reads {CASSETTE}").into()

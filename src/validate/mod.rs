@@ -16,6 +16,7 @@ use self::input::Content;
 use strum::VariantArray;
 
 use crate::bundle::{self, Origin, ReadFor, Reader, Size};
+use crate::cassette::ANY_CASSETTE;
 use crate::config::Config;
 use crate::diagnostic::{Class, Code, NamedText, Problem, Problems, problem};
 use crate::document::{self, Schema, Thoroughness, Violation, receipt::ReceiptVersion};
@@ -129,7 +130,7 @@ fn check_text(file: NamedText) -> (Option<FileKind>, Problems) {
         Some(document::SHOW) => (FileKind::Show, Schema::Show),
         Some(document::VERDICT) => (FileKind::Verdict, Schema::Verdict),
         Some(name) if ReceiptVersion::parse(name).is_some() => (FileKind::Receipt, Schema::Receipt),
-        Some(name) if name.starts_with(cassette::ANY_VERSION) => {
+        Some(name) if name.starts_with(ANY_CASSETTE) => {
             return (Some(FileKind::Cassette), read_cassette(&file).err().unwrap_or_default());
         }
         Some(other) => match Member::VARIANTS.iter().find(|member| member.schema() == other) {

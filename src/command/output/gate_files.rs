@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 
 use crate::bundle::read_whole;
+use crate::cassette::ANY_CASSETTE;
 use crate::config::CONFIG_FILE;
 use crate::encoding::decode;
 use crate::lock;
@@ -29,16 +30,15 @@ pub fn gate_file_at(path: &Utf8Path) -> Option<&'static str> {
 }
 
 fn is_a_cassette(text: &str) -> bool {
-    const ANY_VERSION: &str = "assay_diff.cassette.";
     #[derive(serde::Deserialize)]
     struct Document {
         schema: Option<serde_json::Value>,
     }
     // One that is being edited may be no JSON, but a report of another format may quote its schema.
-    text.contains(ANY_VERSION)
+    text.contains(ANY_CASSETTE)
         && match serde_json::from_str::<Document>(text) {
             Ok(Document { schema }) => {
-                schema.is_some_and(|it| it.as_str().is_some_and(|it| it.starts_with(ANY_VERSION)))
+                schema.is_some_and(|it| it.as_str().is_some_and(|it| it.starts_with(ANY_CASSETTE)))
             }
             Err(_) => text.trim_start().starts_with('{'),
         }

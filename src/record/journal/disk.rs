@@ -80,6 +80,11 @@ impl Status {
         }
     }
 
+    /// Fails if there is nothing.
+    pub fn of_existing(path: &Path) -> io::Result<Self> {
+        Self::at(path)?.ok_or(io::ErrorKind::NotFound.into())
+    }
+
     pub fn of(handle: impl AsFd) -> io::Result<Self> {
         Ok(Self::read(handle, "".as_ref(), AtFlags::EMPTY_PATH)?)
     }

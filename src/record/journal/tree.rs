@@ -147,7 +147,7 @@ impl Spot {
 }
 
 /// The nodes and names that have changed, each as it is now.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct News {
     nodes: Vec<(NodeId, Node)>,
     names: Vec<(Spot, Name)>,
@@ -162,7 +162,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn new() -> io::Result<Self> {
-        let root = Status::at("/".as_ref())?.ok_or(io::ErrorKind::NotFound)?;
+        let root = Status::of_existing("/".as_ref())?;
         let mut tree = Self::default();
         tree.add(Node::found("/", &root));
         Ok(tree)

@@ -27,11 +27,9 @@ impl Journal {
         folder: &Path,
         before: impl FnOnce(&mut Self, File) -> T,
     ) -> Result<T, Problem> {
-        let root = git::root(folder);
-        let work = root.as_deref().map(Work::of).unwrap_or_default();
-        let index = root.as_deref().and_then(git::index_with_staged_changes);
-        let head = || root.as_deref().map(git::head);
-        let (commit, untested) = (head(), Untested::watching(&work));
+        let work = git::root(folder).as_deref().map(Work::of).unwrap_or_default();
+        let staged = work.index.as_ref().map(|index| (index, git::head(&work.root)));
+        let untested = Untested::watching(&work);
         let unsaved = |file: &Path, error: io::Error| {
             problem!(
                 CannotRecord,
@@ -40,7 +38,7 @@ impl Journal {
             )
             .help("Make room for it, or move it out of the repository. Nothing was run.")
         };
-        for file in work.all.iter().chain(&index) {
+        for file in work.all.iter().chain(&work.index) {
             self.save_uncommitted(file).map_err(|error| unsaved(file, error))?;
         }
         self.doing = Some(Doing::Before);
@@ -48,8 +46,10 @@ impl Journal {
         let stdin = stdin.map_err(|error| unsaved(&self.store.folder, error))?;
 
         let outcome = before(self, stdin);
-        if let Some(index) = index.filter(|_| head() != commit) {
-            self.give_up_index(&path_text(&index));
+        if let Some((index, commit)) = staged
+            && git::head(&work.root) != commit
+        {
+            self.give_up_index(&path_text(index));
         }
         self.end_change(None);
         self.untested = untested.after_before();

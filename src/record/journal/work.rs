@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::git;
+use crate::git::{self, Changes};
 use crate::knowledge::UNDO;
 
 #[derive(Default)]
@@ -15,24 +15,29 @@ pub struct Work {
     pub new: Vec<PathBuf>,
     /// Both of those, with the ignored files and the folders that hold nothing tracked.
     pub all: BTreeSet<PathBuf>,
+    /// Git's index, if anything has been staged.
+    pub index: Option<PathBuf>,
 }
 
 impl Work {
     pub fn of(root: &Path) -> Self {
-        let mut work = Self { root: root.to_owned(), ..Self::default() };
-        work.add_repository(root);
+        let changes = Changes::of(root);
+        let mut work =
+            Self { root: root.to_owned(), index: changes.staged_index(), ..Self::default() };
+        work.add_repository(&changes);
         work.all.extend(work.edited.iter().chain(&work.new).cloned());
         work
     }
 
-    fn add_repository(&mut self, root: &Path) {
-        self.edited.extend(git::edited_files(root));
+    fn add_repository(&mut self, changes: &Changes) {
+        let root = changes.root;
+        self.edited.extend(changes.edited_files());
         self.new.extend(git::untracked_files(root));
         for path in git::untracked_and_ignored(root) {
             self.add_all_at(path);
         }
         for submodule in git::submodules(root) {
-            self.add_repository(&submodule);
+            self.add_repository(&Changes::of(&submodule));
         }
     }
 

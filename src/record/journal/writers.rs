@@ -79,8 +79,8 @@ impl Writers {
     fn drop_idle_watches(&mut self) {
         let Some(inotify) = &self.inotify else { return };
         let idle = self.files.extract_if(|watch, _| !self.open.contains_key(watch));
-        let idle = HashSet::<_>::from_iter(idle.map(|(watch, _)| watch));
-        for watch in idle.into_iter().chain(self.folders.drain().map(|(_, watch)| watch)) {
+        let of_folders = self.folders.drain().map(|(_, watch)| watch);
+        for watch in idle.map(|(watch, _)| watch).chain(of_folders) {
             // The watch of a file that has been deleted is gone already.
             let _ = inotify::remove_watch(inotify, watch);
         }

@@ -20,11 +20,10 @@ pub struct Repository {
 
 impl Repository {
     pub fn at(work_dir: &Path) -> Self {
-        let Some(top) = git::root(work_dir) else { return Self::default() };
-        Self {
-            folder: git::common_folder(work_dir).as_deref().map(path_text),
-            tracked: tracked_paths(&top),
-        }
+        let (Some(top), folder) = git::root_and_common_folder(work_dir) else {
+            return Self::default();
+        };
+        Self { folder: folder.as_deref().map(path_text), tracked: tracked_paths(&top) }
     }
 }
 

@@ -75,13 +75,13 @@ impl Signals {
         &self.inherited
     }
 
-    /// Waits for a signal while nothing is traced. Returns it if it asks the run to end.
-    pub(super) fn await_interrupt(&self, timeout: Duration) -> Option<Received> {
-        let received = self.watched.take(timeout)?;
+    /// Waits for a signal while nothing is traced. Returns whether one asks the run to end.
+    pub(super) fn await_interrupt(&self, timeout: Duration) -> bool {
+        let Some(received) = self.watched.take(timeout) else { return false };
         if SUSPENDING.contains(&received.signal) {
             suspend_ourselves(received.signal);
         }
-        ENDING.contains(&received.signal).then_some(received)
+        ENDING.contains(&received.signal)
     }
 
     pub(super) fn interrupt(&self) -> Option<Arrival> {

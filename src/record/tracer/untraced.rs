@@ -32,7 +32,7 @@ pub fn run_untraced(
     let stopped = loop {
         tick();
         // Ctrl-C ends the command too, so our own copy of it is looked at first.
-        if signals.await_interrupt(TICK).is_some() {
+        if signals.await_interrupt(TICK) {
             break Stopped::Interrupted;
         }
         if let Some(status) = child.try_wait()? {

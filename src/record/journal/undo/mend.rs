@@ -105,9 +105,7 @@ fn set_attributes(
     path: &Path,
     Original { stamp, accessed, attributes, .. }: &Original,
 ) -> io::Result<()> {
-    let status = || {
-        Status::at(path)?.map(|found| found.stamp).ok_or(io::Error::from(io::ErrorKind::NotFound))
-    };
+    let status = || Status::of_existing(path).map(|found| found.stamp);
     let mut results = Vec::new();
     if status()?.owner != stamp.owner {
         results.push(disk::set_owner(path, stamp.owner));

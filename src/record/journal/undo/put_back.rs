@@ -10,8 +10,9 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, linkat, mknodat};
 
 use super::{Parked, Undoing, Why};
 use crate::record::event::Change;
+use crate::record::journal::disk::Status;
 use crate::record::journal::tree::{Name, NodeId, Spot};
-use crate::record::journal::{Journal, disk, store};
+use crate::record::journal::{Journal, store};
 use crate::record::names::path_of;
 
 impl Undoing {
@@ -46,8 +47,7 @@ impl Undoing {
             return moved;
         } else if self.link_back(node, path).is_ok() {
             // An overlay gives a file another inode when it is first linked.
-            let (found, tree) =
-                (disk::status(path)?.ok_or(io::ErrorKind::NotFound)?, &mut self.journal.tree);
+            let (found, tree) = (Status::of_existing(&file)?, &mut self.journal.tree);
             tree[node].stamp = tree[node].stamp.of_file(&found.stamp);
             tree.name_mut(spot).now = Some(node);
             return Ok(());
@@ -56,7 +56,7 @@ impl Undoing {
             let make = |journal: &Journal| make_again(journal, node, &file, staying.as_deref());
             self.journal.perform(Change::Make(path.to_owned()), make)?;
         }
-        let found = disk::status(path)?.ok_or(io::ErrorKind::NotFound)?;
+        let found = Status::of_existing(&file)?;
         self.journal.revive(spot, node, found.stamp);
         Ok(())
     }

@@ -66,7 +66,7 @@ impl Undoing {
     }
 
     /// Gives us all rights in a folder of the user's, until its mode is set back.
-    pub(super) fn open_up(&mut self, node: NodeId, path: &str) {
+    fn open_up(&mut self, node: NodeId, path: &str) {
         let folder = path_of(path);
         if access(&folder, Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK).is_ok() {
             return;

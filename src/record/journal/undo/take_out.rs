@@ -5,6 +5,7 @@ use std::io;
 
 use super::{Parked, Undoing, Why};
 use crate::record::event::Change;
+use crate::record::journal::Journal;
 use crate::record::journal::store::{self, Drawer};
 use crate::record::journal::tree::{Name, NodeId, Overtaken, Spot};
 use crate::record::names::{path_of, path_text};
@@ -109,9 +110,8 @@ impl Undoing {
         drawer: Drawer,
     ) -> io::Result<()> {
         let (folder, removal) = (path_of(path), || Change::Remove(path.to_owned()));
-        let move_whole = |journal: &crate::record::journal::Journal| {
-            fs::rename(&folder, journal.store.place_for(drawer, &folder)?)
-        };
+        let move_whole =
+            |journal: &Journal| fs::rename(&folder, journal.store.place_for(drawer, &folder)?);
         if self.is_wholly_made(node, path) && self.journal.perform(removal(), move_whole).is_ok() {
             return Ok(());
         }
