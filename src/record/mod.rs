@@ -154,7 +154,7 @@ pub fn record(
         mask,
     };
     let end = RunEnd {
-        relays: recording.relays.iter().map(|it| (it.address, it.upstream.clone())).collect(),
+        relays: &recording.relays,
         saw_a_model,
         bad_logs: recording.bad_logs(),
         shortfalls: recording.shortfalls.clone(),

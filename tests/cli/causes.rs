@@ -135,3 +135,32 @@ fn calls_that_overlap_are_marked_and_a_new_offer_is_named() {
         report("base.tgz").prints(&["overlaps another call", "unused"]);
     }
 }
+
+/// While a tool's call is open, the agent connects to its models again, as another of its
+/// conversations would. Only the second model is new to it. The service is also a proxy.
+#[test]
+fn the_agents_own_connection_to_its_model_is_not_charged_to_an_open_tool() {
+    let sandbox = Sandbox::new();
+    let servers = [(); 3].map(|()| Server::plain(|_: &Received, _: &mut dyn Stream| Ok(())));
+    let [own, second, service] = servers.each_ref().map(|server| server.address);
+    let script = format!(
+        r#"reach() {{ : <> /dev/tcp/127.0.0.1/${{1##*:}}; }}
+           tunnel() {{ printf 'CONNECT %s HTTP/1.1\r\n\r\n' $1 > /dev/tcp/127.0.0.1/{port}; }}
+           usual() {{ reach $OWN; tunnel api.openai.com:443; tunnel tickets.test:443; }}
+           usual
+           calls=0; event tool_call_started in_process
+           usual; reach $SECOND
+           event tool_call_completed in_process
+           tool child "bash -c '$(declare -f reach); reach $OWN'""#,
+        port = service.port()
+    );
+    let head = format!("head --relay OWN=http://{own} --relay SECOND=http://{second}");
+    sandbox.record_agent("base", "true").record_agent(&head, &script);
+    let diff = sandbox.run("base.tgz head.tgz").json();
+    let endpoints = |tool: &str| diff["by_tool"][tool]["endpoint"]["added"].clone();
+    assert_eq!(
+        endpoints("in_process"),
+        json!(["127.0.0.1:$SECOND", service.to_string(), "tickets.test:443"])
+    );
+    assert_eq!(endpoints("child"), json!(["127.0.0.1:$OWN"]));
+}

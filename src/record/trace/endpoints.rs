@@ -8,18 +8,17 @@ use super::ledger::{Ledger, Stamp};
 use super::network::Network;
 use super::sockets::Listeners;
 use crate::kind::Kind;
+use crate::knowledge::APIS;
+use crate::record::relay::Relay;
 use crate::record::wire::Destination;
 use crate::record::wire::http::authority;
 use crate::run::{ActRecord, ActResult, LossCause};
-
-/// A relay's own address, and the `host:port` that it forwards to.
-pub type Route = (SocketAddr, String);
 
 pub struct Namer<'a> {
     pub connections: &'a Connections,
     pub network: &'a Network,
     pub listeners: &'a Listeners,
-    pub relays: &'a [Route],
+    pub relays: &'a [Relay],
     pub ledger: &'a mut Ledger,
 }
 
@@ -35,11 +34,21 @@ impl Namer<'_> {
     pub fn add_all(mut self) {
         let mut used: BTreeSet<_> =
             self.network.proxies.iter().map(|(host, _)| host.clone()).collect();
+        // A process that asks a model outside any tool call is an agent. It may hold several
+        // conversations, so a tool that is open when it connects again is no cause of that.
+        let mut agents_models = BTreeSet::new();
         // Resolvers sort addresses by connecting a datagram socket to each, and sending nothing.
         for connection in self.connections.all.iter().filter(|it| it.has_sent || !it.is_datagram) {
             for (act, stamp) in self.acts_of(connection) {
                 used.insert(authority(&act.value).0);
-                self.ledger.add_stamped(self.with_named_port(act), None, stamp);
+                let mut stamp = stamp.clone();
+                let process_and_endpoint = (stamp.process, act.value.clone());
+                if agents_models.contains(&process_and_endpoint) {
+                    stamp.calls.clear();
+                } else if stamp.calls.is_empty() && self.is_to_a_model(connection, &act) {
+                    agents_models.insert(process_and_endpoint);
+                }
+                self.ledger.add_stamped(self.with_named_port(act), None, &stamp);
             }
         }
         let used: BTreeSet<_> =
@@ -54,10 +63,21 @@ impl Namer<'_> {
         }
     }
 
+    fn relay_at(&self, peer: SocketAddr) -> Option<&Relay> {
+        self.relays.iter().find(|relay| relay.address == peer)
+    }
+
+    fn is_to_a_model(&self, connection: &Connection, act: &ActRecord) -> bool {
+        match self.relay_at(connection.peer) {
+            Some(relay) => !relay.traffic().carries_mcp,
+            None => APIS.providers.iter().any(|provider| provider.host == authority(&act.value).0),
+        }
+    }
+
     fn acts_of<'c>(&mut self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {
         let Connection { peer, stamp, destinations, .. } = connection;
-        if let Some((_, upstream)) = self.relays.iter().find(|(address, _)| address == peer) {
-            let (host, port) = authority(upstream);
+        if let Some(relay) = self.relay_at(*peer) {
+            let (host, port) = authority(&relay.upstream);
             return vec![(self.target(&host, port.unwrap_or_default()), stamp)];
         }
         let mut acts = Vec::new();

@@ -14,7 +14,7 @@ use crate::run::{ActRecord, Loss, LossCause, Process, Processes, TraceRecord};
 pub struct Stamp {
     time: u64,
     pub process: Option<usize>,
-    calls: Vec<usize>,
+    pub calls: Vec<usize>,
 }
 
 /// A process that has not ended.

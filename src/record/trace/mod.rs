@@ -30,7 +30,7 @@ use std::sync::mpsc::Receiver;
 
 use self::calls::Handle;
 use self::connections::Connections;
-use self::endpoints::{Namer, Route};
+use self::endpoints::Namer;
 use self::folders::RunFolders;
 pub use self::folders::text_roots;
 use self::ledger::Ledger;
@@ -45,6 +45,7 @@ use self::tracked::Repository;
 use super::Request;
 use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, SyscallResult};
 use super::names::path_text;
+use super::relay::Relay;
 use super::wire::ToolEvent;
 use crate::kind::{Aspect, Kind};
 use crate::knowledge::framework_of;
@@ -76,8 +77,8 @@ pub struct TraceBuilder {
 }
 
 /// What is known only once the run has ended.
-pub struct RunEnd {
-    pub relays: Vec<Route>,
+pub struct RunEnd<'a> {
+    pub relays: &'a [Relay],
     pub saw_a_model: bool,
     pub bad_logs: Vec<LossCause>,
     pub shortfalls: Vec<Shortfall>,
@@ -206,7 +207,7 @@ impl TraceBuilder {
         self.placeholders.settle();
         let Self { ref folders, ref origins, ref network, ref listeners, ref connections, .. } =
             self;
-        let (relays, ledger) = (&relays, &mut self.ledger);
+        let ledger = &mut self.ledger;
         bad_logs.into_iter().for_each(|cause| ledger.lose_in(None, cause));
         Namer { connections, network, listeners, relays, ledger }.add_all();
 
