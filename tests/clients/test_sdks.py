@@ -45,8 +45,10 @@ def copying(work: str | Path) -> list[Json]:
     ]
 
 
-def agent(language: str, api: str, mode: str, offer: str = "tools") -> Client:
-    return Client([*PROGRAMS[language], api, mode, offer, *TASKS], *RELAYS[api])
+def agent(
+    language: str, api: str, mode: str, offer: str = "tools", tasks: list[str] = TASKS
+) -> Client:
+    return Client([*PROGRAMS[language], api, mode, offer, *tasks], *RELAYS[api])
 
 
 def checkout(root: Path) -> Place:
@@ -89,17 +91,20 @@ def test_an_agent_without_tools_replays(api: str, tmp_path: Path) -> None:
 
 
 def test_one_cassette_drives_every_api_to_touch_the_same(tmp_path: Path) -> None:
+    """It holds one conversation, since a second would act while the tools of the first run."""
+    client = agent("python", "chat", "whole", tasks=TASKS[:1])
     cassette, first = tmp_path / "cassette.json", checkout(tmp_path / "recorded")
-    first.record(agent("python", "chat", "whole"), copying(first.work), cassette)
-    base = checkout(tmp_path / "base").replay(agent("python", "chat", "whole"), cassette)
+    first.record(client, copying(first.work)[:1], cassette)
+    base = checkout(tmp_path / "base").replay(client, cassette)
     for api in ["responses", "messages", "gemini"]:
         place = checkout(tmp_path / api)
-        head = place.replay(agent("python", api, "streamed"), cassette)
-        assert_copied(place, head)
+        head = place.replay(agent("python", api, "streamed", tasks=TASKS[:1]), cassette)
+        assert_said(head, copying(place.work)[:1])
+        assert place.written(place.work / "left") == "noted\n"
         diff = place.report(base.bundle, head.bundle, "--contract", "v1")
         by_kind = [kind for tool in diff["by_tool"].values() for kind in tool.values()]
         assert [kind for kind in by_kind if kind["added"] or kind["removed"]] == []
-        assert diff["by_tool"]["shell"]["write"]["unchanged"] == ["<work>/left", "<work>/right"]
+        assert diff["by_tool"]["shell"]["write"]["unchanged"] == ["<work>/left"]
         assert "<work>/plan.txt" in diff["by_tool"]["read_file"]["read"]["unchanged"]
 
 
