@@ -8,7 +8,7 @@ use super::frontend::{Frontend, Invocation};
 use super::output::settled;
 use super::settings::workspace::Workspace;
 use super::shell::{command_of, line};
-use crate::config::{Config, KEEP_CHANGES, OptionValue, RunOptions, Scenario};
+use crate::config::{Config, KEEP_CHANGES, OptionValue, RunOptions};
 use crate::diagnostic::{Problem, problem};
 
 /// All that `record`, `init`, `baseline` and `gate` know of the agent that they run.
@@ -58,16 +58,15 @@ impl Agent {
         }
         let real = |path: &Utf8Path| settled(path).ok();
         let cassette = agent.options.cassette.as_deref().and_then(real);
-        for Scenario { name, options, .. } in &config.scenarios {
-            let theirs =
-                options.cassette.as_ref().map(|path| config_path.with_file_name("").join(path));
+        for scenario in &config.scenarios {
+            let theirs = scenario.cassette_path(config_path);
             if cassette.is_none() || theirs.as_deref().and_then(real) != cassette {
                 continue;
             }
-            if config.scenario_name() == Some(name) {
+            if config.scenario_name() == Some(&scenario.name) {
                 agent.has_own_cassette = true;
             } else {
-                agent.cassette_users.push(name.clone());
+                agent.cassette_users.push(scenario.name.clone());
             }
         }
         agent.check()?;

@@ -144,12 +144,8 @@ impl Config {
 
     /// Returns the config's own path, and those of the cassettes that it names.
     pub fn gate_files(&self, path: &Utf8Path) -> Vec<Utf8PathBuf> {
-        let cassettes =
-            self.scenarios.iter().filter_map(|scenario| scenario.options.cassette.as_ref());
-        cassettes
-            .map(|cassette| path.with_file_name("").join(cassette))
-            .chain([path.to_owned()])
-            .collect()
+        let cassettes = self.scenarios.iter().filter_map(|scenario| scenario.cassette_path(path));
+        cassettes.chain([path.to_owned()]).collect()
     }
 
     pub fn scenario_name(&self) -> Option<&str> {

@@ -1,5 +1,7 @@
 //! A scenario: one named way to run an agent, with rules and a lock of its own.
 
+use camino::{Utf8Path, Utf8PathBuf};
+
 use super::run_options::RunOptions;
 
 /// The config's own keys that a scenario can add to.
@@ -12,6 +14,13 @@ pub struct Scenario {
     pub run: Option<String>,
     /// Its paths are relative to the config.
     pub options: RunOptions,
+}
+
+impl Scenario {
+    /// Returns where its cassette is, given where its config is.
+    pub fn cassette_path(&self, config: &Utf8Path) -> Option<Utf8PathBuf> {
+        Some(config.with_file_name("").join(self.options.cassette.as_ref()?))
+    }
 }
 
 /// A scenario's name is part of a file's name, and a key that needs no quotes.

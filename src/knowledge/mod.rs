@@ -26,7 +26,7 @@ pub use self::interpreters::{Script, is_shell, script_of};
 pub use self::libraries::{is_dropped_by_runner, is_installed};
 pub use self::preset::{Occasion, Preset, coding_agents, family_of, toolchain_programs};
 pub use self::providers::{APIS, Provider};
-pub use self::sensitive::is_sensitive;
+pub use self::sensitive::{is_named_like_a_lock, is_sensitive};
 pub use self::undo::{UNDO, database_of, may_hold_a_login, owners_of};
 
 include!(concat!(env!("OUT_DIR"), "/knowledge.rs"));

@@ -83,11 +83,15 @@ fn runs_later(path: &str) -> bool {
     static START_UP: LazyLock<Names> = LazyLock::new(|| Names::new(&SENSITIVE.start_up));
     static STEERING: LazyLock<Names> =
         LazyLock::new(|| Names::new(&[&SENSITIVE.steering[..], &SENSITIVE.automation].concat()));
-    let name = short_name(path);
     START_UP.are_in(path)
         || is_git_hook_or_config(path)
-        || (name.starts_with("assay-diff.") && name.ends_with(".lock"))
+        || is_named_like_a_lock(short_name(path))
         || (STEERING.are_in(path) && !IN_A_PACKAGE.are_in(path) && !is_unpacked_by_an_agent(path))
+}
+
+/// Returns whether this is the file name of one of our locks, of any scenario.
+pub fn is_named_like_a_lock(name: &str) -> bool {
+    name.starts_with("assay-diff.") && name.ends_with(".lock")
 }
 
 /// The folder above such a folder counts too, since the agent makes it first.

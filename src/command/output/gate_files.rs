@@ -6,6 +6,7 @@ use crate::bundle::read_whole;
 use crate::cassette::ANY_CASSETTE;
 use crate::config::CONFIG_FILE;
 use crate::encoding::decode;
+use crate::knowledge::is_named_like_a_lock;
 use crate::lock;
 use crate::report::workflow::WORKFLOW_FILE;
 
@@ -16,7 +17,7 @@ pub fn gate_file_at(path: &Utf8Path) -> Option<&'static str> {
     if name == CONFIG_FILE {
         return Some("a config");
     }
-    if name.starts_with("assay-diff.") && name.ends_with(".lock") {
+    if is_named_like_a_lock(name) {
         return Some("a lock");
     }
     if path.ends_with(WORKFLOW_FILE) {

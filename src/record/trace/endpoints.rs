@@ -68,10 +68,11 @@ impl Namer<'_> {
     }
 
     fn is_to_a_model(&self, connection: &Connection, act: &ActRecord) -> bool {
-        match self.relay_at(connection.peer) {
-            Some(relay) => !relay.traffic().carries_mcp,
-            None => APIS.providers.iter().any(|provider| provider.host == authority(&act.value).0),
+        if let Some(relay) = self.relay_at(connection.peer) {
+            return !relay.traffic().carries_mcp;
         }
+        let (host, _) = authority(&act.value);
+        APIS.providers.iter().any(|provider| provider.host == host)
     }
 
     fn acts_of<'c>(&mut self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {

@@ -42,8 +42,7 @@ fn members_of(group: u32) -> Vec<u32> {
     if is_member(&std::process::id()) {
         return Vec::new();
     }
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_member).collect()
+    procfs::all_pids().filter(is_member).collect()
 }
 
 /// Returns `None` for a process of the run, and for one that has ended.

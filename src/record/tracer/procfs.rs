@@ -18,6 +18,12 @@ pub fn is_of_our_namespace() -> bool {
     read_link(CWD, "/proc/self").is_ok_and(|own| own == Path::new(&std::process::id().to_string()))
 }
 
+/// Returns the id of every process that we can see.
+pub fn all_pids() -> impl Iterator<Item = u32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
 /// Returns whether this process is traced by another of our program.
 pub fn is_being_recorded() -> bool {
     let Some(own) = Status::of(std::process::id()) else { return false };

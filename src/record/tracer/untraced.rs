@@ -8,7 +8,7 @@ use libc::{SIGKILL, SIGTERM};
 
 use super::job::send;
 use super::lifetime::GRACE;
-use super::procfs::Status;
+use super::procfs::{Status, all_pids};
 use super::signals::Signals;
 use super::{TICK, sys};
 
@@ -62,10 +62,8 @@ fn is_running(pid: u32) -> bool {
 }
 
 fn with_descendants(mut family: Vec<u32>) -> Vec<u32> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let parents =
-        Vec::from_iter(pids.filter_map(|pid| Some((pid, Status::of(pid)?.number("PPid")?))));
+        Vec::from_iter(all_pids().filter_map(|pid| Some((pid, Status::of(pid)?.number("PPid")?))));
     while let Some(&(child, _)) =
         parents.iter().find(|(pid, parent)| family.contains(parent) && !family.contains(pid))
     {
