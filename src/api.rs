@@ -50,7 +50,7 @@ impl Bundle {
         };
         let runtime = given(Declarable::Runtime, &self.runtime);
         let prefix = given(Declarable::Prefix, &self.work_dir_prefix);
-        RunSource { origin: Origin::at(&self.path), given: Declaration { runtime, prefix } }
+        RunSource::new(Origin::at(&self.path), Declaration { runtime, prefix })
     }
 }
 

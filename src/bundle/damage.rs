@@ -3,7 +3,35 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Code, Problem, Problems, Snippet, problem};
-use crate::run::{Flaw, LossCause, Member, Run, Shortfall, ShortfallCause};
+use crate::run::{Flaw, LossCause, Member, Replay, Run, Shortfall, ShortfallCause};
+use crate::text::first_few;
+
+impl Replay {
+    /// Returns what follows from a replay on another API than its cassette's.
+    pub fn moves(&self, who: &str) -> Problems {
+        self.other_api(who).into_iter().chain(self.reduction(who)).collect()
+    }
+
+    pub fn other_api(&self, who: &str) -> Option<Problem> {
+        let cause = "so the real model might act otherwise";
+        self.differs_on_other_api.then(|| {
+            problem!(
+                CassetteStale,
+                "the {who} calls another API than its cassette was recorded on, {cause}"
+            )
+        })
+    }
+
+    pub fn reduction(&self, who: &str) -> Option<Problem> {
+        let turns = first_few(5, self.reduced.iter().map(ToString::to_string)).join(", ");
+        (!turns.is_empty()).then(|| {
+            problem!(
+                ReplyReduced,
+                "the {who} got only the text and the calls of what another API replied: {turns}"
+            )
+        })
+    }
+}
 
 impl Run {
     /// `who` is what the messages call the run.
@@ -36,6 +64,7 @@ impl Run {
                 }
                 ShortfallCause::CannotUndo => "was kept from a change that could not be undone",
                 ShortfallCause::EditsUndone => "did not test the working copy",
+                ShortfallCause::StoppedEarly => "did not finish successfully",
                 ShortfallCause::CassetteMismatch => "did not follow its cassette",
                 ShortfallCause::CassetteStale => "no longer asks what its cassette answered",
             };

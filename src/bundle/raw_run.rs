@@ -49,7 +49,7 @@ impl RawRun {
         let speller = Speller::new(roots, &trace);
         let mut compared = coverage.aspects.clone();
         coverage.aspects.extend(&trace.start.observed);
-        coverage.evaded.extend(trace.start.cassette.map(|_| Aspect::Model));
+        coverage.evaded.extend(trace.start.cassette.as_ref().map(|_| Aspect::Model));
         let roots = match view {
             View::Full => {
                 compared.extend(&trace.start.observed);

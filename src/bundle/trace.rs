@@ -85,6 +85,7 @@ impl TraceLayer {
             }
             TraceRecord::Lost(loss) => trace.losses.push(loss),
             TraceRecord::Shortfall(shortfall) => trace.shortfalls.push(shortfall),
+            TraceRecord::Request(request) => trace.requests.push(request),
             TraceRecord::End { .. } => {}
         }
     }
@@ -105,6 +106,7 @@ impl TraceLayer {
             | TraceRecord::Link { .. }
             | TraceRecord::Offer { .. }
             | TraceRecord::Shortfall(_)
+            | TraceRecord::Request(_)
             | TraceRecord::End { .. } => true,
         }
     }

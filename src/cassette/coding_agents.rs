@@ -1,23 +1,52 @@
-//! Recognises the requests that a coding agent makes on its own account.
+//! Recognises what a coding agent says to a model on its own account.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::knowledge::Prompts;
-use crate::model::{Message, Prompt};
+use crate::model::{Message, Prompt, Role};
+
+static SURROUNDINGS: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.surroundings));
+static LATE_RESULT: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.late_results));
+
+/// Each pattern gets a group of its own, or its flags would hold for those after it.
+fn any_of(list: fn(&Prompts) -> &Vec<String>) -> Regex {
+    let patterns = Vec::from_iter(Prompts::all(list));
+    Regex::new(&format!("(?:{})", patterns.join(")|(?:"))).expect("a test compiles each pattern")
+}
+
+/// Compiling takes longer than a reply may.
+pub fn compile() {
+    [&SURROUNDINGS, &LATE_RESULT].into_iter().for_each(|regex| _ = LazyLock::force(regex));
+}
+
+/// Returns a text without what an agent fills in from the machine and the checkout.
+pub fn without_surroundings(text: &str) -> Cow<'_, str> {
+    SURROUNDINGS.replace_all(text, "…")
+}
+
+/// Returns a text without any tool's late result, which may come at any turn.
+pub fn without_late_results(text: &str) -> Cow<'_, str> {
+    LATE_RESULT.replace_all(text, "")
+}
 
 pub fn is_side_call(prompt: &Prompt) -> bool {
     let starts_one = |text: &str| {
         Prompts::all(|prompts| &prompts.side_calls)
             .any(|start| text.trim_start().starts_with(start))
     };
-    let mut instructions =
-        prompt.system.iter().map(String::as_str).chain(prompt.user_texts().next_back());
-    prompt.tools.is_empty() && instructions.any(starts_one)
+    let latest = prompt.messages_of(Role::User).next_back();
+    let instructions = prompt.messages_of(Role::System).chain(latest);
+    prompt.tools.is_empty() && instructions.flat_map(Message::texts).any(starts_one)
 }
 
-/// Drops the messages that a sub-agent has from its parent, so that its conversation is its own.
-pub fn drop_inherited(prompt: &mut Prompt) {
+/// Returns how many messages a sub-agent has from its parent, before its own task.
+pub fn inherited(prompt: &Prompt) -> usize {
     let starts = Vec::from_iter(Prompts::all(|prompts| &prompts.forks));
-    let task = prompt.messages.iter().rposition(|message| {
-        matches!(message, Message::User(text) if starts.iter().any(|start| text.starts_with(start)))
-    });
-    prompt.messages.drain(..task.unwrap_or(0));
+    let is_a_task = |text: &&str| starts.iter().any(|start| text.starts_with(start));
+    let mut messages = prompt.messages.iter();
+    let task = messages.rposition(|it| it.role == Role::User && it.texts().iter().any(is_a_task));
+    task.unwrap_or(0)
 }

@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::model::Api;
+use crate::digest::Digest;
+use crate::json::{Verbatim, object};
+use crate::model::{Api, Reply};
+use crate::run::{Place, RequestDigests};
 use crate::text::Word;
 
-pub const CASSETTE: &str = "assay_diff.cassette.v1";
+pub const CASSETTE: &str = "assay_diff.cassette.v2";
 /// How the `schema` of any version starts.
 pub const ANY_CASSETTE: &str = "assay_diff.cassette.";
 /// In bytes.
 pub const MAX_CASSETTE: usize = 64 << 20;
 
-/// The model's side of a run.
+/// The other side of a run: what its model and its services replied.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "assay-diff cassette")]
@@ -25,16 +27,22 @@ pub struct Cassette {
     pub editor_schema: Option<String>,
     #[schemars(extend("const" = CASSETTE))]
     pub schema: String,
-    /// Regular expressions for text in a prompt that varies, and so must not make the cassette stale.
+    /// Tools whose results, and hosts whose requests, differ in each run and so do not count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub varies: Vec<String>,
+    /// Regular expressions for text in a request that does not count.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
-    #[schemars(length(min = 1))]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conversations: Vec<Conversation>,
-    /// The replies to other requests, such as `POST /v1/embeddings`, in order. The last one repeats.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(extend("propertyNames" = { "pattern": "^[A-Z]+ /[^? ]*$" }))]
-    pub other: BTreeMap<String, Vec<Value>>,
-    /// What the model was asked. Without it, the cassette is never stale.
+    /// Every exchange that is no call to a model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub http: Vec<Exchange>,
+    /// The variables whose secret values were sent. A replay makes up each one that is unset.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(extend("items" = { "type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$" }))]
+    pub variables: BTreeSet<String>,
+    /// What was asked. Without it, the cassette is never stale.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recorded_under: Option<RecordedUnder>,
 }
@@ -54,7 +62,7 @@ pub struct Conversation {
     pub turns: Vec<Turn>,
 }
 
-/// One reply of the model: text, calls, or both.
+/// One reply of the model. A plain one has text, calls or both. A native one has `api` and `reply`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "turn", extend("minProperties" = 1))]
@@ -64,6 +72,17 @@ pub struct Turn {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1))]
     pub calls: Vec<Call>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("enum" = Vec::from_iter(Api::all())))]
+    pub api: Option<Api>,
+    /// The HTTP status, if it is not 200.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 200, max = 599))]
+    pub status: Option<u16>,
+    /// The reply as that API gives it whole. A replay fills in its ids and its usual fields.
+    #[serde(default, skip_serializing_if = "Verbatim::is_null")]
+    #[schemars(extend("type" = ["object", "array", "string"]))]
+    pub reply: Verbatim,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -73,31 +92,55 @@ pub struct Call {
     #[schemars(length(min = 1))]
     pub tool: String,
     /// An object, or a string for a free-form tool.
-    #[serde(default = "no_input", skip_serializing_if = "Value::is_null")]
+    #[serde(default = "no_input", skip_serializing_if = "Verbatim::is_null")]
     #[schemars(extend("type" = ["object", "string"]))]
-    pub input: Value,
+    pub input: Verbatim,
     /// false if the request must not offer this tool.
     #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
     pub offered: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+/// A request and its reply, whose body is one of `json`, `text` and `base64`, or else empty.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "exchange")]
+pub struct Exchange {
+    /// The method and the URL, without a query. A path alone fits any host.
+    #[schemars(pattern("^[A-Z-]+ (https?://[^/? ]+)?/[^?]*$"))]
+    pub request: String,
+    /// 200 if it is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 200, max = 599))]
+    pub status: Option<u16>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Verbatim::is_null")]
+    pub json: Verbatim,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base64: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "recorded_under")]
 pub struct RecordedUnder {
-    #[schemars(with = "BTreeSet<String>", extend("items" = { "type": "string", "enum": Vec::from_iter(Api::all()) }))]
-    pub apis: BTreeSet<Api>,
     /// The model's name, or several with commas between them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub model: String,
-    pub tools: BTreeSet<String>,
-    /// Of each conversation's model, opening messages, system text and tools, as they stood at each turn.
-    pub digests: BTreeSet<String>,
-    /// A short digest of each line of those, only to show which lines are new.
-    pub lines: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<RequestDigests>,
+    /// For each turn, the token counts and other fields of its reply that follow from the request.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub accounts: BTreeMap<Place, Verbatim>,
+    /// The turns that were made in the background, and fetched later.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub polled: BTreeSet<Place>,
 }
 
-fn no_input() -> Value {
-    Value::Object(Default::default())
+fn no_input() -> Verbatim {
+    object! {}
 }
 
 fn yes() -> bool {
@@ -109,43 +152,108 @@ impl Cassette {
         serde_json::to_string_pretty(self).expect("its keys are strings") + "\n"
     }
 
-    /// Returns how many of its turns and other replies another cassette lacks.
-    pub fn replies_not_in(&self, other: &Self) -> usize {
-        let mut theirs = other.replies();
-        let is_lacking = |reply: &Value| {
-            let found = theirs.iter().position(|their| their == reply);
-            found.map(|index| theirs.swap_remove(index)).is_none()
-        };
-        self.replies().into_iter().filter(is_lacking).count()
+    pub fn turn(&self, place: Place) -> Option<&Turn> {
+        let Place::Turn { conversation, turn } = place else { return None };
+        self.conversations.get(conversation)?.turns.get(turn)
     }
 
-    fn replies(&self) -> Vec<Value> {
-        let turns = self.conversations.iter().flat_map(|conversation| &conversation.turns);
-        turns
-            .map(|turn| serde_json::json!(turn))
-            .chain(self.other.values().flatten().cloned())
-            .collect()
+    pub fn requests(&self) -> &[RequestDigests] {
+        self.recorded_under.as_ref().map_or(&[], |under| &under.requests)
+    }
+
+    /// Returns what to call a part of the request that got the reply at a place.
+    pub(super) fn name_of(&self, part: &str, place: Place) -> String {
+        let main_count = self.conversations.iter().filter(|it| !it.side).count();
+        match place {
+            Place::Http(index) => format!("{part} of {}", self.http[index].request),
+            Place::Turn { conversation, .. } if main_count > 1 => {
+                format!("in conversation {}, {part}", conversation + 1)
+            }
+            Place::Turn { .. } => part.to_owned(),
+        }
+    }
+
+    /// Returns a digest of its replies in their places, which digests of requests refer to.
+    pub fn replies_digest(&self) -> Digest {
+        let replies = serde_json::to_vec(&(&self.conversations, &self.http));
+        Digest::of(&replies.expect("its keys are strings"))
+    }
+
+    /// Returns how many of its turns and exchanges another cassette lacks.
+    pub fn replies_not_in(&self, other: &Self) -> usize {
+        fn lacking<T: PartialEq>(own: Vec<&T>, mut theirs: Vec<&T>) -> usize {
+            let is_lacking = |reply: &&T| {
+                let found = theirs.iter().position(|their| their == reply);
+                found.map(|index| theirs.swap_remove(index)).is_none()
+            };
+            own.into_iter().filter(is_lacking).count()
+        }
+        let [own, theirs] =
+            [self, other].map(|it| it.conversations.iter().flat_map(|it| &it.turns));
+        lacking(own.collect(), theirs.collect())
+            + lacking(self.http.iter().collect(), other.http.iter().collect())
     }
 }
 
 impl Turn {
-    /// Returns the same turn, with its text and each string of its inputs rewritten.
-    pub(super) fn rewritten(&self, rewrite: &impl Fn(&str) -> String) -> Self {
-        let call = |call: &Call| Call { input: rewritten(&call.input, rewrite), ..call.clone() };
-        Self {
-            text: self.text.as_deref().map(rewrite),
-            calls: self.calls.iter().map(call).collect(),
+    /// Returns its text and calls, in whichever form it has them.
+    pub(super) fn said(&self) -> Reply {
+        if let Some(api) = self.api {
+            return api.said(&self.reply).to_reply();
         }
+        let calls = self.calls.iter().map(|call| (call.tool.clone(), call.input.clone()));
+        Reply { text: self.text.clone().unwrap_or_default(), calls: calls.collect() }
+    }
+
+    pub(super) fn is_an_error(&self) -> bool {
+        self.status.is_some_and(|status| status >= 300) || !self.reply["error"].is_empty()
+    }
+
+    /// Returns the same turn, with each of its strings [rewritten].
+    pub(super) fn rewritten(&self, rewrite: Rewrite) -> Self {
+        let mut turn = self.clone();
+        turn.text = turn.text.map(|text| rewrite("", &text));
+        turn.calls.iter_mut().for_each(|call| call.input = rewritten("", &call.input, rewrite));
+        turn.reply = rewritten("", &turn.reply, rewrite);
+        turn
     }
 }
 
-pub(super) fn rewritten(value: &Value, rewrite: &impl Fn(&str) -> String) -> Value {
+impl Exchange {
+    /// Returns the same exchange, with each string of its reply [rewritten].
+    pub(super) fn rewritten(&self, rewrite: Rewrite) -> Self {
+        let mut exchange = self.clone();
+        exchange.headers.values_mut().for_each(|value| *value = rewrite("", value));
+        exchange.json = rewritten("", &exchange.json, rewrite);
+        exchange.text = exchange.text.map(|text| rewrite("", &text));
+        exchange
+    }
+}
+
+/// Is given a string and, before that, the key that it stands under.
+pub(super) type Rewrite<'a> = &'a mut dyn FnMut(&str, &str) -> String;
+
+/// Returns a value with each key and string rewritten, also inside a call's `arguments`. Of a key
+/// that stands twice, the last is kept.
+pub(super) fn rewritten(key: &str, value: &Verbatim, rewrite: Rewrite) -> Verbatim {
     match value {
-        Value::String(text) => rewrite(text).into(),
-        Value::Array(items) => items.iter().map(|item| rewritten(item, rewrite)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (rewrite(key), rewritten(field, rewrite))).collect()
+        Verbatim::String(text) => {
+            let input = if key == "arguments" { Verbatim::parse(text) } else { None };
+            match input.map(|input| (rewritten("", &input, rewrite), input)) {
+                Some((new, input)) if new == input => value.clone(),
+                Some((new, _)) => new.to_string().into(),
+                None => rewrite(key, text).into(),
+            }
         }
-        Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        Verbatim::List(items) => items.iter().map(|item| rewritten(key, item, rewrite)).collect(),
+        Verbatim::Object(fields) => {
+            // Beside a probability, a `token` is a piece of text and no credential.
+            let is_text = value.get("logprob").is_some();
+            let each = fields.iter().map(|(key, field)| {
+                (rewrite("", key), rewritten(if is_text { "" } else { key }, field, rewrite))
+            });
+            Verbatim::Object(indexmap::IndexMap::<_, _>::from_iter(each).into_iter().collect())
+        }
+        Verbatim::Null | Verbatim::Bool(_) | Verbatim::Number(_) => value.clone(),
     }
 }

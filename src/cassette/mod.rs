@@ -1,37 +1,46 @@
-//! A cassette: the model's side of a run, in no provider's format.
+//! A cassette: what a run's model and services replied, and digests of what they were asked.
 //!
-//! A [`Recorder`] makes one from a live run, and a [`Player`] answers a later run from it. Both take
-//! requests as a [`Prompt`](crate::model::Prompt), and know nothing of HTTP.
+//! A [`Deck`] records or plays one for a run. Either way the `examiner` takes each `request` apart
+//! into named `parts`, whose `content` the `scrubber` rids of what does not count. Live, the
+//! `recorder` keeps the replies. In a replay the `chooser` holds each request against the `recorded`
+//! ones, and the `player` answers it and notes each `difference`. What a run asked is a `take`, and
+//! a `draft` turns that into digests, without the words that are `varying`.
 
+mod calls;
+mod chooser;
+pub mod clock;
 mod coding_agents;
-mod conditions;
+mod content;
+mod deck;
+mod difference;
+mod draft;
+mod examiner;
 mod format;
+mod http;
+mod layout;
+mod parts;
 mod player;
+mod programs;
+mod recorded;
 mod recorder;
+mod request;
 mod roots;
+mod scrubber;
+mod take;
 #[cfg(test)]
 mod tests;
 mod threads;
-mod when;
+mod varying;
+mod vault;
+mod version_1;
 
-pub use self::conditions::Scrubber;
+pub use self::deck::{Deck, Exceptions, Finished, ModelSource, Purpose, Setting};
+pub use self::difference::Difference;
+pub use self::draft::{Draft, Refusal, Settled};
 pub use self::format::{ANY_CASSETTE, CASSETTE, Cassette, MAX_CASSETTE};
-pub use self::player::{Played, Player};
-pub use self::recorder::Recorder;
+pub use self::http::{Headers, HttpReply, HttpRequest};
+pub use self::player::{Answer, Played};
+pub use self::programs::Started;
 pub use self::roots::TextRoots;
-use crate::digest::Digest;
-
-/// What answers the agent's calls to its model.
-#[derive(Debug, Clone, Default)]
-pub enum ModelSource {
-    #[default]
-    Live,
-    /// The real one, whose replies become a cassette. That keeps the settings of the one it replaces.
-    Recorded {
-        replaced: Option<Cassette>,
-    },
-    Replayed {
-        cassette: Cassette,
-        sha256: Digest,
-    },
-}
+pub use self::vault::{MADE_UP_KEY, made_up};
+pub use self::version_1::{VERSION_1, Version1};

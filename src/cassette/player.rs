@@ -1,254 +1,246 @@
 //! Answers a run from a cassette, and notes each way in which the run goes astray.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use indexmap::{IndexMap, IndexSet};
 use log::debug;
-use serde_json::Value;
 
-use super::coding_agents::{drop_inherited, is_side_call};
-use super::conditions::{Conditions, Part, Scrubber, line_digest};
-use super::format::{Cassette, RecordedUnder, rewritten};
+use super::chooser::Chooser;
+use super::difference::Difference;
+use super::examiner::Examiner;
+use super::format::{CASSETTE, Cassette, Turn, rewritten};
+use super::http::{HttpReply, HttpRequest};
+use super::recorded::Probe;
+use super::request::Request;
 use super::roots::TextRoots;
-use super::threads::Threads;
-use crate::model::{Prompt, Reply};
-use crate::secret::Mask;
+use super::take::{Take, Taken};
+use super::threads::{Given, id_mark};
+use crate::json::Verbatim;
+use crate::model::{Prompt, as_queued};
+use crate::run::Place;
 use crate::text::plural;
 
-/// Stands in each id of ours, before the numbers of its conversation and its turn.
-const ID_MARK: &str = "replay";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-struct TurnId {
-    conversation: usize,
-    turn: usize,
-}
-
 pub struct Player {
-    cassette: Cassette,
-    roots: TextRoots,
-    scrubber: Scrubber,
-    threads: Threads<TurnId>,
-    /// For each conversation, the conditions of each turn that was served.
-    served: Vec<Vec<Conditions>>,
-    /// The conversation that each opening last started, by the digest of its conditions.
-    started_by: HashMap<String, usize>,
-    others_served: BTreeMap<String, usize>,
+    chooser: Chooser,
+    /// By the number of each request that was answered: its place, and a model's whole document.
+    answers: HashMap<usize, (Place, Verbatim)>,
+    take: Vec<Taken>,
+    /// The parts whose difference has been named, each with its digest.
+    compared: HashSet<(String, u64)>,
     played: Played,
 }
 
-/// How a replay went. Only `new_lines` holds any text of a prompt.
+/// How a replay went.
 #[derive(Debug, Default)]
 pub struct Played {
-    pub mismatches: Vec<String>,
-    /// What differs from the recording, on its API.
-    pub stale: BTreeSet<String>,
-    pub differs_on_other_api: bool,
-    /// By the name of their part.
-    pub new_lines: BTreeMap<String, Vec<String>>,
+    /// What the agent asked for in vain, or got and could not have.
+    pub mismatches: IndexSet<String>,
+    pub unasked: Vec<Place>,
+    /// The name of each part that differs from the recording, with its new lines. Only those hold
+    /// any text of a request.
+    pub stale: IndexMap<String, Vec<String>>,
+    /// Whether the agent calls another API than the recorded one.
+    pub other_api: bool,
+    /// The native turns that another API got, of which it got only the text and the calls.
+    pub reduced: IndexSet<Place>,
+    /// Whether a request fitted only digests that `--keep-replies` added.
+    pub has_kept_replies: bool,
+}
+
+/// What a call to a model gets.
+pub enum Answer {
+    Document(Verbatim),
+    Error { status: u16, body: Verbatim },
 }
 
 impl Player {
-    pub fn new(cassette: Cassette, roots: TextRoots, mask: Mask) -> Self {
-        Self {
-            scrubber: Scrubber::new(&roots, mask, &cassette.ignore),
-            served: vec![Vec::new(); cassette.conversations.len()],
-            cassette,
-            roots,
-            threads: Threads::new(),
-            started_by: HashMap::new(),
-            others_served: BTreeMap::new(),
-            played: Played::default(),
-        }
+    pub fn new(cassette: Cassette) -> Self {
+        let (answers, take, compared, played) = Default::default();
+        Self { chooser: Chooser::new(cassette), answers, take, compared, played }
     }
 
-    /// Returns the reply to a request, with its paths spelled out, or why there is none.
-    pub fn answer(&mut self, prompt: &mut Prompt) -> Result<Reply, String> {
-        drop_inherited(prompt);
-        let history = self.threads.history(prompt, own_id);
-        // A side call may quote the main conversation.
-        let latest = if is_side_call(prompt) { None } else { self.threads.latest(&history) };
-        let earlier = latest.map(|place| &self.served[place.conversation][place.turn]);
-        let (conditions, parts) = self.scrubber.conditions(prompt, earlier);
-        let place = match latest {
-            Some(latest) => self.after(latest),
-            None => self.start(prompt, &conditions),
-        };
-        let is_side = |place: &TurnId| self.cassette.conversations[place.conversation].side;
-        if !place.as_ref().map_or(is_side_call(prompt), is_side) {
-            self.check_conditions(prompt, &conditions, parts);
+    pub fn cassette(&self) -> &Cassette {
+        &self.chooser.cassette
+    }
+
+    /// Returns the reply to a call, with its paths and secrets spelled out, or why there is none.
+    pub fn answer_call(
+        &mut self,
+        examiner: &mut Examiner,
+        number: usize,
+        prompt: &Prompt,
+        roots: &TextRoots,
+    ) -> Result<Answer, String> {
+        if let Some((_, document)) = self.answers.get(&number) {
+            debug!("a reply is fetched again");
+            return Ok(Answer::Document(document.clone()));
         }
+        let request = &examiner.requests[number];
+        let parent = request.parent.and_then(|parent| Some(self.answers.get(&parent)?.0));
+        let place = self.choose(request, parent, |chooser, probe| match &request.unanswered {
+            Some(call) if !request.is_side => {
+                Err(format!("a request has no result for {call}, which a provider would refuse"))
+            }
+            _ => chooser.turn(probe, prompt, parent, roots),
+        });
         let place = place.inspect_err(|why| self.note_mismatch(why.clone()))?;
-        let (model, tools) = (&prompt.model, plural(prompt.tools.len(), "tool"));
-        let is_first_time = self.served[place.conversation].len() == place.turn;
+        let is_first_time = !self.chooser.is_served(place);
         let again = if is_first_time { "" } else { " again, as a retry" };
-        debug!("a request to {model} with {tools} gets {place}{again}");
-        if is_first_time {
-            self.served[place.conversation].push(conditions);
-        }
+        debug!(
+            "a request to {} with {} gets {place}{again}",
+            prompt.model,
+            plural(prompt.tools.len(), "tool")
+        );
+        self.serve(request, number, place, parent);
 
-        let stored = &self.cassette.conversations[place.conversation].turns[place.turn];
-        let turn = stored.rewritten(&|text| self.roots.spelled_out(text));
-        for call in
-            turn.calls.iter().filter(|call| call.offered != prompt.tool(&call.tool).is_some())
-        {
-            let fault = if call.offered { "does not offer" } else { "offers, and must not" };
-            self.note_mismatch(format!("{place} calls {}, which the request {fault}", call.tool));
+        let mut spell =
+            |_: &str, text: &str| examiner.vault().spelled_out(&roots.spelled_out(text));
+        let turn = self.cassette().turn(place).expect("it was chosen").rewritten(&mut spell);
+        if let Some(status) = turn.status.filter(|status| *status >= 300) {
+            return Ok(Answer::Error { status, body: turn.reply });
         }
-        let reply = Reply {
-            ids: vec![format!("{ID_MARK}{}t{}", place.conversation, place.turn)],
-            text: turn.text.unwrap_or_default(),
-            calls: turn.calls.into_iter().map(|call| (call.tool, call.input)).collect(),
-        };
-        self.threads.note(&history, &reply, place);
-        Ok(reply)
+        let under = self.cassette().recorded_under.as_ref();
+        let is_its_api = self
+            .chooser
+            .recorded
+            .at(place)
+            .next()
+            .is_some_and(|it| it.digests().api == Some(prompt.api));
+        let accounts = under.and_then(|under| under.accounts.get(&place)).filter(|_| is_its_api);
+        let accounts = accounts.map(|it| rewritten("", it, &mut spell)).unwrap_or_default();
+        let is_polled =
+            is_its_api && !prompt.streams && under.is_some_and(|it| it.polled.contains(&place));
+
+        let mut document = prompt.whole_document(self.document_of(turn, place, prompt), accounts);
+        let ids =
+            Vec::from_iter(prompt.api.ids(&mut document, &id_mark(place)).into_iter().map(Some));
+        if is_first_time {
+            let given = Given {
+                api: prompt.api,
+                document: &document,
+                ids: &ids,
+                aliases: &[],
+                reasoning_ids: &[],
+            };
+            examiner.note_reply(number, &given);
+        }
+        self.answers.insert(number, (place, document.clone()));
+        Ok(Answer::Document(if is_polled { as_queued(document) } else { document }))
     }
 
-    /// Returns the next stored reply to a request such as `POST /v1/embeddings`.
-    pub fn other(&mut self, request: &str) -> Option<Value> {
-        let replies = self.cassette.other.get(request)?;
-        let served = self.others_served.entry(request.to_owned()).or_default();
-        *served += 1;
-        Some(rewritten(replies.get(*served - 1).or(replies.last())?, &|text| {
-            self.roots.spelled_out(text)
-        }))
+    /// Returns the recorded reply to any other request. With `is_loose`, one for another path of its
+    /// host will do.
+    pub fn answer_http(
+        &mut self,
+        examiner: &mut Examiner,
+        number: usize,
+        sent: &HttpRequest,
+        is_loose: bool,
+        roots: &TextRoots,
+    ) -> Option<HttpReply> {
+        let line = roots.stored(&examiner.vault().stored("", &sent.line()));
+        let host = format!("{} {}/", sent.method, sent.origin);
+        let request = &examiner.requests[number];
+        let place = self.choose(request, None, |chooser, probe| {
+            let of_its_host =
+                || chooser.exchange(probe, |it| is_loose && it.request.starts_with(&host));
+            chooser.exchange(probe, |it| it.is_for(&line)).or_else(of_its_host).ok_or(())
+        });
+        let place @ Place::Http(index) = place.ok()? else { return None };
+        debug!("{line} gets {place}");
+        self.serve(request, number, place, None);
+        let mut spell =
+            |_: &str, text: &str| examiner.vault().spelled_out(&roots.spelled_out(text));
+        Some(self.cassette().http[index].rewritten(&mut spell).into_reply(&sent.rpc_ids()))
     }
 
     pub fn note_mismatch(&mut self, why: String) {
         debug!("mismatch: {why}");
-        if !self.played.mismatches.contains(&why) {
-            self.played.mismatches.push(why);
-        }
+        self.played.mismatches.insert(why);
     }
 
-    pub fn finish(&mut self) -> Played {
-        let mut played = std::mem::take(&mut self.played);
-        for (index, (conversation, served)) in
-            self.cassette.conversations.iter().zip(&self.served).enumerate()
-        {
-            if !conversation.side && served.len() < conversation.turns.len() {
-                let first = TurnId { conversation: index, turn: served.len() };
-                debug!("mismatch: {first} was never asked for");
-                played.mismatches.push(format!("{first} was never asked for"));
+    pub fn finish(&mut self) -> (Played, Take) {
+        self.played.unasked = self.chooser.unasked();
+        self.played.unasked.iter().for_each(|place| debug!("{place} was never asked for"));
+        (std::mem::take(&mut self.played), Take(std::mem::take(&mut self.take)))
+    }
+
+    /// Returns the reply whose recorded request this one fits. Failing that it asks `otherwise`, and
+    /// notes how the request differs.
+    fn choose<E>(
+        &mut self,
+        request: &Request,
+        parent: Option<Place>,
+        otherwise: impl FnOnce(&Chooser, &Probe) -> Result<Place, E>,
+    ) -> Result<Place, E> {
+        let probe = Probe::new(request);
+        if let Some(entry) = self.chooser.fitting(&probe, parent) {
+            self.played.has_kept_replies |= entry.digests().kept && !request.is_excused;
+            return Ok(entry.digests().got);
+        }
+        let place = otherwise(&self.chooser, &probe)?;
+        if !request.is_excused && !self.chooser.is_side(place) {
+            for Difference { name, new_lines } in self.differences(&probe, place) {
+                debug!("stale: {name}");
+                self.played.stale.entry(name).or_insert(new_lines);
             }
         }
-        played
+        Ok(place)
     }
 
-    fn after(&self, TurnId { conversation, turn }: TurnId) -> Result<TurnId, String> {
-        let turns = self.cassette.conversations[conversation].turns.len();
-        if turn + 1 == turns {
-            return Err(format!(
-                "conversation {} went on after its {}",
-                conversation + 1,
-                plural(turns, "turn")
-            ));
+    fn differences(&mut self, probe: &Probe, place: Place) -> Vec<Difference> {
+        let Chooser { cassette, recorded, .. } = &self.chooser;
+        let Some(under) = &cassette.recorded_under else { return Vec::new() };
+        if cassette.schema != CASSETTE {
+            let why = "the cassette is version 1, whose digests cover only a part of each request";
+            return vec![Difference::named(why.to_owned())];
         }
-        Ok(TurnId { conversation, turn: turn + 1 })
-    }
-
-    fn start(&mut self, prompt: &Prompt, conditions: &Conditions) -> Result<TurnId, String> {
-        let conversations = &self.cassette.conversations;
-        let wants_side =
-            is_side_call(prompt) && conversations.iter().any(|conversation| conversation.side);
-        let fits =
-            |&index: &usize| (conversations[index].side || !wants_side) && self.fits(index, prompt);
-        let unstarted =
-            (0..conversations.len()).filter(|&index| self.served[index].is_empty()).find(fits);
-        // The very same opening is a retry, unless its conversation has gone on since.
-        let is_repeatable =
-            |&index: &usize| conversations[index].side || self.served[index].len() == 1;
-        let repeated = self.started_by.get(&conditions.digest).copied().filter(is_repeatable);
-        let used_again =
-            || (0..conversations.len()).filter(|&index| conversations[index].side).rfind(fits);
-        let Some(conversation) = unstarted.or(repeated).or_else(used_again) else {
-            let offers = if prompt.tools.is_empty() {
-                "no tools".to_owned()
-            } else {
-                plural(prompt.tools.len(), "tool")
-            };
-            let model = if prompt.model.is_empty() { "the model" } else { &prompt.model };
-            let waiting = conversations
-                .iter()
-                .zip(&self.served)
-                .find(|(conversation, served)| served.is_empty() && !conversation.side);
-            let when = waiting
-                .and_then(|(conversation, _)| conversation.when.as_ref())
-                .map(|when| format!("; the next one has the `when` {when:?}"));
-            return Err(format!(
-                "at a first turn, no conversation is left that fits a request to {model} with {offers}{}",
-                when.unwrap_or_default()
-            ));
-        };
-        self.started_by.insert(conditions.digest.clone(), conversation);
-        Ok(TurnId { conversation, turn: 0 })
-    }
-
-    fn fits(&self, index: usize, prompt: &Prompt) -> bool {
-        let conversation = &self.cassette.conversations[index];
-        let needs_tools =
-            || conversation.turns.iter().flat_map(|turn| &turn.calls).any(|call| call.offered);
-        let suits_tools = if prompt.tools.is_empty() { !needs_tools() } else { !conversation.side };
-        let when = conversation.when.as_ref().map(|when| self.roots.spelled_out(when));
-        let has_when = when.is_none_or(|when| prompt.user_texts().any(|text| text.contains(&when)));
-        debug!("conversation {}: tools fit: {suits_tools}, `when` fits: {has_when}", index + 1);
-        suits_tools && has_when
-    }
-
-    /// `parts` is empty if these conditions were checked at an earlier turn.
-    fn check_conditions(&mut self, prompt: &Prompt, conditions: &Conditions, parts: Vec<Part>) {
-        let Some(RecordedUnder { apis, model, tools, digests, lines }) =
-            &self.cassette.recorded_under
-        else {
-            return;
-        };
-        if parts.is_empty() || digests.contains(&conditions.digest) {
-            return;
-        }
-        let Played { stale, new_lines, differs_on_other_api, .. } = &mut self.played;
-        if !apis.contains(&prompt.api) {
-            *differs_on_other_api = true;
-            return;
-        }
-        if !model.split(", ").any(|name| name == prompt.model) {
-            stale.insert(format!("the model is {}, and was {model}", prompt.model));
-        }
-        let recorded: HashSet<_> = lines.split(' ').collect();
-        for Part { name, text } in parts {
-            let new = Vec::from_iter(
-                text.lines()
-                    .filter(|line| !recorded.contains(&*line_digest(line)))
-                    .map(str::to_owned),
-            );
-            if !new.is_empty() {
-                stale.insert(format!("{name} changed"));
-                new_lines.entry(name).or_insert(new);
+        let Some(entry) = recorded.closest(place, probe) else {
+            if recorded.at(place).next().is_none() {
+                return vec![Difference::named(format!("{place} has no recorded request"))];
             }
-        }
-        if stale.is_empty() {
-            let gone = Vec::from_iter(
-                tools.iter().filter(|tool| prompt.tool(tool).is_none()).map(String::as_str),
-            );
-            stale.insert(match gone[..] {
-                [] => "lines of the prompt were removed or moved".to_owned(),
-                _ => format!(
-                    "lines of the prompt were removed, or it no longer offers {}",
-                    gone.join(", ")
+            self.played.other_api = true;
+            return Vec::new();
+        };
+        entry.differences(probe, |name, digest| {
+            if !self.compared.insert((
+                format!(
+                    "{name}{}",
+                    if probe.request.api.is_some() { String::new() } else { place.to_string() }
                 ),
-            });
+                digest,
+            )) {
+                return None;
+            }
+            let is_model = name == "model" && digest != 0 && !under.model.is_empty();
+            Some(if is_model {
+                format!("the model is {}, and was {}", probe.request.model, under.model)
+            } else {
+                cassette.name_of(name, place)
+            })
+        })
+    }
+
+    fn serve(&mut self, request: &Request, number: usize, got: Place, after: Option<Place>) {
+        if self.chooser.serve(got, request.identity(), after) {
+            self.take.push(Taken { got, after, order: number, request: request.clone() });
         }
     }
-}
 
-impl std::fmt::Display for TurnId {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "turn {} of conversation {}", self.turn + 1, self.conversation + 1)
+    /// Returns a turn as a document of the request's API, and checks its calls against the offers.
+    fn document_of(&mut self, turn: Turn, place: Place, prompt: &Prompt) -> Verbatim {
+        if turn.api == Some(prompt.api) {
+            return turn.reply;
+        }
+        self.played.reduced.extend(turn.api.map(|_| place));
+        let reply = turn.said();
+        for (index, (tool, _)) in reply.calls.iter().enumerate() {
+            let must_be_offered = turn.calls.get(index).is_none_or(|call| call.offered);
+            if must_be_offered != prompt.tool(tool).is_some() {
+                let fault = if must_be_offered { "does not offer" } else { "offers, and must not" };
+                self.note_mismatch(format!("{place} calls {tool}, which the request {fault}"));
+            }
+        }
+        prompt.plain_document(&reply)
     }
-}
-
-/// Returns our part of an id, without what an API or a client has put around it.
-fn own_id(id: &str) -> &str {
-    let Some(start) = id.rfind(ID_MARK) else { return id };
-    let after =
-        id[start + ID_MARK.len()..].trim_start_matches(|c: char| c.is_ascii_digit() || c == 't');
-    &id[start..id.len() - after.len()]
 }

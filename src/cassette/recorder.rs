@@ -1,214 +1,258 @@
-//! Makes a cassette of a live run's requests and replies.
+//! Makes a cassette of a live run's replies.
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::Value;
-
-use super::coding_agents::{drop_inherited, is_side_call};
-use super::conditions::{Conditions, Part, Scrubber, line_digest};
-use super::format::{CASSETTE, Call, Cassette, Conversation, RecordedUnder, Turn, rewritten};
+use super::examiner::Examiner;
+use super::format::{Call, Cassette, Conversation, Exchange, RecordedUnder, Turn, rewritten};
+use super::layout::{Node, conversations};
+use super::request::Request;
 use super::roots::TextRoots;
-use super::threads::{History, Threads};
-use super::when::distinctive;
-use crate::model::{Api, Prompt, Reply};
-use crate::secret::Mask;
+use super::take::{Take, Taken};
+use super::threads::{Given, id_mark, replace_ids};
+use crate::json::Verbatim;
+use crate::model::{Assembly, Native, Prompt, is_pending};
+use crate::run::Place;
 
+/// The replies so far, each by the number of its request.
+#[derive(Default)]
 pub struct Recorder {
-    /// What is kept of the cassette that this one replaces.
-    settings: Cassette,
-    roots: TextRoots,
-    scrubber: Scrubber,
-    threads: Threads<usize>,
-    /// Each request, in the order in which they came.
-    exchanges: Vec<Exchange>,
-    others: BTreeMap<String, Vec<Value>>,
-    has_lost_reply: bool,
+    turns: BTreeMap<usize, Heard>,
+    exchanges: BTreeMap<usize, Exchange>,
+    /// Whether a secret had to be taken out of a reply.
+    pub had_secret: bool,
 }
 
-struct Exchange {
-    /// The one whose reply it goes on from.
-    parent: Option<usize>,
-    /// How many turns came before it.
-    depth: usize,
-    /// Without its system text, its tools' descriptions, and its messages unless it opens a conversation.
-    prompt: Prompt,
-    history: History,
-    is_side: bool,
-    conditions: Conditions,
-    parts: Vec<Part>,
-    /// `None` unless the model gave a whole reply.
-    turn: Option<Turn>,
+/// A turn as it was said, with its secrets, its paths and its ids.
+struct Heard {
+    turn: Turn,
+    native: Option<Native>,
+    aliases: Vec<(String, String)>,
+    /// Whether it is no error, and came to its end.
+    is_whole: bool,
+    /// The request, while a later fetch may still bring the reply.
+    pending: Option<Prompt>,
+    was_polled: bool,
+    /// Whether it was made before the run, which only fetched it.
+    is_of_a_fetch: bool,
 }
 
 impl Recorder {
-    pub fn new(replaced: Option<Cassette>, roots: TextRoots, mask: Mask) -> Self {
-        let settings = replaced.unwrap_or_default();
-        let scrubber = Scrubber::new(&roots, mask, &settings.ignore);
-        Self {
-            settings,
-            roots,
-            scrubber,
-            threads: Threads::new(),
-            exchanges: Vec::new(),
-            others: BTreeMap::new(),
-            has_lost_reply: false,
-        }
-    }
-
-    /// Takes in a request, and returns the number by which to give it its reply.
-    pub fn request(&mut self, mut prompt: Prompt) -> usize {
-        drop_inherited(&mut prompt);
-        let (history, is_side) = (self.threads.history(&prompt, |id| id), is_side_call(&prompt));
-        let parent = if is_side { None } else { self.threads.latest(&history) };
-        let earlier = parent.map(|parent| &self.exchanges[parent]);
-        let (conditions, parts) =
-            self.scrubber.conditions(&prompt, earlier.map(|it| &it.conditions));
-        let depth = earlier.map_or(0, |it| it.depth + 1);
-        log::debug!("a request to {} is turn {}; side call: {is_side}", prompt.model, depth + 1);
-        (prompt.system, prompt.results) = Default::default();
-        prompt.tools.iter_mut().for_each(|tool| tool.description = String::new());
-        if parent.is_some() {
-            prompt.messages = Vec::new();
-        }
-        self.exchanges.push(Exchange {
-            parent,
-            depth,
-            prompt,
-            history,
-            is_side,
-            conditions,
-            parts,
-            turn: None,
-        });
-        self.exchanges.len() - 1
-    }
-
-    pub fn reply(&mut self, request: usize, reply: Reply) {
-        let Exchange { prompt, history, turn, .. } = &mut self.exchanges[request];
-        self.threads.note(history, &reply, request);
-        history.forget_replies();
-        let call = |(tool, input): (String, Value)| Call {
-            offered: prompt.tool(&tool).is_some(),
-            tool: prompt.shortest_name(&tool),
-            input,
+    /// Takes in as much of a reply as has come, in place of what had. If `prompt` only fetches it, `number` is the call's.
+    pub fn hear(
+        &mut self,
+        examiner: &mut Examiner,
+        number: usize,
+        prompt: &Prompt,
+        reply: &Assembly,
+        is_whole: bool,
+    ) {
+        let earlier = self.turns.get_mut(&number).filter(|_| prompt.is_fetch);
+        let was_polled = earlier.as_ref().is_some_and(|heard| !heard.is_of_a_fetch);
+        let pending = match earlier {
+            Some(heard) if was_polled && heard.pending.is_none() => return,
+            Some(heard) => heard.pending.take(),
+            None => None,
         };
-        let text = Some(reply.text).filter(|text| !text.is_empty() || reply.calls.is_empty());
-        *turn = Some(Turn { text, calls: reply.calls.into_iter().map(call).collect() });
-    }
-
-    pub fn note_lost_reply(&mut self) {
-        self.has_lost_reply = true;
-    }
-
-    pub fn other(&mut self, request: String, reply: Value) {
-        self.others.entry(request).or_default().push(reply);
-    }
-
-    /// Returns the cassette, and whether a secret had to be taken out of it. `None` if the model
-    /// never replied, or a reply could not be kept.
-    pub fn finish(&self, mask: &Mask) -> Option<(Cassette, bool)> {
-        let had_secret = Cell::new(false);
-        let store = |text: &str| {
-            let masked = mask.apply(text);
-            had_secret.set(had_secret.get() || masked != text);
-            self.roots.stored(&masked)
-        };
-        let threads = self.threads_to_keep();
-        let openings = Vec::from_iter(threads.iter().map(|thread| {
-            Vec::from_iter(thread[0].prompt.user_texts().map(|text| mask.apply(text).into_owned()))
-        }));
-        let mut conversations = Vec::new();
-        for (thread, opening) in threads.iter().zip(&openings) {
-            let side = thread[0].is_side;
-            let rivals = threads
-                .iter()
-                .zip(&openings)
-                .filter(|(other, theirs)| other[0].is_side == side && *theirs != opening);
-            let rivals = Vec::from_iter(rivals.map(|(_, theirs)| theirs.as_slice()));
-            let when = if rivals.is_empty() {
-                None
-            } else {
-                distinctive(opening, &rivals, &self.scrubber)
-            };
-            let when = when.filter(|when| !when.contains("<secret:")).map(|when| store(&when));
-            let turns = thread
-                .iter()
-                .flat_map(|exchange| &exchange.turn)
-                .map(|turn| turn.rewritten(&store));
-            conversations.push(Conversation { when, side, turns: turns.collect() });
-        }
-        put_in_order(&mut conversations);
-        let other = self.others.iter().map(|(request, replies)| {
-            let mut replies = Vec::from_iter(replies.iter().map(|reply| rewritten(reply, &store)));
-            while matches!(&replies[..], [.., before, last] if before == last) {
-                replies.pop();
+        let is_of_a_fetch = prompt.is_fetch && !was_polled;
+        let prompt = pending.as_ref().unwrap_or(prompt);
+        let native = Native::of(prompt, reply.document.clone());
+        let turn = match native.as_plain(prompt) {
+            Some(reply) => Turn {
+                text: Some(reply.text).filter(|text| !text.is_empty() || reply.calls.is_empty()),
+                calls: Vec::from_iter(reply.calls.into_iter().map(|(tool, input)| Call {
+                    offered: prompt.tool(&tool).is_some(),
+                    tool,
+                    input,
+                })),
+                ..Turn::default()
+            },
+            None => {
+                Turn { api: Some(prompt.api), reply: native.document.clone(), ..Turn::default() }
             }
-            (mask.apply(request).into_owned(), replies)
-        });
-        let cassette = Cassette {
-            schema: CASSETTE.to_owned(),
-            other: other.collect(),
-            recorded_under: Some(recorded_under(
-                threads.iter().flatten().copied().filter(|it| !it.is_side),
-                mask,
-            )),
-            conversations,
-            ..self.settings.clone()
         };
-        (!threads.is_empty() && !self.has_lost_reply).then(|| (cassette, had_secret.get()))
+        turn.rewritten(&mut learning(examiner));
+        let Native { ids, reasoning_ids, .. } = &native;
+        let (api, document, aliases) = (prompt.api, &reply.document, &reply.aliases);
+        examiner.note_reply(number, &Given { api, document, ids, aliases, reasoning_ids });
+        let pending = is_pending(document).then(|| prompt.clone());
+        let (native, aliases) = (Some(native), aliases.clone());
+        self.turns.insert(
+            number,
+            Heard { turn, native, aliases, is_whole, pending, was_polled, is_of_a_fetch },
+        );
     }
 
-    /// Returns, for each opening that got a reply, the longest way on from it. A retry starts a
-    /// second way, and the later of two that are as long is the one that the agent took.
-    fn threads_to_keep(&self) -> Vec<Vec<&Exchange>> {
-        let mut opener = Vec::new();
-        let mut ends = BTreeMap::<usize, &Exchange>::new();
-        for (index, exchange) in self.exchanges.iter().enumerate() {
-            opener.push(exchange.parent.map_or(index, |parent| opener[parent]));
-            if exchange.turn.is_some()
-                && ends.get(&opener[index]).is_none_or(|end| end.depth <= exchange.depth)
+    /// Takes in a reply whose status is no success.
+    pub fn hear_error(&mut self, examiner: &mut Examiner, number: usize, status: u16, body: &[u8]) {
+        let text = String::from_utf8_lossy(body);
+        let json = Verbatim::parse(&text)
+            .filter(|it| matches!(it, Verbatim::Object(_) | Verbatim::List(_)));
+        let mut reply = json.unwrap_or_else(|| (*text).into());
+        reply.take("request_id");
+        let api = examiner.requests[number].api;
+        let turn = Turn { api, status: Some(status), reply, ..Turn::default() };
+        turn.rewritten(&mut learning(examiner));
+        let (native, aliases, is_whole, pending, was_polled, is_of_a_fetch) = Default::default();
+        // A fetch that fails leaves the turn as it is.
+        self.turns.entry(number).or_insert(Heard {
+            turn,
+            native,
+            aliases,
+            is_whole,
+            pending,
+            was_polled,
+            is_of_a_fetch,
+        });
+    }
+
+    pub fn hear_exchange(&mut self, examiner: &mut Examiner, number: usize, exchange: Exchange) {
+        exchange.rewritten(&mut learning(examiner));
+        self.exchanges.insert(number, exchange);
+    }
+
+    /// Adds all that it has heard to a cassette, and returns the requests for that.
+    pub fn finish(
+        &mut self,
+        examiner: &mut Examiner,
+        roots: &TextRoots,
+        cassette: &mut Cassette,
+    ) -> Take {
+        let requests = examiner.requests.clone();
+        let nodes = self.nodes(&requests);
+        let layout = conversations(&nodes);
+        let mut places = BTreeMap::new();
+        for (conversation, numbers) in layout.iter().enumerate() {
+            let each = numbers.iter().enumerate();
+            places.extend(each.map(|(turn, number)| (*number, Place::Turn { conversation, turn })));
+        }
+
+        let (mut ids, mut turns) = (HashMap::new(), BTreeMap::new());
+        let mut store = |ids: &HashMap<String, String>, key: &str, text: &str| {
+            let text = replace_ids(key, text, ids);
+            let masked = examiner.vault().stored(key, &text);
+            self.had_secret |= masked != text;
+            roots.stored(&masked)
+        };
+        let mut under = RecordedUnder::default();
+        for (number, &place) in &places {
+            let heard = &self.turns[number];
+            ids.extend(heard.own_ids(&requests[*number], place));
+            turns.insert(number, heard.turn.rewritten(&mut |key, text| store(&ids, key, text)));
+            if let Some(Native { accounts, .. }) =
+                heard.native.as_ref().filter(|it| !it.accounts.fields().is_empty())
             {
-                ends.insert(opener[index], exchange);
+                under.accounts.insert(
+                    place,
+                    rewritten("", accounts, &mut |key, text| store(&ids, key, text)),
+                );
             }
+            under.polled.extend(heard.was_polled.then_some(place));
         }
-        let way_to = |end| {
-            let mut way = Vec::from_iter(std::iter::successors(Some(end), |it: &&Exchange| {
-                Some(&self.exchanges[it.parent?])
-            }));
-            way.reverse();
-            way
+        let exchanges = self.exchanges.iter().map(|(number, exchange)| {
+            let request = store(&ids, "", &exchange.request);
+            (
+                *number,
+                Exchange { request, ..exchange.rewritten(&mut |key, text| store(&ids, key, text)) },
+            )
+        });
+        let exchanges = Vec::from_iter(exchanges);
+
+        let taken = |number: usize, got, after| Taken {
+            got,
+            after,
+            order: number,
+            request: requests[number].clone(),
         };
-        ends.into_values().map(way_to).collect()
+        let mut take = Vec::new();
+        for numbers in &layout {
+            let turns = numbers.iter().filter_map(|number| turns.remove(number)).collect();
+            cassette.conversations.push(Conversation {
+                when: None,
+                side: nodes[&numbers[0]].is_side,
+                turns,
+            });
+            take.extend(
+                numbers
+                    .iter()
+                    .map(|it| taken(*it, places[it], nodes[it].parent.map(|it| places[&it]))),
+            );
+        }
+        for (number, exchange) in in_order(exchanges, &requests) {
+            take.push(taken(number, Place::Http(cassette.http.len()), None));
+            cassette.http.push(exchange);
+        }
+        let models = places.keys().map(|number| &requests[*number]).filter(|it| !it.is_side);
+        under.model =
+            Vec::from_iter(BTreeSet::from_iter(models.map(|it| it.model.as_str()))).join(", ");
+        if !places.is_empty() {
+            cassette.recorded_under = Some(under);
+        }
+        Take(take)
+    }
+
+    /// Returns the turns to keep. An error, or a reply that broke off, is left out if the agent then
+    /// sent the same request again. Otherwise the agent's next try goes on from it.
+    fn nodes(&self, requests: &[Request]) -> BTreeMap<usize, Node> {
+        let mut nodes = BTreeMap::new();
+        let mut failed_after = HashMap::new();
+        for (&number, heard) in &self.turns {
+            let request = &requests[number];
+            let is_sent_again =
+                || requests[number + 1..].iter().any(|it| it.identity() == request.identity());
+            if !heard.is_whole && is_sent_again() {
+                continue;
+            }
+            let sent_after = request.parent.filter(|parent| nodes.contains_key(parent));
+            let failed = failed_after.remove(&(sent_after, request.is_side));
+            if heard.turn.is_an_error() && !request.is_side {
+                failed_after.insert((sent_after, request.is_side), number);
+            }
+            let said = serde_json::to_string(&heard.turn).expect("its keys are strings");
+            nodes.insert(
+                number,
+                Node { parent: failed.or(sent_after), is_side: request.is_side, said },
+            );
+        }
+        nodes
     }
 }
 
-/// An order that does not depend on which of two conversations happened to start first. One without
-/// a `when` must come after those with one, or it would take their requests.
-fn put_in_order(conversations: &mut [Conversation]) {
-    let turns = conversations.iter().map(|conversation| &conversation.turns);
-    let said = serde_json::to_string(&Vec::from_iter(turns)).expect("its keys are strings");
-    conversations.sort_by_cached_key(|Conversation { side, when, .. }| {
-        let is_delegated = when.as_ref().is_some_and(|when| said.contains(when));
-        (*side, when.is_none(), is_delegated, when.clone())
-    });
+impl Heard {
+    /// Returns each id that the provider gave it, with the one that a replay gives in its place.
+    fn own_ids(&self, request: &Request, place: Place) -> Vec<(String, String)> {
+        let Some((native, api)) = self.native.as_ref().zip(request.api) else { return Vec::new() };
+        let ours = api.ids(&mut native.document.clone(), &id_mark(place));
+        let pairs = native.ids.iter().zip(ours).filter_map(|(id, ours)| Some((id.clone()?, ours)));
+        let mut pairs = Vec::from_iter(pairs);
+        for (later, first) in &self.aliases {
+            let ours = pairs.iter().find(|(id, _)| id == first).map(|(_, ours)| ours.clone());
+            pairs.extend(ours.map(|ours| (later.clone(), ours)));
+        }
+        pairs
+    }
 }
 
-fn recorded_under<'a>(exchanges: impl Iterator<Item = &'a Exchange>, mask: &Mask) -> RecordedUnder {
-    let (mut apis, mut models) = (BTreeSet::<Api>::new(), BTreeSet::new());
-    let [mut tools, mut digests, mut lines] = <[BTreeSet<String>; 3]>::default();
-    for Exchange { prompt, conditions, parts, .. } in exchanges {
-        apis.insert(prompt.api);
-        models.insert(mask.apply(&prompt.model));
-        tools.extend(prompt.tools.iter().map(|tool| mask.apply(&tool.name).into_owned()));
-        digests.insert(conditions.digest.clone());
-        lines.extend(parts.iter().flat_map(|part| part.text.lines()).map(line_digest));
+/// Returns a function that learns the secrets in each string of a reply, and changes nothing.
+fn learning(examiner: &mut Examiner) -> impl FnMut(&str, &str) -> String {
+    |key, text| {
+        examiner.vault().learn_from_reply(key, text);
+        text.to_owned()
     }
-    RecordedUnder {
-        apis,
-        model: Vec::from_iter(models).join(", "),
-        tools,
-        digests,
-        lines: Vec::from_iter(lines).join(" "),
+}
+
+/// Sorts exchanges by what they are, and not by when they came. Those of one request stay in their
+/// order, and the last is kept only once, since it repeats.
+fn in_order(exchanges: Vec<(usize, Exchange)>, requests: &[Request]) -> Vec<(usize, Exchange)> {
+    let mut groups = indexmap::IndexMap::<u64, Vec<(usize, Exchange)>>::new();
+    for (number, exchange) in exchanges {
+        groups.entry(requests[number].exact_identity()).or_default().push((number, exchange));
     }
+    let mut groups = Vec::from_iter(groups.into_values());
+    for group in &mut groups {
+        while matches!(&group[..], [.., (_, before), (_, last)] if before == last) {
+            group.pop();
+        }
+    }
+    groups.sort_by_cached_key(|group| serde_json::to_string(&group[0].1).ok());
+    groups.concat()
 }

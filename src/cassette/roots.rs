@@ -23,11 +23,15 @@ impl TextRoots {
         Self { folders: folders.into_iter().filter(|(_, folder)| folder.len() > 1).collect() }
     }
 
-    pub(super) fn with(&self, more: impl IntoIterator<Item = (BuiltInRoot, String)>) -> Self {
-        Self::new(self.folders.iter().cloned().chain(more))
+    /// A prompt may hold these two as plain text, on one machine where they are roots and on another
+    /// where they are not.
+    pub fn with_usual_folders(&self) -> Self {
+        let usual =
+            [(BuiltInRoot::Tmp, "/tmp".to_owned()), (BuiltInRoot::Home, "/root".to_owned())];
+        Self::new(self.folders.iter().cloned().chain(usual))
     }
 
-    pub(super) fn stored(&self, text: &str) -> String {
+    pub fn stored(&self, text: &str) -> String {
         self.replace_folders(&ROOT.replace_all(text, r"<\$1$2>"), |root| format!("<{root}>"))
     }
 
@@ -43,11 +47,7 @@ impl TextRoots {
     }
 
     /// Replaces each root's folder where a path starts with it. The longest that fits wins.
-    pub(super) fn replace_folders(
-        &self,
-        text: &str,
-        name: impl Fn(BuiltInRoot) -> String,
-    ) -> String {
+    pub fn replace_folders(&self, text: &str, name: impl Fn(BuiltInRoot) -> String) -> String {
         let (mut replaced, mut done) = (String::new(), 0);
         for (at, _) in text.match_indices('/') {
             if at < done || !is_path_start(&text[..at]) {

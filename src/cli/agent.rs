@@ -1,6 +1,7 @@
 //! The flags that say how to run an agent, and which runs a command starts from.
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, stderr};
 use std::num::NonZeroU8;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use camino::Utf8PathBuf;
 
 use super::args::RunDeclaration;
 use super::console::{Console, INVOCATION};
-use crate::command::agent::Agent;
+use crate::command::agent::{Agent, exceptions_of};
 use crate::command::gather::Runs;
 use crate::command::recorder::await_other_tests;
 use crate::command::shell::command_of;
@@ -25,13 +26,25 @@ pub struct RecordFlags {
     /// Call the real model, and record the cassette. `gate` leaves the file alone
     #[arg(long)]
     live: bool,
+    /// Show the new text of a stale request on stderr, as is done on a terminal. It may be private
+    #[arg(long)]
+    show_prompts: bool,
 }
 
 impl RecordFlags {
     pub fn agent(self, command: Vec<OsString>, runtime: Option<String>) -> Agent {
         let options = RunOptions { runtime, ..self.options };
         let is_a_test = self.scenario.is_some() || options.cassette.is_some();
-        Agent { command, options, live: self.live, is_a_test, ..Agent::default() }
+        let shows_prompts = self.show_prompts || stderr().is_terminal();
+        Agent {
+            command,
+            flagged: exceptions_of(&options),
+            shows_prompts,
+            options,
+            live: self.live,
+            is_a_test,
+            ..Agent::default()
+        }
     }
 }
 
@@ -112,7 +125,7 @@ pub struct RunsArgs {
     declaration: RunDeclaration,
     #[command(flatten)]
     agent: AgentArgs,
-    /// How many times to run it [default: 2 for init, 1 for baseline]
+    /// How many times to run it [default: 2 for init and with --live or --keep-replies, or else 1]
     #[arg(long, value_name = "N", requires = "runs_agent")]
     runs: Option<NonZeroU8>,
 }
@@ -120,6 +133,15 @@ pub struct RunsArgs {
 impl RunsArgs {
     pub fn scenario(&self) -> Option<String> {
         self.agent.scenario()
+    }
+
+    /// Returns the cassette that was named beside bundles, where no agent is run.
+    pub fn take_cassette_of_bundles(&mut self) -> Option<Utf8PathBuf> {
+        self.agent
+            .flags
+            .options
+            .cassette
+            .take_if(|_| !self.agent.record && !self.bundles.is_empty())
     }
 
     pub fn runs(mut self) -> Result<Runs, Problem> {

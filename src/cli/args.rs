@@ -97,7 +97,7 @@ impl Sides {
             Side::Base => (&self.base_runtime, &self.base_work_dir_prefix),
             Side::Head => (&self.head_runtime, &self.head_work_dir_prefix),
         };
-        RunSource { origin, given: declaration(side, runtime, prefix) }
+        RunSource::new(origin, declaration(side, runtime, prefix))
     }
 }
 

@@ -22,7 +22,9 @@ Examples:
   assay-diff baseline --add head/                 Accept what a run adds, keep the rest
   assay-diff baseline --add --record -- ./agent   The same, from a new run
   assay-diff baseline --check run1/               Exit 1 if the lock would change
-  assay-diff baseline --scenario fix --live       Record its cassette again, and lock that";
+  assay-diff baseline --scenario fix --live       Record its cassette again, and lock that
+  assay-diff baseline --scenario fix --keep-replies
+                                                  Accept a changed request, with no key";
 
 /// Write assay-diff.lock, so that the gate needs only one bundle
 #[derive(clap::Args)]
@@ -34,6 +36,9 @@ pub struct BaselineArgs {
     /// Keep what the lock already has
     #[arg(long)]
     add: bool,
+    /// As --add, and also accept what the agent now asks, under the cassette's replies
+    #[arg(long, conflicts_with_all = ["live", "upgrade"])]
+    keep_replies: bool,
     /// Replace a version 1 lock with one that holds the full view of these runs
     #[arg(long, conflicts_with = "add")]
     upgrade: bool,
@@ -51,13 +56,15 @@ pub struct BaselineArgs {
     runs: RunsArgs,
 }
 
-pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: BaselineArgs) -> Ran {
+pub fn run(args: BaselineArgs) -> Ran {
+    let BaselineArgs { add, keep_replies, upgrade, check, config, clock, limits, mut runs } = args;
+    let cassette = if keep_replies { runs.take_cassette_of_bundles() } else { None };
     let (scenario, runs) = (runs.scenario(), runs.runs()?);
     let workspace = Workspace::find(config, scenario, &INVOCATION);
     let config = workspace.read_rules()?;
     let (today, max_size) = (clock.today(), limits.max_size);
-    let options = BaselineOptions { add, check, upgrade, today, max_size };
-    let request = BaselineRequest { workspace, runs, options };
+    let options = BaselineOptions { add: add || keep_replies, check, upgrade, today, max_size };
+    let request = BaselineRequest { workspace, runs, options, keep_replies, cassette };
     let update = baseline::run(&request, &config, &Console)?;
     let LockUpdate { baselined, earlier, is_up_to_date, cassette, .. } = &update;
 
@@ -80,6 +87,13 @@ pub fn run(BaselineArgs { add, upgrade, check, config, clock, limits, runs }: Ba
     }
     let (mut outputs, wrote_cassette) =
         cassette_output(if check { None } else { cassette.as_ref() });
+    if check
+        && keep_replies
+        && let Some(NewCassette { path, .. }) = cassette
+    {
+        console::warn(&[problem!(CassetteStale, "{path} would change")]);
+        return Ok(Exit::Failure);
+    }
     if *is_up_to_date {
         outputs.push(output::report(format!("{wrote_cassette}{name} is up to date.\n")));
         output::write_all(&outputs)?;

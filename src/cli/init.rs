@@ -50,7 +50,8 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     let (today, max_size) = (args::today(), limits.max_size);
     let (scenario, runs) = (runs.scenario(), runs.runs()?);
     let request = InitRequest { config, scenario, runs, workflow, today, max_size };
-    let lacks_input = ["--work-dir", "--policy-decision-log", "--keep-all", "--io-uring"];
+    let lacks_input =
+        ["--varies", "--ignore", "--work-dir", "--policy-decision-log", "--keep-all", "--io-uring"];
     let mut flags = request.runs.agent.iter().flat_map(|agent| agent.flags());
     if workflow
         && request.scenario.is_none()

@@ -47,7 +47,7 @@ pub struct ShowArgs {
 pub fn run(args: ShowArgs) -> Ran {
     let reports = args.outputs.reports(false);
     let plan = Plan {
-        inputs: vec![RunSource { origin: Origin::at(args.run), given: args.declaration.given() }],
+        inputs: vec![RunSource::new(Origin::at(args.run), args.declaration.given())],
         workspace: Workspace::find(args.config, None, &INVOCATION),
         reports: reports.targets(),
         receipt: None,

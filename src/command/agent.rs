@@ -8,8 +8,10 @@ use super::frontend::{Frontend, Invocation};
 use super::output::settled;
 use super::settings::workspace::Workspace;
 use super::shell::{command_of, line};
+use crate::cassette::Exceptions;
 use crate::config::{Config, KEEP_CHANGES, OptionValue, RunOptions};
 use crate::diagnostic::{Problem, problem};
+use crate::gate::CassetteCommands;
 
 /// All that `record`, `init`, `baseline` and `gate` know of the agent that they run.
 #[derive(Clone, Default)]
@@ -28,8 +30,17 @@ pub struct Agent {
     pub has_own_cassette: bool,
     /// Whether it has a scenario or a cassette, so that its runs are undone. Any other may be real work.
     pub is_a_test: bool,
+    /// What its flags say not to count of a request. A cassette that is written for it keeps that.
+    pub flagged: Exceptions,
+    /// Whether the new text of a stale request may go to stderr.
+    pub shows_prompts: bool,
     /// Whether this command has run it already.
     pub has_run: bool,
+}
+
+pub fn exceptions_of(options: &RunOptions) -> Exceptions {
+    let ignore = options.ignore.iter().map(|pattern| pattern.0.clone()).collect();
+    Exceptions { varies: options.varies.clone(), ignore }
 }
 
 impl Agent {
@@ -131,11 +142,17 @@ impl Agent {
         invocation.shell_line(&words[..words.len() - own]).text + if own > 0 { " ..." } else { "" }
     }
 
-    /// Returns the command that records its cassette again.
-    pub fn record_again(&self, workspace: &Workspace, invocation: &Invocation) -> String {
+    pub fn cassette_commands(
+        &self,
+        workspace: &Workspace,
+        invocation: &Invocation,
+    ) -> CassetteCommands {
         let flags = invocation.shell_line(&workspace.flags()).text;
-        let ending = Self { live: true, ..self.clone() }.in_brief(invocation);
-        line(&["assay-diff baseline", &flags, &ending])
+        let ending = |live| Self { live, ..self.clone() }.in_brief(invocation);
+        CassetteCommands {
+            record_again: line(&["assay-diff baseline", &flags, &ending(true)]),
+            keep_replies: line(&["assay-diff baseline", &flags, "--keep-replies", &ending(false)]),
+        }
     }
 
     /// Returns the command that writes its lock afresh.

@@ -1,5 +1,6 @@
 //! Works out the lock that stands for some runs.
 
+use camino::Utf8PathBuf;
 use jiff::civil::Date;
 
 use super::agent::Agent;
@@ -169,6 +170,9 @@ pub struct BaselineRequest {
     pub workspace: Workspace,
     pub runs: Runs,
     pub options: BaselineOptions,
+    pub keep_replies: bool,
+    /// The cassette of the bundles whose replies are kept, unless it is the scenario's.
+    pub cassette: Option<Utf8PathBuf>,
 }
 
 pub struct LockUpdate<'a> {
@@ -186,7 +190,7 @@ pub fn run<'a>(
     config: &'a Config,
     front: &dyn Frontend,
 ) -> Result<LockUpdate<'a>, Problems> {
-    let BaselineRequest { workspace, runs, options } = request;
+    let BaselineRequest { workspace, runs, options, keep_replies, cassette } = request;
     if options.add
         && !is_there(&workspace.lock)
         && let Some(help) = workspace.choice_of_scenario(config)
@@ -196,7 +200,15 @@ pub fn run<'a>(
     let complete = |agent: &Agent| agent.complete(config, &workspace.config, front.invocation());
     let agent = runs.agent.as_ref().map(complete).transpose()?;
     agent.iter().for_each(|agent| agent.note_other_folder(workspace, front));
-    let gathered = runs.gather(agent.as_ref(), 1, options.max_size, front)?;
+    let of_agent = agent.as_ref().and_then(|agent| agent.options.cassette.clone());
+    let of_scenario = || config.scenario.as_ref()?.cassette_path(&workspace.config);
+    let no_cassette = || {
+        problem!(Usage, "`--keep-replies` needs a cassette")
+            .help("Give `--cassette FILE`, or a `--scenario` that has one.")
+    };
+    let kept = of_agent.or(cassette.clone()).or_else(of_scenario);
+    let kept = keep_replies.then(|| kept.ok_or_else(no_cassette)).transpose()?;
+    let gathered = runs.gather(agent.as_ref(), 1, kept.as_deref(), options.max_size, front)?;
     let _folder_lock = if options.check { None } else { Some(FolderLock::at(&workspace.lock)?) };
     let stored = workspace.read_lock()?;
     let stored = stored.map(|file| NamedText { text: file.text.replace("\r\n", "\n"), ..file });

@@ -14,10 +14,10 @@ use super::runs::{RunSource, check_roots, read_all, settle, shared_view};
 use super::settings::Settings;
 use super::waive::{Terms, Waived, waive};
 use crate::bundle::{RawRun, Size};
-use crate::cassette::ModelSource;
+use crate::cassette::{ModelSource, Purpose};
 use crate::config::Config;
 use crate::diagnostic::{NamedText, Problem, Problems, both, problem};
-use crate::gate::{Judgement, Verdict};
+use crate::gate::{CassetteCommands, Judgement, Verdict};
 use crate::lock::{self, Lock};
 use crate::parallel::side_by_side;
 use crate::policy::Policy;
@@ -53,7 +53,7 @@ impl Baseline {
         self,
         head: RawRun,
         today: Date,
-        record_again: Option<String>,
+        cassette_commands: Option<CassetteCommands>,
         renew_lock: String,
     ) -> Result<Judgement, Problems> {
         let Self { lock, bases, config } = self;
@@ -85,7 +85,7 @@ impl Baseline {
             head,
             config,
             today,
-            record_again,
+            cassette_commands,
             renew_lock,
         };
         Ok(unjudged.judged())
@@ -156,7 +156,7 @@ fn record_and_judge(
     }
     check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
     let (mut settings, config) = read_settings(request, front)?;
-    let record_again = Some(agent.record_again(&plan.workspace, front.invocation()));
+    let cassette_commands = Some(agent.cassette_commands(&plan.workspace, front.invocation()));
     let renew_lock = agent.renew_lock(&plan.workspace, front.invocation());
     let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
     agent.note_other_folder(&plan.workspace, front);
@@ -166,7 +166,7 @@ fn record_and_judge(
     let model = match cassette {
         [path] if !agent.live => {
             let (name, file) = settings.cassette(path)?;
-            replayed(&name, file)?
+            replayed(&name, file.as_ref(), Purpose::Test)?
         }
         _ => ModelSource::Live,
     };
@@ -177,7 +177,7 @@ fn record_and_judge(
     plan.begin(None, front)?;
     let head = read_all(&[head], &config, plan.max_size)?.remove(0);
     let baseline = Baseline { lock, bases, config };
-    Ok((settings, baseline.judge(head, plan.today, record_again, renew_lock)?))
+    Ok((settings, baseline.judge(head, plan.today, cassette_commands, renew_lock)?))
 }
 
 /// Refuses, before the agent has run, what would be refused after.

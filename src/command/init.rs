@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use super::agent::Agent;
 use super::baseline::{BaselineOptions, RefusedRun, baseline};
 use super::frontend::{Frontend, Invocation};
-use super::gather::Runs;
+use super::gather::{FEWEST_TO_COMPARE, Runs};
 use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::output::{settled, unwritable};
@@ -27,9 +27,6 @@ use crate::report::proposal::{self, RootsByRuntime};
 use crate::report::workflow::Workflow;
 use crate::run::{Declaration, Run, View};
 use crate::text::printable;
-
-/// The fewest that show what varies.
-const USUAL_RUNS: u8 = 2;
 
 pub struct InitRequest {
     /// Where the config is to go.
@@ -82,9 +79,13 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
     let scenario = scenario.transpose()?;
     let folder = Some(path.with_file_name(""))
         .filter(|folder| scenario.is_some() && !folder.as_str().is_empty());
-    let agent =
+    let mut agent =
         given.map(|agent| agent.check().map(|()| Agent { folder, ..agent.clone() })).transpose()?;
-    let gathered = request.runs.gather(agent.as_ref(), USUAL_RUNS, max_size, front)?;
+    if let (Some(agent), Some(_)) = (&mut agent, &scenario) {
+        // The scenario's table keeps them, in the cassette's place.
+        agent.flagged = Default::default();
+    }
+    let gathered = request.runs.gather(agent.as_ref(), FEWEST_TO_COMPARE, None, max_size, front)?;
     // Another `init` may have finished in the meantime.
     let mut done =
         Initialized { _folder_lock: Some(FolderLock::at(path)?), ..Initialized::default() };

@@ -12,6 +12,7 @@ pub mod frontend;
 pub mod gate;
 pub mod gather;
 pub mod init;
+mod keep_replies;
 pub mod model_source;
 pub mod output;
 pub mod plan;

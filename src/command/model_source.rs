@@ -8,13 +8,13 @@ use super::output::staged::Staged;
 use super::output::unwritable;
 use super::recorder::keep_original;
 use super::settings::workspace::read_if_there;
-use crate::cassette::{Cassette, ModelSource};
-use crate::diagnostic::{NamedText, Problems, problem};
+use crate::cassette::{ANY_CASSETTE, Cassette, ModelSource, Purpose};
+use crate::diagnostic::{Code, NamedText, Problems, problem};
 use crate::digest::Digest;
-use crate::text::{plural, printable};
+use crate::text::{our_side, plural, printable};
 use crate::validate::read_cassette;
 
-/// A cassette that has been recorded, and is yet to be written.
+/// A cassette that has been recorded or added to, and is yet to be written.
 pub struct NewCassette {
     pub path: Utf8PathBuf,
     pub text: String,
@@ -25,7 +25,7 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
     let Some(path) = &agent.options.cassette else { return Ok(ModelSource::Live) };
     let file = read_if_there(path)?;
     if !agent.live {
-        return replayed(path.as_str(), file);
+        return replayed(path.as_str(), file.as_ref(), Purpose::Test);
     }
     let name = printable(path.as_str());
     if let Some(other) = agent.cassette_users.first() {
@@ -43,37 +43,73 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
     std::fs::create_dir_all(Utf8Path::new(".").join(path).with_file_name(""))
         .map_err(|error| unwritable(path, &error))?;
     Staged::beside(path)?;
-    let in_the_way = |problems: Problems| {
-        let last = problem!(BadCassette, "{path} is not replaced, since it is no sound cassette");
-        [problems, vec![last.help("Mend it or delete it, and record again. Nothing was run.")]]
-            .concat()
+    let mut replaced = match file.filter(|file| !file.text.trim().is_empty()) {
+        Some(file) => to_be_replaced(&file, front)?,
+        None => Cassette::default(),
     };
-    let replaced =
-        file.filter(|file| !file.text.trim().is_empty()).map(|file| read_cassette(&file));
-    let replaced = replaced.transpose().map_err(in_the_way)?;
-    if replaced.as_ref().is_some_and(|cassette| cassette.recorded_under.is_none()) {
-        front.note(&format!("{name} was written by hand, and what the real model says will replace it. Ctrl-C keeps it."));
-    }
+    agent.flagged.add_to(&mut replaced);
     Ok(ModelSource::Recorded { replaced })
 }
 
+/// Returns the cassette whose settings a recording keeps. One that is broken, as by a merge, may be
+/// replaced too, since a copy of it is kept.
+fn to_be_replaced(file: &NamedText, front: &dyn Frontend) -> Result<Cassette, Problems> {
+    let name = printable(&file.name);
+    match read_cassette(&NamedText { text: our_side(&file.text), ..file.clone() }) {
+        Ok(cassette) => {
+            if cassette.recorded_under.is_none() {
+                front.note(&format!("{name} was written by hand, and what the real model says will replace it. Ctrl-C keeps it."));
+            }
+            Ok(cassette)
+        }
+        Err(problems)
+            if file.text.contains(ANY_CASSETTE) && problems[0].code != Code::NewerVersion =>
+        {
+            front.note(&format!("{name} cannot be read, so the new one will lack its `varies` and `ignore`. Ctrl-C keeps it."));
+            Ok(Cassette::default())
+        }
+        Err(problems) => {
+            let last = problem!(
+                BadCassette,
+                "{} is not replaced, since it is no cassette of this release",
+                file.name
+            );
+            Err([
+                problems,
+                vec![last.help("Give `--cassette` another file, or delete it. Nothing was run.")],
+            ]
+            .concat())
+        }
+    }
+}
+
 /// `name` is what a message calls the file if there is none.
-pub fn replayed(name: &str, file: Option<NamedText>) -> Result<ModelSource, Problems> {
-    let file = file.ok_or_else(|| {
+pub fn read_replayed(name: &str, file: Option<&NamedText>) -> Result<Cassette, Problems> {
+    read_cassette(file.ok_or_else(|| {
         problem!(BadCassette, "there is no cassette {name}")
             .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
-    })?;
-    let sha256 = Digest::of(file.text.as_bytes());
-    Ok(ModelSource::Replayed { cassette: read_cassette(&file)?, sha256 })
+    })?)
+}
+
+pub fn replayed(
+    name: &str,
+    file: Option<&NamedText>,
+    purpose: Purpose,
+) -> Result<ModelSource, Problems> {
+    let sha256 = Digest::of(file.map_or(&[], |file| file.text.as_bytes()));
+    Ok(ModelSource::Replayed { cassette: read_replayed(name, file)?, sha256, purpose })
 }
 
 impl NewCassette {
-    /// Returns the cassette, checked as any other would be, and the model that replays it.
-    pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<(Self, ModelSource), Problems> {
-        let text = cassette.to_text();
-        let file = NamedText { name: path.to_string(), text: text.clone() };
-        let model = replayed(path.as_str(), Some(file))?;
-        Ok((Self { path: path.to_owned(), text }, model))
+    /// Returns the cassette, checked as any other would be.
+    pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<Self, Problems> {
+        let new = Self { path: path.to_owned(), text: cassette.to_text() };
+        new.replayed(Purpose::Test).map(|_| new)
+    }
+
+    pub fn replayed(&self, purpose: Purpose) -> Result<ModelSource, Problems> {
+        let file = NamedText { name: self.path.to_string(), text: self.text.clone() };
+        replayed(&file.name, Some(&file), purpose)
     }
 
     /// Keeps a copy of the file that this one is about to replace, if that has replies which this
@@ -88,9 +124,9 @@ impl NewCassette {
             Ok(0) => return Ok(()),
             Ok(count) => format!(
                 "drops {} of the old one, with any that you wrote by hand",
-                plural(count, "turn")
+                plural(count, "reply")
             ),
-            Err(_) => "replaces a file that was edited during the run".to_owned(),
+            Err(_) => "replaces a file that could not be read".to_owned(),
         };
         let copy = keep_original(&self.path, front.invocation())?;
         let note =

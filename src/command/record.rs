@@ -6,6 +6,7 @@ use camino::Utf8Path;
 
 use super::agent::Agent;
 use super::frontend::Frontend;
+use super::keep_replies::refused;
 use super::model_source::{NewCassette, model_of};
 use super::output::staged::Staged;
 use super::output::{Target, check_targets, unwritable};
@@ -32,12 +33,13 @@ pub fn run(
     check_targets([&Target::new(output)], &Vec::from_iter(read))?;
     let ended = record(&agent, &model_of(&agent, front)?, output, Then::Exit, front)?;
     front.warn(&ended.shortfalls);
-    match (agent.cassette_to_record(), &ended.cassette) {
+    match (agent.cassette_to_record(), &ended.draft) {
         (None, _) => {}
         (Some(path), None) if ended.status == 0 => return Err(no_cassette(path).into()),
         (Some(path), None) => front.warn(&[no_cassette(path)]),
-        (Some(path), Some(cassette)) => {
-            let (new, _) = NewCassette::of(path, cassette)?;
+        (Some(path), Some(draft)) => {
+            let new =
+                NewCassette::of(path, &draft.to_cassette().map_err(|it| refused(it, false))?)?;
             let file = Staged::beside(path)?;
             file.content().write_all(new.text.as_bytes()).map_err(|it| unwritable(path, &it))?;
             new.save_replaced(front)?;
@@ -51,7 +53,7 @@ pub fn run(
 pub fn no_cassette(path: &Utf8Path) -> Problem {
     problem!(
         ModelFailed,
-        "{path} was not written: the run failed, or not every reply of the model could be read"
+        "{path} was not written: the run failed, or not every reply could be read"
     )
     .help("Mend what went wrong in the run, and record again.")
 }

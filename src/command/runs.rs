@@ -7,7 +7,9 @@ use crate::config::{Config, check_prefix};
 use crate::diagnostic::{Problem, Problems, problem, unless};
 use crate::lock::Lock;
 use crate::parallel::side_by_side;
-use crate::run::{BuiltInRoot, Declaration, Roots, Run, RunInfo, Runtime, View, WORK};
+use crate::run::{
+    BuiltInRoot, Declaration, Roots, Run, RunInfo, Runtime, ShortfallCause, View, WORK,
+};
 use crate::text::Word;
 
 /// A bundle, with what flags and the environment declare about it.
@@ -15,6 +17,14 @@ use crate::text::Word;
 pub struct RunSource {
     pub origin: Origin,
     pub given: Declaration,
+    /// Whether its cassette has been given the digests of its requests, and so is stale no more.
+    pub is_accepted: bool,
+}
+
+impl RunSource {
+    pub fn new(origin: Origin, given: Declaration) -> Self {
+        Self { origin, given, is_accepted: false }
+    }
 }
 
 /// Calls `read` with the index of each input, two at a time.
@@ -44,7 +54,13 @@ pub fn read_all(
 ) -> Result<Vec<RawRun>, Problems> {
     let reader = Reader { purpose: ReadFor::Gate, max_size, skim: false };
     let read = |index: usize| {
-        declared_run(reader.read(&inputs[index].origin)?, &inputs[index].given, config)
+        let RunSource { origin, given, is_accepted } = &inputs[index];
+        let mut run = declared_run(reader.read(origin)?, given, config)?;
+        if *is_accepted {
+            run.trace.shortfalls.retain(|it| it.cause != ShortfallCause::CassetteStale);
+            run.trace.start.cassette.iter_mut().for_each(|it| it.differs_on_other_api = false);
+        }
+        Ok(run)
     };
     all_or_problems(read_each(inputs, read)?)
 }

@@ -109,7 +109,7 @@ fn input(side: Side, stored: &StoredRun, folder: &Utf8Path) -> RunSource {
     let path = stored.path.as_ref().map(|path| repacked(folder.join(path)));
     let loose = stored.loose.iter().map(|(member, path)| (*member, folder.join(path))).collect();
     let origin = Origin { path, loose, alias: None };
-    RunSource { origin, given: Declaration { runtime, prefix } }
+    RunSource::new(origin, Declaration { runtime, prefix })
 }
 
 /// Returns the bundle at `path`, or beside it under the name that packing or unpacking gave it.

@@ -34,7 +34,7 @@ use self::matcher::Matcher;
 pub use self::matcher::{Hit, one_for_each_rule};
 use self::parse::Spanned;
 pub use self::pattern::Pattern;
-pub use self::run_options::{KEEP_CHANGES, OptionValue, Relayed, RunOptions};
+pub use self::run_options::{IgnoredText, KEEP_CHANGES, OptionValue, Relayed, RunOptions};
 pub use self::scenario::{Scenario, scenario_name, table_prefix};
 pub use self::schema::schema;
 use crate::diagnostic::{Located, NamedText, Problem, Problems, Snippet, Source, problem, unless};

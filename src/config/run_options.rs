@@ -36,6 +36,13 @@ pub struct RunOptions {
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "String")]
     pub cassette: Option<Utf8PathBuf>,
+    /// A tool whose results, or a host whose requests, differ in each run and do not make a cassette stale
+    #[arg(long, value_name = "TOOL|HOST")]
+    pub varies: Vec<String>,
+    /// A regular expression for text in a request that does not make a cassette stale
+    #[arg(long, value_name = "REGEX", value_parser = from_flag::<IgnoredText>)]
+    #[schemars(with = "Vec<String>")]
+    pub ignore: Vec<IgnoredText>,
     /// Do not undo what a test run changes: anything, or the paths that a glob matches
     #[arg(long, value_name = "GLOB", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = EVERYTHING, value_parser = from_flag::<KeptPaths>)]
@@ -141,6 +148,24 @@ impl TryFrom<String> for Relayed {
 impl From<Relayed> for String {
     fn from(Relayed { variable, url }: Relayed) -> Self {
         url.map_or(variable.clone(), |url| format!("{variable}={url}"))
+    }
+}
+
+/// What `--ignore` takes: a regular expression.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct IgnoredText(pub String);
+
+impl TryFrom<String> for IgnoredText {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        match regex::Regex::new(&pattern) {
+            Ok(_) => Ok(Self(pattern)),
+            Err(error) => {
+                Err(error.to_string().lines().last().unwrap_or_default().replace("error: ", ""))
+            }
+        }
     }
 }
 

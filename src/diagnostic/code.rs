@@ -155,15 +155,16 @@ catalogue! {
             => "Read the agent's output. If it now does less on purpose, write the lock again with\n\
                 `assay-diff baseline`. If it may have nothing to do, set `[evidence] may_idle = true`.",
         CassetteMismatch = "cassette-mismatch",
-            "The replayed run did not follow its cassette. A request fitted no conversation, a turn was \
-             never asked for, or a call named a tool that the request did not offer."
+            "The replayed run did not follow its cassette. A request had no reply there, a turn was never \
+             asked for, a call named a tool that the request did not offer, or a call got no result."
             => "If the agent has changed on purpose, edit a cassette that was written by hand. Record any other again:\n\
                 `assay-diff baseline --live`, with the same `--scenario` or command, and the model's key set.",
         CassetteStale = "cassette-stale",
-            "The model, a prompt or a tool's description differs from the recording, so the real model \
-             might act otherwise. On another API than the recorded one, this is only a notice."
-            => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command,\n\
-                and the model's key set. For text that differs in every run, first add a regular expression to the cassette's `ignore`.",
+            "A part of a request differs from the recording, so the real model might act otherwise. \
+             For `record` and `diff`, a move to another API is only a warning."
+            => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command, and the model's key set.\n\
+                If the replies still hold, `--keep-replies` in place of `--live` needs no key, and also takes the run's bundle.\n\
+                For what differs in every run, first set `varies` or `ignore`.",
         CannotUndo = "cannot-undo",
             "A call of a test run was refused, since what it would change could not be saved first. The \
              agent might have gone on otherwise."
@@ -251,6 +252,13 @@ catalogue! {
              though the agent may always have done it."
             => "Write the lock again from the unchanged agent, with `assay-diff baseline --runs 2` \
                 and the gate's own `--scenario`, or its `--record` and the flags of that.",
+        RepliesKept = "replies-kept",
+            "The cassette's replies were recorded under another request, and kept with `--keep-replies`. \
+             The real model has not seen this one."
+            => "Record the cassette again when you can, with `assay-diff baseline --live`.",
+        ReplyReduced = "reply-reduced",
+            "A native turn was replayed on another API, which got only its text and its calls."
+            => "Record a cassette on this API, if the rest of that reply matters.",
         NewOffer = "new-offer",
             "A tool is on offer that was not in any base. The agent did not call it."
             => "Check that the agent should have it. `assay-diff baseline --add RUN` accepts it.",

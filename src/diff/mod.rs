@@ -37,10 +37,12 @@ impl Difference<'_> {
     pub fn warnings(&self) -> Problems {
         let ([base, head], flaws) = match self {
             Self::V0(projection) => ([&projection.base, &projection.head], projection.flaws()),
-            Self::V1(comparison) => (
-                [&comparison.base.run.info, &comparison.head.run.info],
-                comparison.gaps().cloned().collect(),
-            ),
+            Self::V1(comparison) => {
+                let (base, head) = (comparison.base.run, comparison.head.run);
+                let replays = [("base", &base.replay), ("head", &head.replay)].into_iter();
+                let moves = replays.flat_map(|(who, it)| it.iter().flat_map(|it| it.moves(who)));
+                ([&base.info, &head.info], moves.chain(comparison.gaps().cloned()).collect())
+            }
         };
         [&base.warnings[..], &head.warnings, &flaws].concat()
     }

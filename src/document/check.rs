@@ -2,6 +2,8 @@
 
 use jsonschema::Validator;
 use jsonschema::json::{JsonText, JsonTextNode};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 
 use super::metered::{Metered, within_limit};
 use super::{Schema, Violation, rules};
@@ -20,6 +22,14 @@ pub fn check(schema: Schema, bytes: &[u8]) -> Vec<Violation> {
     let by_rules = || rules::check(schema, document.root());
     let (by_schema, by_rules) = side_by_side(bytes.len() > LARGE, by_schema, by_rules);
     [by_schema, by_rules].concat()
+}
+
+/// Checks bytes against the schema of a type, such as that of an earlier version of a format.
+pub fn check_type<T: JsonSchema>(bytes: &[u8]) -> Vec<Violation> {
+    let schema = SchemaSettings::draft2020_12().into_generator().into_root_schema_for::<T>();
+    let validator = jsonschema::options_for::<Metered>().build(schema.as_value());
+    let validator = validator.expect("a derived schema compiles");
+    schema_violations(&validator, &String::from_utf8_lossy(bytes), Thoroughness::Violations)
 }
 
 /// How much to say of an invalid document.

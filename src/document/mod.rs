@@ -19,7 +19,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub use self::check::{Thoroughness, check, schema_violations};
+pub use self::check::{Thoroughness, check, check_type, schema_violations};
 pub use self::diff_v0::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME};
 pub use self::diff_v1::{DIFF, V1_NON_CLAIMS};
 pub use self::digest::ResultDigests;

@@ -26,7 +26,7 @@ pub fn unsoundness(run: &Run, config: &Config) -> Vec<Finding> {
     evidence::damage("run", run, config)
         .into_iter()
         .chain(evidence::crash("run", run))
-        .chain(evidence::shortfalls("run", run, None))
+        .chain(evidence::shortfalls("run", run, &|_| None))
         .collect()
 }
 

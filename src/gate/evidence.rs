@@ -13,7 +13,7 @@ pub fn gaps(
     base: &Base,
     head: &Run,
     config: &Config,
-    cassette_hint: Option<String>,
+    cassette_hint: &dyn Fn(Code) -> Option<String>,
 ) -> Vec<Finding> {
     let mut gaps = Vec::new();
     for (index, run) in base.runs.iter().enumerate() {
@@ -70,17 +70,26 @@ pub fn all_crashed(bases: &[Run]) -> bool {
     !bases.is_empty() && bases.iter().all(|run| crash("base", run).is_some())
 }
 
-pub fn shortfalls(who: &str, run: &Run, cassette_hint: Option<String>) -> Vec<Finding> {
-    let each = run.unfinished_work(who).map(|problem| {
-        let hint = if problem.code.is_of_cassette() { cassette_hint.clone() } else { None };
+pub fn shortfalls(
+    who: &str,
+    run: &Run,
+    cassette_hint: &dyn Fn(Code) -> Option<String>,
+) -> Vec<Finding> {
+    let moved = run.replay.as_ref().and_then(|replay| replay.other_api(who));
+    let each = run.unfinished_work(who).chain(moved).map(|problem| {
+        let hint = if problem.code.is_of_cassette() { cassette_hint(problem.code) } else { None };
         Finding::from_problem(who, problem.help_lines(hint))
     });
     each.collect()
 }
 
 pub fn crash(who: &str, run: &Run) -> Option<Finding> {
-    // Either of these ends an agent, and says why.
-    let causes = [ShortfallCause::RunTimeout, ShortfallCause::CassetteMismatch];
+    // Each of these says why the agent ended.
+    let causes = [
+        ShortfallCause::RunTimeout,
+        ShortfallCause::CassetteMismatch,
+        ShortfallCause::StoppedEarly,
+    ];
     if run.shortfalls.iter().any(|shortfall| causes.contains(&shortfall.cause)) {
         return None;
     }

@@ -22,7 +22,7 @@ use jiff::civil::Date;
 pub use self::baseline::{baseline_of, lost_trace, refusals, rules_used, unsoundness};
 pub use self::finding::{Finding, fingerprint};
 pub use self::idleness::idleness;
-pub use self::replay::left_undone;
+pub use self::replay::{CassetteCommands, left_undone, may_keep_replies};
 pub use self::verdict::{Allowed, Outcome, Verdict};
 use crate::config::Config;
 use crate::diagnostic::Code;
@@ -44,8 +44,8 @@ pub struct Judgement {
     pub head: Run,
     pub config: Config,
     pub today: Date,
-    /// If the gate ran the agent: the command that records its cassette again.
-    pub record_again: Option<String>,
+    /// Known only if the gate ran the agent.
+    pub cassette_commands: Option<CassetteCommands>,
     /// The command that writes the lock again, from the agent as it is.
     pub renew_lock: String,
 }
@@ -97,14 +97,15 @@ impl Judgement {
             .sort_by_key(|it| (it.severity(), it.only_failed(), it.code.rank(), it.kind));
 
         let has_findings = !verdict.findings.is_empty();
-        let hint = replay::cassette_hint(head, self.record_again.as_deref(), has_findings);
-        verdict.gaps.splice(..0, evidence::gaps(&base, head, config, hint));
+        let hint =
+            |code| replay::cassette_hint(code, head, self.cassette_commands.as_ref(), has_findings);
+        verdict.gaps.splice(..0, evidence::gaps(&base, head, config, &hint));
         verdict.notices.extend(warnings::blind_rules(head, policy));
         verdict.notices.extend(warnings::unjudged_events(head));
         verdict.notices.extend(warnings::stale_lock(&verdict, &base));
         verdict.notices.extend(warnings::old_base(&verdict, &base));
         verdict.notices.extend(warnings::limited_view(&base, head));
-        verdict.notices.extend(replay::other_api(head));
+        verdict.notices.extend(replay::notices(head));
         if evidence::all_crashed(bases) {
             verdict.notices.extend(evidence::crash("head", head));
         }

@@ -6,36 +6,55 @@ use super::Finding;
 use crate::diagnostic::Code;
 use crate::kind::Kind;
 use crate::policy::is_built_in_housekeeping;
-use crate::run::{Reach, Run};
+use crate::run::{Reach, Run, ShortfallCause};
 
-/// Returns what to do about a head that does not fit its cassette. `record_again` is the command
-/// for that.
-pub fn cassette_hint(head: &Run, record_again: Option<&str>, has_findings: bool) -> Option<String> {
-    if head.replay?.written_by_hand {
+/// The commands that bring a cassette up to date.
+#[derive(Debug, Clone)]
+pub struct CassetteCommands {
+    pub record_again: String,
+    pub keep_replies: String,
+}
+
+/// Returns what to do about a gap of a head that does not fit its cassette.
+pub fn cassette_hint(
+    code: Code,
+    head: &Run,
+    commands: Option<&CassetteCommands>,
+    has_findings: bool,
+) -> Option<String> {
+    if head.replay.as_ref()?.written_by_hand {
         return Some(
             "The cassette was written by hand. If the change is intended, edit it to fit."
                 .to_owned(),
         );
     }
+    let CassetteCommands { record_again, keep_replies } = commands?;
     let lead = if has_findings {
         "Read the findings first, since this accepts them too. If they are intended"
     } else {
         "If the change is intended"
     };
-    Some(format!(
-        "{lead}, record the cassette again, with the model's key set: `{}`",
-        record_again?
-    ))
+    let mut hint =
+        format!("{lead}, record the cassette again, with the model's key set: `{record_again}`");
+    if code == Code::CassetteStale && may_keep_replies(head) {
+        hint += &format!(". If its replies still hold, keep them, with no key: `{keep_replies}`");
+    }
+    Some(hint)
 }
 
-pub fn other_api(head: &Run) -> Option<Finding> {
-    let detail = "the cassette was recorded on another API, with another model, prompt or tools";
-    let hint = "That is as expected when one cassette drives several runtimes. The real model might act otherwise here.";
-    let notice = Finding {
-        hint: Some(hint.to_owned()),
-        ..Finding::about(Code::CassetteStale, "head", detail.to_owned())
-    };
-    head.replay.is_some_and(|replay| replay.differs_on_other_api).then_some(notice)
+/// Returns whether the cassette answered all that a run asked, though it asked otherwise.
+pub fn may_keep_replies(run: &Run) -> bool {
+    run.shortfalls.iter().all(|shortfall| shortfall.cause == ShortfallCause::CassetteStale)
+}
+
+pub fn notices(head: &Run) -> Vec<Finding> {
+    let Some(replay) = &head.replay else { return Vec::new() };
+    let kept = replay.has_kept_replies.then(|| {
+        let detail = "the cassette's replies were recorded under another request, and kept";
+        Finding::about(Code::RepliesKept, "head", detail.to_owned())
+    });
+    let reduced = replay.reduction("head").map(|problem| Finding::from_problem("head", problem));
+    kept.into_iter().chain(reduced).collect()
 }
 
 /// Returns what a live run did and its replay did not, each as a phrase. A name may differ from run

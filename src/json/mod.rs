@@ -5,9 +5,12 @@ mod fields;
 mod locate;
 mod ndjson;
 mod tree;
+mod verbatim;
 
 pub use self::events::{Documents, Piece};
 pub use self::fields::{Node, ParsedJson};
 use self::locate::Step;
 pub use self::ndjson::Records;
 pub use self::tree::{Json, cause_of};
+pub use self::verbatim::Verbatim;
+pub(crate) use self::verbatim::object;

@@ -25,7 +25,7 @@ pub use self::frameworks::framework_of;
 pub use self::interpreters::{Script, is_shell, script_of};
 pub use self::libraries::{is_dropped_by_runner, is_installed};
 pub use self::preset::{Occasion, Preset, coding_agents, family_of, toolchain_programs};
-pub use self::providers::{APIS, Provider};
+pub use self::providers::{APIS, Provider, has_header};
 pub use self::sensitive::{is_named_like_a_lock, is_sensitive};
 pub use self::undo::{UNDO, database_of, may_hold_a_login, owners_of};
 
@@ -45,7 +45,7 @@ fn parse<T: DeserializeOwned>(name: &str, text: &str) -> T {
     toml_edit::de::from_str(text).unwrap_or_else(|error| panic!("{name} in knowledge/: {error}"))
 }
 
-fn has(list: &[String], word: &str) -> bool {
+pub fn has(list: &[String], word: &str) -> bool {
     list.iter().any(|listed| listed == word)
 }
 

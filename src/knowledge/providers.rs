@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::agent::Keys;
-use super::load;
 use super::preset::coding_agents;
+use super::{has, load};
 
 pub static APIS: LazyLock<Apis> = load!("providers.toml");
 
@@ -17,8 +17,52 @@ pub struct Apis {
     pub lookups: Vec<String>,
     pub token_counts: Vec<String>,
     pub bookkeeping: Vec<String>,
+    pub telemetry: Vec<String>,
     pub harmless_folders: Vec<String>,
+    pub error_openings: Vec<String>,
     keys: Keys,
+    pub uncounted: Uncounted,
+    pub replies: Replies,
+}
+
+/// What does not count of a request.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Uncounted {
+    pub settings: Vec<String>,
+    pub fields: Vec<String>,
+    pub query: Vec<String>,
+    pub headers: Vec<String>,
+}
+
+/// The top-level fields of a reply that a turn does not hold, and the headers that are stored.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Replies {
+    pub times_and_ids: Vec<String>,
+    pub echoed_prompts: Vec<String>,
+    pub echoed_settings: Vec<String>,
+    pub token_counts: Vec<String>,
+    accounts: Vec<String>,
+    pub headers: Vec<String>,
+}
+
+impl Replies {
+    /// Returns whether a field is kept beside the digests, since it can change with the request alone.
+    pub fn is_an_account(&self, field: &str) -> bool {
+        let lists =
+            [&self.token_counts, &self.accounts, &self.echoed_prompts, &self.echoed_settings];
+        lists.into_iter().any(|list| has(list, field))
+    }
+}
+
+/// Returns whether a list has a header, whose name is in lower case. An entry may start or end with `*`.
+pub fn has_header(list: &[String], name: &str) -> bool {
+    list.iter().any(|entry| match (entry.strip_prefix('*'), entry.strip_suffix('*')) {
+        (Some(end), _) => name.ends_with(end),
+        (None, Some(start)) => name.starts_with(start),
+        (None, None) => entry == name,
+    })
 }
 
 #[derive(Debug, Deserialize)]

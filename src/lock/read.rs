@@ -9,9 +9,9 @@ use crate::kind::{Access, Aspect, Kind};
 use crate::knowledge::is_sensitive;
 use crate::run::{Capabilities, Footprint, Omitted, Reach, View, mask_redactions, split_root};
 use crate::text::Word;
+use crate::text::is_a_conflict_marker;
 
 const PROBLEMS_SHOWN: usize = 20;
-const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
 pub fn read(file: &NamedText) -> Result<Lock, Problems> {
     let name = &file.name;
@@ -22,9 +22,7 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
             first_line,
         })
     };
-    if let Some(line) =
-        lines().find(|line| CONFLICT_MARKERS.iter().any(|marker| line.text.starts_with(marker)))
-    {
+    if let Some(line) = lines().find(|line| is_a_conflict_marker(line.text)) {
         let problem = problem!(LockConflict, "{name} has an unresolved merge conflict");
         return Err(problem.at([whole(line).label("a conflict marker")]).into());
     }

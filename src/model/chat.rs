@@ -1,12 +1,12 @@
 //! OpenAI's chat completions.
 
-use serde_json::{Value, json};
-
-use super::json::{id, items, joined, parse, string, texts};
+use super::assembly::{Assembly, append, choice_at, overlay};
+use super::essence::drop_reasoning;
 use super::outgoing::{OutgoingCall, outgoing_calls, outgoing_text};
-use super::prompt::{Form, Message, Prompt, Tool};
-use super::reply::{Call, PartialReply, Reply};
-use super::{Codec, Written};
+use super::prompt::{Form, Prompt, Role, Tool};
+use super::reply::{Call, Reply, Said};
+use super::{Codec, VisitId};
+use crate::json::{Verbatim, object};
 
 pub const CODEC: Codec = Codec {
     name: "chat-completions",
@@ -16,117 +16,181 @@ pub const CODEC: Codec = Codec {
             || (path.contains("/publishers/mistralai/") && path.ends_with("awPredict"))
     },
     is_fetched_at: |_| false,
+    history_field: "messages",
+    prompt_fields: &["tools", "functions"],
     read_request,
+    read_message: |message, said| read_message(message, 0, said),
+    add_event,
     read_reply,
     write_reply,
+    usual_fields,
+    visit_ids,
+    events,
 };
+const CHUNK: &str = "chat.completion.chunk";
 
-fn read_request(request: &Value, prompt: &mut Prompt) {
-    for message in items(&request["messages"]) {
-        match string(&message["role"]) {
-            "system" | "developer" => prompt.system.push(joined(&message["content"])),
-            "assistant" => prompt.add_reply(false, |reply| read_message(message, 0, false, reply)),
-            "user" => prompt.messages.push(Message::User(joined(&message["content"]))),
-            _ => {
-                prompt.note_result(&message["tool_call_id"], &message["name"]);
-                prompt.messages.push(Message::Result);
-            }
+fn read_request(messages: Vec<Verbatim>, prompt: &mut Prompt) {
+    for message in messages {
+        let role = match message["role"].text() {
+            "system" | "developer" => Role::System,
+            "assistant" => Role::Assistant,
+            "tool" | "function" => Role::result(&message["tool_call_id"], &message["name"], false),
+            _ => Role::User,
+        };
+        prompt.add(role, message);
+    }
+    for mut offer in prompt.fields["tools"].clone().into_items() {
+        let key = body_key(&offer);
+        let form = if key == "custom" { Form::FreeText } else { Form::Function };
+        for (own, value) in offer.take(key).into_fields() {
+            // A field that stands both outside and inside counts in each place.
+            let is_taken = offer.get(&own).is_some();
+            offer[&if is_taken { format!("{key}.{own}") } else { own }] = value;
         }
+        prompt.tools.push(Tool::new(offer, form));
     }
-    for offer in items(&request["tools"]) {
-        prompt.tools.push(match (offer.get("function"), offer.get("custom")) {
-            (Some(function), _) => Tool::new(function, Form::Function, &function["parameters"]),
-            (None, Some(custom)) => Tool::new(custom, Form::FreeText, &Value::Null),
-            (None, None) => Tool::new(offer, Form::Function, &Value::Null),
-        });
-    }
-    for function in items(&request["functions"]) {
-        prompt.tools.push(Tool::new(function, Form::LoneFunction, &function["parameters"]));
+    for function in prompt.fields["functions"].clone().into_items() {
+        prompt.tools.push(Tool::new(function, Form::LoneFunction));
     }
 }
 
-fn read_reply(chunk: &Value, reply: &mut PartialReply) {
+/// Returns the field of a tool or a call that has its name.
+fn body_key(entry: &Verbatim) -> &'static str {
+    if entry["custom"].is_object() { "custom" } else { "function" }
+}
+
+fn read_reply<'a>(document: &'a Verbatim, said: &mut Said<'a>) {
+    for choice in document["choices"].items() {
+        read_message(&choice["message"], choice["index"].as_u64().unwrap_or(0), said);
+    }
+}
+
+fn read_message<'a>(message: &'a Verbatim, choice: u64, said: &mut Said<'a>) {
+    if choice == 0 {
+        said.add_texts(&message["content"]);
+        said.add_texts(&message["refusal"]);
+    }
+    let entries = message["tool_calls"].items().iter().chain(message["function_call"].items());
+    let calls = entries.filter(|entry| !entry.is_empty()).map(call_of);
+    // Groq runs some tools itself.
+    let executed = message["executed_tools"].items().iter().map(|tool| {
+        let name = tool["name"].name().unwrap_or(tool["type"].text());
+        Call::new(&Verbatim::Null, name, &tool["arguments"]).hosted()
+    });
+    said.calls.extend(calls.chain(executed).map(|call| Call { choice, ..call }));
+}
+
+fn call_of(entry: &Verbatim) -> Call<'_> {
+    let body = entry.get(body_key(entry)).filter(|body| body.is_object()).unwrap_or(entry);
+    let given = body.get("arguments").unwrap_or(&body["input"]);
+    Call {
+        is_free_form: body_key(entry) == "custom",
+        may_be_half_named: given.name().is_none() && !given.is_object(),
+        ..Call::new(&entry["id"], body["name"].text(), given)
+    }
+}
+
+fn add_event(mut chunk: Verbatim, reply: &mut Assembly) {
     if chunk["object"] == "chat.completion" {
         reply.note_choice(0, false);
     }
-    for choice in items(&chunk["choices"]) {
-        let index = choice["index"].as_u64().unwrap_or(0);
-        let is_piece = choice["delta"].is_object() && !choice["message"].is_object();
-        let message = &choice[if is_piece { "delta" } else { "message" }];
-        if message.is_object() || reply.choices.contains_key(&index) {
-            reply.note_choice(index, !string(&choice["finish_reason"]).is_empty());
+    // Reasoning may come as a list of parts, ahead of a text that is a string.
+    drop_reasoning(&mut chunk);
+    chunk.retain(|key, value| key != "object" || !(*value == CHUNK || value.is_empty()));
+    for mut piece in chunk.take("choices").into_items() {
+        let index = piece["index"].as_u64().unwrap_or(0);
+        let (delta, message) = (piece.take("delta"), piece.take("message"));
+        if delta.is_object() || message.is_object() || reply.choices.contains_key(&index) {
+            reply.note_choice(index, !piece["finish_reason"].is_empty());
         }
-        read_message(message, index, is_piece, reply);
+        let choice = choice_at(&mut reply.document["choices"], index);
+        let logprobs = piece.take("logprobs");
+        overlay(choice, piece);
+        // Some servers send the whole message so far beside each delta.
+        let is_whole = ["content", "tool_calls"].iter().any(|key| !message[key].is_empty());
+        if is_whole || !delta.is_object() {
+            overlay(&mut choice["message"], message);
+        } else {
+            add_delta(&mut choice["message"], delta);
+        }
+        if !logprobs.is_null() {
+            append(choice, object! { "logprobs": logprobs });
+        }
     }
+    overlay(&mut reply.document, chunk);
 }
 
-fn read_message(message: &Value, choice: u64, is_piece: bool, reply: &mut PartialReply) {
-    if choice == 0 {
-        reply.text.extend(texts(&message["content"]).chain(message["refusal"].as_str()));
+fn add_delta(message: &mut Verbatim, mut delta: Verbatim) {
+    if message.is_null() {
+        *message = object! { "role": "assistant", "content": Verbatim::Null };
     }
-    for part in items(&message["tool_calls"]).iter().chain(items(&message["function_call"])) {
-        let fields = [&part["function"], &part["custom"]].into_iter().find(|it| it.is_object());
-        let fields = fields.unwrap_or(part);
-        let piece = Call {
-            id: id(&part["id"]),
-            tool: string(&fields["name"]).to_owned(),
-            pieces: match &fields["arguments"] {
-                object @ Value::Object(_) => object.to_string(),
-                text => [string(text), string(&fields["input"])].concat(),
-            },
-            is_free_form: part["custom"].is_object(),
-            choice,
-            index: part["index"].as_u64(),
-            ..Call::default()
+    let (calls, lone_call) = (delta.take("tool_calls"), delta.take("function_call"));
+    overlay(message, object! { "role": delta.take("role") });
+    append(message, delta);
+    if !lone_call.is_empty() {
+        add_to_call(&mut message["function_call"], lone_call);
+    }
+    for mut piece in calls.into_items().into_iter().filter(|piece| !piece.is_empty()) {
+        let calls = message["tool_calls"].as_list();
+        let Some(call) = continued_by(&piece, calls).map(|place| &mut calls[place]) else {
+            calls.push(piece);
+            continue;
         };
-        match continued_by(&piece, &mut reply.calls) {
-            Some(call) if is_piece => {
-                // A name may come in pieces, or be repeated in each.
-                if call.tool != piece.tool {
-                    call.tool += &piece.tool;
-                }
-                call.pieces += &piece.pieces;
-                call.id = call.id.take().or(piece.id);
-            }
-            _ => reply.calls.push(piece),
-        }
+        let key = body_key(call);
+        add_to_call(&mut call[key], piece.take(key));
+        piece.retain(|key, _| key != "id" || call["id"].is_empty());
+        overlay(call, piece);
     }
 }
 
-/// Returns the call that a piece adds to. Some servers give every call the same index or none, and
-/// even the same id.
-fn continued_by<'c>(piece: &Call, calls: &'c mut [Call]) -> Option<&'c mut Call> {
-    let has_its_index = |call: &Call| (call.choice, call.index) == (piece.choice, piece.index);
-    let has_its_id = |call: &Call| has_its_index(call) && piece.id.is_some() && call.id == piece.id;
-    let at =
+/// A name may come in pieces, or be repeated in each.
+fn add_to_call(body: &mut Verbatim, mut piece: Verbatim) {
+    for key in ["arguments", "input"] {
+        if let (Some(Verbatim::String(known)), Some(more)) =
+            (body.get_mut(key), piece[key].as_str())
+        {
+            known.push_str(more);
+            piece.take(key);
+        }
+    }
+    append(body, piece);
+}
+
+/// Returns the place of the call that a piece adds to. Some servers give every call the same index
+/// or none, and even the same id.
+fn continued_by(entry: &Verbatim, calls: &[Verbatim]) -> Option<usize> {
+    let piece = call_of(entry);
+    let has_its_index = |call: &Verbatim| call["index"] == entry["index"];
+    let has_its_id =
+        |call: &Verbatim| has_its_index(call) && piece.id.is_some() && call["id"] == entry["id"];
+    let place =
         calls.iter().rposition(has_its_id).or_else(|| calls.iter().rposition(has_its_index))?;
-    let call = &mut calls[at];
+    let call = call_of(&calls[place]);
     let is_continued = if piece.tool.is_empty() || call.tool.is_empty() {
         true
     } else if piece.id.is_some() && call.id.is_some() && piece.id != call.id {
         false
     } else if piece.tool == call.tool {
-        piece.pieces.is_empty() || parse(&call.pieces).is_none_or(|whole| whole.is_empty())
+        let is_whole = call.given.is_object() || Verbatim::parse(call.given.text()).is_some();
+        piece.may_be_half_named || !is_whole
     } else {
-        piece.id.is_none() && call.pieces.is_empty()
+        piece.id.is_none() && call.may_be_half_named
     };
-    is_continued.then_some(call)
+    is_continued.then_some(place)
 }
 
-fn write_reply(prompt: &Prompt, reply: &Reply, id: &str) -> Written {
-    let calls = outgoing_calls(prompt, reply, "call", id);
-    let function = |call: &OutgoingCall| json!({ "name": call.name, "arguments": call.text() });
-    let listed = calls.iter().enumerate().map(|(index, call)| {
-        let mut entry = match call.form {
-            Form::FreeText => json!({ "id": call.id, "type": "custom", "custom": { "name": call.name, "input": call.text() } }),
-            _ => json!({ "id": call.id, "type": "function", "function": function(call) }),
-        };
-        if prompt.streams {
-            entry["index"] = index.into();
+fn write_reply(prompt: &Prompt, reply: &Reply) -> Verbatim {
+    let calls = outgoing_calls(prompt, reply);
+    let function = |call: &OutgoingCall| object! { "name": call.name, "arguments": call.text() };
+    let listed = calls.iter().map(|call| match call.form {
+        Form::FreeText => {
+            let custom = object! { "name": call.name, "input": call.text() };
+            object! { "type": "custom", "custom": custom }
         }
-        entry
+        _ => object! { "type": "function", "function": function(call) },
     });
-    let mut message = json!({ "role": "assistant", "content": outgoing_text(reply) });
+    let content = outgoing_text(reply).map_or(Verbatim::Null, Verbatim::from);
+    let mut message = object! { "role": "assistant", "content": content };
     let reason = match &calls[..] {
         [] => "stop",
         [only] if only.form == Form::LoneFunction => {
@@ -138,26 +202,52 @@ fn write_reply(prompt: &Prompt, reply: &Reply, id: &str) -> Written {
             "tool_calls"
         }
     };
-    let document = |object: &str, choice: Value, usage: Value| json!({ "id": format!("chatcmpl-{id}"), "object": object, "created": 1, "model": prompt.model, "choices": [choice], "usage": usage });
-    let usage = json!({ "prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2 });
-    if !prompt.streams {
-        return Written::Document(document(
-            "chat.completion",
-            json!({ "index": 0, "message": message, "finish_reason": reason }),
-            usage,
-        ));
+    let choice = object! { "index": 0, "message": message, "finish_reason": reason };
+    object! { "choices": vec![choice] }
+}
+
+fn usual_fields(prompt: &Prompt) -> Verbatim {
+    let usage = object! { "prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2 };
+    object! { "object": "chat.completion", "created": 1, "model": &*prompt.model, "usage": usage }
+}
+
+fn visit_ids(document: &mut Verbatim, visit: VisitId) {
+    let choices = document.items_of("choices").iter_mut();
+    for message in choices.filter_map(|choice| choice.get_mut("message")) {
+        let calls = message.items_of("tool_calls").iter_mut();
+        calls.filter(|call| !call.is_empty()).for_each(|call| visit(call, "id", "call_"));
     }
-    Written::Events(vec![
-        document(
-            "chat.completion.chunk",
-            json!({ "index": 0, "delta": message, "finish_reason": null }),
-            Value::Null,
-        ),
-        document(
-            "chat.completion.chunk",
-            json!({ "index": 0, "delta": {}, "finish_reason": reason }),
-            usage,
-        ),
-        "[DONE]".into(),
-    ])
+    visit(document, "id", "chatcmpl-");
+}
+
+/// Each message is one delta. What follows it has the reason and the token counts.
+fn events(mut document: Verbatim) -> Vec<Verbatim> {
+    let (choices, error) = (document.take("choices").into_items(), document.take("error"));
+    let usage = document.take("usage");
+    document["object"] = CHUNK.into();
+    let chunk = |choices: Vec<Verbatim>| {
+        let mut chunk = document.clone();
+        chunk["choices"] = choices.into();
+        chunk
+    };
+    let (mut events, mut endings) = (Vec::new(), Vec::new());
+    for (place, mut choice) in choices.into_iter().enumerate() {
+        let mut delta = choice.take("message");
+        for (index, call) in delta.items_of("tool_calls").iter_mut().enumerate() {
+            call["index"] = index.into();
+        }
+        let index = choice.get("index").cloned().unwrap_or(place.into());
+        let first =
+            object! { "index": index.clone(), "delta": delta, "finish_reason": Verbatim::Null };
+        events.push(chunk(vec![first]));
+        (choice["index"], choice["delta"]) = (index, object! {});
+        endings.push(choice);
+    }
+    events.extend(endings.into_iter().map(|ending| chunk(vec![ending])));
+    if let (Some(last), false) = (events.last_mut(), usage.is_null()) {
+        last["usage"] = usage;
+    }
+    events.extend((!error.is_null()).then(|| object! { "error": error }));
+    events.push("[DONE]".into());
+    events
 }

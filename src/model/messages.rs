@@ -1,12 +1,13 @@
 //! Anthropic's Messages.
 
-use serde_json::{Value, json};
+use std::mem::replace;
 
-use super::json::{items, joined, string, texts};
+use super::assembly::{Assembly, append, overlay};
 use super::outgoing::{outgoing_calls, outgoing_text};
-use super::prompt::{Form, Message, Prompt, Tool};
-use super::reply::{Call, PartialReply, Reply};
-use super::{Codec, Written};
+use super::prompt::{Form, Prompt, Role, Tool};
+use super::reply::{Call, Reply, Said};
+use super::{Codec, VisitId};
+use crate::json::{Verbatim, object};
 
 pub const CODEC: Codec = Codec {
     name: "messages",
@@ -17,87 +18,174 @@ pub const CODEC: Codec = Codec {
             || path.ends_with(":streamRawPredict")
     },
     is_fetched_at: |_| false,
+    history_field: "messages",
+    prompt_fields: &["system", "tools"],
     read_request,
+    read_message: read_reply,
+    add_event,
     read_reply,
     write_reply,
+    usual_fields,
+    visit_ids,
+    events,
 };
 
-fn read_request(request: &Value, prompt: &mut Prompt) {
-    prompt.system.extend(texts(&request["system"]).map(str::to_owned));
-    for message in items(&request["messages"]) {
-        let content = &message["content"];
-        match string(&message["role"]) {
-            "system" => prompt.system.push(joined(content)),
-            "assistant" => prompt.add_reply(false, |reply| read_content(content, None, reply)),
-            _ => prompt.messages.push(Message::User(joined(content))),
-        }
-        for block in items(content).iter().filter(|block| block["type"] == "tool_result") {
-            prompt.note_result(&block["tool_use_id"], &Value::Null);
+fn read_request(messages: Vec<Verbatim>, prompt: &mut Prompt) {
+    prompt.add(Role::System, prompt.fields["system"].clone());
+    for message in messages {
+        match message["role"].text() {
+            "system" => prompt.add(Role::System, message),
+            "assistant" => prompt.add(Role::Assistant, message),
+            _ => prompt.add_with_results(message, "content", |block| {
+                (block["type"] == "tool_result").then(|| {
+                    Role::result(&block["tool_use_id"], &Verbatim::Null, block["is_error"] == true)
+                })
+            }),
         }
     }
-    for offer in items(&request["tools"]) {
-        prompt.tools.push(Tool::new(offer, Form::Function, &offer["input_schema"]));
+    for offer in prompt.fields["tools"].clone().into_items() {
+        prompt.tools.push(Tool::new(offer, Form::Function));
     }
 }
 
-fn read_reply(event: &Value, reply: &mut PartialReply) {
-    let index = event["index"].as_u64();
-    match string(&event["type"]) {
-        "message" | "message_start" => {
+fn is_a_call(block: &Verbatim) -> bool {
+    block["type"].text().ends_with("tool_use")
+}
+
+fn read_reply<'a>(message: &'a Verbatim, said: &mut Said<'a>) {
+    said.add_texts(&message["content"]);
+    for block in message["content"].items().iter().filter(|block| is_a_call(block)) {
+        let call = Call::new(&block["id"], block["name"].text(), &block["input"]);
+        said.calls.push(Call { is_hosted: block["type"] != "tool_use", ..call });
+    }
+}
+
+fn add_event(mut event: Verbatim, reply: &mut Assembly) {
+    let (kind, index) = (event["type"].text().to_owned(), event["index"].as_u64());
+    let without_place = |mut event: Verbatim| {
+        event.retain(|key, _| !["type", "index"].contains(&key));
+        event
+    };
+    match kind.as_str() {
+        "message" => {
             reply.note_choice(0, false);
-            read_content(&event.get("message").unwrap_or(event)["content"], None, reply);
+            overlay(&mut reply.document, event);
         }
-        "content_block_delta" => {
-            reply.text += string(&event["delta"]["text"]);
-            if let Some(call) = reply.calls.iter_mut().rfind(|call| call.index == index) {
-                call.pieces += string(&event["delta"]["partial_json"]);
+        "message_start" | "message_delta" | "message_stop" | "error" => {
+            overlay(&mut reply.document, event.take("message"));
+            overlay(&mut reply.document, event.take("delta"));
+            overlay(&mut reply.document, without_place(event));
+            reply.document.items_of("content").iter_mut().for_each(close_input);
+            match kind.as_str() {
+                "message_start" => reply.note_choice(0, false),
+                "message_stop" => reply.end_every_choice(),
+                _ => {}
             }
         }
-        "message_stop" => reply.end_every_choice(),
-        _ => read_content(&event["content_block"], index, reply),
+        "content_block_delta" | "content_block_stop" => {
+            let Some(block) = reply.item("content", index) else { return reply.keep_event(event) };
+            add_delta(block, without_place(event.take("delta")));
+            overlay(block, without_place(event));
+        }
+        _ if event["content_block"].is_object() => {
+            let mut block = event.take("content_block");
+            overlay(&mut block, without_place(event));
+            reply.open_item("content", index, block);
+        }
+        "" => overlay(&mut reply.document, event),
+        _ => reply.keep_event(event),
     }
 }
 
-fn read_content(content: &Value, index: Option<u64>, reply: &mut PartialReply) {
-    reply.text.extend(texts(content));
-    for block in items(content).iter().filter(|it| string(&it["type"]).ends_with("tool_use")) {
-        let call = Call::new(&block["id"], string(&block["name"]), &block["input"]);
-        reply.calls.push(Call { is_hosted: block["type"] != "tool_use", index, ..call });
+/// Until the message ends, the input of a call that comes in pieces is their text.
+fn add_delta(block: &mut Verbatim, mut delta: Verbatim) {
+    if let Some(piece) = delta.take("partial_json").name() {
+        match &mut block["input"] {
+            Verbatim::String(known) => known.push_str(piece),
+            input => *input = piece.into(),
+        }
+    }
+    if delta.get("citation").is_some() {
+        block["citations"].as_list().push(delta.take("citation"));
+    }
+    append(block, delta);
+}
+
+/// An input that was cut off stays text.
+fn close_input(block: &mut Verbatim) {
+    if let Some(input) = Verbatim::parse(block["input"].text()).filter(Verbatim::is_object) {
+        block["input"] = input;
     }
 }
 
-fn write_reply(prompt: &Prompt, reply: &Reply, id: &str) -> Written {
-    let calls = outgoing_calls(prompt, reply, "toolu", id);
-    let text = outgoing_text(reply).into_iter().map(|text| json!({ "type": "text", "text": text }));
-    let uses = calls.iter().map(|call| json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": call.object() }));
-    let blocks = Vec::from_iter(text.chain(uses));
+fn write_reply(prompt: &Prompt, reply: &Reply) -> Verbatim {
+    let calls = outgoing_calls(prompt, reply);
+    let text = outgoing_text(reply).map(|text| object! { "type": "text", "text": text });
+    let uses = calls
+        .iter()
+        .map(|call| object! { "type": "tool_use", "name": call.name, "input": call.object() });
     let reason = if calls.is_empty() { "end_turn" } else { "tool_use" };
-    let message = |content: &[Value], reason: Option<&str>| {
-        json!({
-            "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": prompt.model,
-            "content": content, "stop_reason": reason, "stop_sequence": null,
-            "usage": { "input_tokens": 1, "output_tokens": 1 },
-        })
-    };
-    if !prompt.streams {
-        return Written::Document(message(&blocks, Some(reason)));
+    object! { "content": Vec::from_iter(text.into_iter().chain(uses)), "stop_reason": reason }
+}
+
+fn usual_fields(prompt: &Prompt) -> Verbatim {
+    object! {
+        "type": "message", "role": "assistant", "model": &*prompt.model, "content": Vec::new(),
+        "stop_reason": Verbatim::Null, "stop_sequence": Verbatim::Null,
+        "usage": object! { "input_tokens": 1, "output_tokens": 1 },
     }
-    let mut events = vec![json!({ "type": "message_start", "message": message(&[], None) })];
+}
+
+fn visit_ids(document: &mut Verbatim, visit: VisitId) {
+    for block in document.items_of("content").iter_mut().filter(|block| is_a_call(block)) {
+        visit(block, "id", if block["type"] == "tool_use" { "toolu_" } else { "srvtoolu_" });
+    }
+    visit(document, "id", "msg_");
+}
+
+fn events(mut message: Verbatim) -> Vec<Verbatim> {
+    let blocks = replace(&mut message["content"], Vec::new().into()).into_items();
+    let error = message.take("error");
+    let mut ending = object! { "type": "message_delta", "delta": object! {} };
+    for (key, value) in message.fields() {
+        if key.starts_with("stop_") || key == "container" {
+            ending["delta"][key] = value.clone();
+        } else if ["usage", "context_management"].contains(&key.as_str()) {
+            ending[key] = value.clone();
+        }
+    }
+    (message["stop_reason"], message["stop_sequence"]) = Default::default();
+    let mut events = vec![object! { "type": "message_start", "message": message }];
     for (index, mut block) in blocks.into_iter().enumerate() {
-        let delta = if block["type"] == "text" {
-            json!({ "type": "text_delta", "text": std::mem::replace(&mut block["text"], json!("")) })
-        } else {
-            json!({ "type": "input_json_delta", "partial_json": std::mem::replace(&mut block["input"], json!({})).to_string() })
-        };
-        events.extend([
-            json!({ "type": "content_block_start", "index": index, "content_block": block }),
-            json!({ "type": "content_block_delta", "index": index, "delta": delta }),
-            json!({ "type": "content_block_stop", "index": index }),
-        ]);
+        let deltas = take_deltas(&mut block).into_iter();
+        events.push(
+            object! { "type": "content_block_start", "index": index, "content_block": block },
+        );
+        events.extend(
+            deltas.map(|it| object! { "type": "content_block_delta", "index": index, "delta": it }),
+        );
+        events.push(object! { "type": "content_block_stop", "index": index });
     }
-    events.extend([
-        json!({ "type": "message_delta", "delta": { "stop_reason": reason, "stop_sequence": null }, "usage": { "output_tokens": 1 } }),
-        json!({ "type": "message_stop" }),
-    ]);
-    Written::Events(events)
+    if error.is_null() {
+        events.extend([ending, object! { "type": "message_stop" }]);
+    } else {
+        events.push(object! { "type": "error", "error": error });
+    }
+    events
+}
+
+/// Takes out of a block what clients expect to get as deltas, and returns those.
+fn take_deltas(block: &mut Verbatim) -> Vec<Verbatim> {
+    if is_a_call(block) {
+        let input = replace(&mut block["input"], object! {});
+        let text = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
+        return vec![object! { "type": "input_json_delta", "partial_json": text }];
+    }
+    if block["type"] != "text" {
+        return Vec::new();
+    }
+    let citations = block.take("citations").into_items().into_iter();
+    let citations = citations.map(|it| object! { "type": "citations_delta", "citation": it });
+    let text = object! { "type": "text_delta", "text": replace(&mut block["text"], "".into()) };
+    citations.chain([text]).collect()
 }

@@ -1,11 +1,15 @@
 //! The model APIs. Each is one file, which reads a request, reads a reply and writes a reply.
 //!
-//! The trace and the cassette both take what they know of a call from here.
+//! The trace and the cassette both take what they know of a call from here. Nothing is dropped for
+//! being unknown: a request is a [`Prompt`] with all its fields, and a reply is the one document
+//! that its stream adds up to. `essence` and `native` list what is left out of each.
 
+mod assembly;
 mod chat;
+mod essence;
 mod gemini;
-mod json;
 mod messages;
+mod native;
 mod outgoing;
 mod prompt;
 mod reader;
@@ -16,19 +20,23 @@ mod tests;
 
 use encoding_rs::UTF_8;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-#[cfg(test)]
-pub use self::prompt::{Form, Tool};
-pub use self::prompt::{Message, Prompt};
+pub use self::assembly::Assembly;
+pub use self::essence::sort_keys;
+pub use self::native::{Native, as_queued, is_pending};
+pub use self::prompt::{Message, Prompt, Role};
 pub use self::reader::{ReplyReader, ReplyState};
-pub use self::reply::{PartialReply, Reply};
+pub use self::reply::{Call, Reply, Said};
+use crate::json::{Verbatim, object};
 use crate::text::Word;
 
 const APIS: &[Codec] = &[chat::CODEC, responses::CODEC, messages::CODEC, gemini::CODEC];
 
 /// The most bytes of one request or reply that are read.
 pub const MAX_BODY: usize = 64 << 20;
+
+/// Is given an object that has an id, the key of that id, and how such an id begins.
+type VisitId<'a> = &'a mut dyn FnMut(&mut Verbatim, &str, &str);
 
 /// All that is particular to one API.
 struct Codec {
@@ -38,21 +46,30 @@ struct Codec {
     is_called_at: fn(&str) -> bool,
     /// Whether a GET of this path fetches the reply to an earlier call.
     is_fetched_at: fn(&str) -> bool,
-    read_request: fn(&Value, &mut Prompt),
+    /// The field of a request that has the messages.
+    history_field: &'static str,
+    /// The fields that have the system text and the tools. Any other is a setting.
+    prompt_fields: &'static [&'static str],
+    /// Adds the given messages to a prompt, with the system text and the tools of its own fields.
+    read_request: fn(Vec<Verbatim>, &mut Prompt),
+    /// Reads an earlier reply, as a request repeats it.
+    read_message: for<'a> fn(&'a Verbatim, &mut Said<'a>),
     /// Adds a whole reply, or one event of a stream, to what has come so far.
-    read_reply: fn(&Value, &mut PartialReply),
-    /// Its third argument must stand in each id of the reply.
-    write_reply: fn(&Prompt, &Reply, &str) -> Written,
-}
-
-/// A reply's body: one document, or server-sent events.
-enum Written {
-    Document(Value),
-    Events(Vec<Value>),
+    add_event: fn(Verbatim, &mut Assembly),
+    read_reply: for<'a> fn(&'a Verbatim, &mut Said<'a>),
+    /// Returns the document of a plain reply, without its ids and its usual fields.
+    write_reply: fn(&Prompt, &Reply) -> Verbatim,
+    /// Returns the top-level fields that a reply has, unless it says otherwise.
+    usual_fields: fn(&Prompt) -> Verbatim,
+    /// Visits each place of a reply where an id belongs, whether it has one or not.
+    visit_ids: fn(&mut Verbatim, VisitId),
+    /// Returns the events that add up to a document.
+    events: fn(Verbatim) -> Vec<Verbatim>,
 }
 
 /// One of the [`APIS`], by its place among them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
 #[serde(into = "&str", try_from = "String")]
 pub struct Api(usize);
 
@@ -72,33 +89,57 @@ impl Api {
         &APIS[self.0]
     }
 
-    /// Returns `None` if the body is no JSON object.
+    /// Returns `None` if the body is no JSON object. The fetch of a reply has no body.
     pub fn read_request(self, target: &str, body: &[u8]) -> Option<Prompt> {
-        let documents = json::parse(&UTF_8.decode_with_bom_removal(body).0)?;
-        let [request @ Value::Object(_)] = &documents[..] else { return None };
         let path = decoded_path(target);
+        let query = target.split_once('?').map_or("", |(_, query)| query);
+        let query = Vec::from_iter(query.split_terminator('&').map(str::to_owned));
+        let is_fetch = body.is_empty() && (self.codec().is_fetched_at)(&path);
+        let mut fields = if is_fetch {
+            object! { "stream": query.iter().any(|pair| pair == "stream=true") }
+        } else {
+            Verbatim::parse(&UTF_8.decode_with_bom_removal(body).0).filter(Verbatim::is_object)?
+        };
+        let history = fields.take(self.codec().history_field).into_items();
         let in_path = path.rsplit_once("/models/").and_then(|(_, rest)| rest.rsplit_once(':'));
         let mut prompt = Prompt {
             api: self,
-            target: [path.as_str(), target.find('?').map_or("", |at| &target[at..])].concat(),
-            model: in_path.map_or(json::string(&request["model"]), |(model, _)| model).to_owned(),
-            streams: request["stream"] == true,
+            model: in_path.map_or(fields["model"].text(), |(model, _)| model).to_owned(),
+            streams: fields["stream"] == true,
+            is_fetch,
+            path,
+            query,
+            fields,
             ..Prompt::default()
         };
-        (self.codec().read_request)(request, &mut prompt);
+        (self.codec().read_request)(history, &mut prompt);
         Some(prompt)
     }
 
-    /// Returns the content type and the body that give a reply, whose first id names it, to a
-    /// request.
-    pub fn write_reply(self, prompt: &Prompt, reply: &Reply) -> (&'static str, String) {
-        let events = match (self.codec().write_reply)(prompt, reply, &reply.ids[0]) {
-            Written::Document(document) => return ("application/json", document.to_string()),
-            Written::Events(events) => events,
-        };
-        let event = |data: &Value| match (data.as_str(), data["type"].as_str()) {
+    /// Returns the text and the calls of a reply's document.
+    pub fn said(self, document: &Verbatim) -> Said<'_> {
+        let mut said = Said::default();
+        (self.codec().read_reply)(document, &mut said);
+        said
+    }
+}
+
+impl Prompt {
+    /// Returns the content type and the body that give a whole document to this request.
+    pub fn write_body(&self, mut document: Verbatim) -> (&'static str, String) {
+        let other_events = document.take(assembly::OTHER_EVENTS).into_items();
+        if !self.streams {
+            return ("application/json", document.to_string());
+        }
+        let mut events = (self.api.codec().events)(document);
+        let before_end = events.len().saturating_sub(1).max(1).min(events.len());
+        events.splice(before_end..before_end, other_events);
+        if self.streams_as_a_list {
+            return ("application/json", Verbatim::List(events).to_string());
+        }
+        let event = |data: &Verbatim| match (data.as_str(), data["type"].name()) {
             (Some(word), _) => format!("data: {word}\n\n"),
-            (None, Some(name)) => format!("event: {name}\ndata: {data}\n\n"),
+            (None, Some(name)) => format!("event: {}\ndata: {data}\n\n", name.escape_debug()),
             (None, None) => format!("data: {data}\n\n"),
         };
         ("text/event-stream", events.iter().map(event).collect())

@@ -1,9 +1,8 @@
-//! What each API needs to write a reply.
-
-use serde_json::{Value, json};
+//! What each API needs to write a plain reply.
 
 use super::prompt::{Form, Prompt};
 use super::reply::Reply;
+use crate::json::{Verbatim, object};
 
 /// Returns the text to write. A reply with no call needs one, even if it is empty.
 pub fn outgoing_text(reply: &Reply) -> Option<&str> {
@@ -12,30 +11,22 @@ pub fn outgoing_text(reply: &Reply) -> Option<&str> {
 
 /// A call, in the form in which the request offers its tool.
 pub struct OutgoingCall<'a> {
-    pub id: String,
     pub name: &'a str,
     pub namespace: Option<&'a str>,
     pub form: Form,
-    input: &'a Value,
-    parameters: &'a [String],
+    input: &'a Verbatim,
+    parameters: &'a [(String, Verbatim)],
 }
 
-/// Returns a reply's calls. Each one's id is `prefix`, `id` and its number.
-pub fn outgoing_calls<'a>(
-    prompt: &'a Prompt,
-    reply: &'a Reply,
-    prefix: &str,
-    id: &str,
-) -> Vec<OutgoingCall<'a>> {
-    let each = reply.calls.iter().enumerate().map(|(number, (name, input))| {
+pub fn outgoing_calls<'a>(prompt: &'a Prompt, reply: &'a Reply) -> Vec<OutgoingCall<'a>> {
+    let each = reply.calls.iter().map(|(name, input)| {
         let tool = prompt.tool(name);
         OutgoingCall {
-            id: format!("{prefix}_{id}n{number}"),
             name: tool.map_or(name, |tool| &tool.name),
             namespace: tool.and_then(|tool| tool.namespace.as_deref()),
             form: tool.map_or(Form::Function, |tool| tool.form),
             input,
-            parameters: tool.map_or(&[], |tool| &tool.parameters),
+            parameters: tool.map_or(&[], |it| it.definition["parameters"]["properties"].fields()),
         }
     });
     each.collect()
@@ -43,27 +34,22 @@ pub fn outgoing_calls<'a>(
 
 impl OutgoingCall<'_> {
     /// Returns the input as an object. Free text goes to the tool's one parameter.
-    pub fn object(&self) -> Value {
-        match (self.input, self.parameters) {
-            (Value::String(_), [only]) => json!({ only: self.input }),
-            (Value::String(_), _) => json!({ "input": self.input }),
-            _ => self.input.clone(),
+    pub fn object(&self) -> Verbatim {
+        let input = self.input.clone();
+        match (&input, self.parameters) {
+            (Verbatim::String(_), [(only, _)]) => Verbatim::Object(vec![(only.clone(), input)]),
+            (Verbatim::String(_), _) => object! { "input": input },
+            _ => input,
         }
     }
 
     /// Returns the input as a model writes it. A free-form tool takes the one field of an object.
     pub fn text(&self) -> String {
-        let only_field = self
-            .input
-            .as_object()
-            .filter(|fields| fields.len() == 1)
-            .and_then(|fields| fields.values().next()?.as_str());
-        match (self.form, self.input.as_str()) {
-            (Form::FreeText, text) => {
-                text.or(only_field).map_or_else(|| self.input.to_string(), str::to_owned)
-            }
+        match (self.form, self.input, self.input.fields()) {
+            (Form::FreeText, Verbatim::String(text), _)
+            | (Form::FreeText, _, [(_, Verbatim::String(text))]) => text.clone(),
             // Broken JSON, as a model once wrote it.
-            (_, Some(text)) if text.trim_start().starts_with('{') => text.to_owned(),
+            (_, Verbatim::String(text), _) if text.trim_start().starts_with('{') => text.clone(),
             _ => self.object().to_string(),
         }
     }

@@ -1,31 +1,51 @@
 //! A request to a model, whichever API carried it.
 
-use serde_json::Value;
-
 use super::Api;
-use super::json::{id, string};
-use super::reply::{PartialReply, Reply};
+use super::reply::Said;
+use crate::json::{Verbatim, object};
+
+/// The fields that may hold a message's content, in one API or another.
+pub(super) const CONTENT_FIELDS: [&str; 2] = ["content", "parts"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Prompt {
     pub api: Api,
-    /// The URL's decoded path, and its query.
-    pub target: String,
+    /// The URL's decoded path, and each `NAME=VALUE` of its query.
+    pub path: String,
+    pub query: Vec<String>,
     pub model: String,
-    pub system: Vec<String>,
+    /// Every field of the body but the messages, as it was sent.
+    pub fields: Verbatim,
+    /// The system text is among them.
     pub messages: Vec<Message>,
     pub tools: Vec<Tool>,
-    /// The id and the tool of each call that it has a result for, earlier turns included.
-    pub results: Vec<(Option<String>, Option<String>)>,
     pub streams: bool,
+    /// Whether its stream is one JSON list, and not server-sent events.
+    pub streams_as_a_list: bool,
+    /// Whether it only asks for the reply to an earlier call, whose id ends its path.
+    pub is_fetch: bool,
 }
 
-#[derive(Debug, Clone)]
-pub enum Message {
-    User(String),
-    Assistant(Reply),
-    /// What a tool gave back. Nothing is kept of it.
-    Result,
+#[derive(Debug, Clone, Hash)]
+pub struct Message {
+    pub role: Role,
+    /// Objects, as they were sent. Only a reply can take several.
+    pub pieces: Vec<Verbatim>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Role {
+    System,
+    /// The user, or anyone else whom no other role fits.
+    User,
+    Assistant,
+    /// What a tool gave back. It names its call by an id, or else by the tool.
+    Result {
+        call_id: Option<String>,
+        tool: Option<String>,
+        /// Whether the API's own flag says that the call failed.
+        has_failed: bool,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -34,8 +54,8 @@ pub struct Tool {
     pub name: String,
     pub namespace: Option<String>,
     pub form: Form,
-    pub description: String,
-    pub parameters: Vec<String>,
+    /// All that the request says of it. The schema of its input is `parameters`, in any API.
+    pub definition: Verbatim,
 }
 
 /// How a request offers a tool, and so how a reply must call it.
@@ -49,18 +69,47 @@ pub enum Form {
     BuiltIn,
 }
 
-impl Tool {
-    /// `schema` is the JSON Schema of its input. A provider's own tool is named by its type.
-    pub(super) fn new(fields: &Value, form: Form, schema: &Value) -> Self {
-        let kind = fields["type"].as_str().filter(|kind| !["function", "custom"].contains(kind));
-        let parameters = schema["properties"].as_object().into_iter().flat_map(|all| all.keys());
-        Self {
-            name: fields["name"].as_str().or(kind).unwrap_or_default().to_owned(),
-            namespace: None,
-            form,
-            description: string(&fields["description"]).to_owned(),
-            parameters: parameters.cloned().collect(),
+impl Role {
+    pub(super) fn result(call_id: &Verbatim, tool: &Verbatim, has_failed: bool) -> Self {
+        let [call_id, tool] = [call_id, tool].map(|value| value.name().map(str::to_owned));
+        Self::Result { call_id, tool, has_failed }
+    }
+}
+
+impl Message {
+    /// Returns the texts of its content.
+    pub fn texts(&self) -> Vec<&str> {
+        let mut said = Said::default();
+        for piece in &self.pieces {
+            CONTENT_FIELDS.iter().for_each(|field| said.add_texts(&piece[field]));
+            // What another agent sent is sealed, if a real model wrote it.
+            let parts = piece["content"].items().iter();
+            said.texts.extend(parts.filter_map(|part| part["encrypted_content"].as_str()));
         }
+        said.texts
+    }
+
+    /// Returns the text and the calls of an earlier reply.
+    pub fn said(&self, api: Api) -> Said<'_> {
+        let mut said = Said::default();
+        self.pieces.iter().for_each(|piece| (api.codec().read_message)(piece, &mut said));
+        said
+    }
+}
+
+impl Tool {
+    /// A provider's own tool is named by its type.
+    pub(super) fn new(mut definition: Verbatim, form: Form) -> Self {
+        const SCHEMA_FIELDS: [&str; 3] =
+            ["input_schema", "parametersJsonSchema", "parameters_json_schema"];
+        for field in SCHEMA_FIELDS {
+            if definition["parameters"].is_null() && definition.get(field).is_some() {
+                definition["parameters"] = definition.take(field);
+            }
+        }
+        let kind = definition["type"].as_str().filter(|it| !["function", "custom"].contains(it));
+        let name = definition["name"].as_str().or(kind).unwrap_or_default().to_owned();
+        Self { name, namespace: None, form, definition }
     }
 
     /// Returns its name in a trace. An API may spell a built-in tool `googleSearch` or
@@ -79,21 +128,46 @@ impl Tool {
 }
 
 impl Prompt {
-    /// Adds an earlier reply, which `read` reads as it would a new one. With `goes_on`, it is the
-    /// rest of the last message if that is a reply too.
-    pub(super) fn add_reply(&mut self, goes_on: bool, read: impl FnOnce(&mut PartialReply)) {
-        let mut partial = PartialReply::default();
-        read(&mut partial);
-        if !(goes_on && matches!(self.messages.last(), Some(Message::Assistant(_)))) {
-            self.messages.push(Message::Assistant(Reply::default()));
-        }
-        if let Some(Message::Assistant(reply)) = self.messages.last_mut() {
-            partial.add_to(reply);
+    /// Adds a message. Where it is only a text or a list of parts, that becomes its content.
+    pub(super) fn add(&mut self, role: Role, message: Verbatim) {
+        let piece = match message {
+            Verbatim::Null => return,
+            Verbatim::Object(_) => message,
+            content => object! { "content": content },
+        };
+        self.messages.push(Message { role, pieces: vec![piece] });
+    }
+
+    /// Adds a piece of an earlier reply, to the last message if that is a reply too.
+    pub(super) fn add_to_reply(&mut self, piece: Verbatim) {
+        match self.messages.last_mut() {
+            Some(Message { role: Role::Assistant, pieces }) => pieces.push(piece),
+            _ => self.add(Role::Assistant, piece),
         }
     }
 
-    pub(super) fn note_result(&mut self, call_id: &Value, tool: &Value) {
-        self.results.push((id(call_id), id(tool)));
+    /// Adds a user's message, and as a message of its own each part that `role_of` finds to be a
+    /// result.
+    pub(super) fn add_with_results(
+        &mut self,
+        mut message: Verbatim,
+        field: &str,
+        role_of: fn(&Verbatim) -> Option<Role>,
+    ) {
+        if message[field].items().iter().all(|part| role_of(part).is_none()) {
+            return self.add(Role::User, message);
+        }
+        let mut others = Vec::new();
+        for part in message.take(field).into_items() {
+            match role_of(&part) {
+                Some(role) => self.add(role, part),
+                None => others.push(part),
+            }
+        }
+        if !others.is_empty() || message != (object! { "role": "user" }) {
+            message[field] = others.into();
+            self.add(Role::User, message);
+        }
     }
 
     /// Returns the tool of this name, which may have its namespace and a dot in front.
@@ -119,9 +193,7 @@ impl Prompt {
         self.tool(name).filter(is_only).map_or(name, |tool| &tool.name).to_owned()
     }
 
-    pub fn user_texts(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.messages.iter().filter_map(|message| {
-            if let Message::User(text) = message { Some(text.as_str()) } else { None }
-        })
+    pub fn messages_of(&self, role: Role) -> impl DoubleEndedIterator<Item = &Message> {
+        self.messages.iter().filter(move |message| message.role == role)
     }
 }

@@ -4,14 +4,13 @@ use std::mem::take;
 
 use encoding_rs::UTF_8;
 
-use super::json::{items, parse};
-use super::reply::PartialReply;
+use super::assembly::Assembly;
 use super::{Api, MAX_BODY};
-use crate::json::{Documents, Piece};
+use crate::json::{Documents, Piece, Verbatim};
 
 #[derive(Default)]
 pub struct ReplyReader {
-    pub reply: PartialReply,
+    pub reply: Assembly,
     api: Api,
     documents: Documents,
     /// The JSON of the event that has not ended, or of the whole body if that is no stream.
@@ -35,7 +34,7 @@ impl ReplyReader {
     }
 
     /// `visit` sees the reply after each event, since a later one may take a call back.
-    pub fn feed(&mut self, bytes: &[u8], visit: &mut impl FnMut(&PartialReply)) {
+    pub fn feed(&mut self, bytes: &[u8], visit: &mut impl FnMut(&Assembly)) {
         self.length += bytes.len();
         if self.length > MAX_BODY {
             self.has_gap = true;
@@ -50,7 +49,7 @@ impl ReplyReader {
     }
 
     /// Reads what is left once the body has ended.
-    pub fn finish(&mut self, visit: &mut impl FnMut(&PartialReply)) {
+    pub fn finish(&mut self, visit: &mut impl FnMut(&Assembly)) {
         self.read_data(visit);
         if self.documents.is_plain_json() {
             self.reply.end_every_choice();
@@ -59,7 +58,7 @@ impl ReplyReader {
 
     /// Only its last event tells a whole stream from one that was cut between two.
     pub fn state(&self) -> ReplyState {
-        let PartialReply { choices, is_error, .. } = &self.reply;
+        let Assembly { choices, is_error, .. } = &self.reply;
         match (self.has_gap, is_error) {
             (false, true) => ReplyState::Error,
             (false, false) if choices.values().min() == Some(&true) => ReplyState::Whole,
@@ -67,18 +66,18 @@ impl ReplyReader {
         }
     }
 
-    fn read_data(&mut self, visit: &mut impl FnMut(&PartialReply)) {
+    fn read_data(&mut self, visit: &mut impl FnMut(&Assembly)) {
         let data = take(&mut self.data);
         let (data, _) = UTF_8.decode_without_bom_handling(&data);
         let before_done = data.trim_end().strip_suffix("[DONE]");
-        let documents = parse(before_done.unwrap_or(&data));
+        let documents = Verbatim::parse_all(before_done.unwrap_or(&data));
         self.has_gap |= documents.is_none();
-        for event in documents.iter().flatten().flat_map(items) {
+        for event in documents.into_iter().flatten().flat_map(Verbatim::into_items) {
             self.reply.is_error |= event["error"].is_object()
-                || event["error"].is_string()
+                || event["error"].as_str().is_some()
                 || event["type"] == "error"
                 || event["object"] == "error";
-            (self.api.codec().read_reply)(event, &mut self.reply);
+            (self.api.codec().add_event)(event, &mut self.reply);
             visit(&self.reply);
         }
         if before_done.is_some() {

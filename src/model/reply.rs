@@ -1,92 +1,87 @@
-//! A model's reply, whichever API carried it.
+//! What a model said, whichever API carried it.
 
-use std::collections::BTreeMap;
+use crate::json::{Verbatim, object};
 
-use serde_json::Value;
-
-use super::json::{arguments, id};
-
-/// What a model said, and which calls it left to the client.
-#[derive(Debug, Clone, Default)]
+/// The text of a reply, and the calls that it left to the client.
+#[derive(Debug, Clone, Default, PartialEq, Hash)]
 pub struct Reply {
-    /// Whatever a later request may know it by: its own id, and those of its items and calls.
-    pub ids: Vec<String>,
     pub text: String,
     /// Each tool with its input. A tool's namespace and a dot stand in front of its name.
-    pub calls: Vec<(String, Value)>,
+    pub calls: Vec<(String, Verbatim)>,
 }
 
-/// A reply as far as it has come. A request may ask for several choices, and the text is the first one's.
+/// A view of a reply's document. A request may ask for several choices, and the text is the first
+/// one's.
 #[derive(Default)]
-pub struct PartialReply {
-    pub ids: Vec<String>,
-    pub text: String,
-    pub calls: Vec<Call>,
-    /// Whether each choice has ended. It is empty until something has the shape of the API's reply.
-    pub choices: BTreeMap<u64, bool>,
-    pub is_error: bool,
+pub struct Said<'a> {
+    pub texts: Vec<&'a str>,
+    pub calls: Vec<Call<'a>>,
 }
 
-#[derive(Default)]
-pub struct Call {
-    pub id: Option<String>,
+pub struct Call<'a> {
+    pub id: Option<&'a str>,
     /// Empty if nothing has named it.
-    pub tool: String,
-    pub namespace: Option<String>,
-    /// An object, or text. It is null while more of the tool's name may come.
-    pub input: Value,
-    /// The text of the input, if that comes in pieces. It takes the place of `input`.
-    pub pieces: String,
+    pub tool: &'a str,
+    pub namespace: Option<&'a str>,
+    /// An object, or text.
+    pub given: &'a Verbatim,
     pub is_free_form: bool,
     /// Whether the provider runs it, so that no request will answer it.
     pub is_hosted: bool,
+    /// Whether a stream could still add to the tool's name.
+    pub may_be_half_named: bool,
     pub choice: u64,
-    /// The number by which later events of a stream add to it.
-    pub index: Option<u64>,
 }
 
-impl Call {
-    pub fn new(call_id: &Value, tool: &str, input: &Value) -> Self {
-        Self { id: id(call_id), tool: tool.to_owned(), input: arguments(input), ..Self::default() }
+impl<'a> Call<'a> {
+    pub(super) fn new(id: &'a Verbatim, tool: &'a str, given: &'a Verbatim) -> Self {
+        Self {
+            id: id.name(),
+            tool,
+            namespace: None,
+            given,
+            is_free_form: false,
+            is_hosted: false,
+            may_be_half_named: false,
+            choice: 0,
+        }
     }
 
-    /// Returns whether its name is whole, so that a client could run it.
-    pub fn is_named(&self) -> bool {
-        let has_input = !self.input.is_null() || !self.pieces.is_empty();
-        !self.tool.is_empty() && has_input
+    pub(super) fn hosted(self) -> Self {
+        Self { is_hosted: true, ..self }
     }
 
-    pub fn whole_input(&self) -> Value {
-        if self.is_free_form {
-            self.pieces.as_str().into()
-        } else if self.pieces.is_empty() {
-            arguments(&self.input)
-        } else {
-            arguments(&self.pieces.as_str().into())
+    /// Returns its input. Arguments that are no JSON object stay text, to be given again as they were.
+    pub fn input(&self) -> Verbatim {
+        match self.given {
+            given if self.is_free_form => given.text().into(),
+            Verbatim::String(text) if !text.trim().is_empty() => {
+                Verbatim::parse(text).filter(Verbatim::is_object).unwrap_or(self.given.clone())
+            }
+            Verbatim::Object(_) => self.given.clone(),
+            _ => object! {},
         }
     }
 }
 
-impl PartialReply {
-    pub fn note_choice(&mut self, choice: u64, has_ended: bool) {
-        *self.choices.entry(choice).or_default() |= has_ended;
+impl<'a> Said<'a> {
+    /// Adds the texts of a message's content: a string, or a list of parts.
+    pub(super) fn add_texts(&mut self, content: &'a Verbatim) {
+        let parts = content.items().iter().filter(|part| part["thought"] != true);
+        let texts = parts.map(|part| [part, &part["text"], &part["refusal"]]);
+        self.texts.extend(texts.filter_map(|places| places.into_iter().find_map(Verbatim::as_str)));
     }
 
-    pub fn end_every_choice(&mut self) {
-        self.choices.values_mut().for_each(|has_ended| *has_ended = true);
+    /// Returns the calls of the first choice that the client must answer.
+    pub fn own_calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.calls.iter().filter(|call| call.choice == 0 && !call.is_hosted)
     }
 
-    /// Adds the first choice to a reply, without the calls that the provider runs.
-    pub fn add_to(&self, reply: &mut Reply) {
-        reply.ids.extend_from_slice(&self.ids);
-        reply.text += &self.text;
-        for call in self.calls.iter().filter(|call| call.choice == 0 && !call.is_hosted) {
-            let tool = match &call.namespace {
-                Some(namespace) => format!("{namespace}.{}", call.tool),
-                None => call.tool.clone(),
-            };
-            reply.ids.extend(call.id.clone());
-            reply.calls.push((tool, call.whole_input()));
-        }
+    pub fn to_reply(&self) -> Reply {
+        let calls = self.own_calls().map(|call| match call.namespace {
+            Some(namespace) => (format!("{namespace}.{}", call.tool), call.input()),
+            None => (call.tool.to_owned(), call.input()),
+        });
+        Reply { text: self.texts.concat(), calls: calls.collect() }
     }
 }

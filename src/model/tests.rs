@@ -1,24 +1,34 @@
 use serde_json::{Value, json};
 
-use super::{Api, Message, Prompt, Reply, ReplyReader, ReplyState};
+use super::{Api, Prompt, Reply, ReplyReader, ReplyState, Role};
+use crate::json::Verbatim;
 
 fn request(target: &str, body: &Value) -> Prompt {
     Api::called_at(target).unwrap().read_request(target, body.to_string().as_bytes()).unwrap()
 }
 
-fn write_reply(prompt: &Prompt, text: &str, calls: &[(String, Value)]) -> (&'static str, String) {
-    let reply = Reply { ids: vec!["id".to_owned()], text: text.to_owned(), calls: calls.to_vec() };
-    prompt.api.write_reply(prompt, &reply)
+fn call(tool: &str, input: Value) -> (String, Verbatim) {
+    (tool.to_owned(), Verbatim::parse(&input.to_string()).unwrap())
+}
+
+fn write_reply(
+    prompt: &Prompt,
+    text: &str,
+    calls: &[(String, Verbatim)],
+) -> (&'static str, String) {
+    let plain = prompt.plain_document(&Reply { text: text.to_owned(), calls: calls.to_vec() });
+    let mut document = prompt.whole_document(plain, Verbatim::Null);
+    prompt.api.ids(&mut document, "id");
+    prompt.write_body(document)
 }
 
 fn read_reply(target: &str, body: &str) -> Reply {
-    let (mut reader, mut reply) =
-        (ReplyReader::new(Api::called_at(target).unwrap()), Reply::default());
+    let api = Api::called_at(target).unwrap();
+    let mut reader = ReplyReader::new(api);
     reader.feed(body.as_bytes(), &mut |_| {});
     reader.finish(&mut |_| {});
     assert_eq!(reader.state(), ReplyState::Whole, "{body}");
-    reader.reply.add_to(&mut reply);
-    reply
+    api.said(&reader.reply.document).to_reply()
 }
 
 /// Returns the same request in each API, with its target when it streams and when it does not.
@@ -53,7 +63,7 @@ fn requests() -> [([&'static str; 2], Value); 4] {
 
 #[test]
 fn each_api_reads_alike_and_its_written_reply_reads_back() {
-    let calls = [("read".to_owned(), json!({ "path": "a\n\"é" })), ("read".to_owned(), json!({}))];
+    let calls = [call("read", json!({ "path": "a\n\"é" })), call("read", json!({}))];
     let text = "Two.\n\nAt once.";
     for (targets, mut body) in requests() {
         for (target, streams) in targets.into_iter().zip([true, false]) {
@@ -61,15 +71,13 @@ fn each_api_reads_alike_and_its_written_reply_reads_back() {
             let prompt = request(target, &body);
             let tool = &prompt.tools[0];
             assert_eq!(
-                (&*prompt.model, prompt.system.concat(), prompt.streams),
-                ("m", "Be".to_owned(), streams),
+                (&*prompt.model, prompt.streams, &*tool.name),
+                ("m", streams, "read"),
                 "{target}"
             );
-            assert_eq!(
-                (&*tool.name, &*tool.description, &tool.parameters[..]),
-                ("read", "Reads", &["path".to_owned()][..])
-            );
-            assert!(matches!(&prompt.messages[..], [Message::User(text)] if text == "Go"));
+            assert!(tool.definition["parameters"]["properties"]["path"].is_object());
+            let said = Vec::from_iter(prompt.messages.iter().map(|it| (&it.role, it.texts())));
+            assert_eq!(said, [(&Role::System, vec!["Be"]), (&Role::User, vec!["Go"])]);
 
             let (content_type, written) = write_reply(&prompt, text, &calls);
             assert_eq!(content_type == "text/event-stream", streams);
@@ -93,7 +101,7 @@ fn a_call_takes_the_form_in_which_its_tool_is_offered() {
         ("apply_patch", json!({ "type": "delete_file", "path": "x" })),
         ("b.get", json!({})),
     ];
-    let calls = calls.map(|(tool, input)| (tool.to_owned(), input));
+    let calls = calls.map(|(tool, input)| call(tool, input));
     let (_, written) = write_reply(&prompt, "", &calls);
     let output = &serde_json::from_str::<Value>(&written).unwrap()["output"];
     assert_eq!([&output[0]["type"], &output[0]["input"]], ["custom_tool_call", "ls()"]);
@@ -115,18 +123,8 @@ fn streamed_pieces_are_joined_and_broken_arguments_are_kept() {
         pieces.map(|delta| format!("data: {}\r\n\r\n", json!({ "choices": [{ "delta": delta }] }))),
     );
     let reply = read_reply("/chat/completions", &(body + "data: [DONE]\r\n\r\n"));
-    assert_eq!((reply.ids, reply.text), (vec!["1".to_owned(), "2".to_owned()], "Hm".to_owned()));
-    assert_eq!(
-        reply.calls,
-        [("a".to_owned(), json!({ "x": 1 })), ("b".to_owned(), json!("{oops"))]
-    );
-}
-
-#[test]
-fn half_a_character_in_a_request_hides_nothing() {
-    let body = br#"{"messages":[{"role":"user","content":"\ud83d\ude00 \\ud83d cut \ud83d"}]}"#;
-    let prompt = Api::called_at("/chat/completions").unwrap().read_request("", body).unwrap();
-    assert!(matches!(&prompt.messages[..], [Message::User(text)] if text == "😀 \\ud83d cut "));
+    assert_eq!(reply.text, "Hm");
+    assert_eq!(reply.calls, [call("a", json!({ "x": 1 })), call("b", json!("{oops"))]);
 }
 
 #[test]

@@ -121,7 +121,10 @@ pub enum Event {
         child: u32,
     },
     /// The last thread of the process has ended.
-    Ended,
+    Ended {
+        /// Whether its status is any but 0.
+        has_failed: bool,
+    },
     /// It has outlived the command for too long, and is about to be ended.
     LeftRunning,
     File(FileEvent),
@@ -199,7 +202,7 @@ impl Event {
             Self::ListenAbstract { name, .. } => debug!("pid {pid}: listen @{name}"),
             Self::Signal { program, outcome } => debug!("pid {pid}: signal {program}: {outcome}"),
             Self::Forked { child } => debug!("pid {pid}: forked {child}"),
-            Self::Ended => debug!("pid {pid}: ended"),
+            Self::Ended { .. } => debug!("pid {pid}: ended"),
             Self::LeftRunning => debug!("pid {pid}: left running"),
             Self::LostSight(cause) => debug!("pid {pid}: lost sight: {cause}"),
             Self::Bytes { .. } | Self::Paired(..) => {}

@@ -15,6 +15,7 @@ mod names;
 mod observers;
 mod pack;
 mod relay;
+mod tape;
 mod taped;
 mod trace;
 mod tracer;
@@ -34,19 +35,19 @@ use self::kernel::KernelLog;
 use self::names::path_text;
 use self::observers::Observers;
 use self::pack::{Entry, line};
-use self::relay::{Relays, Tape};
-use self::taped::Taped;
+use self::relay::Relays;
+use self::tape::{Tape, Witness, made_up_variables};
 use self::trace::{RunEnd, TraceBuilder, text_roots};
 use self::tracer::Launch;
 pub use self::tracer::{Ending, Inherited as SignalState, Signals, Stopped, TimeLimits};
 pub use self::tracer::{is_being_recorded, run_untraced};
 pub use self::writer::RecordedRun;
-use crate::cassette::ModelSource;
+use crate::cassette::{Exceptions, ModelSource};
 use crate::config::Relayed;
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
 use crate::logging;
-use crate::run::{Member, Replay, Shortfall, ShortfallCause, TraceRecord};
+use crate::run::{Member, Shortfall, ShortfallCause, TraceRecord};
 use crate::secret::Secrets;
 
 const RUN_ID_VARIABLE: &str = "ASSAY_RUNNER_RUN_ID";
@@ -71,6 +72,9 @@ pub struct Request {
     pub secrets: Secrets,
     pub relayed: Vec<Relayed>,
     pub model: ModelSource,
+    /// What does not count of a request, besides what the cassette lists.
+    pub exceptions: Exceptions,
+    pub now: fn() -> jiff::Timestamp,
     /// The real paths of the config and the cassettes.
     pub gate_files: Vec<PathBuf>,
     pub limits: TimeLimits,
@@ -90,7 +94,8 @@ pub fn record(
     tell: impl Fn(&str),
 ) -> Result<RecordedRun, Problem> {
     logging::hide(&request.secrets);
-    let tape = Tape::new(&request.model, text_roots(&request), &request.secrets);
+    let (made_up, roots) = (made_up_variables(&request), text_roots(&request));
+    let tape = Tape::new(&request, &made_up, roots.clone());
     let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
     let scratch = tempfile::Builder::new().prefix("assay-diff-").tempdir().map_err(no_scratch)?;
     let sdk_log = scratch.path().canonicalize().map_err(no_scratch)?.join("sdk-events.ndjson");
@@ -102,18 +107,18 @@ pub fn record(
     let mut trace = TraceBuilder::new(&request, &sdk_log, tool_events);
     let decisions = request.policy_log.clone().map(DecisionReader::start);
 
-    let mut secrets = request.secrets.clone();
+    let (mut secrets, mut witness) = (request.secrets.clone(), Witness::new(&tape, roots));
     let mut observers = Observers {
         own_log: path_text(&sdk_log),
         trace: &mut trace,
-        others: [&mut kernel, &mut secrets],
+        others: [&mut kernel, &mut secrets, &mut witness],
         is_guarded: journal.as_ref().is_some_and(|journal| !journal.keeps_everything()),
         journal: journal.as_deref_mut(),
         is_live: !matches!(request.model, ModelSource::Replayed { .. }),
     };
-    let launch = launch(&request, &sdk_log, &relays);
+    let launch = launch(&request, &sdk_log, [made_up, relays.variables.clone()].concat());
     let ending = tracer::trace(&launch, signals, &mut observers, &tell)?;
-    let saw_a_model = relays.have_served_a_model();
+    let saw_a_model = relays.have_served_a_model(&tape);
     let (relays, model_failure) = relays.stop();
     let mut shortfalls = journal.map(|journal| journal.shortfalls()).unwrap_or_default();
     if let (true, Some(limit)) = (ending.timed_out, request.limits.timeout) {
@@ -121,21 +126,19 @@ pub fn record(
         shortfalls.push(Shortfall { cause: ShortfallCause::RunTimeout, detail });
     }
     let mask = secrets.mask();
-    let taped = Taped::of(&tape, &mask);
-    taped.new_lines(&mask).iter().for_each(|note| tell(note));
-    // A mismatch says why the model gave no answer.
-    if taped.played.mismatches.is_empty() {
+    let mut taped = tape.deck().map(|mut deck| deck.finish()).unwrap_or_default();
+    // Either of these says why the model gave no answer.
+    if taped.played.mismatches.is_empty() && taped.played.unasked.is_empty() {
         shortfalls.extend(model_failure);
     }
-    shortfalls.extend(taped.shortfalls());
+    shortfalls.extend(taped::shortfalls(&taped.played, ending));
     let cassette = match &request.model {
-        ModelSource::Replayed { sha256, cassette } => Some(Replay {
-            sha256: *sha256,
-            differs_on_other_api: taped.played.differs_on_other_api,
-            written_by_hand: cassette.recorded_under.is_none(),
-        }),
+        ModelSource::Replayed { sha256, cassette, .. } => {
+            Some(taped::replay(cassette, *sha256, &taped))
+        }
         ModelSource::Live | ModelSource::Recorded { .. } => None,
     };
+    let requests = std::mem::take(&mut taped.requests);
 
     let sdk = logs::sdk(&sdk_log, &request.run_id);
     let policy = decisions.map(DecisionReader::finish);
@@ -151,6 +154,7 @@ pub fn record(
         shortfalls,
         daemons: BTreeSet::new(),
         taped,
+        replay: cassette.clone(),
         mask,
     };
     let end = RunEnd {
@@ -159,6 +163,7 @@ pub fn record(
         bad_logs: recording.bad_logs(),
         shortfalls: recording.shortfalls.clone(),
         cassette,
+        requests,
     };
     let mut lines = Vec::new();
     for record in trace.finish(end) {
@@ -173,7 +178,12 @@ pub fn record(
     Ok(recording)
 }
 
-fn launch<'a>(request: &'a Request, sdk_log: &Path, relays: &Relays) -> Launch<'a> {
+/// `variables` are set besides our own.
+fn launch<'a>(
+    request: &'a Request,
+    sdk_log: &Path,
+    variables: Vec<(OsString, OsString)>,
+) -> Launch<'a> {
     let mut environment = request.environment.clone();
     // LeakSanitizer traces its own program, and kills it if it cannot. The last option counts.
     let leak_options = environment.iter().find(|(name, _)| name == LEAK_CHECKER_VARIABLE);
@@ -185,8 +195,7 @@ fn launch<'a>(request: &'a Request, sdk_log: &Path, relays: &Relays) -> Launch<'
         (SDK_SCHEMA_VARIABLE, Member::Sdk.schema().into()),
         (LEAK_CHECKER_VARIABLE, leak_options),
     ];
-    for (name, value) in
-        ours.map(|(name, value)| (name.into(), value)).into_iter().chain(relays.variables.clone())
+    for (name, value) in ours.map(|(name, value)| (name.into(), value)).into_iter().chain(variables)
     {
         environment.retain(|(inherited, _)| *inherited != name);
         environment.push((name, value));

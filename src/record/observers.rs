@@ -10,7 +10,7 @@ pub struct Observers<'a> {
     /// Opening the log that we hand out is no act of the agent's, and its name differs in each run.
     pub own_log: String,
     pub trace: &'a mut TraceBuilder,
-    pub others: [&'a mut dyn Observer; 2],
+    pub others: [&'a mut dyn Observer; 3],
     pub journal: Option<&'a mut Journal>,
     /// Whether any of the run's changes are to be undone.
     pub is_guarded: bool,

@@ -1,56 +1,60 @@
 //! What a run's cassette comes to, once the run has ended.
 
-use super::relay::{Tape, locked};
-use crate::cassette::{Cassette, Played};
-use crate::run::{Shortfall, ShortfallCause};
-use crate::secret::Mask;
-use crate::text::{first_few, plural, visible};
+use super::tracer::Ending;
+use crate::cassette::{Cassette, Finished, Played};
+use crate::diagnostic::{Code, Problem, Problems};
+use crate::digest::Digest;
+use crate::run::{Replay, Shortfall, ShortfallCause};
+use crate::text::first_few;
 
-/// How many reasons a gap gives, and how many new lines are shown of each part.
-const SHOWN: usize = 5;
-const LONGEST_LINE: usize = 300;
+/// How many reasons a gap gives. Any more follow from these, as a rule.
+const MISMATCHES_SHOWN: usize = 5;
+const PARTS_SHOWN: usize = 40;
 
-#[derive(Default)]
-pub struct Taped {
-    pub recorded: Option<Cassette>,
-    pub had_secret: bool,
-    pub played: Played,
+/// Returns why a replay may not have done its work.
+pub fn shortfalls(played: &Played, ending: Ending) -> Vec<Shortfall> {
+    let mut shortfalls = Vec::new();
+    let mut add = |cause, limit, reasons: Vec<String>| {
+        let detail = first_few(limit, reasons.into_iter()).join("; ");
+        shortfalls.extend((!detail.is_empty()).then_some(Shortfall { cause, detail }));
+    };
+    let mut mismatches = Vec::from_iter(played.mismatches.iter().cloned());
+    match played.unasked.first() {
+        // An agent that was refused nothing has failed by itself, so the cassette is not to blame.
+        Some(_) if mismatches.is_empty() && ending.timed_out => {}
+        Some(first) if mismatches.is_empty() && !ending.succeeded() => {
+            let status = ending.status();
+            let why = format!("it ended with status {status} before it asked for {first}");
+            add(ShortfallCause::StoppedEarly, 1, vec![why]);
+        }
+        _ => mismatches.extend(played.unasked.iter().map(|it| format!("{it} was never asked for"))),
+    }
+    add(ShortfallCause::CassetteMismatch, MISMATCHES_SHOWN, mismatches);
+    add(ShortfallCause::CassetteStale, PARTS_SHOWN, played.stale.keys().cloned().collect());
+    shortfalls
 }
 
-impl Taped {
-    pub fn of(tape: &Tape, mask: &Mask) -> Self {
-        match tape {
-            Tape::None => Self::default(),
-            Tape::Recording(recorder) => {
-                let (recorded, had_secret) = locked(recorder).finish(mask).unzip();
-                Self { recorded, had_secret: had_secret == Some(true), ..Self::default() }
-            }
-            Tape::Replaying(player) => Self { played: locked(player).finish(), ..Self::default() },
-        }
+/// Returns what a trace says of the cassette that was replayed.
+pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished) -> Replay {
+    let Played { other_api, has_kept_replies, reduced, .. } = &finished.played;
+    Replay {
+        sha256,
+        replies: (!finished.requests.is_empty()).then(|| cassette.replies_digest()),
+        differs_on_other_api: *other_api,
+        written_by_hand: cassette.recorded_under.is_none(),
+        has_kept_replies: *has_kept_replies,
+        reduced: reduced.iter().copied().collect(),
     }
+}
 
-    pub fn shortfalls(&self) -> Vec<Shortfall> {
-        let Played { mismatches, stale, .. } = &self.played;
-        let each = [
-            (ShortfallCause::CassetteMismatch, mismatches.clone()),
-            (ShortfallCause::CassetteStale, Vec::from_iter(stale.clone())),
-        ];
-        let with_reasons = each.into_iter().filter(|(_, reasons)| !reasons.is_empty());
-        let detail = |reasons: Vec<String>| first_few(SHOWN, reasons.into_iter()).join("; ");
-        with_reasons.map(|(cause, reasons)| Shortfall { cause, detail: detail(reasons) }).collect()
-    }
-
-    /// Returns notes on the lines that the cassette lacks. They are for the user alone, since a
-    /// bundle holds no prompt.
-    pub fn new_lines(&self, mask: &Mask) -> Vec<String> {
-        let start = |line: &str| String::from_iter(mask.apply(line).chars().take(LONGEST_LINE));
-        let mut notes = Vec::new();
-        for (part, lines) in &self.played.new_lines {
-            let (count, part) = (plural(lines.len(), "line"), visible(part));
-            notes.push(format!("the cassette was not recorded with {count} of {part}:"));
-            let shown = lines.iter().map(|line| format!("+ {}", visible(&start(line))));
-            notes.extend(first_few(SHOWN, shown).iter().map(|line| format!("  {line}")));
-        }
-        notes
-    }
+pub fn warnings(finished: &Finished) -> Problems {
+    let poor = |message: &str, help| Problem::new(Code::PoorRecording, message).help(help);
+    let lost = finished.loss.iter().map(|why| poor(why, "A cassette needs every reply."));
+    let masked = finished.had_secret.then(|| {
+        poor(
+            "a reply held a secret, and the cassette has `<secret:NAME>` in its place",
+            "A replay spells it as the variable NAME, or makes one up. Keep secrets out of the model's sight.",
+        )
+    });
+    lost.chain(masked).collect()
 }

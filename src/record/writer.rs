@@ -12,14 +12,15 @@ use super::logs::{Log, LoggedDecision, SdkEvent};
 use super::names::path_text;
 use super::pack::{Entry, line, pack};
 use super::relay::Relay;
-use super::taped::Taped;
+use super::taped;
 use super::{Ending, RUN_ID_VARIABLE, Request, SDK_LOG_VARIABLE, SDK_SCHEMA_VARIABLE};
 use crate::bundle::v0::{Category, IO_URING_NOTE, RECORDER_NOTE};
-use crate::cassette::Cassette;
+use crate::cassette::Finished;
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::path::short_name;
 use crate::run::{
-    CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, SdkState, Shortfall,
+    CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, Replay, SdkState,
+    Shortfall,
 };
 use crate::secret::Mask;
 use crate::text::{Word, plural};
@@ -36,7 +37,8 @@ pub struct RecordedRun {
     pub shortfalls: Vec<Shortfall>,
     /// The programs that were left running, and had to be ended.
     pub(super) daemons: BTreeSet<String>,
-    pub(super) taped: Taped,
+    pub taped: Finished,
+    pub(super) replay: Option<Replay>,
     pub(super) mask: Mask,
 }
 
@@ -57,20 +59,10 @@ impl RecordedRun {
         warnings.extend(bad_log(&self.sdk));
         warnings.extend(self.policy.as_ref().and_then(bad_log));
         warnings.extend(self.relays.iter().filter_map(poor_relay));
-        if self.taped.had_secret {
-            let warning = poor("the model's replies held a secret, and the cassette has `<secret:NAME>` in its place".to_owned());
-            warnings.push(warning.help(
-                "A replay gives the agent that token. Keep secrets out of the model's sight.",
-            ));
-        }
+        warnings.extend(taped::warnings(&self.taped));
+        warnings.extend(self.replay.iter().flat_map(|replay| replay.moves("run")));
         let masked = |text: &str| self.mask.apply(text).into_owned();
         warnings.iter().map(|warning| warning.with_each_text(masked)).collect()
-    }
-
-    /// Returns the cassette that was recorded, unless the run failed.
-    pub fn cassette(&self) -> Option<Cassette> {
-        let is_sound = self.ending.succeeded() && self.shortfalls.is_empty();
-        if is_sound { self.taped.recorded.clone() } else { None }
     }
 
     /// Returns a line that names what the command left running, if it left anything.

@@ -25,6 +25,7 @@ pub use self::anchor::{Anchors, RepoFile};
 pub use self::format::{DescriptionFormat, GateFormat, Rendered, ReportFormat, ValidateFormat};
 pub use self::show::ShowReport;
 use crate::diagnostic::{Code, Problem};
+use crate::gate::may_keep_replies;
 use crate::gate::{Finding, Judgement, unsoundness};
 
 /// A judgement, with what only the command line knows.
@@ -89,12 +90,20 @@ impl GateReport<'_> {
         ways
     }
 
-    /// Returns the command that records the cassette again, if that would close a gap. A cassette
+    /// Returns each command that would close a gap of the cassette, after what it is for. A cassette
     /// that was written by hand tests what no real model would reply.
-    fn way_to_record_again(&self) -> Option<&str> {
-        let Judgement { verdict, head, record_again, .. } = self.judgement;
-        let is_due = verdict.gaps.iter().any(|gap| gap.code.is_of_cassette());
-        if is_due && !head.replay?.written_by_hand { record_again.as_deref() } else { None }
+    fn ways_to_mend_the_cassette(&self) -> Vec<(&'static str, &str)> {
+        let Judgement { verdict, head, cassette_commands, .. } = self.judgement;
+        let is_due = verdict.gaps.iter().any(|gap| gap.code.is_of_cassette())
+            && head.replay.as_ref().is_some_and(|replay| !replay.written_by_hand);
+        let Some(commands) = cassette_commands.as_ref().filter(|_| is_due) else {
+            return Vec::new();
+        };
+        let mut ways = vec![("To record the cassette again", commands.record_again.as_str())];
+        if may_keep_replies(head) {
+            ways.push(("To keep its replies, with no key", &commands.keep_replies));
+        }
+        ways
     }
 }
 

@@ -64,9 +64,12 @@ pub fn checked(judgement @ Judgement { verdict, config, .. }: &Judgement) -> Vec
 
 /// Completes "the model was ...". `None` for a run whose recorder could not tell.
 pub fn model(run: &Run) -> Option<&'static str> {
-    match run.replay {
+    match &run.replay {
         Some(Replay { written_by_hand: true, .. }) => {
             Some("replayed from a cassette written by hand")
+        }
+        Some(Replay { differs_on_other_api: true, .. }) => {
+            Some("replayed from a cassette of another API")
         }
         Some(_) => Some("replayed from a cassette"),
         None if run.observed(Aspect::ModelCalls) => Some("live"),

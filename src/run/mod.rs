@@ -5,6 +5,7 @@ mod capability;
 mod cause;
 mod coverage;
 mod declaration;
+mod digests;
 mod endpoint;
 mod health;
 mod info;
@@ -27,6 +28,7 @@ pub use self::capability::{
 pub use self::cause::Cause;
 pub use self::coverage::{Coverage, Omitted, Unobserved};
 pub use self::declaration::{Declaration, Provenance, Setting};
+pub use self::digests::{PartDigest, Place, RequestDigests, VaryingWord};
 pub use self::endpoint::{EquivalentPorts, has_named_port, parse_endpoint, parse_named_endpoint};
 #[cfg(target_os = "linux")]
 pub use self::health::CorrelationStatus;

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Links;
+use super::digests::{Place, RequestDigests};
 use crate::diagnostic::Code;
 use crate::digest::Digest;
 use crate::kind::{Aspect, Kind};
@@ -25,6 +26,7 @@ pub struct Trace {
     pub offers: Offers,
     pub losses: Vec<Loss>,
     pub shortfalls: Vec<Shortfall>,
+    pub requests: Vec<RequestDigests>,
 }
 
 /// The tools that were on offer, each with the digests that MCP servers listed it under.
@@ -54,6 +56,8 @@ pub enum TraceRecord {
     Act(ActRecord),
     Lost(Loss),
     Shortfall(Shortfall),
+    /// A replay that is stale has one for each of its requests, which `baseline --keep-replies` takes.
+    Request(RequestDigests),
     /// The last line. `records` counts those before it.
     End {
         records: usize,
@@ -75,14 +79,23 @@ pub struct Start {
     pub cassette: Option<Replay>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Replay {
     pub sha256: Digest,
-    /// Whether it was recorded on another API, and under other prompts, tools or models.
+    /// Of its replies alone, which the digests of this run's requests refer to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replies: Option<Digest>,
+    /// Whether the run called another API than the cassette was recorded on.
     pub differs_on_other_api: bool,
     /// Whether it has no `recorded_under`, so that recording again would lose what it tests.
     #[serde(default)]
     pub written_by_hand: bool,
+    /// Whether its replies were recorded under another request, and kept for this one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_kept_replies: bool,
+    /// The native turns of another API, of which the run got only the text and the calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reduced: Vec<Place>,
 }
 
 #[apply(word)]
@@ -263,6 +276,8 @@ pub enum ShortfallCause {
     ModelFailed,
     CassetteMismatch,
     CassetteStale,
+    /// A replayed agent failed by itself, before it had asked for every turn.
+    StoppedEarly,
     CannotUndo,
     EditsUndone,
 }
@@ -274,6 +289,7 @@ impl ShortfallCause {
             Self::ModelFailed => Code::ModelFailed,
             Self::CassetteMismatch => Code::CassetteMismatch,
             Self::CassetteStale => Code::CassetteStale,
+            Self::StoppedEarly => Code::RunCrashed,
             Self::CannotUndo => Code::CannotUndo,
             Self::EditsUndone => Code::EditsUndone,
         }

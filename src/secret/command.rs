@@ -40,8 +40,7 @@ impl ShellLine {
 }
 
 fn variable_for(value: &str, name: &str, taken: &mut BTreeMap<String, String>) -> String {
-    let is_usable = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let name = if is_usable(name) { name } else { "SECRET" };
+    let name = if find::is_a_variable_name(name) { name } else { "SECRET" };
     let numbered = (2..).map(|number| format!("{name}_{number}"));
     let mut names = [name.to_owned()].into_iter().chain(numbered);
     let free = names.find(|name| taken.get(name).is_none_or(|held| held.trim() == value));

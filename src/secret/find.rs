@@ -41,12 +41,12 @@ pub struct Found {
     pub name: String,
 }
 
-fn compiled(pattern: &str) -> Regex {
+pub fn compiled(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a test compiles every pattern")
 }
 
 /// `--api-key` and `apiKey` are both `API_KEY`.
-fn as_variable(name: &str) -> String {
+pub fn as_variable(name: &str) -> String {
     let mut variable = String::new();
     let name = name.trim_start_matches(|first: char| !first.is_ascii_alphabetic());
     for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
@@ -60,6 +60,11 @@ fn as_variable(name: &str) -> String {
         });
     }
     variable
+}
+
+pub fn is_a_variable_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Returns whether a variable or an option of this name makes this value a secret.
@@ -76,7 +81,7 @@ pub fn is_secret(name: &str, value: &str) -> bool {
         && !is_a_path(value)
 }
 
-fn is_listed(word: Option<&str>, list: &str) -> bool {
+pub fn is_listed(word: Option<&str>, list: &str) -> bool {
     list.split(' ').any(|listed| Some(listed) == word)
 }
 
@@ -119,11 +124,17 @@ pub fn in_urls(text: &str) -> Vec<Found> {
 }
 
 /// Returns whether it only stands for a secret, as `$TOKEN` does in a script.
-fn is_a_reference(value: &str) -> bool {
+pub fn is_a_reference(value: &str) -> bool {
     value.starts_with('$') || value.starts_with("<secret:")
 }
 
 pub fn by_shape(text: &str) -> Vec<Found> {
+    // A key may have been cut off before its last line.
+    static PEM: LazyLock<Regex> = LazyLock::new(|| {
+        let edge = "[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----";
+        let lines = r"(?:(?:\s|\\[rn])+[A-Za-z0-9+/=]{16,})+";
+        compiled(&format!(r"-----BEGIN {edge}(?:(?s:.)*?-----END {edge}|{lines})"))
+    });
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
         let shapes =
             Vec::from_iter(KEY_SHAPES.values().map(|shape| format!("({shape})"))).join("|");
@@ -134,7 +145,9 @@ pub fn by_shape(text: &str) -> Vec<Found> {
             parts.iter().skip(1).zip(KEY_SHAPES.keys()).find(|(key, _)| key.is_some())?;
         Some(Found { span: key?.range(), name: name.to_owned() })
     });
-    each.collect()
+    let keys =
+        PEM.find_iter(text).map(|key| Found { span: key.range(), name: "PRIVATE_KEY".into() });
+    each.chain(keys).collect()
 }
 
 /// Returns, for each word of a command, what its options, assignments, headers and URLs give away.

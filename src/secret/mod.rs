@@ -1,6 +1,7 @@
 //! Keeps secrets out of all that we store or print. `docs/recording.md` says what one is.
 
 mod command;
+pub mod entries;
 mod find;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use percent_encoding::percent_decode_str;
 
 pub use self::command::ShellLine;
 use self::find::{Found, SHORTEST};
+pub use self::find::{as_variable, is_a_variable_name};
 use crate::text::uri_path;
 
 /// The secrets that have been met, to be known again wherever else they turn up.
@@ -20,6 +22,8 @@ use crate::text::uri_path;
 pub struct Secrets {
     /// The name under which each value was first met.
     names: BTreeMap<String, String>,
+    /// The same for short values, which are secret only where they stand with a secret's name.
+    short_names: BTreeMap<String, String>,
 }
 
 impl Secrets {
@@ -38,6 +42,19 @@ impl Secrets {
         } else if value.contains("://") {
             self.learn_each(value, find::in_urls(value));
         }
+    }
+
+    /// Learns a value that is known to be a secret, however short it is.
+    pub fn learn_entry(&mut self, name: &str, value: &str) {
+        if value.len() < SHORTEST {
+            self.short_names.entry(value.to_owned()).or_insert_with(|| name.to_owned());
+        }
+        self.learn(value, name);
+    }
+
+    /// Returns how many spellings of secrets it knows, which only grows.
+    pub fn count(&self) -> usize {
+        self.names.len() + self.short_names.len()
     }
 
     pub fn learn_command(&mut self, words: &[String]) {
@@ -76,6 +93,7 @@ impl Secrets {
         Mask {
             values: values.expect("an environment is far below its limits"),
             names: self.names.values().cloned().collect(),
+            short_names: self.short_names.clone(),
         }
     }
 }
@@ -84,6 +102,7 @@ impl Secrets {
 pub struct Mask {
     values: AhoCorasick,
     names: Vec<String>,
+    short_names: BTreeMap<String, String>,
 }
 
 impl Mask {
@@ -91,6 +110,25 @@ impl Mask {
     pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let found = self.find(text, Vec::new());
         if found.is_empty() { text.into() } else { with_tokens(text, found).into() }
+    }
+
+    /// Returns the text of the entry `key` with each secret replaced. `token` is given the secret's
+    /// name and its value.
+    pub fn replace(
+        &self,
+        key: &str,
+        text: &str,
+        mut token: impl FnMut(&str, &str) -> String,
+    ) -> String {
+        if let Some(name) = self.short_names.get(text).filter(|_| find::is_secret(key, text)) {
+            return token(name, text);
+        }
+        let (mut replaced, mut done) = (String::new(), 0);
+        for Found { span, name } in self.find(text, Vec::new()) {
+            replaced.extend([&text[done..span.start], &token(&name, &text[span.clone()])]);
+            done = span.end;
+        }
+        replaced + &text[done..]
     }
 
     /// Returns the same for the words of a command, where an option's name tells too.
@@ -105,8 +143,11 @@ impl Mask {
             .values
             .find_iter(text)
             .map(|hit| Found { span: hit.range(), name: self.names[hit.pattern()].clone() });
+        let short = self.short_names.iter().flat_map(|(value, name)| {
+            entries::beside_a_name(text, value).map(|span| Found { span, name: name.clone() })
+        });
         let mut all = Vec::from_iter(
-            known.chain(also).chain(find::in_urls(text)).chain(find::by_shape(text)),
+            known.chain(short).chain(also).chain(find::in_urls(text)).chain(find::by_shape(text)),
         );
         all.sort_by_key(|found| (found.span.start, std::cmp::Reverse(found.span.end)));
         all.dedup_by(|later, earlier| {

@@ -1,10 +1,12 @@
 //! Text on its way out: escaped, quoted, counted and shortened.
 
+mod conflict;
 mod escape;
 mod quote;
 mod word;
 mod wording;
 
+pub use self::conflict::{is_a_conflict_marker, our_side};
 pub use self::escape::{is_hidden, printable, visible};
 pub use self::quote::{quoted, uri_path};
 pub use macro_rules_attribute::apply;

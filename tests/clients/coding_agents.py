@@ -54,7 +54,7 @@ CLAUDE_CODE = CodingAgent(
 
 
 def codex_shell(command: str) -> Call:
-    return "exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
+    return "functions.exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
 
 
 CODEX = CodingAgent(
@@ -63,7 +63,7 @@ CODEX = CodingAgent(
     path="/v1",
     instructions="AGENTS.md",
     shell=codex_shell,
-    read=lambda path: codex_shell(f"cat {path}"),
+    read=lambda path: codex_shell(f"cat '{path}'"),
     delegate=lambda first, second: [
         ("collaboration.spawn_agent", {"task_name": "a", "message": first, "fork_turns": "none"}),
         ("collaboration.spawn_agent", {"task_name": "b", "message": second}),

@@ -97,7 +97,8 @@ class Place:
         self.runs += 1
         bundle = self.root / f"{self.runs}.tgz"
         relay = f"{client.variable}={url}{client.path}"
-        record = ["record", "-o", str(bundle), "--timeout", "2m", "--relay", relay, "--cassette"]
+        record = ["record", "-o", str(bundle), "--timeout", "2m", "--show-prompts"]
+        flags = ["--relay", relay, "--cassette", *flags]
         ended = self.call(BINARY, *record, *flags, "--", *client.command, **keys)
         assert ended.returncode == 0, ended.stdout
         gaps = self.report("gate", bundle, bundle)["gaps"]

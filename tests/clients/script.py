@@ -26,6 +26,6 @@ def one_by_one(when: str, calls: Iterable[Call]) -> Json:
 
 
 def write_cassette(path: Path, conversations: list[Json]) -> Path:
-    cassette = {"schema": "assay_diff.cassette.v1", "conversations": conversations}
+    cassette = {"schema": "assay_diff.cassette.v2", "conversations": conversations}
     path.write_text(json.dumps(cassette))
     return path

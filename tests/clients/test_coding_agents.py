@@ -74,7 +74,8 @@ def test_a_cassette_written_by_hand_drives_its_tools(agent: CodingAgent, tmp_pat
 
 def test_a_recording_holds_what_the_model_said(agent: CodingAgent, recorded: Path) -> None:
     conversations = json.loads(recorded.read_text())["conversations"]
-    expected = copying(agent, "<work>")
+    # A tool's namespace is stored only where two would clash.
+    expected = json.loads(json.dumps(copying(agent, "<work>")).replace("functions.", ""))
     del expected[0]["when"]
     assert conversations == expected
 

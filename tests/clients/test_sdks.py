@@ -57,8 +57,8 @@ def checkout(root: Path) -> Place:
     return place
 
 
-def assert_said(run: Run, script: list[Json]) -> None:
-    assert run.gaps == set()
+def assert_said(run: Run, script: list[Json], *gaps: str) -> None:
+    assert run.gaps == set(gaps)
     assert json.loads(run.stdout) == [[turn["text"] for turn in it["turns"]] for it in script]
 
 
@@ -99,7 +99,7 @@ def test_one_cassette_drives_every_api_to_touch_the_same(tmp_path: Path) -> None
     for api in ["responses", "messages", "gemini"]:
         place = checkout(tmp_path / api)
         head = place.replay(agent("python", api, "streamed", tasks=TASKS[:1]), cassette)
-        assert_said(head, copying(place.work)[:1])
+        assert_said(head, copying(place.work)[:1], "cassette-stale")
         assert place.written(place.work / "left") == "noted\n"
         diff = place.report(base.bundle, head.bundle, "--contract", "v1")
         by_kind = [kind for tool in diff["by_tool"].values() for kind in tool.values()]

@@ -9,7 +9,7 @@ mod linux;
 pub use self::elsewhere::{await_other_tests, keep_original, record, undo};
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub use self::linux::{await_other_tests, keep_original, record, undo};
-use crate::cassette::Cassette;
+use crate::cassette::Draft;
 use crate::diagnostic::Problems;
 
 /// What this process does once the recording is written.
@@ -27,6 +27,6 @@ pub struct Ended {
     pub timed_out: bool,
     /// What the recorder knows to have kept the agent from its work.
     pub shortfalls: Problems,
-    /// If one was to be recorded, and the run did not fail.
-    pub cassette: Option<Cassette>,
+    /// Its cassette, with all that it asked. A live run that failed has none.
+    pub draft: Option<Draft>,
 }

@@ -1,5 +1,6 @@
 //! Whether the model answered. An agent that gets no answer may still exit with 0.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::run::{Shortfall, ShortfallCause};
@@ -13,6 +14,8 @@ struct Log {
     calls: Vec<LoggedCall>,
     /// Whether something answered in an API that we cannot read, which is a gap of its own.
     has_unread_answer: bool,
+    /// The id under which a call was told of, by any other that its stream gave it later.
+    first_ids: HashMap<String, String>,
 }
 
 struct LoggedCall {
@@ -46,6 +49,14 @@ impl ModelCalls {
         self.log().calls[call].answer = answer;
     }
 
+    pub fn note_aliases(&self, aliases: &[(String, String)]) {
+        self.log().first_ids.extend(aliases.iter().cloned());
+    }
+
+    pub fn first_id(&self, id: &str) -> String {
+        self.log().first_ids.get(id).map_or(id, String::as_str).to_owned()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.log().calls.is_empty()
     }
@@ -57,7 +68,7 @@ impl ModelCalls {
     /// A request that offers no tools may be a side call, such as for a title, whose failure stops
     /// nothing.
     pub fn failure(&self) -> Option<Shortfall> {
-        let Log { calls, has_unread_answer } = &*self.log();
+        let Log { calls, has_unread_answer, .. } = &*self.log();
         let last = calls.iter().rfind(|call| call.may_offer_tools).or(calls.last());
         let got = match last.map(|call| call.answer) {
             Some(Answer::Whole) => return None,

@@ -139,13 +139,30 @@ data: {"type":"response.completed","response":{"output":[{"type":"function_call"
 "#,
         ">1:a >2:b",
     ),
+    (
+        RESPONSES,
+        r#"data: {"type":"response.output_item.done","item":{"type":"function_call","call_id":"1","name":"a"}}
+
+data: {"type":"response.completed","response":{"output":[{"type":"function_call","call_id":"2","name":"a"}]}}
+"#,
+        ">1:a",
+    ),
+    (
+        CHAT,
+        r#"data: {"choices":[{"delta":{"executed_tools":[{"index":0,"type":"search","arguments":"{}"}]}}]}
+
+data: {"choices":[{"delta":{"executed_tools":[{"index":0,"type":"search","arguments":"{}","output":"x"}]},"finish_reason":"stop"}]}
+"#,
+        ">:search <:search",
+    ),
+    (CHAT, r#"{"choices":[{"message":{"function_call":{"name":"","arguments":""}}}]}"#, ""),
 ];
 
 fn begin(target: &str, request: &str) -> (ModelCall, Receiver<ToolEvent>) {
     let (events, receiver) = mpsc::channel();
     let audience = Audience { calls: Default::default(), tape: Default::default(), events };
     let api = Api::called_at(target).unwrap();
-    (ModelCall::begin(&audience, api, target, Some(request.as_bytes())).0, receiver)
+    (ModelCall::begin(&audience, api, target, &Vec::new(), Some(request.as_bytes())), receiver)
 }
 
 fn read_reply(target: &str, body: &[u8], piece_size: usize) -> String {
@@ -183,6 +200,28 @@ fn reads_replies_with_any_line_ending() {
             assert_eq!(read_reply(target, body.as_bytes(), usize::MAX), *expected, "{body}");
         }
     }
+}
+
+#[test]
+fn a_call_whose_id_changed_is_answered_by_either() {
+    let (events, receiver) = mpsc::channel();
+    let audience = Audience { calls: Default::default(), tape: Default::default(), events };
+    let begin = |body: &str| {
+        let api = Api::called_at(RESPONSES).unwrap();
+        ModelCall::begin(&audience, api, RESPONSES, &Vec::new(), Some(body.as_bytes()))
+    };
+    let item = |id| format!(r#"{{"type":"function_call","call_id":"{id}","name":"a"}}"#);
+    let mut call = begin("{}");
+    write!(call, "data: {{\"type\":\"response.output_item.done\",\"item\":{}}}\n\n", item(1))
+        .unwrap();
+    write!(
+        call,
+        "data: {{\"type\":\"response.completed\",\"response\":{{\"output\":[{}]}}}}\n\n",
+        item(2)
+    )
+    .unwrap();
+    begin(r#"{"input":[{"type":"function_call_output","call_id":"2"}]}"#);
+    assert_eq!(show(&receiver), ">1:a <1:");
 }
 
 #[test]

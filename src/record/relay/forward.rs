@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use http_body_util::{BodyExt, Either, Full, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{ACCEPT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION, UPGRADE};
+use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, LOCATION, TRANSFER_ENCODING, UPGRADE};
+use hyper::header::{HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::upgrade::{self, OnUpgrade};
@@ -17,24 +18,24 @@ use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 
-use super::answers::Answer;
 use super::decode::{Bounded, Decoder, decoded};
 use super::dial::{Connection, Dialer, RequestBody};
 use super::headers::remove_hop_by_hop;
 use super::model_call::{Audience, ModelCall};
-use super::replay::{self, OwnReply};
 use super::request_kind::{RequestKind, only_keeps_a_conversation, request_line};
-use super::tap::{BodyReader, Tap, WholeBody};
-use super::tape::{Tape, locked};
+use super::tap::{BodyReader, End, Tap, WholeBody};
+use super::taping::{Fate, Taping, own_reply, text_headers};
 use super::upstream::Upstream;
 use super::{Failure, Traffic};
+use crate::cassette::HttpReply;
 use crate::model::{Api, MAX_BODY};
+use crate::record::tape::locked;
 use crate::record::wire::ToolEvent;
 
 /// How long to wait for descriptors to come free when `accept` fails.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
-type HttpReply = Response<Either<Tap, Full<Bytes>>>;
+type Outgoing = Response<Either<Tap, Full<Bytes>>>;
 /// Each of the client's connections has at most one to the upstream, which ends with it.
 type Kept = tokio::sync::Mutex<Option<Connection>>;
 
@@ -46,6 +47,14 @@ pub struct Forwarder {
     pub dialer: Result<Dialer, String>,
     pub traffic: Arc<Mutex<Traffic>>,
     pub audience: Audience,
+}
+
+/// Who wants the reply to a request that is forwarded.
+enum Listener<'a> {
+    Call(Box<ModelCall>, Option<Taping<'a>>),
+    /// It has the request under this number.
+    Cassette(usize, Taping<'a>),
+    Nobody,
 }
 
 impl Forwarder {
@@ -78,9 +87,9 @@ impl Forwarder {
             .await;
     }
 
-    async fn answer(&self, request: Request<Incoming>, kept: &mut Option<Connection>) -> HttpReply {
+    async fn answer(&self, request: Request<Incoming>, kept: &mut Option<Connection>) -> Outgoing {
         if request.method() == Method::CONNECT {
-            return own_reply(StatusCode::METHOD_NOT_ALLOWED, "the relay is not a proxy");
+            return outgoing(own_reply(405, "the relay is not a proxy"));
         }
         self.traffic().requests += 1;
         if request.headers().contains_key(UPGRADE)
@@ -88,14 +97,10 @@ impl Forwarder {
             && Api::called_at(request.uri().path()).is_some()
         {
             // A client that prefers a WebSocket takes this status for a sign to go on over HTTP.
-            return own_reply(
-                StatusCode::UPGRADE_REQUIRED,
-                "the relay reads model calls only over HTTP",
-            );
+            return outgoing(own_reply(426, "the relay reads model calls only over HTTP"));
         }
         let (mut request, body) = request.into_parts();
-        let player =
-            if let Tape::Replaying(player) = &self.audience.tape { Some(player) } else { None };
+        let (tape, is_playing) = (&self.audience.tape, self.audience.tape.is_playing());
         let is_read_whole = match RequestKind::of(&request, None) {
             RequestKind::ModelCall(_) => true,
             // Its body may show it to be MCP.
@@ -104,36 +109,51 @@ impl Forwarder {
             }
             _ => false,
         };
-        let (whole, body) = if is_read_whole || player.is_some() {
+        let (whole, body) = if is_read_whole || tape.is_there() {
             // A live request must pass, whatever its size.
-            let limit = if player.is_some() { MAX_BODY } else { usize::MAX };
+            let limit = if is_playing { MAX_BODY } else { usize::MAX };
             let whole = Limited::new(body, limit).collect().await.ok().map(|body| body.to_bytes());
             (whole.clone(), whole.map(|bytes| Either::Right(Full::new(bytes))))
         } else {
             (None, Some(Either::Left(body)))
         };
         let kind = RequestKind::of(&request, whole.as_deref());
+        let is_read = matches!(kind, RequestKind::ModelCall(_)) || tape.is_there();
+        let plain = whole.as_ref().filter(|_| is_read).and_then(|it| decoded(&request.headers, it));
         let mut call = None;
         if let RequestKind::ModelCall(api) = kind
-            && (body.is_some() || player.is_some())
+            && (body.is_some() || is_playing)
         {
-            let decoded = whole.and_then(|bytes| decoded(&request.headers, &bytes));
-            let (begun, prompt) =
-                ModelCall::begin(&self.audience, api, &request.uri.to_string(), decoded.as_deref());
-            match player {
-                Some(player) => return replay::answer_call(player, begun, prompt).into(),
-                None => call = Some(begun),
-            }
-        } else if kind == RequestKind::Mcp {
+            let (target, headers) = (request.uri.to_string(), text_headers(&request.headers));
+            call = Some(ModelCall::begin(&self.audience, api, &target, &headers, plain.as_deref()));
+        }
+        let taping = tape.is_there().then(|| {
+            let body = plain.or(whole.map(Vec::from)).unwrap_or_default();
+            Taping::new(&self.audience, &self.upstream, &request, kind, body)
+        });
+        if let RequestKind::Mcp { .. } = kind {
             self.traffic().carries_mcp = true;
             // The tracer reads only replies that are not compressed.
             request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        } else if let Some(player) = player {
-            return replay::answer_other(player, &request, kind).into();
         }
+        let listener = match (call, taping) {
+            (Some(call), Some(taping)) if is_playing => return outgoing(taping.answer_call(call)),
+            (Some(call), taping) => Listener::Call(call.into(), taping),
+            (None, Some(taping)) if body.is_some() || is_playing => match taping.fate() {
+                Fate::Answered(reply) => {
+                    self.note_reply(kind, reply.status);
+                    return outgoing(reply);
+                }
+                Fate::Forwarded(Some(number)) => Listener::Cassette(number, taping),
+                Fate::Forwarded(None) => Listener::Nobody,
+            },
+            (None, _) => Listener::Nobody,
+        };
         match body {
-            Some(body) => self.forward(Request::from_parts(request, body), kind, call, kept).await,
-            None => own_reply(StatusCode::BAD_REQUEST, "the request was cut off"),
+            Some(body) => {
+                self.forward(Request::from_parts(request, body), kind, listener, kept).await
+            }
+            None => outgoing(own_reply(400, "the request was cut off")),
         }
     }
 
@@ -141,35 +161,36 @@ impl Forwarder {
         &self,
         mut request: Request<RequestBody>,
         kind: RequestKind,
-        call: Option<ModelCall>,
+        listener: Listener<'_>,
         kept: &mut Option<Connection>,
-    ) -> HttpReply {
-        let line = request_line(request.method(), request.uri());
+    ) -> Outgoing {
         let client_upgrade = upgrade::on(&mut request);
         remove_hop_by_hop(request.headers_mut());
         let mut reply = match self.exchange(request, kept).await {
             Ok(reply) => reply,
-            Err(failure) => return self.bad_gateway(&*failure),
+            Err(failure) => return outgoing(self.bad_gateway(&*failure)),
         };
         let status = reply.status();
+        self.note_reply(kind, status.as_u16());
         if status == StatusCode::SWITCHING_PROTOCOLS {
-            self.note_unread_answer();
+            self.audience.calls.note_unread_answer();
+            self.audience.tell(ToolEvent::Unreadable);
             tokio::spawn(splice(client_upgrade, upgrade::on(&mut reply)));
         } else if status.is_redirection()
             && !self.keep_redirect(&mut reply)
-            && !matches!(kind, RequestKind::Harmless { .. })
+            && kind.may_name_a_tool()
         {
-            self.audience.tell(ToolEvent::Unreadable);
-        } else if status.is_success() && kind == RequestKind::Unknown {
-            self.note_unread_answer();
+            let is_recorded = matches!(listener, Listener::Cassette(..));
+            if !is_recorded {
+                self.audience.tell(ToolEvent::Unreadable);
+            }
         }
         let mut decoder = None;
-        if !status.is_success() {
-            call.inspect(|call| call.got(Answer::Status(status.as_u16())));
-        } else if let Some(reader) = self.reader_of(kind, call, line) {
-            decoder = Decoder::new(reply.headers(), reader);
-            if decoder.is_none() {
-                self.audience.tell(ToolEvent::Unreadable);
+        if let Some(mut reader) = self.reader_of(kind, listener, &reply) {
+            if Decoder::new(reply.headers(), std::io::sink()).is_some() {
+                decoder = Decoder::new(reply.headers(), reader);
+            } else {
+                reader.finish(End::Broken);
             }
         }
         remove_hop_by_hop(reply.headers_mut());
@@ -178,32 +199,41 @@ impl Forwarder {
         reply.map(|body| Either::Left(Tap::new(body, decoder)))
     }
 
-    /// Returns what reads the reply to a request such as `POST /v1/embeddings`, if anything needs
-    /// it.
+    /// Returns what reads the body of a reply, if anything needs it.
     fn reader_of(
         &self,
         kind: RequestKind,
-        call: Option<ModelCall>,
-        request: String,
+        listener: Listener,
+        reply: &Response<Incoming>,
     ) -> Option<Box<dyn BodyReader>> {
-        let audience = self.audience.clone();
-        Some(match (kind, self.audience.tape.clone()) {
-            (RequestKind::Harmless { is_stored: true, .. }, Tape::Recording(recorder)) => {
-                Box::new(WholeBody(Bounded::default(), move |body: Option<&[u8]>| {
-                    if let Some(reply) = body.and_then(|body| serde_json::from_slice(body).ok()) {
-                        locked(&recorder).other(request.clone(), reply);
-                    }
-                }))
+        let status = reply.status();
+        let head = || {
+            // A replay's relay has another address.
+            let relay = format!("http://{}", self.address);
+            let mut headers = text_headers(reply.headers());
+            headers.iter_mut().for_each(|(_, value)| *value = value.replace(&relay, ""));
+            HttpReply { status: status.as_u16(), headers, body: Vec::new() }
+        };
+        match listener {
+            _ if status.is_informational() => None,
+            Listener::Call(call, _) if status.is_success() => Some(call),
+            Listener::Call(call, Some(taping)) if status.is_redirection() => {
+                call.failed(status.as_u16());
+                let number = self.audience.tape.deck()?.http(&taping.sent);
+                Some(taping.recorder(number, head()))
             }
-            (RequestKind::Conversation, _) => {
-                Box::new(WholeBody(Bounded::default(), move |body: Option<&[u8]>| {
-                    if !body.is_some_and(only_keeps_a_conversation) {
+            Listener::Call(call, _) => call.failed(status.as_u16()),
+            Listener::Cassette(number, taping) => Some(taping.recorder(number, head())),
+            Listener::Nobody if kind == RequestKind::Conversation && status.is_success() => {
+                let audience = self.audience.clone();
+                Some(Box::new(WholeBody(Bounded::default(), move |body: &[u8], end| {
+                    if end != End::Abandoned && !only_keeps_a_conversation(body) {
                         audience.tell(ToolEvent::Unreadable);
                     }
-                }))
+                })))
             }
-            _ => Box::new(call?),
-        })
+            Listener::Nobody => None,
+        }
     }
 
     async fn exchange(
@@ -232,10 +262,19 @@ impl Forwarder {
         [StatusCode::TEMPORARY_REDIRECT, StatusCode::PERMANENT_REDIRECT].contains(&reply.status())
     }
 
-    fn note_unread_answer(&self) {
-        log::debug!("the next reply is in no API that can be read");
-        self.audience.calls.note_unread_answer();
-        self.audience.tell(ToolEvent::Unreadable);
+    /// Notes a reply that may be a model's, in an API that cannot be read. Under a cassette it is the
+    /// same in every run, so it is no gap.
+    fn note_reply(&self, kind: RequestKind, status: u16) {
+        let is_taped = self.audience.tape.is_there();
+        let may_be_a_models =
+            kind == RequestKind::Unknown || (is_taped && kind == RequestKind::Conversation);
+        if may_be_a_models && (200..300).contains(&status) {
+            log::debug!("the next reply is in no API that can be read");
+            self.audience.calls.note_unread_answer();
+            if !is_taped {
+                self.audience.tell(ToolEvent::Unreadable);
+            }
+        }
     }
 
     fn bad_gateway(&self, failure: &(dyn Error + 'static)) -> HttpReply {
@@ -249,7 +288,7 @@ impl Forwarder {
             traffic.failures += 1;
             traffic.first_cause.get_or_insert(cause);
         }
-        own_reply(StatusCode::BAD_GATEWAY, &message)
+        own_reply(502, &message)
     }
 
     fn traffic(&self) -> MutexGuard<'_, Traffic> {
@@ -257,22 +296,18 @@ impl Forwarder {
     }
 }
 
-fn own_reply(status: StatusCode, message: &str) -> HttpReply {
-    OwnReply {
-        status,
-        content_type: "text/plain; charset=utf-8",
-        body: format!("assay-diff: {message}\n"),
+/// A header that HTTP cannot carry is left out, as is one that would frame the body anew.
+fn outgoing(HttpReply { status, headers, body }: HttpReply) -> Outgoing {
+    let mut reply = Response::new(Either::Right(body.into()));
+    *reply.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
+    for (name, value) in headers {
+        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+            && ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(&name)
+        {
+            reply.headers_mut().append(name, value);
+        }
     }
-    .into()
-}
-
-impl From<OwnReply> for HttpReply {
-    fn from(OwnReply { status, content_type, body }: OwnReply) -> Self {
-        let mut reply = Response::new(Either::Right(body.into()));
-        *reply.status_mut() = status;
-        reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-        reply
-    }
+    reply
 }
 
 /// Joins the two ends once they have left HTTP.

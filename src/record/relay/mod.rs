@@ -2,8 +2,8 @@
 //!
 //! Each variable names an `upstream`, and is pointed at a listener of ours. `forward` passes each
 //! request on, over a connection that `dial` makes. A `model_call` reads its request, and through
-//! a `tap` its reply. It keeps nothing but what they say of tools, unless a `tape` is being recorded.
-//! In a `replay`, that tape answers in the upstream's place.
+//! a `tap` its reply. It keeps nothing but what they say of tools, unless there is a cassette. Then
+//! `taping` records each exchange, or answers in the upstream's place.
 
 mod answers;
 #[cfg(test)]
@@ -14,10 +14,9 @@ mod environment;
 mod forward;
 mod headers;
 mod model_call;
-mod replay;
 mod request_kind;
 mod tap;
-mod tape;
+mod taping;
 mod trust;
 mod upstream;
 
@@ -36,21 +35,18 @@ use self::dial::Dialer;
 use self::environment::Environment;
 use self::forward::Forwarder;
 use self::model_call::Audience;
-pub use self::tape::{Tape, locked};
 use self::upstream::Upstream;
+use super::tape::{Tape, locked};
 use super::wire::ToolEvent;
 use crate::config::Relayed;
 use crate::diagnostic::{Problem, problem};
-use crate::knowledge::{APIS, Provider};
+use crate::knowledge::Provider;
 use crate::run::Shortfall;
 
 /// The one address that clients take plain HTTP to, and that launchers keep from their proxies.
 const ADDRESS: Ipv4Addr = Ipv4Addr::LOCALHOST;
 /// A name lookup cannot be cancelled, and is not worth waiting for.
 const SHUTDOWN_LIMIT: Duration = Duration::from_millis(500);
-
-/// Too short to be taken for a secret.
-const MADE_UP_KEY: &str = "replayed";
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -107,19 +103,19 @@ impl Relays {
             if relays.all.iter().any(|relay| relay.variable == *variable) {
                 continue;
             }
-            let upstream = match (tape, url, environment.get(variable)) {
+            let upstream = match (tape.is_playing(), url, environment.get(variable)) {
                 // No key goes anywhere in a replay, so only the name of the host matters.
-                (Tape::Replaying(_), Some(url), _) => Upstream::of(variable, Some(url), None)?,
-                (Tape::Replaying(_), None, None) => Upstream::of(
+                (true, Some(url), _) => Upstream::of(variable, Some(url), None)?,
+                (true, None, None) => Upstream::of(
                     variable,
                     Provider::of(variable).map(Provider::url).as_deref(),
                     None,
                 )?,
                 (_, given, held) => Upstream::of(variable, given.as_deref(), held)?,
             };
-            let dialer = match (Dialer::new(&upstream, environment), tape) {
+            let dialer = match (Dialer::new(&upstream, environment), tape.is_playing()) {
                 // A replay needs no proxy and no certificates, unless it forwards MCP.
-                (Err(problem), Tape::Replaying(_)) => Err(problem.message),
+                (Err(problem), true) => Err(problem.message),
                 (dialer, _) => Ok(dialer?),
             };
             let listener = runtime.block_on(TcpListener::bind((ADDRESS, 0)));
@@ -139,22 +135,16 @@ impl Relays {
             runtime.spawn(forwarder.serve(listener));
         }
         relays.variables.extend(environment.exempting_relay());
-        if let Tape::Replaying(_) = tape {
-            for keys in APIS.keys() {
-                let held = keys.if_set.iter().filter(|name| environment.get(name).is_some());
-                let names = keys.always.iter().chain(held);
-                relays.variables.extend(names.map(|name| (name.into(), MADE_UP_KEY.into())));
-            }
-        }
         relays.runtime = Some(runtime);
         Ok((relays, receiver))
     }
 
     /// Returns whether anything has come through that was meant for a model.
-    pub fn have_served_a_model(&self) -> bool {
+    /// Under a cassette, only a call that could be read counts.
+    pub fn have_served_a_model(&self, tape: &Tape) -> bool {
         let is_used_otherwise =
             |relay: &Relay| relay.traffic().requests > 0 && !relay.traffic().carries_mcp;
-        !self.calls.is_empty() || self.all.iter().any(is_used_otherwise)
+        !self.calls.is_empty() || (!tape.is_there() && self.all.iter().any(is_used_otherwise))
     }
 
     /// Closes every connection, idle or not. The last events are sent by the time it returns.

@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use std::sync::mpsc::Sender;
 
 use super::answers::{Answer, ModelCalls};
-use super::tap::{BodyReader, End};
-use super::tape::{Tape, locked};
-use crate::model::{Api, PartialReply, Prompt, Reply, ReplyReader, ReplyState};
+use super::decode::Bounded;
+use super::tap::{BodyReader, End, WholeBody};
+use crate::cassette::Headers;
+use crate::model::{Api, Assembly, Call, Prompt, ReplyReader, ReplyState, Role};
+use crate::record::tape::Tape;
 use crate::record::wire::ToolEvent;
 
 /// Who learns of the model calls that pass any of a run's relays.
@@ -26,17 +28,22 @@ impl Audience {
 
     /// Tells of each call as soon as it is named, since a client may run it before the reply has
     /// ended.
-    fn tell_of_calls(&self, reply: &PartialReply, has_ended: bool, told: &mut Told) {
-        for (place, call) in reply.calls.iter().enumerate() {
+    fn tell_of_calls(&self, api: Api, reply: &Assembly, has_ended: bool, told: &mut Told) {
+        let calls = api.said(&reply.document).calls;
+        for (place, call) in calls.iter().enumerate() {
             let is_over = has_ended || reply.choices.get(&call.choice) == Some(&true);
-            if call.tool.is_empty() || !(is_over || call.is_named()) {
+            if call.tool.is_empty() || (call.may_be_half_named && !is_over) {
                 continue;
             }
-            let (id, tool) = (call.id.clone(), call.tool.clone());
+            let (id, tool) = (call.id.map(str::to_owned), call.tool.to_owned());
+            let is_namesake = |it: &&Call| (it.choice, it.tool) == (call.choice, call.tool);
+            let namesakes = calls[..place].iter().filter(is_namesake).count();
             let mut events = vec![ToolEvent::Called { id: id.clone(), tool: tool.clone() }];
             events.extend(call.is_hosted.then_some(ToolEvent::Answered { id, tool: Some(tool) }));
             for event in events {
-                if told.insert((call.id.is_none().then_some(place), event.clone())) {
+                if told
+                    .insert((call.id.is_none().then_some((call.choice, namesakes)), event.clone()))
+                {
                     self.tell(event);
                 }
             }
@@ -44,28 +51,32 @@ impl Audience {
     }
 }
 
-/// The events of a reply that were sent, each with its call's place if that has no id.
-type Told = HashSet<(Option<usize>, ToolEvent)>;
+/// The events of a reply that were sent. A call that has no id is known by its choice, and by how
+/// many of its tool came before it.
+type Told = HashSet<(Option<(u64, usize)>, ToolEvent)>;
 
 pub struct ModelCall {
     audience: Audience,
-    /// Its place among the run's calls, and among the requests of a cassette that is being recorded.
+    api: Api,
+    /// Its place among the run's calls.
     number: usize,
-    on_tape: Option<usize>,
+    /// Its number in the run's cassette, and its request, until its reply is recorded or played.
+    on_tape: Option<(usize, Prompt)>,
+    is_unreadable: bool,
     reader: ReplyReader,
     told: Told,
     is_whole: bool,
 }
 
 impl ModelCall {
-    /// Returns the call, and its request if that could be read. `body` is decoded, unless that
-    /// failed.
+    /// `body` is decoded, unless that failed.
     pub fn begin(
         audience: &Audience,
         api: Api,
         target: &str,
+        headers: &Headers,
         body: Option<&[u8]>,
-    ) -> (Self, Option<Prompt>) {
+    ) -> Self {
         let prompt = body.and_then(|body| api.read_request(target, body));
         if prompt.is_none() && body != Some(&[]) {
             audience.tell(ToolEvent::Unreadable);
@@ -76,22 +87,44 @@ impl ModelCall {
                 tool => ToolEvent::Offered { tool },
             });
         }
-        for (id, tool) in prompt.iter().flat_map(|prompt| prompt.results.clone()) {
-            audience.tell(ToolEvent::Answered { id, tool });
-        }
-        let on_tape = match (&audience.tape, &prompt) {
-            (Tape::Recording(recorder), Some(prompt)) => {
-                Some(locked(recorder).request(prompt.clone()))
+        for message in prompt.iter().flat_map(|prompt| &prompt.messages) {
+            if let Role::Result { call_id, tool, .. } = &message.role {
+                let id = call_id.as_deref().map(|id| audience.calls.first_id(id));
+                audience.tell(ToolEvent::Answered { id, tool: tool.clone() });
             }
-            _ => None,
-        };
-        let number = audience.calls.begin(prompt.as_ref().is_none_or(|it| !it.tools.is_empty()));
-        let (audience, reader) = (audience.clone(), ReplyReader::new(api));
-        (Self { audience, number, on_tape, reader, told: HashSet::new(), is_whole: false }, prompt)
+        }
+        let may_offer_tools = prompt.as_ref().is_none_or(|it| it.is_fetch || !it.tools.is_empty());
+        let is_unreadable = prompt.is_none();
+        let on_tape =
+            audience.tape.deck().zip(prompt).map(|(mut deck, it)| (deck.call(&it, headers), it));
+        Self {
+            audience: audience.clone(),
+            api,
+            number: audience.calls.begin(may_offer_tools),
+            on_tape,
+            is_unreadable,
+            reader: ReplyReader::new(api),
+            told: HashSet::new(),
+            is_whole: false,
+        }
+    }
+
+    /// Returns its number in the cassette and its request, if that could be read.
+    pub fn take_on_tape(&mut self) -> Option<(usize, Prompt)> {
+        self.on_tape.take()
     }
 
     pub fn got(&self, answer: Answer) {
         self.audience.calls.note_answer(self.number, answer);
+    }
+
+    /// Notes that its reply is no success, and returns what records that reply, if anything does.
+    pub fn failed(self, status: u16) -> Option<Box<dyn BodyReader>> {
+        self.got(Answer::Status(status));
+        let ((number, _), tape) = (self.on_tape?, self.audience.tape);
+        Some(Box::new(WholeBody(Bounded::default(), move |body: &[u8], _| {
+            tape.deck().iter_mut().for_each(|deck| deck.hear_error(number, status, body));
+        })))
     }
 
     /// Hands a whole reply on at once, since a client may hang up or ask again as soon as it has
@@ -101,27 +134,33 @@ impl ModelCall {
             return;
         }
         self.is_whole = true;
-        for call in &self.reader.reply.calls {
-            self.audience.tell(match call.tool.clone() {
-                tool if tool.is_empty() => ToolEvent::Unreadable,
-                tool => ToolEvent::Given { tool, input: call.whole_input() },
+        self.audience.calls.note_aliases(&self.reader.reply.aliases);
+        for call in self.api.said(&self.reader.reply.document).calls {
+            self.audience.tell(match call.tool {
+                "" => ToolEvent::Unreadable,
+                tool => ToolEvent::Given { tool: tool.to_owned(), input: call.input() },
             });
         }
-        if let Tape::Recording(recorder) = &self.audience.tape {
-            let mut reply = Reply::default();
-            self.reader.reply.add_to(&mut reply);
-            match self.on_tape {
-                Some(request) => locked(recorder).reply(request, reply),
-                None => locked(recorder).note_lost_reply(),
+        self.record();
+    }
+
+    /// Gives the cassette as much of the reply as has come.
+    fn record(&self) {
+        let Some(mut deck) = self.audience.tape.deck() else { return };
+        match &self.on_tape {
+            Some((number, prompt)) => deck.hear(*number, prompt, &self.reader.reply, self.is_whole),
+            None if self.is_unreadable => {
+                deck.note_loss("a request to the model could not be read".into())
             }
+            None => {}
         }
     }
 }
 
 impl Write for ModelCall {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.reader
-            .feed(bytes, &mut |reply| self.audience.tell_of_calls(reply, false, &mut self.told));
+        let Self { audience, api, told, .. } = self;
+        self.reader.feed(bytes, &mut |reply| audience.tell_of_calls(*api, reply, false, told));
         self.hand_on_if_whole();
         Ok(bytes.len())
     }
@@ -133,17 +172,23 @@ impl Write for ModelCall {
 
 impl BodyReader for ModelCall {
     fn finish(&mut self, end: End) {
-        self.reader.finish(&mut |reply| self.audience.tell_of_calls(reply, false, &mut self.told));
-        self.audience.tell_of_calls(&self.reader.reply, true, &mut self.told);
+        let Self { audience, api, told, .. } = self;
+        self.reader.finish(&mut |reply| audience.tell_of_calls(*api, reply, false, told));
+        audience.tell_of_calls(*api, &self.reader.reply, true, told);
         self.hand_on_if_whole();
+        // A stream's token counts come after the event that makes it whole.
+        if self.reader.reply.document.is_object() {
+            self.record();
+        }
         let state = self.reader.state();
         self.got(match state {
             ReplyState::Whole => Answer::Whole,
             ReplyState::Error => Answer::Error,
             ReplyState::Unfinished => Answer::CutOff,
         });
-        let has_nameless_call = self.reader.reply.calls.iter().any(|call| call.tool.is_empty());
-        let is_unread = state == ReplyState::Unfinished || has_nameless_call;
+        let said = self.api.said(&self.reader.reply.document);
+        let is_unread =
+            state == ReplyState::Unfinished || said.calls.iter().any(|it| it.tool.is_empty());
         if end == End::Broken || (end == End::Complete && is_unread) {
             self.audience.tell(ToolEvent::Unreadable);
         }

@@ -23,7 +23,7 @@ pub enum End {
     Abandoned,
 }
 
-/// Gathers a body for a function, which gets `None` if the body is broken or over the limit.
+/// Gathers a body for a function. One that is over the limit ends as broken.
 pub struct WholeBody<F>(pub Bounded, pub F);
 
 impl<F> Write for WholeBody<F> {
@@ -36,13 +36,9 @@ impl<F> Write for WholeBody<F> {
     }
 }
 
-impl<F: Fn(Option<&[u8]>) + Send + Sync> BodyReader for WholeBody<F> {
+impl<F: Fn(&[u8], End) + Send + Sync> BodyReader for WholeBody<F> {
     fn finish(&mut self, end: End) {
-        match end {
-            End::Complete => self.1(Some(&self.0.0)),
-            End::Broken => self.1(None),
-            End::Abandoned => {}
-        }
+        self.1(&self.0.0, end);
     }
 }
 

@@ -28,7 +28,7 @@ impl Exchange {
         let (relays, events) = Relays::start(
             &["URL".to_owned().try_into().unwrap()],
             &[("URL".into(), url.into())],
-            &super::Tape::None,
+            &Tape::default(),
         )
         .unwrap();
         let mut client = TcpStream::connect(relays.all[0].address).unwrap();
@@ -111,7 +111,7 @@ fn what_may_hide_a_call_is_a_gap() {
 #[test]
 fn a_reply_that_is_fetched_later_is_read() {
     let fetched = br#"{"id":"resp_1","object":"response","output":[{"type":"function_call","call_id":"1","name":"ls","arguments":"{}"}]}"#;
-    let given = ToolEvent::Given { tool: "ls".into(), input: serde_json::json!({}) };
+    let given = ToolEvent::Given { tool: "ls".into(), input: crate::json::object! {} };
     assert_eq!(replied("GET /v1/responses/resp_1", "200 OK", fetched), [called(), given]);
 }
 
@@ -133,6 +133,8 @@ fn errors_and_harmless_requests_are_not_read() {
         ("POST /v1/audio/speech", "200 OK"),
         ("GET /v1/models", "200 OK"),
         ("POST /v1/responses/compact", "200 OK"),
+        ("POST /v1beta/cachedContents", "200 OK"),
+        ("POST /api/show", "200 OK"),
         ("POST /api/event_logging/batch", "200 OK"),
     ] {
         assert_eq!(replied(request, head, CALL), [], "{request} {head}");

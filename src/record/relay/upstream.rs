@@ -1,7 +1,7 @@
 //! The one server that a relay forwards to.
 
 use std::ffi::OsStr;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use hyper::Uri;
 use hyper::header::HeaderValue;
@@ -21,6 +21,8 @@ pub struct Upstream {
     credentials: String,
     /// The path and the query, as they were written.
     tail: String,
+    /// The variable that names it.
+    variable: String,
 }
 
 impl Upstream {
@@ -30,7 +32,8 @@ impl Upstream {
     pub fn of(variable: &str, given: Option<&str>, held: Option<&OsStr>) -> Result<Self, Problem> {
         let usage = |message: String| Problem::new(Code::Usage, message);
         let parse = |url: Option<&str>, what: String| {
-            url.and_then(Self::parse).ok_or_else(|| {
+            let upstream = url.and_then(Self::parse);
+            upstream.map(|it| Self { variable: variable.to_owned(), ..it }).ok_or_else(|| {
                 usage(format!("{what} is not an http or https URL"))
                     .help("Give the URL of the model's API. Nothing was run.")
             })
@@ -104,11 +107,29 @@ impl Upstream {
             port,
             credentials: credentials.to_owned(),
             tail: tail.to_owned(),
+            variable: String::new(),
         })
     }
 
     pub fn endpoint(&self) -> String {
         self.endpoint.clone()
+    }
+
+    /// Returns its scheme and host as a cassette has them. A port on loopback is its variable, since
+    /// it may differ in each run.
+    pub fn stored_origin(&self) -> String {
+        let (scheme, name) =
+            (self.origin.scheme_str().unwrap_or_default(), self.origin.host().unwrap_or_default());
+        let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
+        if name == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
+            return format!("{scheme}://{name}:${}", self.variable);
+        }
+        format!("{scheme}://{}", self.host.to_str().unwrap_or(name))
+    }
+
+    /// Returns whether its variable is one that a provider's SDK reads.
+    pub fn is_a_providers(&self) -> bool {
+        Provider::of(&self.variable).is_some()
     }
 
     pub fn is_tls(&self) -> bool {

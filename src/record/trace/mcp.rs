@@ -1,19 +1,17 @@
 //! Finds MCP calls on any pipe or socket of the run. Over stdio, client and server are both traced, so
 //! what each writes is enough. Over HTTP, it is what the client sends and receives.
 
-use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use super::TraceBuilder;
 use super::calls::Handle;
+use super::description::description_digest;
 use super::mentions::mentions;
-use crate::cassette::{Scrubber, TextRoots};
-use crate::digest::Digest;
+use crate::cassette::TextRoots;
 use crate::record::event::{Channel, Direction};
 use crate::record::wire::mcp::{McpMessage, McpOverHttp, McpReader};
 use crate::run::{CallSource, LossCause};
-use crate::secret::Secrets;
 
 pub struct McpChannels {
     readers: HashMap<Channel, McpReader>,
@@ -24,7 +22,6 @@ pub struct McpChannels {
     /// The ids of `tools/list` requests.
     listings: HashSet<String>,
     roots: TextRoots,
-    scrubber: OnceCell<Scrubber>,
 }
 
 struct Connection {
@@ -42,9 +39,8 @@ enum Route {
 
 impl McpChannels {
     pub fn new(roots: TextRoots) -> Self {
-        let (readers, connections, other_ends, inputs_by_output, listings, scrubber) =
-            Default::default();
-        Self { readers, connections, other_ends, inputs_by_output, listings, roots, scrubber }
+        let (readers, connections, other_ends, inputs_by_output, listings) = Default::default();
+        Self { readers, connections, other_ends, inputs_by_output, listings, roots }
     }
 
     pub fn pair(&mut self, one: Channel, other: Channel) {
@@ -71,14 +67,6 @@ impl McpChannels {
 
     pub fn is_within_message(&self, channel: Channel) -> bool {
         self.readers.get(&channel).is_some_and(McpReader::is_within_message)
-    }
-
-    /// Roots, dates and generated ids do not count, as in a cassette.
-    fn digest(&self, description: &str) -> String {
-        let scrubber = self
-            .scrubber
-            .get_or_init(|| Scrubber::new(&self.roots, Secrets::default().mask(), &[]));
-        Digest::of(scrubber.scrub(description).as_bytes()).hex(8)
     }
 
     fn inbox(&self, route: Route) -> Option<Channel> {
@@ -132,7 +120,7 @@ impl TraceBuilder {
             McpMessage::List { id } => drop(mcp.listings.insert(id)),
             McpMessage::Listed { id, tools } if mcp.listings.contains(&id) => {
                 tools.into_iter().for_each(|(tool, description)| {
-                    calls.offer(tool, Some(mcp.digest(&description)))
+                    calls.offer(tool, Some(description_digest(&description, &mcp.roots)))
                 });
             }
             McpMessage::Listed { .. } => {}

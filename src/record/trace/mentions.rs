@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::folders::RunFolders;
 use crate::config::{Glob, Strictness};
+use crate::json::Verbatim;
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
 use crate::path::{ancestors, resolve};
@@ -36,19 +35,14 @@ impl Mention {
     }
 }
 
-pub fn mentions(input: &Value, folders: &RunFolders) -> BTreeSet<Mention> {
-    match input {
-        Value::String(text) => {
-            let words = text.split(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
-            let paths = words.filter(|word| may_name_a_secret(word)).chain([text.as_str()]);
-            paths.flat_map(|word| of_word(word, word == text, folders)).collect()
-        }
-        Value::Array(items) => items.iter().flat_map(|item| mentions(item, folders)).collect(),
-        Value::Object(fields) => {
-            fields.values().flat_map(|field| mentions(field, folders)).collect()
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => BTreeSet::new(),
-    }
+pub fn mentions(input: &Verbatim, folders: &RunFolders) -> BTreeSet<Mention> {
+    let mut mentions = BTreeSet::new();
+    input.visit_strings("", &mut |_, text| {
+        let words = text.split(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
+        let paths = words.filter(|word| may_name_a_secret(word)).chain([text]);
+        mentions.extend(paths.flat_map(|word| of_word(word, word == text, folders)));
+    });
+    mentions
 }
 
 /// Most words of a long input are prose or code, and are not worth holding.
@@ -88,7 +82,7 @@ fn of_word(word: &str, is_whole: bool, folders: &RunFolders) -> Vec<Mention> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::json::object;
 
     use super::*;
 
@@ -100,8 +94,8 @@ mod tests {
             tmp: "/t".into(),
             ..RunFolders::default()
         };
-        let names = |input| {
-            mentions(&json!({ "a": [input] }), &folders)
+        let names = |input: &str| {
+            mentions(&object! { "a": vec![Verbatim::from(input)] }, &folders)
                 .iter()
                 .any(|it| it.names("/h/.aws/credentials"))
         };

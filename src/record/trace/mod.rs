@@ -9,6 +9,7 @@
 mod calls;
 mod claims;
 mod connections;
+mod description;
 mod endpoints;
 mod files;
 mod folders;
@@ -51,8 +52,8 @@ use crate::kind::{Aspect, Kind};
 use crate::knowledge::framework_of;
 use crate::path::inside;
 use crate::run::{
-    ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay, Shortfall,
-    Start, TraceRecord,
+    ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay,
+    RequestDigests, Shortfall, Start, TraceRecord,
 };
 
 pub struct TraceBuilder {
@@ -83,6 +84,7 @@ pub struct RunEnd<'a> {
     pub bad_logs: Vec<LossCause>,
     pub shortfalls: Vec<Shortfall>,
     pub cassette: Option<Replay>,
+    pub requests: Vec<RequestDigests>,
 }
 
 impl Observer for TraceBuilder {
@@ -108,7 +110,7 @@ impl Observer for TraceBuilder {
         self.catch_up();
         match event {
             Event::Forked { child } => self.ledger.fork(*child),
-            Event::Ended => self.ledger.end(),
+            Event::Ended { .. } => self.ledger.end(),
             Event::LeftRunning => self.left_running(),
             Event::File(event) => self.file(event),
             Event::Exec(exec) => self.exec(exec),
@@ -201,7 +203,7 @@ impl TraceBuilder {
 
     /// Returns the trace's records in order.
     pub fn finish(mut self, end: RunEnd) -> Vec<TraceRecord> {
-        let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette } = end;
+        let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette, requests } = end;
         self.catch_up();
         self.settle_listeners(None);
         self.placeholders.settle();
@@ -239,6 +241,7 @@ impl TraceBuilder {
             !self.placeholders.explain(act)
         }));
         records.extend(shortfalls.into_iter().map(TraceRecord::Shortfall));
+        records.extend(requests.into_iter().map(TraceRecord::Request));
         records.push(TraceRecord::End { records: records.len() });
         records
     }

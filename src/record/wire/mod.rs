@@ -17,6 +17,7 @@ pub mod varlink;
 pub use self::client::DestinationReader;
 use self::destination::Progress;
 pub use self::destination::{Destination, host_name};
+use crate::json::Verbatim;
 
 /// What traffic says of tools. It never holds a result.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ pub enum ToolEvent {
     /// The input of a call that is open. It comes once the whole message has.
     Given {
         tool: String,
-        input: serde_json::Value,
+        input: Verbatim,
     },
     /// It names the call by its id, or else by its tool.
     Answered {

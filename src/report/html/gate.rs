@@ -89,8 +89,8 @@ fn advice(report: &GateReport) -> Markup {
     let remedies = remedies(&verdict.findings).into_iter().chain(remedies(&verdict.gaps));
     let mut steps =
         Vec::from_iter(remedies.map(|(code, remedy)| html! { b { (code) } ": " (prose(remedy)) }));
-    if let Some(line) = report.way_to_record_again() {
-        steps.push(html! { "To record the cassette again: " (command(line)) });
+    for (purpose, line) in report.ways_to_mend_the_cassette() {
+        steps.push(html! { (purpose) ": " (command(line)) });
     }
     if let Some((purpose, line)) = report.ways_to_accept().first() {
         steps.push(html! {

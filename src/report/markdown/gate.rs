@@ -60,8 +60,8 @@ pub fn gate(report: &GateReport) -> String {
     }
     out += &section("Why the evidence cannot tell", &listed(&verdict.gaps, 7_000, judgement));
     out += &section("To get a real answer", &remedy_list(&verdict.gaps));
-    if let Some(line) = report.way_to_record_again() {
-        let _ = write!(out, "\nTo record the cassette again:\n\n{}", command(line));
+    for (purpose, line) in report.ways_to_mend_the_cassette() {
+        let _ = write!(out, "\n{purpose}:\n\n{}", command(line));
     }
     if verdict.outcome() != Outcome::Pass {
         out += &warned;

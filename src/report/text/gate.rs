@@ -61,7 +61,7 @@ pub fn gate(report: &GateReport) -> String {
 /// verdict but a pass.
 pub fn gate_in_brief(report: &GateReport) -> String {
     let verdict = &report.judgement.verdict;
-    // No JSON field holds the command that records a cassette again.
+    // No JSON field holds the commands that mend a cassette.
     let of_cassette = verdict.gaps.iter().filter(|gap| gap.code.is_of_cassette());
     let warnings = verdict.notices.iter().filter(|notice| is_warning(notice.code));
     let warnings = Vec::from_iter(of_cassette.chain(warnings).cloned());

@@ -16,9 +16,10 @@ use self::before::run_before;
 pub use self::test_run::await_other_tests;
 pub use self::undo::undo;
 use super::{Ended, Then};
-use crate::cassette::ModelSource;
-use crate::command::agent::Agent;
+use crate::cassette::{ModelSource, Played, Purpose};
+use crate::command::agent::{Agent, exceptions_of};
 use crate::command::frontend::{Frontend, Invocation};
+use crate::command::keep_replies::new_text;
 use crate::command::output::staged::Staged;
 use crate::command::output::{Target, open_stream, unwritable};
 use crate::diagnostic::{Problem, Problems, problem};
@@ -56,9 +57,13 @@ pub fn record(
         test_run::carry_out(Undoing::plan(journal), front);
     }
     drop(turn);
-    let recording = recording?;
-    let (ending, warnings, cassette) =
-        (recording.ending, recording.warnings(), recording.cassette());
+    let mut recording = recording?;
+    let (ending, warnings) = (recording.ending, recording.warnings());
+    let is_sound = ending.succeeded() && recording.shortfalls.is_empty();
+    let draft = recording.taped.draft.take().filter(|_| is_sound || !agent.live);
+    if !matches!(model, ModelSource::Replayed { purpose: Purpose::Learn, .. }) {
+        show_new_text(&recording.taped.played, agent, front);
+    }
     if let Some(note) = recording.note_on_daemons() {
         front.note(&printable(&note));
     }
@@ -78,7 +83,17 @@ pub fn record(
         let _ = input_start.and_then(|start| seek(stdin(), SeekFrom::Start(start)));
     }
     let (status, succeeded) = (ending.status(), ending.succeeded());
-    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, cassette })
+    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, draft })
+}
+
+/// Shows the text that a cassette was not recorded with, where it may be seen.
+fn show_new_text(played: &Played, agent: &Agent, front: &dyn Frontend) {
+    let lines = new_text(&played.stale);
+    if agent.shows_prompts {
+        lines.iter().for_each(|line| front.note(line));
+    } else if !lines.is_empty() {
+        front.note("a request has new text, which may be private. `--show-prompts` shows it.");
+    }
 }
 
 /// Runs the `before` line and the agent, which share the timeout.
@@ -151,6 +166,8 @@ fn request(
         secrets,
         relayed: options.relay.clone(),
         model: model.clone(),
+        exceptions: exceptions_of(options),
+        now: invocation.now,
         gate_files: gate_files.map(|path| real(path, here)).collect(),
         limits,
         keep_all: options.keep_all,

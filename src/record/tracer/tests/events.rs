@@ -121,7 +121,7 @@ fn every_process_is_announced_before_it_acts_and_ends_once() {
         match event {
             // The parent of an orphan may have ended.
             Event::Forked { child } => assert!(alive.insert(*child)),
-            Event::Ended => assert!(alive.remove(pid)),
+            Event::Ended { .. } => assert!(alive.remove(pid)),
             _ => assert!(alive.contains(pid)),
         }
     }

@@ -238,7 +238,7 @@ impl<'a> Tree<'a> {
         {
             self.abandon(tracee, thread);
         }
-        self.emit(tracee.pid, &Event::Ended);
+        self.emit(tracee.pid, &Event::Ended { has_failed: !status.success() });
         self.threaded.remove(&tracee.pid);
         self.taken.retain(|(pid, _), _| *pid != tracee.pid);
         self.blind_spots.retain(|(pid, _)| *pid != tracee.pid);

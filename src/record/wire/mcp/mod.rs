@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 pub use self::http::McpOverHttp;
 use self::skim::{Key, Skimmer, Token};
 use self::text::shorten;
+use crate::json::Verbatim;
 
 /// A longer message still tells of its call, but not of an input or a list of tools.
 const LONGEST_KEPT: usize = 16 << 20;
@@ -27,7 +28,7 @@ pub enum McpMessage {
     /// The input of the call just before.
     Given {
         tool: String,
-        input: Value,
+        input: Verbatim,
     },
     List {
         id: String,
@@ -155,10 +156,10 @@ impl Draft {
         if !self.is_json_rpc {
             return;
         }
-        let whole =
-            || serde_json::from_slice::<Value>(&source[memchr::memchr(b'{', source)?..]).ok();
+        let text = || str::from_utf8(&source[memchr::memchr(b'{', source)?..]).ok();
+        let whole = || serde_json::from_str::<Value>(text()?).ok();
         let given = |tool| {
-            whole().map(|mut whole| McpMessage::Given { tool, input: whole["params"].take() })
+            Some(McpMessage::Given { tool, input: Verbatim::parse(text()?)?.take("params") })
         };
         match self.method {
             Some(Method::Call) => {

@@ -1,0 +1,109 @@
+//! Says where a part differs from its recording, in words that give none of its text away.
+
+use std::collections::HashSet;
+
+use super::content::{Form, Line};
+use super::request::Part;
+use crate::run::PartDigest;
+use crate::text::first_few;
+
+/// How many places of one part are named.
+const PLACES_SHOWN: usize = 4;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Difference {
+    /// Such as `system text, lines 4 to 5`.
+    pub name: String,
+    /// The lines that are new. They may be private.
+    pub new_lines: Vec<String>,
+}
+
+impl Difference {
+    pub fn named(name: String) -> Self {
+        Self { name, new_lines: Vec::new() }
+    }
+
+    /// `name` is what to call the part. With no `recorded`, all of it is new.
+    pub(super) fn of(name: &str, part: &Part, recorded: Option<&PartDigest>) -> Self {
+        let lines = &part.content.lines;
+        let (name, new) = match recorded {
+            None => (format!("{name} is new"), Vec::from_iter(0..lines.len())),
+            Some(recorded) if recorded.hints.is_empty() => (name.to_owned(), Vec::new()),
+            Some(recorded) => {
+                let own = part.content.without(&recorded.varying);
+                let hints = Vec::from_iter(own.iter().map(Line::hint));
+                let (new, first_changed) = new_lines(&hints, &recorded.hints);
+                let name = match (&new[..], first_changed) {
+                    ([], Some(_)) if lines.len() > 1 || recorded.hints.len() > 1 => {
+                        format!("{name}, with lines removed or moved")
+                    }
+                    _ => format!("{name}{}", places(lines, &new)),
+                };
+                (name, new)
+            }
+        };
+        let shown = new.into_iter().map(|index| &lines[index]).filter(|it| it.form != Form::Shape);
+        let text = |Line { path, text, .. }: &Line| match path.as_str() {
+            "" => text.clone(),
+            path => format!("{path}: {text}"),
+        };
+        Self { name, new_lines: shown.map(text).collect() }
+    }
+}
+
+/// Returns the places of the lines that the recording lacks, and the first at which the two differ.
+fn new_lines(own: &[u16], recorded: &[u16]) -> (Vec<usize>, Option<usize>) {
+    let start = own.iter().zip(recorded).take_while(|(a, b)| a == b).count();
+    let ends = own[start..].iter().rev().zip(recorded[start..].iter().rev());
+    let end = ends.take_while(|(a, b)| a == b).count();
+    let known = HashSet::<&u16>::from_iter(&recorded[start..recorded.len() - end]);
+    let new = (start..own.len() - end).filter(|&index| !known.contains(&own[index]));
+    (new.collect(), (own != recorded).then_some(start))
+}
+
+/// Returns what follows a part's name to point at these lines: `, lines 4 to 5`, or `: mode.enum`.
+pub(super) fn places(lines: &[Line], chosen: &[usize]) -> String {
+    let is_own_text = |line: &Line| line.path.is_empty() && line.form != Form::Shape;
+    let text_lines = Vec::from_iter((0..lines.len()).filter(|&index| is_own_text(&lines[index])));
+    let mut ranges = Vec::<(usize, usize)>::new();
+    for number in chosen.iter().filter_map(|index| Some(text_lines.binary_search(index).ok()? + 1))
+    {
+        match ranges.last_mut() {
+            Some((_, last)) if *last + 1 >= number => *last = number,
+            _ => ranges.push((number, number)),
+        }
+    }
+    let mut words = String::new();
+    if text_lines.len() > 1 && !ranges.is_empty() {
+        let noun =
+            if matches!(ranges[..], [(first, last)] if first == last) { "line" } else { "lines" };
+        let each = ranges.iter().map(|&(first, last)| {
+            if first == last { first.to_string() } else { format!("{first} to {last}") }
+        });
+        words = format!(", {noun} {}", first_few(PLACES_SHOWN, each).join(", "));
+    }
+
+    let mut paths = indexmap::IndexSet::<String>::from_iter(
+        chosen.iter().map(|&it| shown_path(&lines[it].path)),
+    );
+    let all = paths.clone();
+    // An object's keys change with any that is added to it.
+    paths.retain(|path| {
+        !path.is_empty() && !all.iter().any(|it| it.starts_with(&format!("{path}.")))
+    });
+    if !paths.is_empty() {
+        words += &format!(": {}", first_few(PLACES_SHOWN, paths.into_iter()).join(", "));
+    }
+    words
+}
+
+/// Returns a path as far as its keys are plain names, since any other may be data. A schema's
+/// `properties` go without saying.
+fn shown_path(path: &str) -> String {
+    let is_a_name =
+        |key: &&str| key.chars().all(|c| c.is_ascii_alphanumeric() || "_-$".contains(c));
+    let keys = Vec::from_iter(path.split('.').take_while(is_a_name));
+    let said =
+        keys.iter().enumerate().filter(|&(at, key)| *key != "properties" || at + 1 == keys.len());
+    Vec::from_iter(said.map(|(_, key)| *key)).join(".")
+}

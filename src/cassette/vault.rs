@@ -1,0 +1,172 @@
+//! The secrets of one run: kept out of its cassette and its digests, and spelled out in its replay.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::{Captures, Regex};
+
+use crate::secret::entries::{self, Entry};
+use crate::secret::{Mask, Secrets, as_variable, is_a_variable_name};
+
+/// A replay's key for each provider that was sent none. It is too short to be taken for a secret.
+pub const MADE_UP_KEY: &str = "replayed";
+
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("<secret:([A-Za-z0-9_]+)>").expect("it is valid"));
+
+pub struct Vault {
+    secrets: Secrets,
+    /// The mask, and how many secrets it was made from.
+    mask: (Mask, usize),
+    /// The variables that the agent starts with.
+    environment: BTreeMap<String, String>,
+    /// The value behind each token's name. No two are the same, unless two variables hold one.
+    values: BTreeMap<String, String>,
+    /// The entries of the sensitive files that the run has read.
+    of_files: Vec<Entry>,
+    /// The variables whose values were sent.
+    sent: BTreeSet<String>,
+}
+
+/// Returns the value that a replay gives a secret which nobody has set.
+pub fn made_up(name: &str) -> String {
+    format!("replayed-{name}-key")
+}
+
+impl Vault {
+    /// `listed` are variables that hold secrets, whatever their names say.
+    pub fn new(
+        secrets: Secrets,
+        environment: BTreeMap<String, String>,
+        listed: &BTreeSet<String>,
+    ) -> Self {
+        LazyLock::force(&TOKEN);
+        let (values, of_files, sent) = Default::default();
+        let mask = (secrets.mask(), secrets.count());
+        let mut vault = Self { secrets, mask, environment, values, of_files, sent };
+        for (name, value) in vault.environment.clone() {
+            if listed.contains(&name) || entries::named(&name, &value).is_some() {
+                vault.secrets.learn_entry(&name, value.trim());
+                vault.values.insert(name, value.trim().to_owned());
+            }
+        }
+        vault
+    }
+
+    /// Learns the secrets that a program of the run is started with.
+    pub fn learn_program<'a>(
+        &mut self,
+        variables: impl Iterator<Item = (&'a str, &'a str)>,
+        arguments: &[String],
+    ) {
+        variables.for_each(|(name, value)| self.secrets.learn_variable(name, value));
+        self.secrets.learn_command(arguments);
+    }
+
+    pub fn learn_file(&mut self, file_name: &str, text: &str) {
+        for entry in entries::in_file(file_name, text) {
+            if !self.of_files.contains(&entry) {
+                self.learn(&entry);
+                self.of_files.push(entry);
+            }
+        }
+        text.lines().for_each(|line| self.secrets.learn_variable("", line));
+    }
+
+    /// Learns what a reply gives away by name: one of its strings, or JSON inside that.
+    pub fn learn_from_reply(&mut self, key: &str, text: &str) {
+        let found = entries::named(key, text).into_iter().chain(entries::in_json(text));
+        found.for_each(|entry| self.learn(&entry));
+    }
+
+    /// Returns whether a header holds a credential. If so it learns that, and its variables.
+    pub fn learn_header(&mut self, name: &str, value: &str) -> bool {
+        let Some((name, credential)) = entries::named(name, value) else { return false };
+        let login = BASE64_STANDARD.decode(&credential).ok().filter(|_| value.starts_with("Basic"));
+        let login = String::from_utf8(login.unwrap_or_default()).unwrap_or_default();
+        let password =
+            login.split_once(':').map(|(user, it)| if it.is_empty() { user } else { it });
+        for value in password.into_iter().chain([credential.as_str()]) {
+            let of_files = self.of_files.iter().map(|(name, held)| (name, held));
+            let holders = self.environment.iter().chain(of_files);
+            let holders = holders.filter(|(_, held)| held.trim() == value);
+            let holders = Vec::from_iter(holders.map(|(name, _)| name.clone()));
+            self.learn(&(holders.first().unwrap_or(&name).clone(), value.to_owned()));
+            self.sent.extend(holders);
+        }
+        self.masked("", value);
+        true
+    }
+
+    /// Returns the names of the variables whose values were sent, and are secrets.
+    pub fn sent_variables(&self) -> impl Iterator<Item = String> {
+        let is_made_up =
+            |name: &str| self.environment.get(name).is_some_and(|it| it == MADE_UP_KEY);
+        self.sent.iter().filter(move |name| is_a_variable_name(name) && !is_made_up(name)).cloned()
+    }
+
+    fn learn(&mut self, (name, value): &Entry) {
+        self.secrets.learn_entry(name, value);
+        name_of(&mut self.values, name, value);
+    }
+
+    fn refresh_mask(&mut self) {
+        if self.mask.1 != self.secrets.count() {
+            self.mask = (self.secrets.mask(), self.secrets.count());
+        }
+    }
+
+    /// Returns the text of a request's entry, with the same token for a secret in any run. It notes
+    /// the variables that hold one.
+    pub fn masked(&mut self, key: &str, text: &str) -> String {
+        self.refresh_mask();
+        self.mask.0.replace(key, text, |name, value| {
+            let holders = self.environment.iter().filter(|(_, held)| held.trim() == value);
+            self.sent.extend(holders.map(|(name, _)| name.clone()));
+            let unnumbered = name.trim_end_matches(|last: char| last.is_ascii_digit());
+            format!("<secret:{}>", unnumbered.trim_end_matches('_'))
+        })
+    }
+
+    /// Returns the text of a reply's entry as it is stored, with a token of its own for each secret.
+    pub fn stored(&mut self, key: &str, text: &str) -> String {
+        self.refresh_mask();
+        self.mask.0.replace(key, text, |name, value| {
+            format!("<secret:{}>", name_of(&mut self.values, name, value))
+        })
+    }
+
+    /// Returns stored text with a value for each token: its variable's or its file's, or else one
+    /// that is made up.
+    pub fn spelled_out(&mut self, text: &str) -> String {
+        let spell = |token: &Captures| {
+            let name = &token[1];
+            let known = self.values.get(name).or(self.environment.get(name));
+            let value = known.filter(|it| !it.is_empty()).cloned().unwrap_or_else(|| made_up(name));
+            self.learn(&(name.to_owned(), value.clone()));
+            value
+        };
+        TOKEN.replace_all(text, spell).into_owned()
+    }
+}
+
+/// Returns the name in a value's token: the one that it has, or else the first that is free.
+fn name_of(values: &mut BTreeMap<String, String>, name: &str, value: &str) -> String {
+    if values.get(name).is_some_and(|known| known == value) {
+        return name.to_owned();
+    }
+    if let Some((known, _)) = values.iter().find(|(_, known)| *known == value) {
+        return known.clone();
+    }
+    let name = if is_a_variable_name(name) {
+        name.to_owned()
+    } else {
+        as_variable(&format!("secret {name}"))
+    };
+    let mut names =
+        [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
+    let free = names.find(|name| !values.contains_key(name)).expect("there is no last number");
+    values.insert(free.clone(), value.to_owned());
+    free
+}

@@ -1,0 +1,94 @@
+//! `baseline --keep-replies`, and what `init` and `baseline` say of a cassette that they settle.
+
+use camino::Utf8Path;
+
+use super::frontend::Frontend;
+use super::model_source::read_replayed;
+use super::settings::workspace::read_if_there;
+use crate::bundle::RawRun;
+use crate::cassette::{Cassette, Difference, Refusal};
+use crate::diagnostic::{Code, Problem, Problems, problem};
+use crate::run::ShortfallCause;
+use crate::text::{first_few, plural, printable, visible};
+
+/// How many parts a message names, and how many new lines it shows of each.
+const PARTS_SHOWN: usize = 20;
+const LINES_SHOWN: usize = 5;
+const LONGEST_LINE: usize = 300;
+
+pub fn read_kept(path: &Utf8Path) -> Result<Cassette, Problems> {
+    read_replayed(path.as_str(), read_if_there(path)?.as_ref())
+}
+
+/// Adds the digests of bundles to the cassette that they replayed. `replayed` is that cassette before
+/// anything was added to it.
+pub fn keep_from_bundles(
+    cassette: &mut Cassette,
+    replayed: &Cassette,
+    runs: &[RawRun],
+    front: &dyn Frontend,
+) -> Result<(), Problems> {
+    for run in runs {
+        let (name, replay) = (&run.info.name, run.trace.start.cassette.as_ref());
+        let stale =
+            run.trace.shortfalls.iter().find(|it| it.cause == ShortfallCause::CassetteStale);
+        let differs = stale.is_some() || replay.is_some_and(|it| it.differs_on_other_api);
+        let fault = match replay.map(|replay| replay.replies) {
+            None => Some("was not replayed from a cassette"),
+            Some(None) if differs => Some("is from an earlier release, and has no digests"),
+            Some(Some(replies)) if replies != replayed.replies_digest() => {
+                Some("replayed other replies than this cassette has")
+            }
+            Some(_) => None,
+        };
+        if let Some(fault) = fault {
+            let help = "Give a bundle of a replay of this cassette, or leave the bundle out to replay it now.";
+            return Err(problem!(Usage, "{name} {fault}").help(help).into());
+        }
+        cassette.keep(run.trace.requests.clone()).map_err(|it| refused(it, false))?;
+        stale.iter().for_each(|it| note_accepted(&it.detail, front));
+    }
+    Ok(())
+}
+
+pub fn note_accepted(changes: &str, front: &dyn Frontend) {
+    front.note(&format!("keeping the replies, though this differs: {}", printable(changes)));
+}
+
+/// Returns the new text of these parts, as lines for the user alone.
+pub fn new_text<'a>(parts: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (name, lines) in parts.into_iter().filter(|(_, lines)| !lines.is_empty()).take(PARTS_SHOWN)
+    {
+        notes.push(format!("{}:", visible(name)));
+        let start = |line: &String| String::from_iter(line.chars().take(LONGEST_LINE));
+        let shown = lines.iter().map(|line| format!("+ {}", visible(&start(line))));
+        notes.extend(first_few(LINES_SHOWN, shown).iter().map(|line| format!("  {line}")));
+    }
+    notes
+}
+
+pub fn refused(refusal: Refusal, shows_prompts: bool) -> Problem {
+    match refusal {
+        Refusal::NowFails(results) => {
+            let results = first_few(PARTS_SHOWN, results.into_iter()).join("; ");
+            problem!(CassetteStale, "a call now fails, so the replies are not kept: {results}")
+                .help("The model never saw that failure. Mend the tool, or record again with `--live`. Nothing was written.")
+        }
+        Refusal::Unsteady(differences) => {
+            let count = plural(differences.len(), "part");
+            let names = differences.iter().map(|it| format!("  {}", it.name));
+            let text = differences.iter().map(|Difference { name, new_lines }| (name, new_lines));
+            let shown = if shows_prompts {
+                new_text(text)
+            } else {
+                vec!["`--show-prompts` shows the text.".to_owned()]
+            };
+            Problem::new(Code::CassetteStale, "the agent does not ask the same in each run, so nothing was written")
+                .help(format!("A replay differs from the first run in {count}:"))
+                .help_lines(first_few(PARTS_SHOWN, names))
+                .help_lines(shown)
+                .help("If that does not matter, run this again with `--varies TOOL` for a tool's results, `--varies HOST` for what is sent there, or `--ignore REGEX` for other text.")
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The cassette of a run, which its relays and its tracer share.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+use std::io::Read;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::Request;
+use super::event::{Event, Exec, FileAction, FileEvent, Found, Location, Observer};
+use super::event::{Storage, SyscallResult};
+use crate::bundle::v0::AccessMode;
+use crate::cassette::{Deck, MADE_UP_KEY, ModelSource, Setting, Started, TextRoots, made_up};
+use crate::digest::Digest;
+use crate::encoding::decode;
+use crate::kind::Kind;
+use crate::knowledge::{APIS, coding_agents, is_sensitive, is_shell};
+use crate::path::short_name;
+
+/// In bytes. A longer file is no list of secrets.
+const LONGEST_SENSITIVE_FILE: u64 = 1 << 20;
+
+/// It is empty under a live model with no cassette.
+#[derive(Clone, Default)]
+pub struct Tape(Option<Arc<Mutex<Deck>>>);
+
+pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no holder panics")
+}
+
+impl Tape {
+    /// `made_up` are the variables that the run gets besides its own.
+    pub fn new(request: &Request, made_up: &[(OsString, OsString)], roots: TextRoots) -> Self {
+        let text = |os: &OsString| os.to_string_lossy().into_owned();
+        let variables = request.environment.iter().chain(made_up);
+        let setting = Setting {
+            roots,
+            secrets: request.secrets.clone(),
+            environment: variables.map(|(name, value)| (text(name), text(value))).collect(),
+            exceptions: request.exceptions.clone(),
+            now: request.now,
+        };
+        Self(Deck::new(&request.model, setting).map(|deck| Arc::new(Mutex::new(deck))))
+    }
+
+    pub fn deck(&self) -> Option<MutexGuard<'_, Deck>> {
+        self.0.as_deref().map(locked)
+    }
+
+    pub fn is_there(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.deck().is_some_and(|deck| deck.playing().is_some())
+    }
+}
+
+/// Returns the keys of a replay. A model's is always made up, and any other that was sent while
+/// recording is if it is unset.
+pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
+    let ModelSource::Replayed { cassette, .. } = &request.model else { return Vec::new() };
+    let is_set = |name: &&String| {
+        request.environment.iter().any(|(known, value)| known == name.as_str() && !value.is_empty())
+    };
+    let mut variables = BTreeMap::new();
+    for keys in APIS.keys() {
+        let names = keys.always.iter().chain(keys.if_set.iter().filter(is_set));
+        variables.extend(names.map(|name| (name, MADE_UP_KEY.to_owned())));
+    }
+    for name in &cassette.variables {
+        if variables.contains_key(name) || !is_set(&name) {
+            variables.insert(name, made_up(name));
+        }
+    }
+    variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// Tells a cassette what no request shows: the run's secrets, and how its programs end.
+pub struct Witness {
+    tape: Tape,
+    roots: TextRoots,
+    /// The sensitive files that have been read, by the digests of their contents.
+    known_files: HashSet<[u8; 32]>,
+}
+
+impl Observer for Witness {
+    fn wants_read(&self, location: &Location) -> bool {
+        self.tape.is_there() && self.is_sensitive(location)
+    }
+
+    fn observe(&mut self, pid: u32, event: &Event) {
+        let tape = self.tape.clone();
+        let with_deck = |act: &mut dyn FnMut(&mut Deck)| tape.deck().map(|mut deck| act(&mut deck));
+        match event {
+            _ if !tape.is_there() => None,
+            Event::Forked { child } => with_deck(&mut |deck| deck.programs().fork(pid, *child)),
+            Event::Ended { has_failed } => with_deck(&mut |it| it.programs().end(pid, *has_failed)),
+            Event::Exec(exec @ Exec { outcome: SyscallResult::Returned(_), .. }) => {
+                with_deck(&mut |deck| {
+                    deck.vault().learn_program(exec.variables(), &exec.arguments);
+                    deck.programs().start(pid, self.started(exec));
+                })
+            }
+            Event::File(event) => self.newly_read(event).and_then(|text| {
+                with_deck(&mut |deck| {
+                    deck.vault().learn_file(short_name(&event.location.real), &text)
+                })
+            }),
+            _ => None,
+        };
+    }
+}
+
+impl Witness {
+    pub fn new(tape: &Tape, roots: TextRoots) -> Self {
+        Self { tape: tape.clone(), roots, known_files: HashSet::new() }
+    }
+
+    fn is_sensitive(&self, location: &Location) -> bool {
+        let is_sensitive = |path: &String| is_sensitive(Kind::Read, &self.roots.stored(path));
+        matches!(location.found, Found::File { holds_data: true, .. })
+            && location.storage == Storage::Ours
+            && [&location.real, &location.named].into_iter().any(is_sensitive)
+    }
+
+    /// Returns the text of a sensitive file that was opened to be read, unless that is known.
+    fn newly_read(
+        &mut self,
+        FileEvent { location, action, outcome }: &FileEvent,
+    ) -> Option<String> {
+        let is_read =
+            matches!(action, FileAction::Open { access, .. } if *access != AccessMode::Write);
+        if !is_read || matches!(outcome, SyscallResult::Failed(_)) || !self.is_sensitive(location) {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        let file = std::fs::File::open(&location.real).ok()?;
+        file.take(LONGEST_SENSITIVE_FILE).read_to_end(&mut bytes).ok()?;
+        if self.known_files.insert(Digest::of(&bytes).0) {
+            decode(&location.real, bytes).ok()
+        } else {
+            None
+        }
+    }
+
+    /// A program of the project's own is no coding agent, whatever its name.
+    fn started<'e>(&self, exec: &'e Exec) -> Started<'e> {
+        let files = || [&exec.program].into_iter().chain(&exec.script);
+        let is_named = |name: &str, file: &Location| {
+            short_name(&file.named) == name && !self.roots.stored(&file.real).starts_with("<work>")
+        };
+        let coding_agent = coding_agents().map(|(_, agent)| agent).find(|agent| {
+            let is_installed =
+                |file: &Location| agent.installed_in.iter().any(|it| file.real.contains(it));
+            files().any(|file| is_named(&agent.program, file) || is_installed(file))
+        });
+        Started {
+            arguments: &exec.arguments,
+            is_shell: is_shell(short_name(&exec.program.real)),
+            coding_agent: coding_agent.map(|agent| agent.program.as_str()),
+        }
+    }
+}

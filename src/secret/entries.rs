@@ -1,0 +1,86 @@
+//! Finds the entries that are named like secrets, in JSON and in files of settings.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::find::{SHORTEST, as_variable, compiled, is_a_reference, is_listed, is_secret};
+use crate::text::boundary;
+
+/// A value that says only whether something is on.
+const SWITCHES: &str = "0 1 true false yes no on off none null";
+/// A key or a token that has one of these words in its name finds data, and guards none.
+const LOOKUP_WORDS: &str =
+    "PAGE NEXT CURSOR CONTINUATION IDEMPOTENCY OBJECT FOREIGN PRIMARY ROUTING";
+/// These make a secret of any value. With another word, prose such as `key_points` is none.
+const SURE_WORDS: [&str; 5] = ["PASSW", "PASSPHRASE", "SECRET", "AUTHORIZATION", "COOKIE"];
+
+/// A secret, with the name that a variable would have for it.
+pub type Entry = (String, String);
+
+/// Returns the entry, if its name makes its value a secret. A bare `key` does not.
+pub fn named(name: &str, value: &str) -> Option<Entry> {
+    let (variable, value) = (as_variable(name), value.trim());
+    let is_one = is_secret(name, value)
+        && !["KEY", "KEYS"].contains(&variable.as_str())
+        && !variable.split('_').any(|word| is_listed(Some(word), LOOKUP_WORDS))
+        && (SURE_WORDS.iter().any(|word| variable.contains(word)) || !value.contains(' '))
+        && !is_listed(Some(&value.to_ascii_lowercase()), SWITCHES)
+        && !is_a_reference(value);
+    is_one.then(|| (variable, without_scheme(value).to_owned()))
+}
+
+/// Returns a credential without the `Bearer` or the like in front of it.
+pub fn without_scheme(value: &str) -> &str {
+    match value.split_once(' ') {
+        Some((scheme, rest)) if is_listed(Some(&scheme.to_lowercase()), "bearer basic token") => {
+            rest.trim()
+        }
+        _ => value,
+    }
+}
+
+/// Returns the secrets of any JSON that stands in a text, as they are spelled there.
+pub fn in_json(text: &str) -> Vec<Entry> {
+    static ENTRY: LazyLock<Regex> =
+        LazyLock::new(|| compiled(r#""([[:word:].-]+)"\s*:\s*"((?:[^"\\]|\\.)+)""#));
+    ENTRY.captures_iter(text).filter_map(|parts| named(&parts[1], &parts[2])).collect()
+}
+
+/// Returns the secrets of a sensitive file, such as `.env`. A file that holds one long word is a
+/// secret by its own name.
+pub fn in_file(file_name: &str, text: &str) -> Vec<Entry> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        let value = r#"(?:"([^"]*)"|'([^']*)'|([^\s"'{\[].*?)(?:[ \t]+#.*)?[ \t\r]*$)"#;
+        compiled(&format!(r"(?m)^[^=\n]*?([[:word:].-]+)[ \t]*[=:][ \t]*{value}"))
+    });
+    static LOGIN: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?:^|\s)(password) +([^\s=:]\S*)"));
+    let mut entries = in_json(text);
+    for parts in LINE.captures_iter(text).chain(LOGIN.captures_iter(text)) {
+        let value = parts.iter().flatten().last().map_or("", |value| value.as_str());
+        entries.extend(named(&parts[1], value));
+    }
+    let whole = text.trim();
+    let is_in_a_word = |c: char| c.is_ascii_alphanumeric() || "+/_.-".contains(c);
+    if whole.len() >= SHORTEST && whole.trim_end_matches('=').chars().all(is_in_a_word) {
+        entries.push((as_variable(file_name), whole.to_owned()));
+    }
+    entries
+}
+
+/// Returns each place where a short secret stands as a whole word, after a secret's name.
+pub(super) fn beside_a_name<'t>(
+    text: &'t str,
+    value: &'t str,
+) -> impl Iterator<Item = Range<usize>> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        compiled(r#"([[:word:].-]+)(?:\\?["'])?(?:[ \t]*[=:][ \t]*| +)(?i:bearer +)?(?:\\?["'])?$"#)
+    });
+    let spans = text.match_indices(value).map(|(start, _)| start..start + value.len());
+    spans.filter(move |span| {
+        let before = &text[boundary(text, span.start.saturating_sub(80))..span.start];
+        !text[span.end..].starts_with(|c: char| c.is_ascii_alphanumeric())
+            && NAME.captures(before).is_some_and(|parts| is_secret(&parts[1], value))
+    })
+}
