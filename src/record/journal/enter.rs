@@ -119,10 +119,15 @@ impl Journal {
                 continue;
             };
             let known = self.tree[node].stamp;
+            // On a machine that stalls, a change can come long after the log has announced it.
+            let is_as_announced = matches!(change, Change::Chmod { path: own, mode }
+                if own == path && (mode ^ found.stamp.mode) & 0o7777 == 0);
             let stamp = match change {
-                _ if !self.may_be_the_runs(&found) || found.stamp.kind() != known.kind() => {
-                    continue;
+                _ if found.stamp.kind() != known.kind() => continue,
+                _ if !self.may_be_the_runs(&found) && is_as_announced => {
+                    Stamp { mode: found.stamp.mode, ..known }
                 }
+                _ if !self.may_be_the_runs(&found) => continue,
                 _ if known.is_folder() => found.stamp,
                 Change::Resize(_) => found.stamp,
                 Change::Chmod { .. } | Change::Alter(_) => {

@@ -203,3 +203,17 @@ fn a_call_whose_file_cannot_be_found_out_is_refused() {
         assert!(laptop.gaps().contains(&"cannot-undo head".to_owned()), "{case}");
     }
 }
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_mode_that_was_set_long_after_the_journals_last_line_is_still_the_runs() {
+    let laptop = Laptop::with("mkdir -m 755 folder");
+    let before = laptop.snapshot();
+    // The log is made to end as it would if the machine had stalled inside the call.
+    let script = r#"agent 'chmod 700 folder; echo > $ROOT/paused; sleep 60' &
+        read -rt 60 <> ../paused; pkill -KILL -x assay-diff; wait
+        log=$(echo "$XDG_STATE_HOME"/assay-diff/*/log.ndjson)
+        sed -i '/"chmod"/q' "$log"; touch -d '1 minute ago' "$log"; assay-diff undo"#;
+    let ran = laptop.isolated(script).exits(0);
+    before.assert_same(&laptop.snapshot(), &ran.stderr);
+}

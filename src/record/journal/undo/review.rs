@@ -72,9 +72,10 @@ impl Undoing {
             return;
         }
         let Ok(Some(Status { stamp, .. })) = Status::at(&folder) else { return };
-        let open = |_: &_| disk::set_mode(&folder, stamp.mode | 0o700);
+        let mode = stamp.mode | 0o700;
+        let open = |_: &_| disk::set_mode(&folder, mode);
         if stamp.owner.0 == rustix::process::geteuid().as_raw()
-            && self.journal.perform(Change::Alter(path.to_owned()), open).is_ok()
+            && self.journal.perform(Change::Chmod { path: path.to_owned(), mode }, open).is_ok()
         {
             self.opened_up.insert(node, stamp.mode);
         }
