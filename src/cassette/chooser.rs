@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use log::debug;
 
 use super::coding_agents::{inherited, is_side_call};
-use super::format::{Cassette, Conversation, Turn};
+use super::format::{Cassette, Conversation, Exchange, Turn};
 use super::recorded::{Entry, Probe, Recorded};
 use super::roots::TextRoots;
 use crate::model::{Prompt, Role};
@@ -77,8 +77,9 @@ impl Chooser {
         let identity = probe.request.identity();
         let Some(Place::Turn { conversation, turn }) = parent else {
             let wants_side = is_side_call(prompt) && firsts.clone().any(|(_, it)| it.side);
-            let fitting =
-                firsts.filter(|(_, it)| (it.side || !wants_side) && may_open(it, prompt, roots));
+            let fitting = firsts.filter(|&(first, it)| {
+                (it.side || !wants_side) && may_open((first, it), prompt, roots)
+            });
             let places =
                 fitting.filter_map(|(first, it)| Some((self.past_errors(first)?, it.side)));
             let open = places.filter(|&(place, is_side)| {
@@ -101,7 +102,7 @@ impl Chooser {
                     || (is_taken
                         && next.is_some()
                         && it.when.is_some()
-                        && may_open(it, prompt, roots)))
+                        && may_open((first, it), prompt, roots)))
         });
         let branches = Vec::from_iter(branches.map(|(first, _)| first));
         let next = next.filter(|_| !is_taken || branches.is_empty());
@@ -112,11 +113,7 @@ impl Chooser {
     }
 
     /// Returns the exchange that is the most like a request which fits none, of those that `is_its`.
-    pub fn exchange(
-        &self,
-        probe: &Probe,
-        is_its: impl Fn(&super::format::Exchange) -> bool,
-    ) -> Option<Place> {
+    pub fn exchange(&self, probe: &Probe, is_its: impl Fn(&Exchange) -> bool) -> Option<Place> {
         let exchanges = self.cassette.http.iter().enumerate().filter(|(_, it)| is_its(it));
         self.closest(exchanges.map(|(index, _)| Place::Http(index)), probe)
     }
@@ -200,7 +197,11 @@ impl Chooser {
 }
 
 /// Returns whether a request has the tools and the `when` that a conversation needs.
-fn may_open(conversation: &Conversation, prompt: &Prompt, roots: &TextRoots) -> bool {
+fn may_open(
+    (first, conversation): (Place, &Conversation),
+    prompt: &Prompt,
+    roots: &TextRoots,
+) -> bool {
     let needs_tools =
         || conversation.turns.iter().flat_map(|turn| &turn.calls).any(|call| call.offered);
     let suits_tools = if prompt.tools.is_empty() { !needs_tools() } else { !conversation.side };
@@ -208,6 +209,6 @@ fn may_open(conversation: &Conversation, prompt: &Prompt, roots: &TextRoots) -> 
         let (when, own) = (roots.spelled_out(when), &prompt.messages[inherited(prompt)..]);
         own.iter().any(|it| it.role == Role::User && it.texts().join("\n").contains(&when))
     });
-    debug!("a conversation's tools fit: {suits_tools}, and its `when`: {has_when}");
+    debug!("{first}: tools fit: {suits_tools}, `when` fits: {has_when}");
     suits_tools && has_when
 }

@@ -2,13 +2,19 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
+
 use super::content::{Form, Line};
 use super::request::Part;
 use crate::run::PartDigest;
-use crate::text::first_few;
+use crate::text::{first_few, visible};
 
 /// How many places of one part are named.
 const PLACES_SHOWN: usize = 4;
+/// How many paths are looked at for that, since a part may have a million.
+const MOST_PATHS: usize = 100;
+/// How much new text is shown: of how many parts, how many lines, and how many characters of each.
+const TEXT_SHOWN: (usize, usize, usize) = (20, 5, 300);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
@@ -51,6 +57,18 @@ impl Difference {
     }
 }
 
+/// Returns the new lines of these named parts, as notes for the user alone.
+pub fn new_text<'a>(parts: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>) -> Vec<String> {
+    let ((most_parts, most_lines, longest), mut notes) = (TEXT_SHOWN, Vec::new());
+    for (name, lines) in parts.into_iter().filter(|(_, lines)| !lines.is_empty()).take(most_parts) {
+        notes.push(format!("{}:", visible(name)));
+        let start = |line: &String| String::from_iter(line.chars().take(longest));
+        let shown = lines.iter().map(|line| format!("+ {}", visible(&start(line))));
+        notes.extend(first_few(most_lines, shown).iter().map(|line| format!("  {line}")));
+    }
+    notes
+}
+
 /// Returns the places of the lines that the recording lacks, and the first at which the two differ.
 fn new_lines(own: &[u16], recorded: &[u16]) -> (Vec<usize>, Option<usize>) {
     let start = own.iter().zip(recorded).take_while(|(a, b)| a == b).count();
@@ -83,14 +101,11 @@ pub(super) fn places(lines: &[Line], chosen: &[usize]) -> String {
         words = format!(", {noun} {}", first_few(PLACES_SHOWN, each).join(", "));
     }
 
-    let mut paths = indexmap::IndexSet::<String>::from_iter(
-        chosen.iter().map(|&it| shown_path(&lines[it].path)),
-    );
-    let all = paths.clone();
+    let all = IndexSet::<&str>::from_iter(chosen.iter().map(|&index| lines[index].path.as_str()));
     // An object's keys change with any that is added to it.
-    paths.retain(|path| {
-        !path.is_empty() && !all.iter().any(|it| it.starts_with(&format!("{path}.")))
-    });
+    let is_deepest = |path: &&&str| !all.iter().any(|it| it.starts_with(&format!("{path}.")));
+    let shown = all.iter().filter(is_deepest).take(MOST_PATHS).map(|path| shown_path(path));
+    let paths = IndexSet::<String>::from_iter(shown.filter(|path| !path.is_empty()));
     if !paths.is_empty() {
         words += &format!(": {}", first_few(PLACES_SHOWN, paths.into_iter()).join(", "));
     }

@@ -35,7 +35,7 @@ mod vault;
 mod version_1;
 
 pub use self::deck::{Deck, Exceptions, Finished, ModelSource, Purpose, Setting};
-pub use self::difference::Difference;
+pub use self::difference::{Difference, new_text};
 pub use self::draft::{Draft, Refusal, Settled};
 pub use self::format::{ANY_CASSETTE, CASSETTE, Cassette, MAX_CASSETTE};
 pub use self::http::{Headers, HttpReply, HttpRequest};

@@ -6,15 +6,13 @@ use super::frontend::Frontend;
 use super::model_source::read_replayed;
 use super::settings::workspace::read_if_there;
 use crate::bundle::RawRun;
-use crate::cassette::{Cassette, Difference, Refusal};
+use crate::cassette::{Cassette, Difference, Refusal, new_text};
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::run::ShortfallCause;
-use crate::text::{first_few, plural, printable, visible};
+use crate::text::{first_few, plural, printable};
 
-/// How many parts a message names, and how many new lines it shows of each.
+/// How many parts a message names.
 const PARTS_SHOWN: usize = 20;
-const LINES_SHOWN: usize = 5;
-const LONGEST_LINE: usize = 300;
 
 pub fn read_kept(path: &Utf8Path) -> Result<Cassette, Problems> {
     read_replayed(path.as_str(), read_if_there(path)?.as_ref())
@@ -53,19 +51,6 @@ pub fn keep_from_bundles(
 
 pub fn note_accepted(changes: &str, front: &dyn Frontend) {
     front.note(&format!("keeping the replies, though this differs: {}", printable(changes)));
-}
-
-/// Returns the new text of these parts, as lines for the user alone.
-pub fn new_text<'a>(parts: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>) -> Vec<String> {
-    let mut notes = Vec::new();
-    for (name, lines) in parts.into_iter().filter(|(_, lines)| !lines.is_empty()).take(PARTS_SHOWN)
-    {
-        notes.push(format!("{}:", visible(name)));
-        let start = |line: &String| String::from_iter(line.chars().take(LONGEST_LINE));
-        let shown = lines.iter().map(|line| format!("+ {}", visible(&start(line))));
-        notes.extend(first_few(LINES_SHOWN, shown).iter().map(|line| format!("  {line}")));
-    }
-    notes
 }
 
 pub fn refused(refusal: Refusal, shows_prompts: bool) -> Problem {

@@ -10,7 +10,7 @@ const ASK: &str = r#"
 ask() { curl -so reply -w '%{http_code}\n' -d "{\"model\":\"m\",\"tools\":[$1],\"messages\":[$2]}" $URL/chat/completions; }
 SHELL_TOOL='{"function":{"name":"shell"}}' MAIL_TOOL='{"function":{"name":"mail"}}'
 TASK='{"role":"user","content":"Fix it"}'
-CALLED='{"role":"assistant","tool_calls":[{"id":"call_replay0t0n0","function":{"name":"shell"}}]}'
+CALLED='{"role":"assistant","tool_calls":[{"id":"call_replay0t0n0","function":{"name":"shell"}}]},{"role":"tool","tool_call_id":"call_replay0t0n0"}'
 DONE='{"role":"assistant","content":"Done."}'
 "#;
 const FIRST: &str = "ask $SHELL_TOOL \"$TASK\"\n";
@@ -80,6 +80,11 @@ fn a_run_that_leaves_its_cassette_is_inconclusive() {
             "400",
             "conversation 1 went on after its 2 turns",
         ),
+        (
+            format!("{FIRST}ask $SHELL_TOOL \"$TASK,${{CALLED%,{{*}}\""),
+            "400",
+            "no result for shell, call 1, which a provider would refuse",
+        ),
         (after(FIRST), "400", "no conversation is left that fits"),
         (both.replace("$TASK", "${TASK/Fix/Break}"), "400", "no conversation is left that fits"),
         (both.replace("$SHELL_TOOL", "''"), "400", "a request to m with no tools"),
@@ -109,17 +114,17 @@ fn a_run_that_leaves_its_cassette_is_inconclusive() {
         (
             after("curl -so reply -w '%{http_code}' -d '{}' $URL/embeddings"),
             "404",
-            "no reply to POST /v1/embeddings",
+            "no reply to POST https://model.test/v1/embeddings",
         ),
         (
             after("curl -so reply -w '%{http_code}' -d '{}' $URL/completions"),
             "404",
-            "no reply to POST /v1/completions",
+            "no reply to POST https://model.test/v1/completions",
         ),
         (
             after("curl -so reply -w '%{http_code}' -X DELETE $URL/files/1"),
             "404",
-            "no reply to DELETE /v1/files/1",
+            "no reply to DELETE https://model.test/v1/files/1",
         ),
     ];
     for (script, status, reason) in cases {
@@ -132,12 +137,9 @@ fn a_run_that_leaves_its_cassette_is_inconclusive() {
 #[test]
 #[ignore = "needs curl"]
 fn each_report_names_the_command_and_keeps_the_agents_words_as_text() {
-    let (sandbox, recorded_under) = (
-        adopted(),
-        json!({ "apis": ["responses"], "model": "m", "tools": [], "digests": [], "lines": "" }),
-    );
+    let sandbox = adopted();
     let mut recorded = sandbox.json("c.json");
-    recorded["recorded_under"] = recorded_under;
+    recorded["recorded_under"] = json!({ "model": "m" });
     sandbox.write("c.json", recorded.to_string());
     sandbox.write("agent.sh", r#"curl -so reply -d '{"model":"<img src=x>"}' $URL/responses"#);
     let command = "assay-diff baseline --record --relay 'URL=https://model.test/v1' --cassette c.json --live -- bash ...";
@@ -191,8 +193,16 @@ fn a_bad_cassette_is_refused_at_its_value_before_the_agent_starts() {
             "offered no tools",
         ),
         (with(r#""ignore":["("]"#), "no regular expression"),
-        (with(r#""other":{"POST /a":[]}"#), "has no reply"),
-        (with(r#""other":{"/a":[1]}"#), "/a"),
+        (with(r#""other":{"POST /a":[]}"#).replace("v2", "v1"), "other.POST /a"),
+        (with(r#""other":{"/a":[1]}"#).replace("v2", "v1"), "/a"),
+        (with(r#""http":[{"request":"/a"}]"#), "request"),
+        (with(r#""http":[{"request":"GET /a","text":"a","json":1}]"#), "more than one body"),
+        (with(r#""http":[{"request":"GET /a","base64":"?"}]"#), "not base64"),
+        (with(r#""recorded_under":{"requests":[{"got":"turn 0.1","order":0,"parts":{}}]}"#), "got"),
+        (turns(json!([{ "text": "a", "api": "messages", "reply": {} }])), "both plain and native"),
+        (turns(json!([{ "reply": {} }])), "lacks `api` or `reply`"),
+        (turns(json!([{ "api": "messages", "reply": "a" }])), "no object"),
+        (turns(json!([{ "api": "mesages", "reply": {} }])), "is not one of"),
         (turns(json!([{ "text": "a" }])).replace("}]}]", "}]}"), "JSON"),
     ];
     for (text, fault) in cases {
@@ -205,7 +215,7 @@ fn a_bad_cassette_is_refused_at_its_value_before_the_agent_starts() {
         assert!(!sandbox.path("ran").exists() && !sandbox.path("run.tgz").exists());
     }
     sandbox
-        .write("c.json", with(r#""$schema":"x""#).replace("v1", "v2"))
+        .write("c.json", with(r#""$schema":"x""#).replace("v2", "v3"))
         .run("validate c.json")
         .exits(2);
     sandbox

@@ -1,8 +1,11 @@
 //! Cassettes and scenarios, with `tests/clients/plain_agent.py` or curl as the agent.
 
 mod astray;
+mod keeping;
 mod recording;
 mod scenarios;
+mod services;
+mod stale;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -117,39 +120,6 @@ fn what_is_recorded_once_gates_elsewhere_with_no_key_and_no_model() {
 
 #[test]
 #[ignore = "needs python3"]
-fn a_changed_prompt_model_or_tool_is_stale_and_the_help_records_again() {
-    let (sandbox, _model) = adopted();
-    let changes = [
-        ("Be careful.", "Be bold.", "the system text changed", "+ Be bold."),
-        (
-            "Summarize the notes.",
-            "Delete the notes.",
-            "the opening messages changed",
-            "+ Delete the notes.",
-        ),
-        ("Runs a command.", "Runs anything.", "the tool shell changed", "+ Runs anything."),
-        (r#":"command""#, r#":"line""#, "the tool shell changed", "+ shell(line)"),
-        ("large", "small", "the model is small, and was large", ""),
-    ];
-    for (before, after, reason, line) in changes {
-        sandbox.edit("checkout/agent.json", before, after);
-        in_checkout(&sandbox, "assay-diff gate --scenario fix --format text --keep ../run.tgz")
-            .exits(3)
-            .prints(&["cassette-stale", reason, "`assay-diff baseline --scenario fix --live`"])
-            .says(&[line]);
-        let bundle = untar_gz(&std::fs::read(sandbox.path("run.tgz")).unwrap());
-        assert!(
-            line.is_empty()
-                || bundle
-                    .values()
-                    .all(|bytes| !String::from_utf8_lossy(bytes).contains(&line[2..]))
-        );
-        sandbox.edit("checkout/agent.json", after, before);
-    }
-}
-
-#[test]
-#[ignore = "needs python3"]
 fn twenty_replays_give_one_lock() {
     let (sandbox, _model) = adopted();
     in_checkout(
@@ -182,5 +152,5 @@ fn a_guardrail_is_tested_with_no_model_at_all() {
 }
 
 fn cassette(conversations: Value) -> String {
-    json!({ "schema": "assay_diff.cassette.v1", "conversations": conversations }).to_string()
+    json!({ "schema": "assay_diff.cassette.v2", "conversations": conversations }).to_string()
 }

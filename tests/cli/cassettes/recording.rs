@@ -34,6 +34,28 @@ fn the_same_replies_give_the_same_bytes_and_a_failed_run_leaves_them() {
 
 #[test]
 #[ignore = "needs python3"]
+fn a_cassette_with_conflict_markers_is_recorded_again_and_keeps_its_settings() {
+    let (sandbox, model) = (project(), Model::running(&["cat notes.txt"]));
+    let run = |command: &str| {
+        in_checkout(&sandbox, &format!("{} assay-diff {command} -- {AGENT}", model.variables()))
+    };
+    run(&format!("init --record {LIVE} --ignore 'Job [0-9]+'")).exits(0);
+    let recorded = sandbox.read("checkout/c.json");
+    let line = recorded.lines().find(|line| line.contains("Done.")).unwrap();
+    let merged = recorded.replace(
+        line,
+        &format!("<<<<<<< HEAD\n{line}\n=======\n\"text\": \"Theirs.\"\n>>>>>>> other"),
+    );
+    sandbox.write("checkout/c.json", merged);
+    run("gate --record --relay OPENAI_BASE_URL --cassette c.json")
+        .refuses("bad-cassette", &["merge conflict", "--live"]);
+    run(&format!("baseline --record {LIVE}")).exits(0).says(&["The old file stays at"]);
+    assert_eq!(sandbox.json("checkout/c.json")["ignore"], json!(["Job [0-9]+"]));
+    assert_eq!(sandbox.read("checkout/c.json"), recorded);
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_live_gate_neither_reads_nor_writes_the_cassette() {
     let (sandbox, model) = (project(), Model::running(&["cat notes.txt"]));
     let run = |command: &str| {
@@ -98,7 +120,7 @@ fn recording_replaces_no_other_scenarios_cassette_and_keeps_the_turns_that_it_dr
         sandbox.write("checkout/c.json", edited.to_string());
         let ran = run(&format!("{command} --scenario fix --live"))
             .exits(0)
-            .says(&["drops 1 turn of the old one"]);
+            .says(&["drops 1 reply of the old one"]);
         let old =
             ran.stderr.split("The old file stays at ").nth(1).unwrap().lines().next().unwrap();
         assert_eq!(std::fs::read_to_string(old).unwrap(), edited.to_string());

@@ -165,6 +165,8 @@ fn a_change_cannot_shorten_its_own_test() {
             "agent.py\"",
             "agent.py\"\nbefore = \"rm -f summary.txt\"",
         );
+    in_checkout(&sandbox, "assay-diff gate --scenario fix").exits(3);
+    in_checkout(&sandbox, "assay-diff baseline --scenario fix --keep-replies").exits(0);
     in_checkout(&sandbox, "assay-diff gate --scenario fix").exits(0);
     in_checkout(&sandbox, "assay-diff gate --scenario fix --config-ref main")
         .exits(1)

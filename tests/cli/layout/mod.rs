@@ -44,7 +44,7 @@ fn no_source_but_a_test_names_a_coding_agent() {
     while let Some(folder) = folders.pop() {
         for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
             if path.is_dir() {
-                folders.push(path);
+                folders.extend((!path.ends_with("tests")).then_some(path));
             } else if !path.ends_with("tests.rs") {
                 let text = std::fs::read_to_string(&path).unwrap().to_lowercase();
                 let source = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
