@@ -23,9 +23,8 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn new(cassette: Cassette) -> Self {
-        let (recorded, served, continued) =
-            (Recorded::new(cassette.requests().to_vec()), HashMap::new(), HashSet::new());
-        Self { cassette, recorded, served, continued }
+        let recorded = Recorded::new(cassette.requests().to_vec());
+        Self { cassette, recorded, served: HashMap::new(), continued: HashSet::new() }
     }
 
     pub fn is_served(&self, place: Place) -> bool {
@@ -42,7 +41,8 @@ impl Chooser {
     }
 
     pub fn is_side(&self, place: Place) -> bool {
-        matches!(place, Place::Turn { conversation, .. } if self.cassette.conversations[conversation].side)
+        let Place::Turn { conversation, .. } = place else { return false };
+        self.cassette.conversations[conversation].side
     }
 
     /// Returns the recorded request that this one fits. Of several, each is given once in its order,
@@ -59,54 +59,62 @@ impl Chooser {
             self.recorded.all().filter(|entry| entry.fits(probe) && is_open(entry.digests().got));
         fitting.max_by_key(|entry| {
             let digests = entry.digests();
-            let order = self.in_turn(digests.got, digests.order);
-            (entry.exactness(probe), digests.after == parent, !digests.kept, order)
+            let (is_unused, due) = self.in_turn(digests.got, digests.order);
+            (entry.exactness(probe), digests.after == parent, is_unused, !digests.kept, due)
         })
     }
 
-    /// Returns the turn for a request that fits no recorded one, or why there is none.
-    pub fn turn(
+    /// Returns the turn for a request that fits no recorded one, and goes on from no reply.
+    pub fn opening(
         &self,
         probe: &Probe,
         prompt: &Prompt,
-        parent: Option<Place>,
         roots: &TextRoots,
     ) -> Result<Place, String> {
-        let all = self.cassette.conversations.iter().enumerate();
-        let firsts = all.map(|(conversation, it)| (Place::Turn { conversation, turn: 0 }, it));
+        let wants_side = is_side_call(prompt) && self.firsts().any(|(_, it)| it.side);
         let identity = probe.request.identity();
-        let Some(Place::Turn { conversation, turn }) = parent else {
-            let wants_side = is_side_call(prompt) && firsts.clone().any(|(_, it)| it.side);
-            let fitting = firsts.filter(|&(first, it)| {
-                (it.side || !wants_side) && may_open((first, it), prompt, roots)
-            });
-            let places =
-                fitting.filter_map(|(first, it)| Some((self.past_errors(first)?, it.side)));
-            let open = places.filter(|&(place, is_side)| {
-                is_side
-                    || !self.is_served(place)
-                    || (self.was_got_by(place, identity) && !self.continued.contains(&place))
-            });
-            return self
-                .closest(open.map(|(place, _)| place), probe)
-                .ok_or_else(|| self.why_none_opens(prompt));
+        let mut open = Vec::new();
+        for (first, conversation) in self.firsts().filter(|(_, it)| it.side || !wants_side) {
+            let Some(place) = self.past_errors(first) else { continue };
+            let is_a_retry = self.was_got_by(place, identity) && !self.continued.contains(&place);
+            let is_free = conversation.side || !self.is_served(place) || is_a_retry;
+            if is_free && may_open(first, conversation, prompt, roots) {
+                open.push(place);
+            }
+        }
+        self.closest(open, probe).ok_or_else(|| self.why_none_opens(prompt))
+    }
+
+    /// Returns the turn for a request that fits no recorded one, and goes on from `parent`: the next
+    /// of that conversation, or the first of a branch.
+    pub fn sequel(
+        &self,
+        probe: &Probe,
+        prompt: &Prompt,
+        parent: Place,
+        roots: &TextRoots,
+    ) -> Result<Place, String> {
+        let Place::Turn { conversation, turn } = parent else {
+            unreachable!("only a turn has ids")
         };
         let next = self.past_errors(Place::Turn { conversation, turn: turn + 1 });
-        let is_taken =
-            next.is_none_or(|next| self.is_served(next) && !self.was_got_by(next, identity));
-        // A branch that was written by hand is a conversation whose `when` this request holds.
-        let branches = firsts.filter(|&(first, it)| {
-            let goes_on = self.recorded.at(first).any(|entry| entry.digests().after == parent);
-            !self.is_served(first)
-                && (goes_on
-                    || (is_taken
-                        && next.is_some()
-                        && it.when.is_some()
-                        && may_open((first, it), prompt, roots)))
-        });
-        let branches = Vec::from_iter(branches.map(|(first, _)| first));
-        let next = next.filter(|_| !is_taken || branches.is_empty());
-        self.closest(next.into_iter().chain(branches), probe).ok_or_else(|| {
+        let identity = probe.request.identity();
+        let is_anothers =
+            next.is_some_and(|it| self.is_served(it) && !self.was_got_by(it, identity));
+        let mut open = Vec::new();
+        for (first, branch) in self.firsts().filter(|(first, _)| !self.is_served(*first)) {
+            let was_recorded_so =
+                self.recorded.at(first).any(|it| it.digests().after == Some(parent));
+            // A branch that was written by hand is known by its `when`.
+            let is_written_so = || branch.when.is_some() && may_open(first, branch, prompt, roots);
+            if was_recorded_so || (is_anothers && is_written_so()) {
+                open.push(first);
+            }
+        }
+        if !is_anothers || open.is_empty() {
+            open.splice(..0, next);
+        }
+        self.closest(open, probe).ok_or_else(|| {
             let turns = plural(self.cassette.conversations[conversation].turns.len(), "turn");
             format!("conversation {} went on after its {turns}", conversation + 1)
         })
@@ -115,7 +123,7 @@ impl Chooser {
     /// Returns the exchange that is the most like a request which fits none, of those that `is_its`.
     pub fn exchange(&self, probe: &Probe, is_its: impl Fn(&Exchange) -> bool) -> Option<Place> {
         let exchanges = self.cassette.http.iter().enumerate().filter(|(_, it)| is_its(it));
-        self.closest(exchanges.map(|(index, _)| Place::Http(index)), probe)
+        self.closest(exchanges.map(|(index, _)| Place::Http(index)).collect(), probe)
     }
 
     /// Returns the first turn of each conversation that was never asked for.
@@ -128,33 +136,33 @@ impl Chooser {
         own.filter_map(first_unasked).collect()
     }
 
+    /// Returns each conversation, with the place of its first turn.
+    fn firsts(&self) -> impl Iterator<Item = (Place, &Conversation)> {
+        let all = self.cassette.conversations.iter().enumerate();
+        all.map(|(conversation, it)| (Place::Turn { conversation, turn: 0 }, it))
+    }
+
     /// Returns the reply whose request has the most equal parts, and of those the one that is due.
-    fn closest(&self, places: impl Iterator<Item = Place>, probe: &Probe) -> Option<Place> {
-        let (places, identity) = (Vec::from_iter(places), probe.request.identity());
-        if places.len() == 1 {
-            return places.first().copied();
+    fn closest(&self, places: Vec<Place>, probe: &Probe) -> Option<Place> {
+        if let [only] = places[..] {
+            return Some(only);
         }
-        let ranked = places.into_iter().enumerate().map(|(index, place)| {
+        let identity = probe.request.identity();
+        let rank = |&(index, place): &(usize, Place)| {
             let entries =
                 self.recorded.at(place).map(|it| (it.likeness(probe), it.digests().order));
             let (likeness, order) = entries.max().unwrap_or(((0, 0), index));
             debug!("{place} has {} equal parts", likeness.0);
-            let (is_new, order) = self.in_turn(place, order);
-            (
-                (
-                    likeness,
-                    is_new,
-                    matches!(place, Place::Turn { .. }) && self.was_got_by(place, identity),
-                    order,
-                    Reverse(index),
-                ),
-                place,
-            )
-        });
-        ranked.max().map(|(_, place)| place)
+            let (is_unused, due) = self.in_turn(place, order);
+            // An exchange that is asked for again gets the last recording, whichever it got before.
+            let is_a_retry = probe.request.api.is_some() && self.was_got_by(place, identity);
+            (likeness, is_unused, is_a_retry, due, Reverse(index))
+        };
+        places.into_iter().enumerate().max_by_key(rank).map(|(_, place)| place)
     }
 
-    /// Returns a rank that is highest for the earliest reply that is still unused, and else the last.
+    /// Returns whether a reply is unused, and a rank: highest for the earliest of the unused, and for
+    /// the last of the others.
     fn in_turn(&self, place: Place, order: usize) -> (bool, usize) {
         if self.is_served(place) { (false, order) } else { (true, usize::MAX - order) }
     }
@@ -181,13 +189,8 @@ impl Chooser {
             count => plural(count, "tool"),
         };
         let model = if prompt.model.is_empty() { "the model" } else { &prompt.model };
-        let waiting = self.unasked().into_iter().find_map(|place| match place {
-            Place::Turn { conversation, turn: 0 } => {
-                Some(&self.cassette.conversations[conversation])
-            }
-            _ => None,
-        });
-        let when = waiting.and_then(|conversation| conversation.when.as_ref());
+        let waiting = self.firsts().find(|(first, it)| !it.side && !self.is_served(*first));
+        let when = waiting.and_then(|(_, conversation)| conversation.when.as_ref());
         let when = when.map(|when| format!("; the next one has the `when` {when:?}"));
         format!(
             "at a first turn, no conversation is left that fits a request to {model} with {offers}{}",
@@ -197,11 +200,7 @@ impl Chooser {
 }
 
 /// Returns whether a request has the tools and the `when` that a conversation needs.
-fn may_open(
-    (first, conversation): (Place, &Conversation),
-    prompt: &Prompt,
-    roots: &TextRoots,
-) -> bool {
+fn may_open(first: Place, conversation: &Conversation, prompt: &Prompt, roots: &TextRoots) -> bool {
     let needs_tools =
         || conversation.turns.iter().flat_map(|turn| &turn.calls).any(|call| call.offered);
     let suits_tools = if prompt.tools.is_empty() { !needs_tools() } else { !conversation.side };

@@ -25,8 +25,8 @@ pub struct Player {
     /// By the number of each request that was answered: its place, and a model's whole document.
     answers: HashMap<usize, (Place, Verbatim)>,
     take: Vec<Taken>,
-    /// The parts whose difference has been named, each with its digest.
-    compared: HashSet<(String, u64)>,
+    /// The parts whose difference has been named, each with its exchange and its digest.
+    compared: HashSet<(String, Option<Place>, Option<u64>)>,
     played: Played,
 }
 
@@ -77,20 +77,19 @@ impl Player {
         }
         let request = &examiner.requests[number];
         let parent = request.parent.and_then(|parent| Some(self.answers.get(&parent)?.0));
-        let place = self.choose(request, parent, |chooser, probe| match &request.unanswered {
-            Some(call) if !request.is_side => {
-                Err(format!("a request has no result for {call}, which a provider would refuse"))
-            }
-            _ => chooser.turn(probe, prompt, parent, roots),
-        });
+        let place =
+            self.choose(request, parent, |chooser, probe| match (&request.unanswered, parent) {
+                (Some(call), _) if !request.is_side => Err(format!(
+                    "a request has no result for {call}, which a provider would refuse"
+                )),
+                (_, Some(parent)) => chooser.sequel(probe, prompt, parent, roots),
+                (_, None) => chooser.opening(probe, prompt, roots),
+            });
         let place = place.inspect_err(|why| self.note_mismatch(why.clone()))?;
         let is_first_time = !self.chooser.is_served(place);
         let again = if is_first_time { "" } else { " again, as a retry" };
-        debug!(
-            "a request to {} with {} gets {place}{again}",
-            prompt.model,
-            plural(prompt.tools.len(), "tool")
-        );
+        let (model, tools) = (&prompt.model, plural(prompt.tools.len(), "tool"));
+        debug!("a request to {model} with {tools} gets {place}{again}");
         self.serve(request, number, place, parent);
 
         let mut spell =
@@ -99,17 +98,13 @@ impl Player {
         if let Some(status) = turn.status.filter(|status| *status >= 300) {
             return Ok(Answer::Error { status, body: turn.reply });
         }
-        let under = self.cassette().recorded_under.as_ref();
-        let is_its_api = self
-            .chooser
-            .recorded
-            .at(place)
-            .next()
-            .is_some_and(|it| it.digests().api == Some(prompt.api));
-        let accounts = under.and_then(|under| under.accounts.get(&place)).filter(|_| is_its_api);
+        // What is known of a turn beside its reply holds only on the API that gave it.
+        let recorded_api = self.chooser.recorded.at(place).next().and_then(|it| it.digests().api);
+        let under =
+            self.cassette().recorded_under.as_ref().filter(|_| recorded_api == Some(prompt.api));
+        let accounts = under.and_then(|under| under.accounts.get(&place));
         let accounts = accounts.map(|it| rewritten("", it, &mut spell)).unwrap_or_default();
-        let is_polled =
-            is_its_api && !prompt.streams && under.is_some_and(|it| it.polled.contains(&place));
+        let is_polled = !prompt.streams && under.is_some_and(|under| under.polled.contains(&place));
 
         let mut document = prompt.whole_document(self.document_of(turn, place, prompt), accounts);
         let ids =
@@ -179,7 +174,10 @@ impl Player {
             return Ok(entry.digests().got);
         }
         let place = otherwise(&self.chooser, &probe)?;
-        if !request.is_excused && !self.chooser.is_side(place) {
+        // A side conversation that was added by hand answers whatever it is asked.
+        let is_unchecked =
+            self.chooser.is_side(place) && self.chooser.recorded.at(place).next().is_none();
+        if !request.is_excused && !is_unchecked {
             for Difference { name, new_lines } in self.differences(&probe, place) {
                 debug!("stale: {name}");
                 self.played.stale.entry(name).or_insert(new_lines);
@@ -202,22 +200,19 @@ impl Player {
             self.played.other_api = true;
             return Vec::new();
         };
+        // The requests of one conversation, and those of several, share their parts.
+        let exchange = Some(place).filter(|place| matches!(place, Place::Http(_)));
         entry.differences(probe, |name, digest| {
-            if !self.compared.insert((
-                format!(
-                    "{name}{}",
-                    if probe.request.api.is_some() { String::new() } else { place.to_string() }
-                ),
-                digest,
-            )) {
+            if !self.compared.insert((name.to_owned(), exchange, digest)) {
                 return None;
             }
-            let is_model = name == "model" && digest != 0 && !under.model.is_empty();
-            Some(if is_model {
-                format!("the model is {}, and was {}", probe.request.model, under.model)
-            } else {
-                cassette.name_of(name, place)
-            })
+            if name == "model" && digest.is_some() && !under.model.is_empty() {
+                return Some(format!(
+                    "the model is {}, and was {}",
+                    probe.request.model, under.model
+                ));
+            }
+            Some(cassette.name_of(name, place))
         })
     }
 

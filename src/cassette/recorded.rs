@@ -126,11 +126,12 @@ impl<'a> Entry<'a> {
         (parts, lines)
     }
 
-    /// Returns each difference. `describe` gives what to call a part, or `None` to pass over it.
+    /// Returns each difference. `describe` is given a part's name and any digest that it now has, and
+    /// returns what to call it, or `None` to pass over it.
     pub fn differences(
         self,
         probe: &Probe,
-        mut describe: impl FnMut(&str, u64) -> Option<String>,
+        mut describe: impl FnMut(&str, Option<u64>) -> Option<String>,
     ) -> Vec<Difference> {
         let mut recorded = indexmap::IndexMap::<&str, &PartDigest>::from_iter(self.parts());
         let (mut differences, mut has_other_parts) = (Vec::new(), false);
@@ -141,7 +142,7 @@ impl<'a> Entry<'a> {
             if digest.is_some_and(|it| part.fits(it) && self.ends_alike(part, it, probe)) {
                 continue;
             }
-            let Some(name) = describe(&part.name, part.content.digest) else { continue };
+            let Some(name) = describe(&part.name, Some(part.content.digest)) else { continue };
             let mut difference = Difference::of(&name, part, digest);
             match [&self.digests().failed, &probe.request.failed].map(|it| it.contains(&part.name))
             {
@@ -154,12 +155,12 @@ impl<'a> Entry<'a> {
             differences.push(difference);
         }
         recorded.sort_keys();
-        let gone = recorded.keys().filter_map(|name| describe(name, 0));
+        let gone = recorded.keys().filter_map(|name| describe(name, None));
         differences.extend(gone.map(|name| Difference::named(format!("{name} is gone"))));
         let is_reordered =
             probe.parts.get(ORDER).zip(order).is_some_and(|(part, it)| !part.fits(it));
         if is_reordered && !has_other_parts && recorded.is_empty() {
-            differences.extend(describe(ORDER, 0).map(Difference::named));
+            differences.extend(describe(ORDER, None).map(Difference::named));
         }
         differences
     }

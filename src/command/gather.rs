@@ -3,6 +3,7 @@
 use std::fs;
 use std::num::NonZeroU8;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -41,6 +42,9 @@ pub struct Gathered {
 
 /// The fewest runs that show what varies.
 pub const FEWEST_TO_COMPARE: u8 = 2;
+/// How far apart two replays begin, so that what follows the clock's seconds differs between them,
+/// as a commit's hash does.
+const LEAST_APART: Duration = Duration::from_millis(1200);
 
 impl Runs {
     /// Runs the agent, if there is one, and stops at a run that fails. `agent` is ours, completed.
@@ -134,8 +138,12 @@ impl Runner<'_> {
         }
 
         let (mut inputs, mut takes, mut has_strayed) = (Vec::new(), Vec::new(), false);
+        let began = Instant::now();
         for number in 1..=self.count {
             self.announce(number, &model);
+            if number == 2 && draft.is_some() {
+                std::thread::sleep(LEAST_APART.saturating_sub(began.elapsed()));
+            }
             let (replay, ended) =
                 self.run(&format!("run {number}"), &model, number == 1 && live.is_none())?;
             let (stale, others): (Problems, Problems) =

@@ -46,7 +46,7 @@ impl Secrets {
 
     /// Learns a value that is known to be a secret, however short it is.
     pub fn learn_entry(&mut self, name: &str, value: &str) {
-        if value.len() < SHORTEST {
+        if (1..SHORTEST).contains(&value.len()) {
             self.short_names.entry(value.to_owned()).or_insert_with(|| name.to_owned());
         }
         self.learn(value, name);

@@ -85,6 +85,17 @@ def test_a_recording_replays_elsewhere(agent: CodingAgent, recorded: Path, tmp_p
     assert_copied(place, place.replay(agent.doing(TASK), recorded))
 
 
+def test_what_its_tools_read_does_not_count_and_a_command_that_now_fails_does(
+    agent: CodingAgent, recorded: Path, tmp_path: Path
+) -> None:
+    place = elsewhere(agent, tmp_path)
+    place.shell("echo other > plan.txt; rm notes.txt")
+    run = place.replay(agent.doing(TASK), recorded)
+    assert run.gaps == {"cassette-stale"}
+    named = re.findall(r"the result of \w+, call (\d)(, which now fails)?", run.stderr)
+    assert set(named) == {("2", ", which now fails"), ("3", ", which now fails")}
+
+
 def test_other_instructions_and_another_task_are_stale(
     agent: CodingAgent, recorded: Path, tmp_path: Path
 ) -> None:
