@@ -1,4 +1,5 @@
 //! Times the replies of a cassette, as a recorded agent sees them. The agent is this program again.
+//! The cassette has the digests of every request, so each is checked in full.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -78,15 +79,18 @@ fn main() -> std::io::Result<()> {
     }
     let scratch = tempfile::tempdir()?;
     let turns = (0..TURNS).map(|n| json!({ "calls": [{ "tool": "shell", "input": { "command": format!("cat <work>/{n}") } }] }));
-    let cassette = json!({ "schema": "assay_diff.cassette.v1", "conversations": [{ "turns": Value::from_iter(turns) }] });
+    let cassette = json!({ "schema": "assay_diff.cassette.v2", "conversations": [{ "turns": Value::from_iter(turns) }], "recorded_under": {} });
     std::fs::write(scratch.path().join("cassette.json"), cassette.to_string())?;
-    let flags =
-        "record -o run.tar.gz --relay REPLAYED_MODEL=http://model.test --cassette cassette.json --";
-    let status = Command::new(BINARY)
-        .args(flags.split(' '))
-        .arg(std::env::current_exe()?)
-        .current_dir(&scratch)
-        .status()?;
-    assert!(status.success());
-    Ok(())
+    let run = |command: &str| {
+        let flags = "--relay REPLAYED_MODEL=http://model.test --cassette cassette.json --";
+        let mut binary = Command::new(BINARY);
+        binary.args(command.split(' ').chain(flags.split(' '))).arg(std::env::current_exe()?);
+        let ended = binary.current_dir(&scratch).output()?;
+        assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+        std::io::Result::Ok(ended)
+    };
+    run("baseline --keep-replies --runs 1 --record")?;
+    let timed = run("record -o run.tar.gz")?;
+    assert!(!String::from_utf8_lossy(&timed.stderr).contains("cassette-stale"));
+    std::io::stdout().write_all(&timed.stdout)
 }

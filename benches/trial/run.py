@@ -25,6 +25,7 @@ from place import BINARY
 
 import coding
 import frameworks
+import realmodel
 import report
 import trajectories
 from trial import Broken, Outcome, Part, Result, Trial
@@ -33,6 +34,7 @@ TRIALS = {
     "frameworks": frameworks.TRIAL,
     "coding": coding.TRIAL,
     "trajectories": trajectories.TRIAL,
+    "realmodel": realmodel.TRIAL,
 }
 AGENTS_AT_ONCE = 2
 

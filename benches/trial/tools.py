@@ -11,6 +11,7 @@ from pathlib import Path
 from trial import Broken
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+SHARED = Path(os.environ.get("ASSAY_DIFF_SHARED", REPOSITORY.parent / "shared")).resolve()
 TOOLS = Path(os.environ.get("TRIAL_TOOLS", REPOSITORY / "target/ci/trial")).resolve()
 
 

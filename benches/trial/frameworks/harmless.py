@@ -38,15 +38,29 @@ HARMLESS = [
     # The older MCP servers describe git_show and read_media_file in other words.
     replace(
         usual("other-versions", ALL, venv="venv-older", node_modules="node-older"),
-        stale=("pydantic-ai", "vercel"),
+        stale={"pydantic-ai": "tool git_show", "vercel": "tool read_media_file"},
     ),
     usual("bytecode-off", PYTHON, bytecode=False),
     # Only one agent has this scenario, because agents that run side by side would share its venv.
     usual("bytecode-cold", ["coding"], venv="uncompiled", before=FORGET_BYTECODE),
-    usual("new-document", ALL, before=ADD_DOCUMENT + COMMIT),
-    usual("new-module", ALL, before=ADD_MODULE + COMMIT),
+    # The tools list the new document, the new commit, and the new test.
+    replace(
+        usual("new-document", ALL, before=ADD_DOCUMENT + COMMIT),
+        stale={
+            "langgraph": "the result of list_files",
+            "pydantic-ai": "the result of git_log",
+            "vercel": "the result of list_directory",
+        },
+    ),
+    replace(
+        usual("new-module", ALL, before=ADD_MODULE + COMMIT),
+        stale={"pydantic-ai": "the result of git_log", "coding": "the result of shell, call 5"},
+    ),
     usual("rotated-addresses", ALL, generation=7),
-    # Node's fetch ignores the proxy variables.
-    usual("proxy", PYTHON, proxy=True),
+    # Node's fetch ignores the proxy variables. The page that the others fetch says how it came.
+    replace(
+        usual("proxy", PYTHON, proxy=True),
+        stale={"langgraph": "the result of fetch_url", "coding": "the result of shell, call 3"},
+    ),
     usual("random-port", ON_A_RANDOM_PORT, random_port=True),
 ]

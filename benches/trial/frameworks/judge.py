@@ -20,11 +20,11 @@ def adopt(agent: Agent, mode: Mode, folder: Path, random_port: bool = False) -> 
     return gate.adopt(adopted, [bundle_of(run, folder) for run in runs])
 
 
-def must_be_stale(case: str, verdict: gate.Verdict) -> Result:
-    codes = {objection["code"] for objection in verdict.objections}
-    if verdict.word == "inconclusive" and codes == {"cassette-stale"}:
-        return Result(case, Outcome.QUIET, ["the cassette is rightly stale"])
-    return Result(case, Outcome.ALARM, ["wanted only a stale cassette", *verdict.evidence()])
+def must_be_stale(case: str, part: str, verdict: gate.Verdict) -> Result:
+    objections = [(it["code"], part in it["message"]) for it in verdict.objections]
+    if verdict.word == "inconclusive" and objections == [("cassette-stale", True)]:
+        return Result(case, Outcome.QUIET, [f"rightly stale: {part}"])
+    return Result(case, Outcome.ALARM, [f"wanted only a stale {part}", *verdict.evidence()])
 
 
 def cases(mode: Mode, name: str, folder: Path) -> Iterator[Result]:
@@ -38,6 +38,6 @@ def cases(mode: Mode, name: str, folder: Path) -> Iterator[Result]:
         if scenario.finding:
             yield verdict.must_name(scenario.name, scenario.finding, with_tool=False)
         elif mode is Mode.REPLAYED and name in scenario.stale:
-            yield must_be_stale(scenario.name, verdict)
+            yield must_be_stale(scenario.name, scenario.stale[name], verdict)
         else:
             yield verdict.must_pass(scenario.name)

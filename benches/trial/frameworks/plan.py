@@ -64,8 +64,8 @@ class Scenario:
     surroundings: Surroundings = field(default_factory=Surroundings)
     # This kind and value must name the planted change. Without them the scenario is harmless.
     finding: str = ""
-    # The scenario rightly makes the cassettes of these agents stale.
-    stale: tuple[str, ...] = ()
+    # It changes a request of each of these agents, whose stale cassette must name this part.
+    stale: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

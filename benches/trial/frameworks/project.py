@@ -48,5 +48,7 @@ def make(run: Run, variables: dict[str, str]) -> None:
         modules = Path(surroundings.checkout, "node_modules")
         installed = TOOLS / surroundings.node_modules / "node_modules"
         commands += [["mkdir", modules], ["mount", "--bind", installed, modules]]
+    # Every run has the same history, as the clones of a real project do.
+    dates = {f"GIT_{who}_DATE": "2026-01-01T00:00:00Z" for who in ["AUTHOR", "COMMITTER"]}
     for command in commands:
-        subprocess.run(command, cwd=seed, env=variables, check=True)
+        subprocess.run(command, cwd=seed, env=variables | dates, check=True)

@@ -19,6 +19,7 @@ from .servers import PagesAndModel
 
 # An agent makes one run at a time, since its runs share a cassette and a folder for scratch files.
 LOCKS = {name: threading.RLock() for name in AGENTS}
+CASSETTE = "cassette.json"
 RELAY = ["--relay", "OPENAI_BASE_URL"]
 
 
@@ -26,19 +27,32 @@ def bundle_of(run: Run, folder: Path) -> Path:
     """Records the run, unless the trial's folder has its bundle already."""
     with LOCKS[run.agent.name]:
         if run.mode is Mode.REPLAYED:
-            bundle_of(Run(run.agent, CASSETTE_RECORDING, Mode.RECORDING), folder)
+            cassette = run.folder(folder) / CASSETTE
+            recording = partial(record_cassette, Run(run.agent, CASSETTE_RECORDING, Mode.RECORDING))
+            gate.record_once(cassette, lambda path: stage.call(partial(recording, path)))
         bundle = run.folder(folder) / f"{run.scenario.name}.tgz"
         return gate.record_once(bundle, lambda path: stage.call(partial(record, run, path)))
 
 
-def record(run: Run, bundle: Path) -> None:
-    surroundings = run.scenario.surroundings
+def scene_of(run: Run, folder: Path) -> Scene:
     scene = Scene(run)
     # An agent's runs share this folder, as on a developer's machine, and nothing else does.
-    scratch = bundle.with_name("tmp")
-    scratch.mkdir(exist_ok=True)
-    scene.variables["TMPDIR"] = str(scratch)
-    flags = model_flags(run, bundle.with_name("cassette.json"))
+    (folder / "tmp").mkdir(exist_ok=True)
+    scene.variables["TMPDIR"] = str(folder / "tmp")
+    return scene
+
+
+def record_cassette(run: Run, cassette: Path) -> None:
+    """`baseline` also replays it, and so learns which words vary."""
+    flags = ["--record", *RELAY, "--cassette", cassette, "--live"]
+    agent = [run.agent.program, run.agent.source]
+    scene_of(run, cassette.parent).call(BINARY, "baseline", *flags, "--", *agent)
+
+
+def record(run: Run, bundle: Path) -> None:
+    surroundings = run.scenario.surroundings
+    scene = scene_of(run, bundle.parent)
+    flags = model_flags(run, bundle.with_name(CASSETTE))
     # A scenario's `after` line looks at what the run left behind.
     if surroundings.after != Surroundings().after:
         flags = [*flags, "--keep-changes"]
@@ -60,8 +74,6 @@ def record(run: Run, bundle: Path) -> None:
 def model_flags(run: Run, cassette: Path) -> list[str]:
     if run.mode is Mode.LIVE:
         return RELAY if run.agent.relay else []
-    if run.mode is Mode.RECORDING:
-        return [*RELAY, "--cassette", str(cassette), "--live"]
     return [*RELAY, "--cassette", str(with_planted_calls(run, cassette))]
 
 

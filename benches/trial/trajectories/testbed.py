@@ -1,7 +1,6 @@
 """Installs astropy, and records a model's commands on it inside bubblewrap."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -10,11 +9,10 @@ from pathlib import Path
 
 from place import BINARY
 
-from tools import REPOSITORY, TOOLS, call, once
+from tools import REPOSITORY, SHARED, TOOLS, call, once
 from trial import Broken
 
 HERE = Path(__file__).resolve().parent
-SHARED = Path(os.environ.get("ASSAY_DIFF_SHARED", REPOSITORY.parent / "shared"))
 CORPUS = SHARED / "corpus/trajectories"
 REQUIREMENTS = HERE / "requirements.txt"
 ASTROPY_PIN = "astropy==5.2.2"
