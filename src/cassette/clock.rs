@@ -44,6 +44,8 @@ pub fn any_of(patterns: impl IntoIterator<Item = String>) -> Regex {
 
 static DATED: LazyLock<Regex> = LazyLock::new(|| {
     let others = [
+        // In `ls -l`, a file's size stands before its date.
+        format!("(?<size>[0-9]+ ){MONTH} +[0-9]{{1,2}} +(?:[0-9]{{2}}:[0-9]{{2}}|20[0-9]{{2}})"),
         format!("{ANY_WEEKDAY}{MONTH} +{DAY}"),
         format!("{ANY_WEEKDAY}{DAY} (?:of )?{MONTH}"),
         format!("(?i:{WEEKDAY})"),
@@ -53,7 +55,10 @@ static DATED: LazyLock<Regex> = LazyLock::new(|| {
     any_of([UUID.to_owned()].into_iter().chain(full_dates()).chain(others))
 });
 static TIME_TAKEN: LazyLock<Regex> = LazyLock::new(|| {
-    any_of([r"(?:in|took) (?:[0-9]+\.[0-9]+ ?(?:s|ms|seconds)|[0-9]+ ?ms)".to_owned()])
+    // The last two are how Go's tests end, and how test runners time each test.
+    let lead = r"(?-u:\b)(?:in|took|Time:) +|^ok +\t\S+\t|\(";
+    let taken = r"[0-9]+\.[0-9]+ ?(?:s|ms|seconds)|[0-9]+ ?ms";
+    Regex::new(&format!(r"(?m)({lead})(?:{taken})(?-u:\b)")).expect("it is valid")
 });
 static INSTANT: LazyLock<Regex> = LazyLock::new(|| {
     let zone = "(?:Z|[+-][0-9]{2}:?[0-9]{2})?";
@@ -72,13 +77,14 @@ pub fn undated(text: &str) -> Cow<'_, str> {
         // An address has its port after a colon, and a place in a file its column.
         let is_in_a_name = text[..found.get_match().start()].ends_with(['.', ':'])
             && text[..found.get_match().start() - 1].ends_with(|c: char| c.is_ascii_digit());
-        if is_in_a_name { &found[0] } else { "…" }.to_owned()
+        let size = found.name("size").map_or("", |size| size.as_str());
+        if is_in_a_name { found[0].to_owned() } else { format!("{size}…") }
     })
 }
 
 /// Returns a tool's result without the time that something took, as in `passed in 0.12s`.
 pub fn untimed(text: &str) -> Cow<'_, str> {
-    TIME_TAKEN.replace_all(text, "in …")
+    TIME_TAKEN.replace_all(text, "$1…")
 }
 
 /// Returns data with each instant that follows the clock as its distance from now, in days. A time

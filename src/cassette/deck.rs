@@ -1,6 +1,6 @@
 //! The cassette of one run, which is being recorded or played.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -14,9 +14,9 @@ use super::recorder::Recorder;
 use super::roots::TextRoots;
 use super::scrubber::Scrubber;
 use super::take::patterns_of;
-use super::vault::Vault;
+use super::vault::{Vault, tokens_in};
 use crate::digest::Digest;
-use crate::model::{Assembly, Prompt};
+use crate::model::{Assembly, KnownEntries, Prompt};
 use crate::run::RequestDigests;
 use crate::secret::Secrets;
 
@@ -75,6 +75,7 @@ pub struct Setting {
 }
 
 pub struct Deck {
+    pub known_entries: KnownEntries,
     examiner: Examiner,
     recorder: Recorder,
     player: Option<(Player, Purpose)>,
@@ -91,7 +92,8 @@ pub struct Finished {
     /// `None` if a recording heard nothing, or lost a reply.
     pub draft: Option<Draft>,
     pub loss: Option<String>,
-    pub had_secret: bool,
+    /// The tokens that stand for secrets in the replies that were recorded.
+    pub secrets: BTreeSet<String>,
     pub played: Played,
     /// The digests of a replay whose requests differ from the recorded ones.
     pub requests: Vec<RequestDigests>,
@@ -114,6 +116,7 @@ impl Deck {
         let scrubber = Scrubber::new(vault, &setting.roots, &all_ignored, setting.now);
         Some(Self {
             examiner: Examiner::new(scrubber, [&varies[..], &setting.exceptions.varies].concat()),
+            known_entries: KnownEntries::default(),
             recorder: Recorder::default(),
             player,
             blank: Cassette {
@@ -211,12 +214,10 @@ impl Deck {
     pub fn finish(&mut self) -> Finished {
         let mut cassette = self.playing().map_or(&self.blank, |(cassette, _)| cassette).clone();
         let heard = self.recorder.finish(&mut self.examiner, &self.roots, &mut cassette);
+        let secrets =
+            if heard.0.is_empty() { BTreeSet::new() } else { tokens_in(&cassette.to_text()) };
         cassette.variables.extend(self.examiner.vault().sent_variables());
-        let mut finished = Finished {
-            loss: self.loss.take(),
-            had_secret: self.recorder.had_secret,
-            ..Finished::default()
-        };
+        let mut finished = Finished { loss: self.loss.take(), secrets, ..Finished::default() };
         let is_kept = self.player.is_some();
         let take = match &mut self.player {
             Some((player, _)) => {

@@ -22,11 +22,13 @@ pub struct Difference {
     pub name: String,
     /// The lines that are new. They may be private.
     pub new_lines: Vec<String>,
+    /// Whether it is the result of a call that had not failed, and now does.
+    pub now_fails: bool,
 }
 
 impl Difference {
     pub fn named(name: String) -> Self {
-        Self { name, new_lines: Vec::new() }
+        Self { name, new_lines: Vec::new(), now_fails: false }
     }
 
     /// `name` is what to call the part. With no `recorded`, all of it is new.
@@ -53,7 +55,7 @@ impl Difference {
             "" => text.clone(),
             path => format!("{path}: {text}"),
         };
-        Self { name, new_lines: shown.map(text).collect() }
+        Self { name, new_lines: shown.map(text).collect(), now_fails: false }
     }
 }
 

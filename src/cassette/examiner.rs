@@ -1,8 +1,10 @@
 //! Takes each request of a run apart, in the same way whether it is recorded or replayed.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use foldhash::quality::RandomState;
 
 use super::calls::{Pairing, pair};
 use super::coding_agents::{inherited, is_side_call};
@@ -45,9 +47,7 @@ impl Examiner {
         let is_side = is_coding_agent && is_side_call(prompt);
         let mut headers = self.counted_headers(headers);
         // The body says what these two do, and a coding agent's others differ by how it signed in.
-        headers.retain(|line| {
-            !is_coding_agent && !line.starts_with("accept:") && !line.starts_with("content-type:")
-        });
+        headers.retain(|name, _| !is_coding_agent && !["accept", "content-type"].contains(&name));
         let settings = prompt.settings();
         let contents = prompt.messages.iter().map(|it| self.maker.contents_of_message(it));
         let contents = Vec::from_iter(contents);
@@ -55,7 +55,7 @@ impl Examiner {
         let (parent, pairing) = self.lineage(prompt, &settings, &histories, is_side);
 
         let mut list = PartList::default();
-        self.add_text(&mut list, "the headers", headers.join("\n"), Leeway::Data);
+        self.maker.add_value(&mut list, Name::Plain("the headers"), headers, Leeway::Data);
         for (key, value) in settings {
             self.maker.add_value(&mut list, Name::Plain(key), value, Leeway::None);
         }
@@ -108,14 +108,17 @@ impl Examiner {
 
     /// Takes in any other request, and returns its number.
     pub fn http(&mut self, sent: &HttpRequest) -> usize {
-        let headers = sent.without_boundary(&self.counted_headers(&sent.headers).join("\n"));
+        let mut headers = self.counted_headers(&sent.headers);
+        if let Some(content_type) = headers.get_mut("content-type") {
+            *content_type = sent.without_boundary(content_type.text()).into();
+        }
         let mut list = PartList::default();
         self.add_text(&mut list, "the URL", sent.line(), Leeway::Data);
         self.add_text(&mut list, "the query", sent.query(), Leeway::Data);
         // A coding agent asks its provider about the project, as when it counts a file's tokens.
         let is_coding_agents = sent.is_for_a_model && self.is_coding_agent(&sent.headers);
         if !is_coding_agents {
-            self.add_text(&mut list, "the headers", headers, Leeway::Data);
+            self.maker.add_value(&mut list, Name::Plain("the headers"), headers, Leeway::Data);
         }
         if let Some(body) = sent.counted_body() {
             // What a provider is asked to embed or to count is prose, as a message is.
@@ -170,14 +173,14 @@ impl Examiner {
         }
     }
 
-    /// Returns the headers that count as lines, and learns the credentials among the others.
-    fn counted_headers(&mut self, headers: &Headers) -> Vec<String> {
+    /// Returns the headers that count, and learns the credentials among the others.
+    fn counted_headers(&mut self, headers: &Headers) -> Verbatim {
         let counted = headers.iter().filter(|(name, value)| {
             !has_header(&APIS.uncounted.headers, name) && !self.vault().learn_header(name, value)
         });
-        let mut lines = Vec::from_iter(counted.map(|(name, value)| format!("{name}: {value}")));
-        lines.sort();
-        lines
+        Verbatim::Object(
+            counted.map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
+        )
     }
 
     /// Returns for each message a digest of what the user said before it, and then one of all that.

@@ -129,6 +129,9 @@ pub struct RecordedUnder {
     /// The model's name, or several with commas between them.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub model: String,
+    /// The variables for a model's key that were set, since an agent may choose by them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub keys: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<RequestDigests>,
     /// For each turn, the token counts and other fields of its reply that follow from the request.
@@ -230,7 +233,7 @@ impl Exchange {
     }
 }
 
-/// Is given a string and, before that, the key that it stands under.
+/// Is given a string and, before that, the name that it stands under.
 pub(super) type Rewrite<'a> = &'a mut dyn FnMut(&str, &str) -> String;
 
 /// Returns a value with each key and string rewritten, also inside a call's `arguments`. Of a key
@@ -247,10 +250,15 @@ pub(super) fn rewritten(key: &str, value: &Verbatim, rewrite: Rewrite) -> Verbat
         }
         Verbatim::List(items) => items.iter().map(|item| rewritten(key, item, rewrite)).collect(),
         Verbatim::Object(fields) => {
-            // Beside a probability, a `token` is a piece of text and no credential.
-            let is_text = value.get("logprob").is_some();
-            let each = fields.iter().map(|(key, field)| {
-                (rewrite("", key), rewritten(if is_text { "" } else { key }, field, rewrite))
+            let name = ["name", "Name", "key", "Key"].iter().find_map(|it| value[it].name());
+            let each = fields.iter().map(|(own, field)| {
+                let named = match own.as_str() {
+                    // Beside a probability, a `token` is a piece of text and no credential.
+                    _ if value.get("logprob").is_some() => "",
+                    "value" | "Value" => name.unwrap_or(key),
+                    own => own,
+                };
+                (rewrite("", own), rewritten(named, field, rewrite))
             });
             Verbatim::Object(indexmap::IndexMap::<_, _>::from_iter(each).into_iter().collect())
         }

@@ -1,8 +1,10 @@
 //! Makes the parts of a request, and keeps them for the requests that follow.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
 
 use super::calls::CallName;
 use super::coding_agents::without_late_results;
@@ -97,7 +99,7 @@ impl PartMaker {
 
     /// Returns a message's own content and then its attachments, or nothing if none of it counts.
     pub fn contents_of_message(&mut self, message: &Message) -> Arc<[Arc<Content>]> {
-        self.contents_of(message, |scrubber| {
+        self.contents_of(message.identity, |scrubber| {
             let (mut values, attachments) = message.essence(|id| scrubber.threads.is_reasoning(id));
             let count = values.len();
             values.retain_mut(|value| {

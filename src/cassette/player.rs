@@ -39,6 +39,7 @@ pub struct Played {
     /// The name of each part that differs from the recording, with its new lines. Only those hold
     /// any text of a request.
     pub stale: IndexMap<String, Vec<String>>,
+    pub has_new_failure: bool,
     /// Whether the agent calls another API than the recorded one.
     pub other_api: bool,
     /// The native turns that another API got, of which it got only the text and the calls.
@@ -178,8 +179,9 @@ impl Player {
         let is_unchecked =
             self.chooser.is_side(place) && self.chooser.recorded.at(place).next().is_none();
         if !request.is_excused && !is_unchecked {
-            for Difference { name, new_lines } in self.differences(&probe, place) {
+            for Difference { name, new_lines, now_fails } in self.differences(&probe, place) {
                 debug!("stale: {name}");
+                self.played.has_new_failure |= now_fails;
                 self.played.stale.entry(name).or_insert(new_lines);
             }
         }
@@ -190,7 +192,7 @@ impl Player {
         let Chooser { cassette, recorded, .. } = &self.chooser;
         let Some(under) = &cassette.recorded_under else { return Vec::new() };
         if cassette.schema != CASSETTE {
-            let why = "the cassette is version 1, whose digests cover only a part of each request";
+            let why = "the cassette is version 1, which cannot show what was asked. `--keep-replies` upgrades it";
             return vec![Difference::named(why.to_owned())];
         }
         let Some(entry) = recorded.closest(place, probe) else {

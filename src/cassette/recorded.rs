@@ -1,6 +1,6 @@
 //! The requests that a cassette was recorded under, to hold new ones against.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::content::Line;
 use super::difference::Difference;
@@ -147,7 +147,8 @@ impl<'a> Entry<'a> {
             match [&self.digests().failed, &probe.request.failed].map(|it| it.contains(&part.name))
             {
                 [false, true] if digest.is_some() => {
-                    difference.name = format!("{name}, which now fails")
+                    difference.name = format!("{name}, which now fails");
+                    difference.now_fails = true;
                 }
                 [true, false] => difference.name = format!("{name}, which no longer fails"),
                 _ => {}

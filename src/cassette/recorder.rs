@@ -10,6 +10,7 @@ use super::roots::TextRoots;
 use super::take::{Take, Taken};
 use super::threads::{Given, id_mark, replace_ids};
 use crate::json::Verbatim;
+use crate::knowledge::APIS;
 use crate::model::{Assembly, Native, Prompt, is_pending};
 use crate::run::Place;
 
@@ -18,8 +19,6 @@ use crate::run::Place;
 pub struct Recorder {
     turns: BTreeMap<usize, Heard>,
     exchanges: BTreeMap<usize, Exchange>,
-    /// Whether a secret had to be taken out of a reply.
-    pub had_secret: bool,
 }
 
 /// A turn as it was said, with its secrets, its paths and its ids.
@@ -112,7 +111,7 @@ impl Recorder {
 
     /// Adds all that it has heard to a cassette, and returns the requests for that.
     pub fn finish(
-        &mut self,
+        &self,
         examiner: &mut Examiner,
         roots: &TextRoots,
         cassette: &mut Cassette,
@@ -128,10 +127,7 @@ impl Recorder {
 
         let (mut ids, mut turns) = (HashMap::new(), BTreeMap::new());
         let mut store = |ids: &HashMap<String, String>, key: &str, text: &str| {
-            let text = replace_ids(key, text, ids);
-            let masked = examiner.vault().stored(key, &text);
-            self.had_secret |= masked != text;
-            roots.stored(&masked)
+            roots.stored(&examiner.vault().stored(key, &replace_ids(key, text, ids)))
         };
         let mut under = RecordedUnder::default();
         for (number, &place) in &places {
@@ -185,6 +181,8 @@ impl Recorder {
         under.model =
             Vec::from_iter(BTreeSet::from_iter(models.map(|it| it.model.as_str()))).join(", ");
         if !places.is_empty() {
+            let keys = APIS.keys().flat_map(|keys| keys.names());
+            under.keys = keys.filter(|name| examiner.vault().is_set(name)).cloned().collect();
             cassette.recorded_under = Some(under);
         }
         Take(take)

@@ -1,8 +1,9 @@
 //! A request as named parts, each of which counts.
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::content::Content;
 use crate::model::Api;

@@ -37,6 +37,11 @@ pub fn patterns_of(requests: &[RequestDigests]) -> Patterns {
 }
 
 impl Take {
+    /// Returns the names of the results whose calls failed.
+    pub fn failures(&self) -> Vec<String> {
+        self.0.iter().flat_map(|taken| taken.request.failed.clone()).collect()
+    }
+
     pub(super) fn digests(&self, patterns: &Patterns) -> Vec<RequestDigests> {
         let hasher = RandomState::new();
         let mut known = HashMap::<*const Part, Rc<(PartDigest, u64)>>::new();

@@ -34,6 +34,11 @@ pub fn made_up(name: &str) -> String {
     format!("replayed-{name}-key")
 }
 
+/// Returns each `<secret:NAME>` that a text has.
+pub fn tokens_in(text: &str) -> BTreeSet<String> {
+    TOKEN.find_iter(text).map(|token| token.as_str().to_owned()).collect()
+}
+
 impl Vault {
     /// `listed` are variables that hold secrets, whatever their names say.
     pub fn new(
@@ -76,7 +81,7 @@ impl Vault {
 
     /// Learns what a reply gives away by name: one of its strings, or JSON inside that.
     pub fn learn_from_reply(&mut self, key: &str, text: &str) {
-        let found = entries::named(key, text).into_iter().chain(entries::in_json(text));
+        let found = entries::in_data(key, text).into_iter().chain(entries::in_text(text));
         found.for_each(|entry| self.learn(&entry));
     }
 
@@ -97,6 +102,10 @@ impl Vault {
         }
         self.masked("", value);
         true
+    }
+
+    pub fn is_set(&self, variable: &str) -> bool {
+        self.environment.get(variable).is_some_and(|value| !value.is_empty())
     }
 
     /// Returns the names of the variables whose values were sent, and are secrets.

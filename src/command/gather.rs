@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::keep_replies::{keep_from_bundles, note_accepted, read_kept, refused};
+use super::keep_replies::{keep_from_bundles, note_accepted, note_upgraded, read_kept, refused};
 use super::model_source::{NewCassette, model_of};
 use super::output::unwritable;
 use super::record::no_cassette;
@@ -157,9 +157,13 @@ impl Runner<'_> {
             takes.extend(ended.draft.as_ref().map(|it| it.take().clone()));
             if kept.is_some() && number == 1 && !has_strayed {
                 let first = ended.draft.ok_or_else(|| no_cassette(path))?;
+                if kept.as_ref().is_some_and(|old| old.schema != CASSETTE) {
+                    note_upgraded(first.take().failures(), front);
+                } else {
+                    stale.iter().for_each(|problem| note_accepted(&problem.message, front));
+                }
                 // Later runs get the exchanges that this one has added, and make none again.
                 (model, draft) = (replaying(&first, Purpose::Learn)?, Some(first));
-                stale.iter().for_each(|problem| note_accepted(&problem.message, front));
             }
         }
         let Some(draft) = draft.filter(|_| !has_strayed) else { return Ok((inputs, None)) };

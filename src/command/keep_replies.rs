@@ -53,6 +53,15 @@ pub fn note_accepted(changes: &str, front: &dyn Frontend) {
     front.note(&format!("keeping the replies, though this differs: {}", printable(changes)));
 }
 
+/// `failures` are the results of the run whose calls failed.
+pub fn note_upgraded(failures: Vec<String>, front: &dyn Frontend) {
+    front.note("version 1 cannot show what was asked, so the upgrade takes this run for the unchanged agent's");
+    if !failures.is_empty() {
+        let results = first_few(PARTS_SHOWN, failures.into_iter()).join("; ");
+        front.note(&format!("check that these calls are meant to fail: {}", printable(&results)));
+    }
+}
+
 pub fn refused(refusal: Refusal, shows_prompts: bool) -> Problem {
     match refusal {
         Refusal::NowFails(results) => {
@@ -63,7 +72,8 @@ pub fn refused(refusal: Refusal, shows_prompts: bool) -> Problem {
         Refusal::Unsteady(differences) => {
             let count = plural(differences.len(), "part");
             let names = differences.iter().map(|it| format!("  {}", it.name));
-            let text = differences.iter().map(|Difference { name, new_lines }| (name, new_lines));
+            let text =
+                differences.iter().map(|Difference { name, new_lines, .. }| (name, new_lines));
             let shown = if shows_prompts {
                 new_text(text)
             } else {

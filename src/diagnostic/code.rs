@@ -178,7 +178,8 @@ catalogue! {
             "A replay of the new cassette did less than the live run, so a lock of it would test too \
              little. Tools run for real, and a replay cannot pass on an id that a tool makes anew."
             => "If the live run left the work done, in a service or in files that are kept, have `--before` reset that.\n\
-                If a tool makes a new id each time, make it the same in tests, or gate with no cassette.",
+                If a tool makes a new id each time, make it the same in tests, or gate with no cassette.\n\
+                A replay gives no reasoning, so the agent must not depend on that.",
         RequireUnmet = "require-unmet",
             "A run lacks evidence that `[evidence] require` asks for."
             => "Record the run with that evidence, or take it out of `require`.",
@@ -255,7 +256,7 @@ catalogue! {
         RepliesKept = "replies-kept",
             "The cassette's replies were recorded under another request, and kept with `--keep-replies`. \
              The real model has not seen this one."
-            => "Record the cassette again when you can, with `assay-diff baseline --live`.",
+            => "Record the cassette again when you can: `assay-diff baseline --live`, with the same `--scenario` or command.",
         ReplyReduced = "reply-reduced",
             "A native turn was replayed on another API, which got only its text and its calls."
             => "Record a cassette on this API, if the rest of that reply matters.",

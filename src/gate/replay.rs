@@ -42,9 +42,10 @@ pub fn cassette_hint(
     Some(hint)
 }
 
-/// Returns whether the cassette answered all that a run asked, though it asked otherwise.
+/// Returns whether the cassette answered all that a run asked, and no call fails that had not.
 pub fn may_keep_replies(run: &Run) -> bool {
     run.shortfalls.iter().all(|shortfall| shortfall.cause == ShortfallCause::CassetteStale)
+        && run.replay.as_ref().is_some_and(|replay| !replay.has_new_failure)
 }
 
 pub fn notices(head: &Run) -> Vec<Finding> {

@@ -53,6 +53,12 @@ pub struct Keys {
     pub if_set: Vec<String>,
 }
 
+impl Keys {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.always.iter().chain(&self.if_set)
+    }
+}
+
 /// What the agent says to a model on its own account. These are looked for in any agent's prompt, so
 /// each must hold enough of its context to match nothing else.
 #[derive(Debug, Default, Deserialize)]

@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use self::agent::{CodingAgent, Prompts};
+pub use self::agent::{CodingAgent, Keys, Prompts};
 pub use self::frameworks::framework_of;
 pub use self::interpreters::{Script, is_shell, script_of};
 pub use self::libraries::{is_dropped_by_runner, is_installed};

@@ -20,7 +20,6 @@ pub struct Apis {
     pub telemetry: Vec<String>,
     pub harmless_folders: Vec<String>,
     pub error_openings: Vec<String>,
-    keys: Keys,
     pub uncounted: Uncounted,
     pub replies: Replies,
 }
@@ -71,12 +70,14 @@ pub struct Provider {
     variable: String,
     pub host: String,
     path: String,
+    pub keys: Keys,
 }
 
 impl Apis {
     /// Returns the key variables of the providers' SDKs, and those of each coding agent.
     pub fn keys(&self) -> impl Iterator<Item = &Keys> {
-        coding_agents().map(|(_, agent)| &agent.keys).chain([&self.keys])
+        let of_providers = self.providers.iter().map(|provider| &provider.keys);
+        coding_agents().map(|(_, agent)| &agent.keys).chain(of_providers)
     }
 }
 

@@ -18,7 +18,9 @@ pub const CODEC: Codec = Codec {
     is_fetched_at: |_| false,
     history_field: "messages",
     prompt_fields: &["tools", "functions"],
-    read_request,
+    read_fields,
+    read_entry,
+    splits_replies: false,
     read_message: |message, said| read_message(message, 0, said),
     add_event,
     read_reply,
@@ -29,16 +31,17 @@ pub const CODEC: Codec = Codec {
 };
 const CHUNK: &str = "chat.completion.chunk";
 
-fn read_request(messages: Vec<Verbatim>, prompt: &mut Prompt) {
-    for message in messages {
-        let role = match message["role"].text() {
-            "system" | "developer" => Role::System,
-            "assistant" => Role::Assistant,
-            "tool" | "function" => Role::result(&message["tool_call_id"], &message["name"], false),
-            _ => Role::User,
-        };
-        prompt.add(role, message);
-    }
+fn read_entry(message: Verbatim, prompt: &mut Prompt) {
+    let role = match message["role"].text() {
+        "system" | "developer" => Role::System,
+        "assistant" => Role::Assistant,
+        "tool" | "function" => Role::result(&message["tool_call_id"], &message["name"], false),
+        _ => Role::User,
+    };
+    prompt.add(role, message);
+}
+
+fn read_fields(prompt: &mut Prompt) {
     for mut offer in prompt.fields["tools"].clone().into_items() {
         let key = body_key(&offer);
         let form = if key == "custom" { Form::FreeText } else { Form::Function };

@@ -13,7 +13,10 @@ pub const CODEC: Codec = Codec {
     is_fetched_at: |_| false,
     history_field: "contents",
     prompt_fields: &["systemInstruction", "system_instruction", "tools"],
-    read_request,
+    read_fields,
+    read_entry,
+    // A client may keep each chunk of a stream as a message of its own.
+    splits_replies: true,
     read_message: |content, said| read_parts(&content["parts"], 0, said),
     add_event,
     read_reply,
@@ -30,23 +33,22 @@ fn field<'v>(object: &'v Verbatim, [camel, snake]: [&str; 2]) -> &'v Verbatim {
     object.get(camel).unwrap_or(&object[snake])
 }
 
-fn read_request(contents: Vec<Verbatim>, prompt: &mut Prompt) {
+fn read_entry(content: Verbatim, prompt: &mut Prompt) {
+    if content["role"] == "model" {
+        return prompt.add(Role::Assistant, content);
+    }
+    prompt.add_with_results(content, "parts", |part| {
+        let result = field(part, ["functionResponse", "function_response"]);
+        let has_failed = !result["response"]["error"].is_empty();
+        result.is_object().then(|| Role::result(&result["id"], &result["name"], has_failed))
+    });
+}
+
+fn read_fields(prompt: &mut Prompt) {
     prompt.streams |= prompt.path.ends_with(STREAMING);
     prompt.streams_as_a_list = !prompt.query.iter().any(|pair| pair == "alt=sse");
     for key in ["systemInstruction", "system_instruction"] {
         prompt.add(Role::System, prompt.fields[key].clone());
-    }
-    for content in contents {
-        if content["role"] == "model" {
-            // A client may keep each chunk of a stream as a message of its own.
-            prompt.add_to_reply(content);
-            continue;
-        }
-        prompt.add_with_results(content, "parts", |part| {
-            let result = field(part, ["functionResponse", "function_response"]);
-            let has_failed = !result["response"]["error"].is_empty();
-            result.is_object().then(|| Role::result(&result["id"], &result["name"], has_failed))
-        });
     }
     let offers = prompt.fields["tools"].clone().into_items().into_iter();
     for (key, offer) in offers.flat_map(Verbatim::into_fields).filter(|(_, it)| !it.is_null()) {

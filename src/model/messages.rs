@@ -20,7 +20,9 @@ pub const CODEC: Codec = Codec {
     is_fetched_at: |_| false,
     history_field: "messages",
     prompt_fields: &["system", "tools"],
-    read_request,
+    read_fields,
+    read_entry,
+    splits_replies: false,
     read_message: read_reply,
     add_event,
     read_reply,
@@ -30,19 +32,20 @@ pub const CODEC: Codec = Codec {
     events,
 };
 
-fn read_request(messages: Vec<Verbatim>, prompt: &mut Prompt) {
-    prompt.add(Role::System, prompt.fields["system"].clone());
-    for message in messages {
-        match message["role"].text() {
-            "system" => prompt.add(Role::System, message),
-            "assistant" => prompt.add(Role::Assistant, message),
-            _ => prompt.add_with_results(message, "content", |block| {
-                (block["type"] == "tool_result").then(|| {
-                    Role::result(&block["tool_use_id"], &Verbatim::Null, block["is_error"] == true)
-                })
-            }),
-        }
+fn read_entry(message: Verbatim, prompt: &mut Prompt) {
+    match message["role"].text() {
+        "system" => prompt.add(Role::System, message),
+        "assistant" => prompt.add(Role::Assistant, message),
+        _ => prompt.add_with_results(message, "content", |block| {
+            let has_failed = block["is_error"] == true;
+            let is_a_result = block["type"] == "tool_result";
+            is_a_result.then(|| Role::result(&block["tool_use_id"], &Verbatim::Null, has_failed))
+        }),
     }
+}
+
+fn read_fields(prompt: &mut Prompt) {
+    prompt.add(Role::System, prompt.fields["system"].clone());
     for offer in prompt.fields["tools"].clone().into_items() {
         prompt.tools.push(Tool::new(offer, Form::Function));
     }

@@ -8,6 +8,7 @@ mod assembly;
 mod chat;
 mod essence;
 mod gemini;
+mod history;
 mod messages;
 mod native;
 mod outgoing;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::assembly::Assembly;
 pub use self::essence::sort_keys;
+pub use self::history::KnownEntries;
 pub use self::native::{Native, as_queued, is_pending};
 pub use self::prompt::{Message, Prompt, Role};
 pub use self::reader::{ReplyReader, ReplyState};
@@ -50,8 +52,12 @@ struct Codec {
     history_field: &'static str,
     /// The fields that have the system text and the tools. Any other is a setting.
     prompt_fields: &'static [&'static str],
-    /// Adds the given messages to a prompt, with the system text and the tools of its own fields.
-    read_request: fn(Vec<Verbatim>, &mut Prompt),
+    /// Adds to a prompt the system text and the tools of its own fields.
+    read_fields: fn(&mut Prompt),
+    /// Adds to a prompt one entry of the list of messages.
+    read_entry: fn(Verbatim, &mut Prompt),
+    /// Whether one earlier reply may take several entries.
+    splits_replies: bool,
     /// Reads an earlier reply, as a request repeats it.
     read_message: for<'a> fn(&'a Verbatim, &mut Said<'a>),
     /// Adds a whole reply, or one event of a stream, to what has come so far.
@@ -90,17 +96,22 @@ impl Api {
     }
 
     /// Returns `None` if the body is no JSON object. The fetch of a reply has no body.
-    pub fn read_request(self, target: &str, body: &[u8]) -> Option<Prompt> {
+    pub fn read_request(
+        self,
+        target: &str,
+        body: &[u8],
+        known: &mut KnownEntries,
+    ) -> Option<Prompt> {
         let path = decoded_path(target);
         let query = target.split_once('?').map_or("", |(_, query)| query);
         let query = Vec::from_iter(query.split_terminator('&').map(str::to_owned));
         let is_fetch = body.is_empty() && (self.codec().is_fetched_at)(&path);
-        let mut fields = if is_fetch {
-            object! { "stream": query.iter().any(|pair| pair == "stream=true") }
+        let (body, _) = UTF_8.decode_with_bom_removal(body);
+        let (fields, entries) = if is_fetch {
+            (object! { "stream": query.iter().any(|pair| pair == "stream=true") }, Vec::new())
         } else {
-            Verbatim::parse(&UTF_8.decode_with_bom_removal(body).0).filter(Verbatim::is_object)?
+            history::split(&body, self.codec().history_field)?
         };
-        let history = fields.take(self.codec().history_field).into_items();
         let in_path = path.rsplit_once("/models/").and_then(|(_, rest)| rest.rsplit_once(':'));
         let mut prompt = Prompt {
             api: self,
@@ -112,7 +123,8 @@ impl Api {
             fields,
             ..Prompt::default()
         };
-        (self.codec().read_request)(history, &mut prompt);
+        (self.codec().read_fields)(&mut prompt);
+        known.add_to(&mut prompt, &entries)?;
         Some(prompt)
     }
 

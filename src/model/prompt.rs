@@ -1,5 +1,8 @@
 //! A request to a model, whichever API carried it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
 use super::Api;
 use super::reply::Said;
 use crate::json::{Verbatim, object};
@@ -17,7 +20,7 @@ pub struct Prompt {
     /// Every field of the body but the messages, as it was sent.
     pub fields: Verbatim,
     /// The system text is among them.
-    pub messages: Vec<Message>,
+    pub messages: Vec<Arc<Message>>,
     pub tools: Vec<Tool>,
     pub streams: bool,
     /// Whether its stream is one JSON list, and not server-sent events.
@@ -26,11 +29,13 @@ pub struct Prompt {
     pub is_fetch: bool,
 }
 
-#[derive(Debug, Clone, Hash)]
+#[derive(Debug)]
 pub struct Message {
     pub role: Role,
     /// Objects, as they were sent. Only a reply can take several.
     pub pieces: Vec<Verbatim>,
+    /// A number that only an equal message has.
+    pub identity: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -77,6 +82,12 @@ impl Role {
 }
 
 impl Message {
+    pub(super) fn new(role: Role, pieces: Vec<Verbatim>) -> Arc<Self> {
+        let mut hasher = DefaultHasher::new();
+        (&role, &pieces).hash(&mut hasher);
+        Arc::new(Self { role, pieces, identity: hasher.finish() })
+    }
+
     /// Returns the texts of its content.
     pub fn texts(&self) -> Vec<&str> {
         let mut said = Said::default();
@@ -135,15 +146,7 @@ impl Prompt {
             Verbatim::Object(_) => message,
             content => object! { "content": content },
         };
-        self.messages.push(Message { role, pieces: vec![piece] });
-    }
-
-    /// Adds a piece of an earlier reply, to the last message if that is a reply too.
-    pub(super) fn add_to_reply(&mut self, piece: Verbatim) {
-        match self.messages.last_mut() {
-            Some(Message { role: Role::Assistant, pieces }) => pieces.push(piece),
-            _ => self.add(Role::Assistant, piece),
-        }
+        self.messages.push(Message::new(role, vec![piece]));
     }
 
     /// Adds a user's message, and as a message of its own each part that `role_of` finds to be a
@@ -194,6 +197,6 @@ impl Prompt {
     }
 
     pub fn messages_of(&self, role: Role) -> impl DoubleEndedIterator<Item = &Message> {
-        self.messages.iter().filter(move |message| message.role == role)
+        self.messages.iter().map(Arc::as_ref).filter(move |message| message.role == role)
     }
 }

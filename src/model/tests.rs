@@ -4,7 +4,10 @@ use super::{Api, Prompt, Reply, ReplyReader, ReplyState, Role};
 use crate::json::Verbatim;
 
 fn request(target: &str, body: &Value) -> Prompt {
-    Api::called_at(target).unwrap().read_request(target, body.to_string().as_bytes()).unwrap()
+    Api::called_at(target)
+        .unwrap()
+        .read_request(target, body.to_string().as_bytes(), &mut Default::default())
+        .unwrap()
 }
 
 fn call(tool: &str, input: Value) -> (String, Verbatim) {

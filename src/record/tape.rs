@@ -13,7 +13,7 @@ use crate::cassette::{Deck, MADE_UP_KEY, ModelSource, Setting, Started, TextRoot
 use crate::digest::Digest;
 use crate::encoding::decode;
 use crate::kind::Kind;
-use crate::knowledge::{APIS, coding_agents, is_sensitive, is_shell};
+use crate::knowledge::{APIS, Keys, Provider, coding_agents, is_sensitive, is_shell};
 use crate::path::short_name;
 
 /// In bytes. A longer file is no list of secrets.
@@ -55,18 +55,27 @@ impl Tape {
     }
 }
 
-/// Returns the keys of a replay. A model's is always made up, and any other that was sent while
-/// recording is if it is unset.
+/// Returns the variables that a replay makes up: every model's key that is set, those that the agent
+/// may look for, and any other secret that was sent while recording and is now unset.
 pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
     let ModelSource::Replayed { cassette, .. } = &request.model else { return Vec::new() };
     let is_set = |name: &&String| {
         request.environment.iter().any(|(known, value)| known == name.as_str() && !value.is_empty())
     };
-    let mut variables = BTreeMap::new();
-    for keys in APIS.keys() {
-        let names = keys.always.iter().chain(keys.if_set.iter().filter(is_set));
-        variables.extend(names.map(|name| (name, MADE_UP_KEY.to_owned())));
-    }
+    let was_set = |name: &&String| cassette.recorded_under.iter().any(|it| it.keys.contains(*name));
+    let all_keys = || APIS.keys().flat_map(Keys::names);
+    // An agent may choose its model by which keys are set, so a recording's are set again, and no
+    // others. But a relay may be for a provider that it did not call.
+    let relayed =
+        Vec::from_iter(request.relayed.iter().filter_map(|it| Provider::of(&it.variable)));
+    let is_known = all_keys().any(|name| was_set(&name)) && !relayed.is_empty();
+    let providers = if is_known { relayed } else { APIS.providers.iter().collect() };
+    let lacking = providers.into_iter().map(|provider| &provider.keys);
+    let lacking = lacking.filter(|keys| !(is_known && keys.names().any(|name| was_set(&name))));
+    let needed = lacking.chain(coding_agents().map(|(_, agent)| &agent.keys));
+    let names = needed.flat_map(|keys| &keys.always);
+    let names = names.chain(all_keys().filter(|name| is_set(name) || was_set(name)));
+    let mut variables = BTreeMap::from_iter(names.map(|name| (name, MADE_UP_KEY.to_owned())));
     for name in &cassette.variables {
         if variables.contains_key(name) || !is_set(&name) {
             variables.insert(name, made_up(name));

@@ -7,8 +7,8 @@ use crate::digest::Digest;
 use crate::run::{Replay, Shortfall, ShortfallCause};
 use crate::text::first_few;
 
-/// How many reasons a gap gives. Any more follow from these, as a rule.
-const MISMATCHES_SHOWN: usize = 5;
+/// How many mismatches or secrets a message names, and how many parts that are stale.
+const FEW: usize = 5;
 const PARTS_SHOWN: usize = 40;
 
 /// Returns why a replay may not have done its work.
@@ -29,20 +29,21 @@ pub fn shortfalls(played: &Played, ending: Ending) -> Vec<Shortfall> {
         }
         _ => mismatches.extend(played.unasked.iter().map(|it| format!("{it} was never asked for"))),
     }
-    add(ShortfallCause::CassetteMismatch, MISMATCHES_SHOWN, mismatches);
+    add(ShortfallCause::CassetteMismatch, FEW, mismatches);
     add(ShortfallCause::CassetteStale, PARTS_SHOWN, played.stale.keys().cloned().collect());
     shortfalls
 }
 
 /// Returns what a trace says of the cassette that was replayed.
 pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished) -> Replay {
-    let Played { other_api, has_kept_replies, reduced, .. } = &finished.played;
+    let Played { other_api, has_kept_replies, has_new_failure, reduced, .. } = &finished.played;
     Replay {
         sha256,
         replies: (!finished.requests.is_empty()).then(|| cassette.replies_digest()),
         differs_on_other_api: *other_api,
         written_by_hand: cassette.recorded_under.is_none(),
         has_kept_replies: *has_kept_replies,
+        has_new_failure: *has_new_failure,
         reduced: reduced.iter().copied().collect(),
     }
 }
@@ -50,10 +51,11 @@ pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished) -> Repla
 pub fn warnings(finished: &Finished) -> Problems {
     let poor = |message: &str, help| Problem::new(Code::PoorRecording, message).help(help);
     let lost = finished.loss.iter().map(|why| poor(why, "A cassette needs every reply."));
-    let masked = finished.had_secret.then(|| {
+    let tokens = first_few(FEW, finished.secrets.iter().cloned()).join(", ");
+    let masked = (!tokens.is_empty()).then(|| {
         poor(
-            "a reply held a secret, and the cassette has `<secret:NAME>` in its place",
-            "A replay spells it as the variable NAME, or makes one up. Keep secrets out of the model's sight.",
+            &format!("a reply held a secret, and the cassette has a name in its place: {tokens}"),
+            "A replay takes the value from the variable of that name, or makes one up. If the agent needs the real one, set that variable.",
         )
     });
     lost.chain(masked).collect()

@@ -20,7 +20,7 @@ use crate::diagnostic::{Code, Problem, Problems};
 use crate::path::short_name;
 use crate::run::{
     CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, Replay, SdkState,
-    Shortfall,
+    Shortfall, ShortfallCause,
 };
 use crate::secret::Mask;
 use crate::text::{Word, plural};
@@ -58,7 +58,11 @@ impl RecordedRun {
         }
         warnings.extend(bad_log(&self.sdk));
         warnings.extend(self.policy.as_ref().and_then(bad_log));
-        warnings.extend(self.relays.iter().filter_map(poor_relay));
+        // A crash says why nothing came through a relay.
+        let has_crashed = self.shortfalls.iter().any(|it| it.cause == ShortfallCause::StoppedEarly);
+        if !has_crashed {
+            warnings.extend(self.relays.iter().filter_map(poor_relay));
+        }
         warnings.extend(taped::warnings(&self.taped));
         warnings.extend(self.replay.iter().flat_map(|replay| replay.moves("run")));
         let masked = |text: &str| self.mask.apply(text).into_owned();

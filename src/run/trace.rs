@@ -93,6 +93,9 @@ pub struct Replay {
     /// Whether its replies were recorded under another request, and kept for this one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_kept_replies: bool,
+    /// Whether a tool call failed that had not, so that the replies cannot be kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_new_failure: bool,
     /// The native turns of another API, of which the run got only the text and the calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reduced: Vec<Place>,

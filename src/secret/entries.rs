@@ -13,22 +13,33 @@ const SWITCHES: &str = "0 1 true false yes no on off none null";
 /// A key or a token that has one of these words in its name finds data, and guards none.
 const LOOKUP_WORDS: &str =
     "PAGE NEXT CURSOR CONTINUATION IDEMPOTENCY OBJECT FOREIGN PRIMARY ROUTING";
-/// These make a secret of any value. With another word, prose such as `key_points` is none.
-const SURE_WORDS: [&str; 5] = ["PASSW", "PASSPHRASE", "SECRET", "AUTHORIZATION", "COOKIE"];
+/// These make a secret of any value.
+const SURE_WORDS: [&str; 6] =
+    ["PASSW", "PASSPHRASE", "SECRET", "API_KEY", "AUTHORIZATION", "COOKIE"];
 
 /// A secret, with the name that a variable would have for it.
 pub type Entry = (String, String);
 
-/// Returns the entry, if its name makes its value a secret. A bare `key` does not.
+/// Returns a variable, a header or a file's entry, if its name makes its value a secret. A bare `key`
+/// does not.
 pub fn named(name: &str, value: &str) -> Option<Entry> {
     let (variable, value) = (as_variable(name), value.trim());
     let is_one = is_secret(name, value)
         && !["KEY", "KEYS"].contains(&variable.as_str())
         && !variable.split('_').any(|word| is_listed(Some(word), LOOKUP_WORDS))
-        && (SURE_WORDS.iter().any(|word| variable.contains(word)) || !value.contains(' '))
         && !is_listed(Some(&value.to_ascii_lowercase()), SWITCHES)
         && !is_a_reference(value);
     is_one.then(|| (variable, without_scheme(value).to_owned()))
+}
+
+/// Returns the same for an entry of any data. There `token`, `auth` or `key` may have a plainer
+/// meaning, so under such a name a word, a phrase or a dotted name is no secret.
+pub fn in_data(name: &str, value: &str) -> Option<Entry> {
+    named(name, value).filter(|(name, value)| {
+        let is_a_word = |word: &str| word.len() < SHORTEST && word.chars().all(char::is_alphabetic);
+        let is_plain = value.split('.').all(is_a_word) || value.split(' ').count() > 1;
+        !is_plain || SURE_WORDS.iter().any(|word| name.contains(word))
+    })
 }
 
 /// Returns a credential without the `Bearer` or the like in front of it.
@@ -41,11 +52,15 @@ pub fn without_scheme(value: &str) -> &str {
     }
 }
 
-/// Returns the secrets of any JSON that stands in a text, as they are spelled there.
-pub fn in_json(text: &str) -> Vec<Entry> {
+/// Returns the secrets of a form, or of any JSON that stands in a text, as they are spelled there.
+pub fn in_text(text: &str) -> Vec<Entry> {
     static ENTRY: LazyLock<Regex> =
         LazyLock::new(|| compiled(r#""([[:word:].-]+)"\s*:\s*"((?:[^"\\]|\\.)+)""#));
-    ENTRY.captures_iter(text).filter_map(|parts| named(&parts[1], &parts[2])).collect()
+    let is_a_form = text.contains('&') && !text.trim().contains(char::is_whitespace);
+    let pairs = text.split('&').filter_map(|pair| pair.split_once('=').filter(|_| is_a_form));
+    let entries =
+        ENTRY.captures_iter(text).map(|parts| parts.extract().1).map(|[name, it]| (name, it));
+    entries.chain(pairs).filter_map(|(name, value)| in_data(name, value)).collect()
 }
 
 /// Returns the secrets of a sensitive file, such as `.env`. A file that holds one long word is a
@@ -56,10 +71,13 @@ pub fn in_file(file_name: &str, text: &str) -> Vec<Entry> {
         compiled(&format!(r"(?m)^[^=\n]*?([[:word:].-]+)[ \t]*[=:][ \t]*{value}"))
     });
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?:^|\s)(password) +([^\s=:]\S*)"));
-    let mut entries = in_json(text);
+    let mut entries = in_text(text);
     for parts in LINE.captures_iter(text).chain(LOGIN.captures_iter(text)) {
         let value = parts.iter().flatten().last().map_or("", |value| value.as_str());
-        entries.extend(named(&parts[1], value));
+        // Among secrets, `DBPASS` is no word such as `compass`.
+        let is_run_together = ["PASS", "PWD"].iter().any(|ending| parts[1].ends_with(ending));
+        let as_password = || named("password", value).map(|(_, it)| (as_variable(&parts[1]), it));
+        entries.extend(if is_run_together { as_password() } else { named(&parts[1], value) });
     }
     let whole = text.trim();
     let is_in_a_word = |c: char| c.is_ascii_alphanumeric() || "+/_.-".contains(c);

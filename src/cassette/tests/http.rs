@@ -88,7 +88,7 @@ fn the_query_the_body_and_all_but_the_listed_headers_count() {
     assert_eq!(objections(post("/a?x=1", &""), here(), &post("/a?x=2", &"")), of("the query"));
     assert_eq!(
         objections(with("x-tenant", "a"), here(), &with("x-tenant", "b")),
-        of("the headers")
+        [of("the headers").concat() + ": x-tenant"]
     );
     for name in ["x-request-id", "user-agent", "authorization", "x-api-key", "cookie"] {
         assert_eq!(

@@ -78,7 +78,10 @@ impl Place {
 }
 
 fn prompt(target: &str, request: &impl ToString) -> Prompt {
-    Api::called_at(target).unwrap().read_request(target, request.to_string().as_bytes()).unwrap()
+    Api::called_at(target)
+        .unwrap()
+        .read_request(target, request.to_string().as_bytes(), &mut Default::default())
+        .unwrap()
 }
 
 fn read(api: Api, body: &str) -> ReplyReader {

@@ -130,7 +130,10 @@ fn an_error_that_was_acted_on_is_a_turn_and_one_that_was_retried_is_not() {
 fn a_reply_that_was_polled_for_is_one_turn_and_is_fetched_again() {
     let fetch = |deck: &mut Deck, id: &str| {
         let target = format!("{RESPONSES}/{id}");
-        let prompt = Api::fetched_at(&target).unwrap().read_request(&target, b"").unwrap();
+        let prompt = Api::fetched_at(&target)
+            .unwrap()
+            .read_request(&target, b"", &mut Default::default())
+            .unwrap();
         (deck.call(&prompt, &Vec::new()), prompt)
     };
     let message = json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "Late" }] });

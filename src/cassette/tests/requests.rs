@@ -27,6 +27,7 @@ fn places_and_days_do_not_count_in_a_message_and_all_else_does() {
         ("It is Tuesday, December 29, 2026", "It is Friday, May 7, 2027"),
         ("Tue Dec 29 13:45:17 UTC 2026", "Fri Jan  1 09:00:00 UTC 2027"),
         ("on 29 December 2026 at 1:05 PM", "on 1 May 2027 at 11:45 AM"),
+        ("root 3 Dec 29 13:45 a.txt", "root 3 Jan  1  2027 a.txt"),
         ("Today is Monday.", "Today is Friday."),
         ("It is Dec 29, or the 29th of December", "It is Jan  1, or the 1st of January"),
         ("12/29/2026, 1798551906", "1/2/2027, 1800000000.25"),
@@ -41,6 +42,7 @@ fn places_and_days_do_not_count_in_a_message_and_all_else_does() {
         ("Work in /w/src", "Work in /h/src"),
         ("Use 10.0.0.1:22", "Use 10.0.0.1:23"),
         ("Be Ec2InstanceListerReadOnly", "Be Ec2InstanceTerminatorAdmin"),
+        ("root 3 Dec 29 13:45 a.txt", "root 18 Dec 29 13:45 a.txt"),
         ("Deploy 3910516e", "Deploy f95c0a7b"),
         ("Answer in 0.5s", "Answer in 9.5s"),
     ];
@@ -152,6 +154,17 @@ fn a_result_counts_and_under_varies_only_whether_it_failed() {
     );
     let without_text = record_call(varies().recording(), &json!({}), "old").cassette();
     assert_eq!(objections(here(), &without_text, "old"), ["the result of read_file, call 1"]);
+}
+
+#[test]
+fn the_times_that_test_runners_print_do_not_count_and_other_lengths_of_time_do() {
+    for text in
+        ["ok  \tpkg\tVARIESs", "Time:   VARIES s", "--- PASS: TestA (VARIESs)", "took VARIES ms"]
+    {
+        let [one, other] = ["0.01", "1.25"].map(|time| text.replace("VARIES", time));
+        assert_eq!(clock::untimed(&one), clock::untimed(&other));
+    }
+    assert_eq!(clock::untimed("timeout = 0.5s, within 1.5s"), "timeout = 0.5s, within 1.5s");
 }
 
 #[test]

@@ -54,6 +54,22 @@ fn entries_that_are_named_like_secrets_get_a_token_for_each_value() {
 }
 
 #[test]
+fn a_secret_is_found_in_each_usual_shape_and_a_plain_word_is_none() {
+    let file = "SMTP_PASS=\"planted with spaces\"\nDBPASS=planted-run-together\n";
+    let plain =
+        json!({ "token": "ETH", "auth": "required", "translation_key": "checkout.button.label" });
+    let input = json!({
+        "file": file, "form": "access_token=planted1&scope=x", "plain": plain,
+        "env": [{ "name": "DB_PASSWORD", "value": "planted" }], "secret": { "value": "planted too" },
+    });
+    let mut deck = here().recording();
+    deck.vault().learn_file(".env", file);
+    let turn = &replies_of(&record_call(deck, &input, "ok").cassette())[0]["turns"][0];
+    assert!(!turn.to_string().contains("planted"), "{turn}");
+    assert_eq!(turn["calls"][0]["input"]["plain"], plain);
+}
+
+#[test]
 fn a_native_turn_holds_no_secret_and_keeps_its_probabilities() {
     let mut reply = calling("call_live", "login", &json!({ "password": "plan\"ted" }));
     let logprobs = json!({ "content": [{ "token": "Hi", "logprob": -0.5 }] });

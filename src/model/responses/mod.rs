@@ -15,7 +15,9 @@ pub const CODEC: Codec = Codec {
     is_fetched_at: |path| path.rsplit('/').nth(1) == Some("responses"),
     history_field: "input",
     prompt_fields: &["instructions", "tools"],
-    read_request,
+    read_fields,
+    read_entry,
+    splits_replies: true,
     read_message: read_item,
     add_event: stream::add_event,
     read_reply: |response, said| {
@@ -27,26 +29,27 @@ pub const CODEC: Codec = Codec {
     events: stream::events,
 };
 
-fn read_request(items: Vec<Verbatim>, prompt: &mut Prompt) {
+fn read_fields(prompt: &mut Prompt) {
     prompt.add(Role::System, prompt.fields["instructions"].clone());
     read_tools(prompt.fields["tools"].clone(), &Verbatim::Null, &mut prompt.tools);
-    for mut item in items {
-        // Tools can also arrive in the course of a conversation.
-        read_tools(item["tools"].clone(), &Verbatim::Null, &mut prompt.tools);
-        if item["type"] == "additional_tools" {
-            item.take("tools");
+}
+
+fn read_entry(mut item: Verbatim, prompt: &mut Prompt) {
+    // Tools can also arrive in the course of a conversation.
+    read_tools(item["tools"].clone(), &Verbatim::Null, &mut prompt.tools);
+    if item["type"] == "additional_tools" {
+        item.take("tools");
+    }
+    let kind = item["type"].text();
+    match item["role"].text() {
+        "system" | "developer" => prompt.add(Role::System, item),
+        "" if kind.ends_with("_output") => {
+            let has_failed = ["failed", "incomplete"].contains(&item["status"].text());
+            prompt.add(Role::result(call_id(&item), &item["name"], has_failed), item);
         }
-        let kind = item["type"].text();
-        match item["role"].text() {
-            "system" | "developer" => prompt.add(Role::System, item),
-            "" if kind.ends_with("_output") => {
-                let has_failed = ["failed", "incomplete"].contains(&item["status"].text());
-                prompt.add(Role::result(call_id(&item), &item["name"], has_failed), item);
-            }
-            "" if kind == "agent_message" || !item.is_object() => prompt.add(Role::User, item),
-            "" | "assistant" => prompt.add_to_reply(item),
-            _ => prompt.add(Role::User, item),
-        }
+        "" if kind == "agent_message" || !item.is_object() => prompt.add(Role::User, item),
+        "" | "assistant" => prompt.add(Role::Assistant, item),
+        _ => prompt.add(Role::User, item),
     }
 }
 

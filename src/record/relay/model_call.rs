@@ -8,7 +8,7 @@ use super::answers::{Answer, ModelCalls};
 use super::decode::Bounded;
 use super::tap::{BodyReader, End, WholeBody};
 use crate::cassette::Headers;
-use crate::model::{Api, Assembly, Call, Prompt, ReplyReader, ReplyState, Role};
+use crate::model::{Api, Assembly, Call, KnownEntries, Prompt, ReplyReader, ReplyState, Role};
 use crate::record::tape::Tape;
 use crate::record::wire::ToolEvent;
 
@@ -77,7 +77,10 @@ impl ModelCall {
         headers: &Headers,
         body: Option<&[u8]>,
     ) -> Self {
-        let prompt = body.and_then(|body| api.read_request(target, body));
+        let prompt = body.and_then(|body| match audience.tape.deck() {
+            Some(mut deck) => api.read_request(target, body, &mut deck.known_entries),
+            None => api.read_request(target, body, &mut KnownEntries::default()),
+        });
         if prompt.is_none() && body != Some(&[]) {
             audience.tell(ToolEvent::Unreadable);
         }

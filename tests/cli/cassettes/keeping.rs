@@ -53,8 +53,10 @@ fn a_result_that_differs_only_in_ci_is_accepted_from_its_bundle() {
 fn a_call_that_now_fails_is_not_accepted() {
     let (sandbox, _model) = adopted();
     let recorded = sandbox.read("checkout/fix.json");
-    in_checkout(&sandbox, "rm notes.txt; assay-diff gate --scenario fix --keep ../head.tgz")
-        .exits(3);
+    let ran =
+        in_checkout(&sandbox, "rm notes.txt; assay-diff gate --scenario fix --keep ../head.tgz")
+            .exits(3);
+    assert!(!ran.stderr.contains("keep them"));
     for bundle in ["", "../head.tgz"] {
         in_checkout(
             &sandbox,

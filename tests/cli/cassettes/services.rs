@@ -65,6 +65,25 @@ fn services_mcp_and_bookkeeping_are_recorded_and_replay_with_no_server_and_no_to
 
 #[test]
 #[ignore = "needs curl"]
+fn a_replay_has_the_keys_that_its_recording_had_and_those_of_another_relayed_provider() {
+    let (sandbox, model) = (Sandbox::new(), server());
+    let keys =
+        "echo ${OPENAI_API_KEY:+openai} ${ANTHROPIC_API_KEY:+anthropic} ${GEMINI_API_KEY:+gemini}";
+    sandbox.write("agent.sh", format!("curl -so reply -d {{}} $OPENAI_BASE_URL/responses; {keys}"));
+    let record = format!(
+        "assay-diff record -o run.tgz --relay OPENAI_BASE_URL=http://{} --cassette c.json",
+        model.address
+    );
+    let run = |keys: &str, flags: &str| {
+        sandbox.shell(&format!("{keys} {record} {flags} -- sh agent.sh")).exits(0).stdout
+    };
+    assert_eq!(run("OPENAI_API_KEY=a GEMINI_API_KEY=b", "--live"), "openai gemini\n");
+    assert_eq!(run("", ""), "openai gemini\n");
+    assert_eq!(run("", "--relay ANTHROPIC_BASE_URL"), "openai anthropic gemini\n");
+}
+
+#[test]
+#[ignore = "needs curl"]
 fn an_api_that_cannot_be_read_replays_from_its_exchanges() {
     let (sandbox, model) = (Sandbox::new(), server());
     let flags = format!("--record --relay URL=http://{} --cassette c.json", model.address);
