@@ -27,7 +27,7 @@ jobs:
         with:
           persist-credentials: false
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      # The third trial needs the corpus.
+      # The other trials need files that are not in this repository.
       - run: bash .ci/trials --trial frameworks --trial coding
 
   oldest-rust:

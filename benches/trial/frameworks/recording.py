@@ -44,7 +44,7 @@ def scene_of(run: Run, folder: Path) -> Scene:
 
 def record_cassette(run: Run, cassette: Path) -> None:
     """`baseline` also replays it, and so learns which words vary."""
-    flags = ["--record", *RELAY, "--cassette", cassette, "--live"]
+    flags = ["--record", *RELAY, "--cassette", str(cassette), "--live"]
     agent = [run.agent.program, run.agent.source]
     scene_of(run, cassette.parent).call(BINARY, "baseline", *flags, "--", *agent)
 
