@@ -34,9 +34,9 @@ pub fn pair(prompt: &Prompt, threads: &Threads, kept: Option<usize>) -> Pairing 
     let mut calls = Vec::new();
     for message in &prompt.messages {
         if message.role == Role::Assistant {
-            for (place, call) in message.said(prompt.api).own_calls().enumerate() {
+            for (place, (id, tool)) in message.calls(prompt.api).iter().enumerate() {
                 count += 1;
-                open.push((Vec::from_iter(call.id), name(call.tool, count, place)));
+                open.push((Vec::from_iter(id.as_deref()), name(tool, count, place)));
             }
         }
         let Role::Result { call_id, tool, .. } = &message.role else {

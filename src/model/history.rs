@@ -1,10 +1,12 @@
 //! Reads the messages of a request. Each request repeats most of the one before it, so an entry
 //! that is known by its text is not read again.
 
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::Api;
@@ -28,14 +30,42 @@ struct Entry {
 /// Returns the fields of a JSON object, without the one that has the messages, and then that one's
 /// entries as they are written.
 pub(super) fn split<'t>(body: &'t str, history_field: &str) -> Option<(Verbatim, Vec<&'t str>)> {
-    let mut fields: IndexMap<String, &RawValue> = serde_json::from_str(body).ok()?;
-    let history = fields.shift_remove(history_field).map_or("null", RawValue::get);
-    let entries = match serde_json::from_str::<Option<Vec<&RawValue>>>(history) {
-        Ok(entries) => entries.into_iter().flatten().map(RawValue::get).collect(),
-        Err(_) => vec![history],
+    let read = |is_a_list| {
+        let mut reader = serde_json::Deserializer::from_str(body);
+        let split = reader.deserialize_map(Splitter { history_field, is_a_list }).ok()?;
+        reader.end().ok().map(|()| split)
     };
-    let fields = fields.into_iter().map(|(key, raw)| Some((key, Verbatim::parse(raw.get())?)));
-    Some((Verbatim::Object(fields.collect::<Option<_>>()?), entries))
+    read(true).or_else(|| read(false))
+}
+
+/// Does that in one pass over the text, which is much of the time that a long request takes.
+struct Splitter<'a> {
+    history_field: &'a str,
+    /// If not, the field is one entry, such as a text.
+    is_a_list: bool,
+}
+
+impl<'t> Visitor<'t> for Splitter<'_> {
+    type Value = (Verbatim, Vec<&'t str>);
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'t>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let (mut fields, mut entries) = (IndexMap::new(), Vec::new());
+        while let Some(key) = map.next_key::<String>()? {
+            if key != self.history_field {
+                fields.insert(key, map.next_value()?);
+            } else if self.is_a_list {
+                entries = map.next_value::<Option<_>>()?.unwrap_or_default();
+            } else {
+                entries = vec![map.next_value()?];
+            }
+        }
+        let entries = entries.into_iter().map(RawValue::get);
+        Ok((Verbatim::Object(fields.into_iter().collect()), entries.collect()))
+    }
 }
 
 impl KnownEntries {

@@ -1,10 +1,10 @@
 //! A request to a model, whichever API carried it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Api;
-use super::reply::Said;
+use super::reply::{Call, Said};
 use crate::json::{Verbatim, object};
 
 /// The fields that may hold a message's content, in one API or another.
@@ -36,6 +36,7 @@ pub struct Message {
     pub pieces: Vec<Verbatim>,
     /// A number that only an equal message has.
     pub identity: u64,
+    calls: OnceLock<Vec<(Option<String>, String)>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -85,7 +86,7 @@ impl Message {
     pub(super) fn new(role: Role, pieces: Vec<Verbatim>) -> Arc<Self> {
         let mut hasher = DefaultHasher::new();
         (&role, &pieces).hash(&mut hasher);
-        Arc::new(Self { role, pieces, identity: hasher.finish() })
+        Arc::new(Self { role, pieces, identity: hasher.finish(), calls: OnceLock::new() })
     }
 
     /// Returns the texts of its content.
@@ -105,6 +106,12 @@ impl Message {
         let mut said = Said::default();
         self.pieces.iter().for_each(|piece| (api.codec().read_message)(piece, &mut said));
         said
+    }
+
+    /// Returns the id and the tool of each call that an earlier reply left to the client.
+    pub fn calls(&self, api: Api) -> &[(Option<String>, String)] {
+        let owned = |call: &Call| (call.id.map(str::to_owned), call.tool.to_owned());
+        self.calls.get_or_init(|| self.said(api).own_calls().map(owned).collect())
     }
 }
 
