@@ -137,6 +137,9 @@ pub struct RecordedUnder {
     /// For each turn, the token counts and other fields of its reply that follow from the request.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub accounts: BTreeMap<Place, Verbatim>,
+    /// For a turn whose calls had spacing in their arguments, the outline of each, as in `{_: _}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub spacing: BTreeMap<Place, Vec<String>>,
     /// The turns that were made in the background, and fetched later.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub polled: BTreeSet<Place>,

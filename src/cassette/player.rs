@@ -16,7 +16,7 @@ use super::roots::TextRoots;
 use super::take::{Take, Taken};
 use super::threads::{Given, id_mark};
 use crate::json::Verbatim;
-use crate::model::{Prompt, as_queued};
+use crate::model::{Prompt, as_queued, respace};
 use crate::run::Place;
 use crate::text::plural;
 
@@ -106,8 +106,11 @@ impl Player {
         let accounts = under.and_then(|under| under.accounts.get(&place));
         let accounts = accounts.map(|it| rewritten("", it, &mut spell)).unwrap_or_default();
         let is_polled = !prompt.streams && under.is_some_and(|under| under.polled.contains(&place));
+        let spacing = under.and_then(|under| under.spacing.get(&place)).cloned();
 
-        let mut document = prompt.whole_document(self.document_of(turn, place, prompt), accounts);
+        let mut document = self.document_of(turn, place, prompt);
+        respace(&mut document, &spacing.unwrap_or_default());
+        let mut document = prompt.whole_document(document, accounts);
         let ids =
             Vec::from_iter(prompt.api.ids(&mut document, &id_mark(place)).into_iter().map(Some));
         if is_first_time {

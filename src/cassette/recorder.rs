@@ -134,15 +134,15 @@ impl Recorder {
             let heard = &self.turns[number];
             ids.extend(heard.own_ids(&requests[*number], place));
             turns.insert(number, heard.turn.rewritten(&mut |key, text| store(&ids, key, text)));
-            if let Some(Native { accounts, .. }) =
-                heard.native.as_ref().filter(|it| !it.accounts.fields().is_empty())
-            {
-                under.accounts.insert(
-                    place,
-                    rewritten("", accounts, &mut |key, text| store(&ids, key, text)),
-                );
-            }
             under.polled.extend(heard.was_polled.then_some(place));
+            let Some(Native { accounts, spacing, .. }) = &heard.native else { continue };
+            if !accounts.fields().is_empty() {
+                let accounts = rewritten("", accounts, &mut |key, text| store(&ids, key, text));
+                under.accounts.insert(place, accounts);
+            }
+            if !spacing.is_empty() {
+                under.spacing.insert(place, spacing.clone());
+            }
         }
         let exchanges = self.exchanges.iter().map(|(number, exchange)| {
             let request = store(&ids, "", &exchange.request);

@@ -46,7 +46,7 @@ pub(super) fn drop_reasoning(value: &mut Verbatim) -> Vec<String> {
 }
 
 /// Takes out of a reply what says nothing: empty fields, an item's own place, and that it is
-/// complete. Arguments lose their spacing.
+/// complete. Arguments lose their spacing, which is kept apart.
 pub(super) fn drop_blanks(reply: &mut Verbatim) {
     let blanks = [Verbatim::Null, "".into(), Vec::new().into(), object! {}];
     edit_outside_data(reply, &mut |value| {

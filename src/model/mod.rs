@@ -16,6 +16,7 @@ mod prompt;
 mod reader;
 mod reply;
 mod responses;
+mod spacing;
 #[cfg(test)]
 mod tests;
 
@@ -29,6 +30,7 @@ pub use self::native::{Native, as_queued, is_pending};
 pub use self::prompt::{Message, Prompt, Role};
 pub use self::reader::{ReplyReader, ReplyState};
 pub use self::reply::{Call, Reply, Said};
+pub use self::spacing::respace;
 use crate::json::{Verbatim, object};
 use crate::text::Word;
 

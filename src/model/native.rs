@@ -4,6 +4,7 @@ use super::Api;
 use super::essence::{drop_blanks, drop_reasoning, sort_keys};
 use super::prompt::Prompt;
 use super::reply::Reply;
+use super::spacing::spacing_of;
 use crate::json::{Verbatim, object};
 use crate::knowledge::{APIS, has};
 
@@ -15,6 +16,7 @@ pub struct Native {
     pub document: Verbatim,
     /// Token counts and their like, which change with the request. A null is one that it lacked.
     pub accounts: Verbatim,
+    pub spacing: Vec<String>,
     /// Each id that it had, in the order of [`Api::ids`].
     pub ids: Vec<Option<String>>,
     pub reasoning_ids: Vec<String>,
@@ -51,7 +53,7 @@ impl Native {
             }
         }
         let reasoning_ids = drop_reasoning(&mut document);
-        Self { document, accounts, ids, reasoning_ids }
+        Self { spacing: spacing_of(&document), document, accounts, ids, reasoning_ids }
     }
 
     /// Returns its text and calls, if the reply that those would give back is this very one.

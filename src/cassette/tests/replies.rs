@@ -59,6 +59,34 @@ fn an_input_that_was_cut_off_is_streamed_again_as_it_was() {
 }
 
 #[test]
+fn arguments_come_back_with_their_spacing_from_a_plain_turn() {
+    let calling = |all: &[&str]| {
+        let each = all.iter().map(|arguments| json!({ "type": "function", "function": { "name": "save", "arguments": arguments } }));
+        json!({ "choices": [{ "finish_reason": "tool_calls", "message": { "role": "assistant", "tool_calls": Value::from_iter(each) } }] })
+    };
+    let arguments_of = |reply: &Value| {
+        let calls = reply["choices"][0]["message"]["tool_calls"].as_array().unwrap();
+        Vec::from_iter(calls.iter().map(|call| call["function"]["arguments"].clone()))
+    };
+    let written = ["{\"a\":1}", " {\n \"a_b\": [-1.5e+3, null] ,\"c\": \"x, \\\"y\\\": $1\"}"];
+    for streams in [false, true] {
+        let (turn, given) = round_trip(CHAT, &json!({ "stream": streams }), &calling(&written));
+        assert_eq!(turn["calls"][0]["input"], json!({ "a": 1 }));
+        assert_eq!(arguments_of(&given), written);
+    }
+
+    let mut deck = here().recording();
+    deck.live(CHAT, &json!({}), &calling(&[r#"{"a": "old"}"#, r#"{"a": "old"}"#]));
+    let mut edited = deck.cassette();
+    for (call, input) in edited.conversations[0].turns[0].calls.iter_mut().zip(["1", "[1]"]) {
+        call.input["a"] = Verbatim::parse(input).unwrap();
+    }
+    assert!(!edited.to_text().contains("old"));
+    let given = elsewhere().playing(&edited).ask(CHAT, &json!({}));
+    assert_eq!(arguments_of(&given), [r#"{"a": 1}"#, r#"{"a":[1]}"#]);
+}
+
+#[test]
 fn a_providers_search_keeps_its_result_and_the_paused_turn_goes_on() {
     let search = json!({ "type": "server_tool_use", "id": "srvtoolu_live", "name": "web_search", "input": { "query": "q" } });
     let found =
