@@ -40,14 +40,13 @@ impl Difference {
             Some(recorded) => {
                 let own = part.content.without(&recorded.varying);
                 let hints = Vec::from_iter(own.iter().map(Line::hint));
-                let (new, first_changed) = new_lines(&hints, &recorded.hints);
-                let name = match (&new[..], first_changed) {
-                    ([], Some(_)) if lines.len() > 1 || recorded.hints.len() > 1 => {
-                        format!("{name}, with lines removed or moved")
-                    }
-                    _ => format!("{name}{}", places(lines, &new)),
-                };
-                (name, new)
+                let new = new_lines(&hints, &recorded.hints);
+                let has_lines = lines.len() > 1 || recorded.hints.len() > 1;
+                if new.is_empty() && has_lines && hints != recorded.hints {
+                    (format!("{name}, with lines removed or moved"), new)
+                } else {
+                    (format!("{name}{}", places(lines, &new)), new)
+                }
             }
         };
         let shown = new.into_iter().map(|index| &lines[index]).filter(|it| it.form != Form::Shape);
@@ -71,14 +70,13 @@ pub fn new_text<'a>(parts: impl IntoIterator<Item = (&'a String, &'a Vec<String>
     notes
 }
 
-/// Returns the places of the lines that the recording lacks, and the first at which the two differ.
-fn new_lines(own: &[u16], recorded: &[u16]) -> (Vec<usize>, Option<usize>) {
+/// Returns the places of the lines that the recording lacks.
+fn new_lines(own: &[u16], recorded: &[u16]) -> Vec<usize> {
     let start = own.iter().zip(recorded).take_while(|(a, b)| a == b).count();
     let ends = own[start..].iter().rev().zip(recorded[start..].iter().rev());
     let end = ends.take_while(|(a, b)| a == b).count();
     let known = HashSet::<&u16>::from_iter(&recorded[start..recorded.len() - end]);
-    let new = (start..own.len() - end).filter(|&index| !known.contains(&own[index]));
-    (new.collect(), (own != recorded).then_some(start))
+    (start..own.len() - end).filter(|&index| !known.contains(&own[index])).collect()
 }
 
 /// Returns what follows a part's name to point at these lines: `, lines 4 to 5`, or `: mode.enum`.
