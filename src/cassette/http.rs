@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 
 use super::format::Exchange;
 use crate::json::Verbatim;
-use crate::knowledge::{APIS, has_header};
+use crate::knowledge::{APIS, has, has_header};
 
 const JSON: &str = "application/json";
 const CONTENT_TYPE: &str = "content-type";
@@ -96,9 +96,7 @@ impl HttpRequest {
                 message.get_mut("params").map(|params| params.take("_meta"));
             }
             if self.is_for_a_model {
-                json.retain(|key, value| {
-                    !value.is_null() && !APIS.uncounted.settings.iter().any(|it| it == key)
-                });
+                json.retain(|key, value| !value.is_null() && !has(&APIS.uncounted.settings, key));
             }
             return Some(json);
         }

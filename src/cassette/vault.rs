@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 
 use crate::secret::entries::{self, Entry};
-use crate::secret::{Mask, Secrets, as_variable, is_a_variable_name};
+use crate::secret::{Mask, Secrets, as_variable, first_free_name, is_a_variable_name};
 
 /// A replay's key for each provider that was sent none. It is too short to be taken for a secret.
 pub const MADE_UP_KEY: &str = "replayed";
@@ -173,9 +173,7 @@ fn name_of(values: &mut BTreeMap<String, String>, name: &str, value: &str) -> St
     } else {
         as_variable(&format!("secret {name}"))
     };
-    let mut names =
-        [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
-    let free = names.find(|name| !values.contains_key(name)).expect("there is no last number");
+    let free = first_free_name(&name, |name| !values.contains_key(name));
     values.insert(free.clone(), value.to_owned());
     free
 }

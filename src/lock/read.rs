@@ -8,8 +8,7 @@ use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, pro
 use crate::kind::{Access, Aspect, Kind};
 use crate::knowledge::is_sensitive;
 use crate::run::{Capabilities, Footprint, Omitted, Reach, View, mask_redactions, split_root};
-use crate::text::Word;
-use crate::text::is_a_conflict_marker;
+use crate::text::{Word, is_a_conflict_marker};
 
 const PROBLEMS_SHOWN: usize = 20;
 

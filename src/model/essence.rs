@@ -5,23 +5,40 @@ use crate::json::{Verbatim, object};
 use crate::knowledge::{APIS, has};
 
 /// The fields that hold a tool's own data or a schema. No name inside them is the API's.
-const DATA_FIELDS: &str = "input args arguments action operation response parameters schema \
-    responseSchema response_schema responseJsonSchema response_json_schema variables";
+const DATA_FIELDS: [&str; 13] = [
+    "input",
+    "args",
+    "arguments",
+    "action",
+    "operation",
+    "response",
+    "parameters",
+    "schema",
+    "responseSchema",
+    "response_schema",
+    "responseJsonSchema",
+    "response_json_schema",
+    "variables",
+];
 const ID_FIELDS: [&str; 4] = ["id", "call_id", "tool_call_id", "tool_use_id"];
 const REASONING_TYPES: [&str; 3] = ["thinking", "redacted_thinking", "reasoning"];
-const REASONING_FIELDS: &str = "reasoning reasoning_content reasoning_details reasoning_text \
-    reasoning_opaque thinking_blocks thoughtSignature thought_signature";
-
-fn is_listed(list: &str, field: &str) -> bool {
-    list.split(' ').any(|listed| listed == field)
-}
+const REASONING_FIELDS: [&str; 8] = [
+    "reasoning",
+    "reasoning_content",
+    "reasoning_details",
+    "reasoning_text",
+    "reasoning_opaque",
+    "thinking_blocks",
+    "thoughtSignature",
+    "thought_signature",
+];
 
 /// Calls `edit` on a value, after it has done so on each value inside that is not a tool's data.
 fn edit_outside_data(value: &mut Verbatim, edit: &mut impl FnMut(&mut Verbatim)) {
     match value {
         Verbatim::List(items) => items.iter_mut().for_each(|item| edit_outside_data(item, edit)),
         Verbatim::Object(fields) => {
-            let own = fields.iter_mut().filter(|(key, _)| !is_listed(DATA_FIELDS, key));
+            let own = fields.iter_mut().filter(|(key, _)| !DATA_FIELDS.contains(&key.as_str()));
             own.for_each(|(_, value)| edit_outside_data(value, edit));
         }
         _ => {}
@@ -36,7 +53,7 @@ pub(super) fn drop_reasoning(value: &mut Verbatim) -> Vec<String> {
     };
     let mut ids = Vec::new();
     edit_outside_data(value, &mut |value| {
-        value.retain(|key, _| !is_listed(REASONING_FIELDS, key));
+        value.retain(|key, _| !REASONING_FIELDS.contains(&key));
         if let Verbatim::List(items) = value {
             let dropped = items.extract_if(.., is_reasoning);
             ids.extend(dropped.filter_map(|item| item["id"].name().map(str::to_owned)));
@@ -95,7 +112,7 @@ impl Prompt {
         let fields = fields.filter(|(key, value)| is_setting(key) && !value.is_null());
         let mut settings = Vec::from_iter(fields.map(|(key, value)| (&**key, value.clone())));
         for (key, value) in &mut settings {
-            if !is_listed(DATA_FIELDS, key) {
+            if !DATA_FIELDS.contains(key) {
                 drop_unread(value);
             }
         }

@@ -25,8 +25,7 @@ pub use self::anchor::{Anchors, RepoFile};
 pub use self::format::{DescriptionFormat, GateFormat, Rendered, ReportFormat, ValidateFormat};
 pub use self::show::ShowReport;
 use crate::diagnostic::{Code, Problem};
-use crate::gate::may_keep_replies;
-use crate::gate::{Finding, Judgement, unsoundness};
+use crate::gate::{Finding, Judgement, may_keep_replies, unsoundness};
 
 /// A judgement, with what only the command line knows.
 pub struct GateReport<'a> {

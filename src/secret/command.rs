@@ -41,10 +41,8 @@ impl ShellLine {
 
 fn variable_for(value: &str, name: &str, taken: &mut BTreeMap<String, String>) -> String {
     let name = if find::is_a_variable_name(name) { name } else { "SECRET" };
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let mut names = [name.to_owned()].into_iter().chain(numbered);
-    let free = names.find(|name| taken.get(name).is_none_or(|held| held.trim() == value));
-    let variable = free.expect("there is no last number");
+    let variable =
+        find::first_free_name(name, |name| taken.get(name).is_none_or(|held| held.trim() == value));
     taken.insert(variable.clone(), value.to_owned());
     variable
 }

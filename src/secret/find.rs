@@ -67,6 +67,12 @@ pub fn is_a_variable_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
+/// Returns the first of `NAME`, `NAME_2`, `NAME_3` and so on that is free.
+pub fn first_free_name(name: &str, is_free: impl Fn(&String) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    [name.to_owned()].into_iter().chain(numbered).find(is_free).expect("there is no last number")
+}
+
 /// Returns whether a variable or an option of this name makes this value a secret.
 pub fn is_secret(name: &str, value: &str) -> bool {
     let name = as_variable(name);

@@ -14,7 +14,7 @@ use percent_encoding::percent_decode_str;
 
 pub use self::command::ShellLine;
 use self::find::{Found, SHORTEST};
-pub use self::find::{as_variable, is_a_variable_name};
+pub use self::find::{as_variable, first_free_name, is_a_variable_name};
 use crate::text::uri_path;
 
 /// The secrets that have been met, to be known again wherever else they turn up.
@@ -109,7 +109,7 @@ impl Mask {
     /// Returns the text with `<secret:NAME>` for each secret.
     pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let found = self.find(text, Vec::new());
-        if found.is_empty() { text.into() } else { with_tokens(text, found).into() }
+        if found.is_empty() { text.into() } else { replaced(text, found, named_token).into() }
     }
 
     /// Returns the text of the entry `key` with each secret replaced. `token` is given the secret's
@@ -123,18 +123,13 @@ impl Mask {
         if let Some(name) = self.short_names.get(text).filter(|_| find::is_secret(key, text)) {
             return token(name, text);
         }
-        let (mut replaced, mut done) = (String::new(), 0);
-        for Found { span, name } in self.find(text, Vec::new()) {
-            replaced.extend([&text[done..span.start], &token(&name, &text[span.clone()])]);
-            done = span.end;
-        }
-        replaced + &text[done..]
+        replaced(text, self.find(text, Vec::new()), token)
     }
 
     /// Returns the same for the words of a command, where an option's name tells too.
     pub fn apply_to_command(&self, words: &[String]) -> Vec<String> {
         let each = words.iter().zip(find::in_command(words));
-        each.map(|(word, found)| with_tokens(word, self.find(word, found))).collect()
+        each.map(|(word, found)| replaced(word, self.find(word, found), named_token)).collect()
     }
 
     /// Returns the secrets in a text, in order. Of two that overlap, the first takes in the other.
@@ -161,10 +156,16 @@ impl Mask {
     }
 }
 
-fn with_tokens(text: &str, found: Vec<Found>) -> String {
-    let mut masked = text.to_owned();
-    for Found { span, name } in found.into_iter().rev() {
-        masked.replace_range(span, &format!("<secret:{name}>"));
+/// `found` is in order, and none of it overlaps.
+fn replaced(text: &str, found: Vec<Found>, mut token: impl FnMut(&str, &str) -> String) -> String {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for Found { span, name } in found {
+        replaced.extend([&text[done..span.start], &token(&name, &text[span.clone()])]);
+        done = span.end;
     }
-    masked
+    replaced + &text[done..]
+}
+
+fn named_token(name: &str, _value: &str) -> String {
+    format!("<secret:{name}>")
 }
