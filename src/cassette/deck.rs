@@ -104,14 +104,14 @@ impl Deck {
     pub fn new(model: &ModelSource, setting: Setting) -> Option<Self> {
         let (cassette, player) = match model {
             ModelSource::Live => return None,
-            ModelSource::Recorded { replaced } => (replaced.clone(), None),
+            ModelSource::Recorded { replaced } => (replaced, None),
             ModelSource::Replayed { cassette, purpose, .. } => {
-                (cassette.clone(), Some((Player::new(cassette.clone()), *purpose)))
+                (cassette, Some((Player::new(cassette.clone()), *purpose)))
             }
         };
         let Cassette { editor_schema, varies, ignore, variables, .. } = cassette;
-        let listed = if player.is_some() { variables } else { Default::default() };
-        let vault = Vault::new(setting.secrets, setting.environment, &listed);
+        let listed = if player.is_some() { variables } else { &BTreeSet::new() };
+        let vault = Vault::new(setting.secrets, setting.environment, listed);
         let all_ignored = [&ignore[..], &setting.exceptions.ignore].concat();
         let scrubber = Scrubber::new(vault, &setting.roots, &all_ignored, setting.now);
         Some(Self {
@@ -120,10 +120,10 @@ impl Deck {
             recorder: Recorder::default(),
             player,
             blank: Cassette {
-                editor_schema,
+                editor_schema: editor_schema.clone(),
                 schema: CASSETTE.into(),
-                varies,
-                ignore,
+                varies: varies.clone(),
+                ignore: ignore.clone(),
                 ..Default::default()
             },
             roots: setting.roots,
@@ -168,9 +168,10 @@ impl Deck {
 
     /// Returns the replayed reply to any other request, if there is one.
     pub fn answer_http(&mut self, number: usize, sent: &HttpRequest) -> Option<HttpReply> {
+        let line = self.stored_line(sent);
         let (player, purpose) = self.player.as_mut()?;
         let is_loose = *purpose == Purpose::Learn || self.examiner.is_varying(sent);
-        player.answer_http(&mut self.examiner, number, sent, is_loose, &self.roots)
+        player.answer_http(&mut self.examiner, number, sent, &line, is_loose, &self.roots)
     }
 
     /// Returns whether the cassette that is being played has an exchange at this URL, by any method.
@@ -213,7 +214,8 @@ impl Deck {
 
     pub fn finish(&mut self) -> Finished {
         let mut cassette = self.playing().map_or(&self.blank, |(cassette, _)| cassette).clone();
-        let heard = self.recorder.finish(&mut self.examiner, &self.roots, &mut cassette);
+        let (requests, vault) = self.examiner.requests_and_vault();
+        let heard = self.recorder.finish(requests, vault, &self.roots, &mut cassette);
         let secrets =
             if heard.0.is_empty() { BTreeSet::new() } else { tokens_in(&cassette.to_text()) };
         cassette.variables.extend(self.examiner.vault().sent_variables());

@@ -41,6 +41,10 @@ impl Examiner {
         &mut self.maker.scrubber.vault
     }
 
+    pub fn requests_and_vault(&mut self) -> (&[Request], &mut Vault) {
+        (&self.requests, &mut self.maker.scrubber.vault)
+    }
+
     /// Takes in a call to a model, and returns its number.
     pub fn model_call(&mut self, prompt: &Prompt, headers: &Headers) -> usize {
         let is_coding_agent = self.is_coding_agent(headers);

@@ -127,23 +127,23 @@ impl Player {
         Ok(Answer::Document(if is_polled { as_queued(document) } else { document }))
     }
 
-    /// Returns the recorded reply to any other request. With `is_loose`, one for another path of its
-    /// host will do.
+    /// Returns the recorded reply to any other request, whose method and URL are stored as `line`.
+    /// With `is_loose`, one for another path of its host will do.
     pub fn answer_http(
         &mut self,
         examiner: &mut Examiner,
         number: usize,
         sent: &HttpRequest,
+        line: &str,
         is_loose: bool,
         roots: &TextRoots,
     ) -> Option<HttpReply> {
-        let line = roots.stored(&examiner.vault().stored("", &sent.line()));
         let host = format!("{} {}/", sent.method, sent.origin);
         let request = &examiner.requests[number];
         let place = self.choose(request, None, |chooser, probe| {
             let of_its_host =
                 || chooser.exchange(probe, |it| is_loose && it.request.starts_with(&host));
-            chooser.exchange(probe, |it| it.is_for(&line)).or_else(of_its_host).ok_or(())
+            chooser.exchange(probe, |it| it.is_for(line)).or_else(of_its_host).ok_or(())
         });
         let place @ Place::Http(index) = place.ok()? else { return None };
         debug!("{line} gets {place}");

@@ -9,6 +9,7 @@ use super::request::Request;
 use super::roots::TextRoots;
 use super::take::{Take, Taken};
 use super::threads::{Given, id_mark, replace_ids};
+use super::vault::Vault;
 use crate::json::Verbatim;
 use crate::knowledge::APIS;
 use crate::model::{Assembly, Native, Prompt, is_pending};
@@ -22,6 +23,7 @@ pub struct Recorder {
 }
 
 /// A turn as it was said, with its secrets, its paths and its ids.
+#[derive(Default)]
 struct Heard {
     turn: Turn,
     native: Option<Native>,
@@ -36,7 +38,8 @@ struct Heard {
 }
 
 impl Recorder {
-    /// Takes in as much of a reply as has come, in place of what had. If `prompt` only fetches it, `number` is the call's.
+    /// Takes in as much of a reply as has come, in place of what had. If `prompt` only fetches it,
+    /// `number` is the call's.
     pub fn hear(
         &mut self,
         examiner: &mut Examiner,
@@ -91,17 +94,8 @@ impl Recorder {
         let api = examiner.requests[number].api;
         let turn = Turn { api, status: Some(status), reply, ..Turn::default() };
         turn.rewritten(&mut learning(examiner));
-        let (native, aliases, is_whole, pending, was_polled, is_of_a_fetch) = Default::default();
         // A fetch that fails leaves the turn as it is.
-        self.turns.entry(number).or_insert(Heard {
-            turn,
-            native,
-            aliases,
-            is_whole,
-            pending,
-            was_polled,
-            is_of_a_fetch,
-        });
+        self.turns.entry(number).or_insert(Heard { turn, ..Heard::default() });
     }
 
     pub fn hear_exchange(&mut self, examiner: &mut Examiner, number: usize, exchange: Exchange) {
@@ -112,12 +106,12 @@ impl Recorder {
     /// Adds all that it has heard to a cassette, and returns the requests for that.
     pub fn finish(
         &self,
-        examiner: &mut Examiner,
+        requests: &[Request],
+        vault: &mut Vault,
         roots: &TextRoots,
         cassette: &mut Cassette,
     ) -> Take {
-        let requests = examiner.requests.clone();
-        let nodes = self.nodes(&requests);
+        let nodes = self.nodes(requests);
         let layout = conversations(&nodes);
         let mut places = BTreeMap::new();
         for (conversation, numbers) in layout.iter().enumerate() {
@@ -127,7 +121,7 @@ impl Recorder {
 
         let (mut ids, mut turns) = (HashMap::new(), BTreeMap::new());
         let mut store = |ids: &HashMap<String, String>, key: &str, text: &str| {
-            roots.stored(&examiner.vault().stored(key, &replace_ids(key, text, ids)))
+            roots.stored(&vault.stored(key, &replace_ids(key, text, ids)))
         };
         let mut under = RecordedUnder::default();
         for (number, &place) in &places {
@@ -173,7 +167,7 @@ impl Recorder {
                     .map(|it| taken(*it, places[it], nodes[it].parent.map(|it| places[&it]))),
             );
         }
-        for (number, exchange) in in_order(exchanges, &requests) {
+        for (number, exchange) in in_order(exchanges, requests) {
             take.push(taken(number, Place::Http(cassette.http.len()), None));
             cassette.http.push(exchange);
         }
@@ -182,7 +176,7 @@ impl Recorder {
             Vec::from_iter(BTreeSet::from_iter(models.map(|it| it.model.as_str()))).join(", ");
         if !places.is_empty() {
             let keys = APIS.keys().flat_map(|keys| keys.names());
-            under.keys = keys.filter(|name| examiner.vault().is_set(name)).cloned().collect();
+            under.keys = keys.filter(|name| vault.is_set(name)).cloned().collect();
             cassette.recorded_under = Some(under);
         }
         Take(take)

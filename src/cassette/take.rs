@@ -67,7 +67,7 @@ impl Take {
                 }
             }
             parts.extend(before.into_keys().map(|name| (name.clone(), None)));
-            let Request { api, failed, .. } = request.clone();
+            let (api, failed) = (request.api, request.failed.clone());
             let (got, order, kept, exact) = (*got, *order, false, Vec::new());
             entries.push(RequestDigests { got, after, api, order, kept, parts, failed, exact });
             latest.insert(got, request);

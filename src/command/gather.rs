@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::agent::Agent;
 use super::frontend::Frontend;
 use super::keep_replies::{keep_from_bundles, note_accepted, note_upgraded, read_kept, refused};
-use super::model_source::{NewCassette, model_of};
+use super::model_source::{NewCassette, model_of, replayed};
 use super::output::unwritable;
 use super::record::no_cassette;
 use super::recorder::{Ended, Then, record};
@@ -18,7 +18,7 @@ use super::runs::{RunSource, read_all, settle};
 use crate::bundle::{Origin, Size};
 use crate::cassette::{CASSETTE, Cassette, Draft, ModelSource, Purpose, Settled};
 use crate::config::Config;
-use crate::diagnostic::{Code, Problem, Problems, problem};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::gate::left_undone;
 use crate::run::{Declaration, View};
 use crate::text::{plural, printable};
@@ -117,9 +117,10 @@ impl Runner<'_> {
     ) -> Result<(Vec<RunSource>, Option<Cassette>), Problems> {
         let Self { agent, front, .. } = *self;
         let path = agent.options.cassette.as_deref().unwrap_or("".into());
-        let replaying = |draft: &Draft, purpose| {
+        let replaying = |draft: &Draft| {
             let cassette = draft.to_cassette().map_err(|it| refused(it, agent.shows_prompts))?;
-            NewCassette::of(path, &cassette)?.replayed(purpose)
+            let file = NamedText { name: path.to_string(), text: cassette.to_text() };
+            replayed(&file.name, Some(&file), Purpose::Learn)
         };
         let (mut model, mut live, mut draft) = (model_of(agent, front)?, None, None);
         if agent.live {
@@ -128,8 +129,7 @@ impl Runner<'_> {
             let (input, ended) = self.run("the live run", &model, true)?;
             let recorded =
                 ended.draft.ok_or_else(|| [ended.shortfalls, vec![no_cassette(path)]].concat())?;
-            (model, live, draft) =
-                (replaying(&recorded, Purpose::Learn)?, Some(input), Some(recorded));
+            (model, live, draft) = (replaying(&recorded)?, Some(input), Some(recorded));
         } else if let (ModelSource::Replayed { cassette, purpose, .. }, true) =
             (&mut model, kept.is_some())
         {
@@ -163,7 +163,7 @@ impl Runner<'_> {
                     stale.iter().for_each(|problem| note_accepted(&problem.message, front));
                 }
                 // Later runs get the exchanges that this one has added, and make none again.
-                (model, draft) = (replaying(&first, Purpose::Learn)?, Some(first));
+                (model, draft) = (replaying(&first)?, Some(first));
             }
         }
         let Some(draft) = draft.filter(|_| !has_strayed) else { return Ok((inputs, None)) };

@@ -103,13 +103,9 @@ pub fn replayed(
 impl NewCassette {
     /// Returns the cassette, checked as any other would be.
     pub fn of(path: &Utf8Path, cassette: &Cassette) -> Result<Self, Problems> {
-        let new = Self { path: path.to_owned(), text: cassette.to_text() };
-        new.replayed(Purpose::Test).map(|_| new)
-    }
-
-    pub fn replayed(&self, purpose: Purpose) -> Result<ModelSource, Problems> {
-        let file = NamedText { name: self.path.to_string(), text: self.text.clone() };
-        replayed(&file.name, Some(&file), purpose)
+        let file = NamedText { name: path.to_string(), text: cassette.to_text() };
+        read_cassette(&file)?;
+        Ok(Self { path: path.to_owned(), text: file.text })
     }
 
     /// Keeps a copy of the file that this one is about to replace, if that has replies which this
