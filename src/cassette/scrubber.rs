@@ -54,7 +54,7 @@ impl Scrubber {
     }
 
     /// Returns the text of an entry as it would be on any machine, under any secrets and ids.
-    pub fn placeless(&mut self, key: &str, text: &str, leeway: Leeway) -> String {
+    fn placeless(&mut self, key: &str, text: &str, leeway: Leeway) -> String {
         let mut text = self.vault.masked(key, &self.threads.without_ids(key, text));
         if leeway != Leeway::None {
             text = coding_agents::without_surroundings(&text).into_owned();

@@ -98,25 +98,25 @@ impl Observer for Witness {
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {
-        let tape = self.tape.clone();
-        let with_deck = |act: &mut dyn FnMut(&mut Deck)| tape.deck().map(|mut deck| act(&mut deck));
+        let Some(deck) = &self.tape.0 else { return };
         match event {
-            _ if !tape.is_there() => None,
-            Event::Forked { child } => with_deck(&mut |deck| deck.programs().fork(pid, *child)),
-            Event::Ended { has_failed } => with_deck(&mut |it| it.programs().end(pid, *has_failed)),
+            Event::Forked { child } => locked(deck).programs().fork(pid, *child),
+            Event::Ended { has_failed } => locked(deck).programs().end(pid, *has_failed),
             Event::Exec(exec @ Exec { outcome: SyscallResult::Returned(_), .. }) => {
-                with_deck(&mut |deck| {
-                    deck.vault().learn_program(exec.variables(), &exec.arguments);
-                    deck.programs().start(pid, self.started(exec));
-                })
+                let mut deck = locked(deck);
+                deck.vault().learn_program(exec.variables(), &exec.arguments);
+                deck.programs().start(pid, self.started(exec));
             }
-            Event::File(event) => self.newly_read(event).and_then(|text| {
-                with_deck(&mut |deck| {
-                    deck.vault().learn_file(short_name(&event.location.real), &text)
-                })
-            }),
-            _ => None,
-        };
+            Event::File(event @ FileEvent { location, .. }) => {
+                if let Some(bytes) = self.sensitive_bytes(event)
+                    && self.known_files.insert(Digest::of(&bytes).0)
+                    && let Ok(text) = decode(&location.real, bytes)
+                {
+                    locked(deck).vault().learn_file(short_name(&location.real), &text);
+                }
+            }
+            _ => {}
+        }
     }
 }
 
@@ -132,11 +132,11 @@ impl Witness {
             && [&location.real, &location.named].into_iter().any(is_sensitive)
     }
 
-    /// Returns the text of a sensitive file that was opened to be read, unless that is known.
-    fn newly_read(
-        &mut self,
+    /// Returns the content of a sensitive file that was opened to be read.
+    fn sensitive_bytes(
+        &self,
         FileEvent { location, action, outcome }: &FileEvent,
-    ) -> Option<String> {
+    ) -> Option<Vec<u8>> {
         let is_read =
             matches!(action, FileAction::Open { access, .. } if *access != AccessMode::Write);
         if !is_read || matches!(outcome, SyscallResult::Failed(_)) || !self.is_sensitive(location) {
@@ -145,11 +145,7 @@ impl Witness {
         let mut bytes = Vec::new();
         let file = std::fs::File::open(&location.real).ok()?;
         file.take(LONGEST_SENSITIVE_FILE).read_to_end(&mut bytes).ok()?;
-        if self.known_files.insert(Digest::of(&bytes).0) {
-            decode(&location.real, bytes).ok()
-        } else {
-            None
-        }
+        Some(bytes)
     }
 
     /// A program of the project's own is no coding agent, whatever its name.

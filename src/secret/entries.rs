@@ -43,7 +43,7 @@ pub fn in_data(name: &str, value: &str) -> Option<Entry> {
 }
 
 /// Returns a credential without the `Bearer` or the like in front of it.
-pub fn without_scheme(value: &str) -> &str {
+fn without_scheme(value: &str) -> &str {
     match value.split_once(' ') {
         Some((scheme, rest)) if is_listed(Some(&scheme.to_lowercase()), "bearer basic token") => {
             rest.trim()

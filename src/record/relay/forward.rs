@@ -179,11 +179,9 @@ impl Forwarder {
         } else if status.is_redirection()
             && !self.keep_redirect(&mut reply)
             && kind.may_name_a_tool()
+            && !matches!(listener, Listener::Cassette(..))
         {
-            let is_recorded = matches!(listener, Listener::Cassette(..));
-            if !is_recorded {
-                self.audience.tell(ToolEvent::Unreadable);
-            }
+            self.audience.tell(ToolEvent::Unreadable);
         }
         let mut decoder = None;
         if let Some(mut reader) = self.reader_of(kind, listener, &reply) {
