@@ -44,8 +44,8 @@ fn a_result_that_differs_only_in_ci_is_accepted_from_its_bundle() {
     sandbox.write("checkout/fix.json", recorded);
     run("assay-diff baseline --keep-replies ../head.tgz").exits(2);
     run("assay-diff baseline --scenario fix --keep-replies ../head.tgz").exits(0);
-    run("assay-diff gate --scenario fix; echo in CI > notes.txt; assay-diff gate --scenario fix")
-        .exits(0);
+    run("assay-diff gate --scenario fix").exits(0);
+    run("echo in CI > notes.txt; assay-diff gate --scenario fix").exits(0);
 }
 
 #[test]
