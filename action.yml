@@ -17,7 +17,10 @@ inputs:
     description: The variables that hold a model API's URL, such as OPENAI_BASE_URL, to see its tool calls. VAR=URL also sets one.
     default: ""
   cassette:
-    description: A cassette that answers the relayed calls, with no key and no model.
+    description: A cassette that answers the model and all other HTTP, with no key and no network.
+    default: ""
+  pass-through:
+    description: The hosts, $VARIABLES, sockets and programs that are left alone under a cassette, and so are real.
     default: ""
   live:
     description: Call the real model, and leave the cassette alone. The agent then needs its key.
@@ -168,6 +171,7 @@ runs:
         INPUT_RUN: ${{ inputs.run }}
         INPUT_RELAY: ${{ inputs.relay }}
         INPUT_CASSETTE: ${{ inputs.cassette }}
+        INPUT_PASS_THROUGH: ${{ inputs.pass-through }}
         INPUT_LIVE: ${{ inputs.live }}
         INPUT_KEEP_CHANGES: ${{ inputs.keep-changes }}
         INPUT_BEFORE: ${{ inputs.before }}
@@ -192,6 +196,7 @@ runs:
         INPUT_RUN: ${{ inputs.run }}
         INPUT_RELAY: ${{ inputs.relay }}
         INPUT_CASSETTE: ${{ inputs.cassette }}
+        INPUT_PASS_THROUGH: ${{ inputs.pass-through }}
         INPUT_LIVE: ${{ inputs.live }}
         INPUT_KEEP_CHANGES: ${{ inputs.keep-changes }}
         INPUT_BEFORE: ${{ inputs.before }}

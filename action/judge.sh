@@ -10,12 +10,14 @@ source "$GATE_ACTION/action/shared.sh"
 
 # Runs the gate with these arguments, which reads its config and lock and then records the agent.
 gate_with_agent() {
-  local variable variables kept flags=() secret status=0 annotations file
+  local variable variables name names kept flags=() secret status=0 annotations file
   # Without one, the gate takes the scenario's command.
   [[ -z $INPUT_RUN ]] || flags+=("--shell-line=$INPUT_RUN")
   read -r -d '' -a variables <<< "${INPUT_RELAY//,/ }" || :
   for variable in ${variables[@]+"${variables[@]}"}; do flags+=("--relay=$variable"); done
   [[ -z $INPUT_CASSETTE ]] || flags+=("--cassette=$INPUT_CASSETTE")
+  read -r -d '' -a names <<< "${INPUT_PASS_THROUGH//,/ }" || :
+  for name in ${names[@]+"${names[@]}"}; do flags+=("--pass-through=$name"); done
   [[ $INPUT_LIVE != true ]] || flags+=(--live)
   while read -r kept; do
     case $kept in

@@ -57,8 +57,8 @@ is_flag() { [[ -z $1 || $1 == true || $1 == false ]]; }
 [[ -n $INPUT_SCENARIO$INPUT_RUN$INPUT_HEAD ]] || die "Give the input scenario or run, to record an agent, or head, a bundle to judge."
 [[ -z $INPUT_RUN || $INPUT_RUN == *[![:space:]]* ]] || die "The input run is blank."
 [[ -z $INPUT_RUN || -z $INPUT_HEAD ]] || die "The inputs run and head exclude each other."
-runs_agent || [[ -z $INPUT_RELAY$INPUT_CASSETTE$INPUT_KEEP_CHANGES$INPUT_BEFORE && $INPUT_LIVE != true ]] ||
-  die "The inputs relay, cassette, live, keep-changes and before are for running an agent, so they exclude head."
+runs_agent || [[ -z $INPUT_RELAY$INPUT_CASSETTE$INPUT_PASS_THROUGH$INPUT_KEEP_CHANGES$INPUT_BEFORE && $INPUT_LIVE != true ]] ||
+  die "The inputs relay, cassette, pass-through, live, keep-changes and before are for running an agent, so they exclude head."
 is_flag "$INPUT_LIVE" || die "The input live takes true or false."
 is_flag "$INPUT_COMMENT" || die "The input comment takes true or false."
 is_flag "$INPUT_FAIL" || die "The input fail takes true or false."

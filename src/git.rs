@@ -37,6 +37,12 @@ fn place(folder: &Path, options: &[&str]) -> Option<PathBuf> {
     path_in(folder, places(folder, options).first()?).canonicalize().ok()
 }
 
+/// Returns the file that a key of the config names.
+pub fn configured_file(folder: &Path, key: &str) -> Option<PathBuf> {
+    let lines = split(&answer(git(folder).args(["config", "--path", "--get", key])), b'\n');
+    Some(path_in(folder, lines.first()?))
+}
+
 /// Returns the commit that is checked out.
 pub fn head(root: &Path) -> Vec<u8> {
     places(root, &["--verify", "--quiet", "HEAD"]).concat()

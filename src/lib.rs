@@ -60,6 +60,7 @@ mod run;
 mod secret;
 mod show;
 mod text;
+mod url;
 
 mod validate;
 

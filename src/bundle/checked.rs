@@ -81,6 +81,7 @@ impl Bundle {
             | Aspect::IoUring
             | Aspect::Model
             | Aspect::ModelCalls
+            | Aspect::Requests
             | Aspect::Trace => false,
             Aspect::LibraryReads => is_watched && omitted == Omitted::Nothing,
             Aspect::Policy => health.policy.value == PolicyState::Present,

@@ -62,6 +62,7 @@ impl Run {
                 ShortfallCause::RunTimeout | ShortfallCause::ModelFailed => {
                     "may not have done its work"
                 }
+                ShortfallCause::ReplayRefused => "needed what a cassette cannot answer",
                 ShortfallCause::CannotUndo => "was kept from a change that could not be undone",
                 ShortfallCause::EditsUndone => "did not test the working copy",
                 ShortfallCause::StoppedEarly => "did not finish successfully",

@@ -112,6 +112,7 @@ impl RawRun {
             losses,
             shortfalls,
             replay: start.cassette,
+            passed_through: start.passed_through,
             acts,
             surface_text,
         }

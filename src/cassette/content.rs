@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::clock::days_from_today;
 use crate::digest::Digest;
@@ -19,7 +20,7 @@ pub static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[[:word:]]+(?:[-.]+[[:word:]]+)*").expect("it is valid"));
 
 /// What may differ in a part, without counting.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Leeway {
     /// A setting or a tool: nothing, but for a tool's own description, which is prose.
     None,
@@ -31,7 +32,7 @@ pub enum Leeway {
     Result,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     /// Where it stands in the part's JSON, without the places in lists. Empty for its own text.
     pub path: String,
@@ -39,7 +40,7 @@ pub struct Line {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     FirstLine,
     NextLine,
@@ -49,7 +50,7 @@ pub enum Form {
     Shape,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Content {
     pub lines: Vec<Line>,
     pub leeway: Leeway,
@@ -59,6 +60,7 @@ pub struct Content {
     /// When it was sent.
     now: Timestamp,
     /// The last recorded digest that it was found to fit, since every later request asks again.
+    #[serde(skip)]
     fitted: AtomicU64,
 }
 

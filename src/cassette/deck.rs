@@ -13,6 +13,7 @@ use super::programs::Programs;
 use super::recorder::Recorder;
 use super::roots::TextRoots;
 use super::scrubber::Scrubber;
+use super::surroundings::Surroundings;
 use super::take::patterns_of;
 use super::vault::{Vault, tokens_in};
 use crate::digest::Digest;
@@ -34,6 +35,13 @@ pub enum ModelSource {
         sha256: Digest,
         purpose: Purpose,
     },
+}
+
+impl ModelSource {
+    /// Returns whether a reply may hold a made-up secret, which must not stay in a login.
+    pub fn hands_out_secrets(&self) -> bool {
+        matches!(self, Self::Replayed { cassette, .. } if cassette.has_secrets())
+    }
 }
 
 /// Why a cassette is replayed.
@@ -76,6 +84,8 @@ pub struct Setting {
 
 pub struct Deck {
     pub known_entries: KnownEntries,
+    /// Only a recording keeps them.
+    pub surroundings: Surroundings,
     examiner: Examiner,
     recorder: Recorder,
     player: Option<(Player, Purpose)>,
@@ -117,6 +127,7 @@ impl Deck {
         Some(Self {
             examiner: Examiner::new(scrubber, [&varies[..], &setting.exceptions.varies].concat()),
             known_entries: KnownEntries::default(),
+            surroundings: Surroundings::default(),
             recorder: Recorder::default(),
             player,
             blank: Cassette {
@@ -204,6 +215,9 @@ impl Deck {
     }
 
     pub fn hear_http(&mut self, number: usize, sent: &HttpRequest, reply: HttpReply) {
+        for (_, cookie) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
+            self.vault().learn_cookie(cookie);
+        }
         let exchange = Exchange::of(sent.line(), reply, &sent.rpc_ids());
         self.recorder.hear_exchange(&mut self.examiner, number, exchange);
     }
@@ -216,8 +230,11 @@ impl Deck {
         let mut cassette = self.playing().map_or(&self.blank, |(cassette, _)| cassette).clone();
         let (requests, vault) = self.examiner.requests_and_vault();
         let heard = self.recorder.finish(requests, vault, &self.roots, &mut cassette);
+        if self.player.is_none() {
+            std::mem::take(&mut self.surroundings).add_to(&mut cassette, vault);
+        }
         let secrets =
-            if heard.0.is_empty() { BTreeSet::new() } else { tokens_in(&cassette.to_text()) };
+            if heard.0.is_empty() { BTreeSet::new() } else { tokens_in(&cassette.replies_text()) };
         cassette.variables.extend(self.examiner.vault().sent_variables());
         let mut finished = Finished { loss: self.loss.take(), secrets, ..Finished::default() };
         let is_kept = self.player.is_some();

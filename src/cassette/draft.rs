@@ -1,17 +1,21 @@
 //! A cassette that is about to get the digests of a run: a live one, or one whose replies are kept.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
 
 use super::difference::{Difference, places};
-use super::format::{CASSETTE, Cassette};
+use super::format::{CASSETTE, Cassette, Exchange};
 use super::recorded::{Probe, Recorded};
 use super::request::{Part, Request};
+use super::surroundings::origin_of;
 use super::take::{Patterns, Take, Taken, patterns_of};
 use super::varying::varying_words;
 use crate::run::{Place, RequestDigests};
 use crate::text::plural;
 
-#[derive(Debug, Clone)]
+/// It is stored only while a command that failed waits to be run again, and then privately.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Draft {
     /// It lacks the digests of the take.
     pub(super) cassette: Cassette,
@@ -39,6 +43,43 @@ pub enum Refusal {
 impl Draft {
     pub fn take(&self) -> &Take {
         &self.take
+    }
+
+    pub fn cassette_mut(&mut self) -> &mut Cassette {
+        &mut self.cassette
+    }
+
+    /// Returns the exchanges that are not at the model's own origin, by their origins.
+    pub fn services(&self) -> BTreeMap<String, Vec<&Exchange>> {
+        let mut services = BTreeMap::<_, Vec<_>>::new();
+        for exchange in &self.cassette.http {
+            if let Some(origin) = origin_of(&exchange.request) {
+                services.entry(origin).or_default().push(exchange);
+            }
+        }
+        services.retain(|origin, _| !self.cassette.model_origins().any(|it| it == origin));
+        services
+    }
+
+    /// Takes the exchanges at this origin out of a live run's cassette.
+    pub fn forget_service(&mut self, origin: &str) {
+        let mut places = HashMap::new();
+        for (index, exchange) in std::mem::take(&mut self.cassette.http).into_iter().enumerate() {
+            if origin_of(&exchange.request).as_deref() != Some(origin) {
+                places.insert(Place::Http(index), Place::Http(self.cassette.http.len()));
+                self.cassette.http.push(exchange);
+            }
+        }
+        let moved = |place| match place {
+            Place::Http(_) => places.get(&place).copied(),
+            Place::Turn { .. } => Some(place),
+        };
+        let take = std::mem::take(&mut self.take.0).into_iter();
+        self.take.0 = take.filter_map(|it| Some(Taken { got: moved(it.got)?, ..it })).collect();
+        if let Some(under) = &mut self.cassette.recorded_under {
+            let spacing = std::mem::take(&mut under.spacing).into_iter();
+            under.spacing = spacing.filter_map(|(place, it)| Some((moved(place)?, it))).collect();
+        }
     }
 
     /// Returns the cassette, with nothing learned of what varies.

@@ -1,6 +1,7 @@
 //! The file. These comments are the descriptions in its schema.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::{IpAddr, SocketAddr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -120,6 +121,9 @@ pub struct Exchange {
     pub text: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base64: Option<String>,
+    /// The outline of its `json`, which the file has under `recorded_under`.
+    #[serde(skip)]
+    pub(super) spacing: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -132,12 +136,25 @@ pub struct RecordedUnder {
     /// The variables for a model's key that were set, since an agent may choose by them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub keys: BTreeSet<String>,
+    /// Where the model was called. These never pass through.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub model_origins: BTreeSet<String>,
+    /// The variables that said where a server is, or which region or version to ask for. A replay sets each one that is unset.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
+    /// The addresses of each name that was looked up. One with none was not found.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dns: BTreeMap<String, BTreeSet<IpAddr>>,
+    /// The addresses and ports that took no connection, and take none in a replay.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(with = "Vec<String>")]
+    pub unreachable: BTreeSet<SocketAddr>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<RequestDigests>,
     /// For each turn, the token counts and other fields of its reply that follow from the request.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub accounts: BTreeMap<Place, Verbatim>,
-    /// For a turn whose calls had spacing in their arguments, the outline of each, as in `{_: _}`.
+    /// The outline of each call's arguments, or of an exchange's `json`, if that was not compact, as in `{_: _}`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub spacing: BTreeMap<Place, Vec<String>>,
     /// The turns that were made in the background, and fetched later.
@@ -181,8 +198,16 @@ impl Cassette {
 
     /// Returns a digest of its replies in their places, which digests of requests refer to.
     pub fn replies_digest(&self) -> Digest {
-        let replies = serde_json::to_vec(&(&self.conversations, &self.http));
-        Digest::of(&replies.expect("its keys are strings"))
+        Digest::of(self.replies_text().as_bytes())
+    }
+
+    /// Returns whether a replay of it hands out a made-up secret.
+    pub fn has_secrets(&self) -> bool {
+        self.replies_text().contains("<secret:")
+    }
+
+    pub(super) fn replies_text(&self) -> String {
+        serde_json::to_string(&(&self.conversations, &self.http)).expect("its keys are strings")
     }
 
     /// Returns how many of its turns and exchanges another cassette lacks.

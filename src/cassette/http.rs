@@ -5,6 +5,7 @@ use percent_encoding::percent_decode_str;
 
 use super::format::Exchange;
 use crate::json::Verbatim;
+use crate::json::outline::{in_outline, is_compact, outline_of};
 use crate::knowledge::{APIS, has, has_header};
 
 const JSON: &str = "application/json";
@@ -110,7 +111,7 @@ impl HttpRequest {
     }
 
     /// Returns the ids of its JSON-RPC requests.
-    pub(super) fn rpc_ids(&self) -> Vec<Verbatim> {
+    pub fn rpc_ids(&self) -> Vec<Verbatim> {
         let messages = self.json().into_iter().flat_map(Verbatim::into_items);
         messages
             .filter(is_json_rpc)
@@ -125,9 +126,12 @@ impl Exchange {
     pub(super) fn of(request: String, reply: HttpReply, rpc_ids: &[Verbatim]) -> Self {
         let status = Some(reply.status).filter(|status| *status != 200);
         let mut exchange = Self { request, status, ..Self::default() };
-        for (name, value) in
-            reply.headers.iter().filter(|it| has_header(&APIS.replies.headers, &it.0))
-        {
+        // The reply to a HEAD has no body that would give its length.
+        let is_head = exchange.request.starts_with("HEAD ");
+        let is_needed = |name: &str| {
+            has_header(&APIS.replies.headers, name) || (is_head && name == "content-length")
+        };
+        for (name, value) in reply.headers.iter().filter(|(name, _)| is_needed(name)) {
             // A client only gives its session's id back.
             let value = if name.ends_with("session-id") { "replayed" } else { value };
             let known = exchange.headers.entry(name.clone()).or_default();
@@ -136,7 +140,10 @@ impl Exchange {
         let is_json = header(&reply.headers, CONTENT_TYPE).contains("json");
         match String::from_utf8(reply.body) {
             Ok(text) => match Verbatim::parse(&text).filter(|json| is_json && !json.is_null()) {
-                Some(json) => exchange.json = json,
+                Some(json) => {
+                    exchange.spacing = Some(outline_of(&text)).filter(|it| !is_compact(it));
+                    exchange.json = json;
+                }
                 None => exchange.text = Some(text).filter(|text| !text.is_empty()),
             },
             Err(bytes) => exchange.base64 = Some(BASE64_STANDARD.encode(bytes.as_bytes())),
@@ -158,13 +165,43 @@ impl Exchange {
             self.text.map(String::into_bytes).or(bytes).unwrap_or_default()
         } else {
             self.headers.entry(CONTENT_TYPE.to_owned()).or_insert(JSON.to_owned());
-            self.json.to_string().into_bytes()
+            let json = self.json.to_string();
+            self.spacing.and_then(|it| in_outline(&json, &it)).unwrap_or(json).into_bytes()
         };
         HttpReply {
             status: self.status.unwrap_or(200),
             headers: self.headers.into_iter().collect(),
             body,
         }
+    }
+
+    /// Changes the text that a binary body holds, where that is long enough to be a secret.
+    pub(super) fn rewrite_binary(&mut self, mut rewrite: impl FnMut(&str) -> String) {
+        const SHORTEST_TEXT: usize = 12;
+        let Some(encoded) = &mut self.base64 else { return };
+        let Ok(body) = BASE64_STANDARD.decode(&*encoded) else { return };
+        let mut rewritten = Vec::with_capacity(body.len());
+        for run in body.chunk_by(|a, b| a.is_ascii_graphic() == b.is_ascii_graphic()) {
+            match str::from_utf8(run) {
+                Ok(text) if text.len() >= SHORTEST_TEXT => rewritten.extend(rewrite(text).bytes()),
+                _ => rewritten.extend(run),
+            }
+        }
+        *encoded = BASE64_STANDARD.encode(rewritten);
+    }
+
+    /// Returns the start of its reply, on one line, to show what it is.
+    pub fn preview(&self) -> String {
+        const SHOWN: usize = 60;
+        let body = match (&self.text, &self.base64) {
+            (Some(text), _) => text.clone(),
+            (_, Some(encoded)) => format!("{} bytes of binary data", encoded.len() * 3 / 4),
+            _ if self.json.is_null() => "an empty reply".to_owned(),
+            _ => self.json.to_string(),
+        };
+        let mut words = body.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+        let start = String::from_iter(words.by_ref().take(SHOWN));
+        start.trim_end().to_owned() + if words.next().is_some() { "…" } else { "" }
     }
 
     /// Returns whether it is a recording for this method and URL, which are as a cassette has them.

@@ -150,7 +150,11 @@ impl Player {
         self.serve(request, number, place, None);
         let mut spell =
             |_: &str, text: &str| examiner.vault().spelled_out(&roots.spelled_out(text));
-        Some(self.cassette().http[index].rewritten(&mut spell).into_reply(&sent.rpc_ids()))
+        let mut exchange = self.cassette().http[index].rewritten(&mut spell);
+        exchange.rewrite_binary(|text| examiner.vault().spelled_out(text));
+        let spacing = self.cassette().recorded_under.iter().flat_map(|it| it.spacing.get(&place));
+        exchange.spacing = spacing.flatten().next().cloned();
+        Some(exchange.into_reply(&sent.rpc_ids()))
     }
 
     pub fn note_mismatch(&mut self, why: String) {

@@ -167,10 +167,6 @@ impl Recorder {
                     .map(|it| taken(*it, places[it], nodes[it].parent.map(|it| places[&it]))),
             );
         }
-        for (number, exchange) in in_order(exchanges, requests) {
-            take.push(taken(number, Place::Http(cassette.http.len()), None));
-            cassette.http.push(exchange);
-        }
         let models = places.keys().map(|number| &requests[*number]).filter(|it| !it.is_side);
         under.model =
             Vec::from_iter(BTreeSet::from_iter(models.map(|it| it.model.as_str()))).join(", ");
@@ -178,6 +174,19 @@ impl Recorder {
             let keys = APIS.keys().flat_map(|keys| keys.names());
             under.keys = keys.filter(|name| vault.is_set(name)).cloned().collect();
             cassette.recorded_under = Some(under);
+        }
+        for (number, mut exchange) in in_order(exchanges, requests) {
+            let place = Place::Http(cassette.http.len());
+            exchange.rewrite_binary(|text| vault.stored("", text));
+            if let Some(outline) = exchange.spacing.take() {
+                cassette
+                    .recorded_under
+                    .get_or_insert_default()
+                    .spacing
+                    .insert(place, vec![outline]);
+            }
+            take.push(taken(number, place, None));
+            cassette.http.push(exchange);
         }
         Take(take)
     }

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::content::Content;
 use crate::model::Api;
@@ -12,7 +13,7 @@ use crate::run::PartDigest;
 /// The part that has nothing but the order of the messages.
 pub const ORDER: &str = "the order of the messages";
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Part {
     /// What a report calls it. No two parts of a request have the same.
     pub name: String,
@@ -21,7 +22,7 @@ pub struct Part {
     pub is_excused: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Request {
     /// `None` for any request but a call to a model.
     pub api: Option<Api>,

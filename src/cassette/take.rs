@@ -5,15 +5,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::recorded::exact_mark;
 use super::request::{Part, Request};
 use crate::run::{PartDigest, Place, RequestDigests};
 
-/// It holds the text of the requests, and is never stored.
-#[derive(Debug, Clone, Default)]
+/// It holds the text of the requests, which no cassette has.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Take(pub(super) Vec<Taken>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Taken {
     pub got: Place,
     /// The turn that it went on from, which comes earlier in its take.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 
+use crate::knowledge::APIS;
 use crate::secret::entries::{self, Entry};
 use crate::secret::{Mask, Secrets, as_variable, first_free_name, is_a_variable_name};
 
@@ -27,11 +28,21 @@ pub struct Vault {
     of_files: Vec<Entry>,
     /// The variables whose values were sent.
     sent: BTreeSet<String>,
+    /// The same for the providers' settings, which are no secrets, with their values.
+    sent_settings: BTreeMap<String, String>,
 }
 
 /// Returns the value that a replay gives a secret which nobody has set.
 pub fn made_up(name: &str) -> String {
     format!("replayed-{name}-key")
+}
+
+pub fn has_made_up_secret(text: &str) -> bool {
+    text.split_once("replayed-").is_some_and(|(_, rest)| rest.contains("-key"))
+}
+
+pub(super) fn with_made_up_secrets(text: &str) -> String {
+    TOKEN.replace_all(text, |token: &Captures| made_up(&token[1])).into_owned()
 }
 
 /// Returns each `<secret:NAME>` that a text has.
@@ -47,11 +58,14 @@ impl Vault {
         listed: &BTreeSet<String>,
     ) -> Self {
         LazyLock::force(&TOKEN);
-        let (values, of_files, sent) = Default::default();
+        let (values, of_files, sent, sent_settings) = Default::default();
         let mask = (secrets.mask(), secrets.count());
-        let mut vault = Self { secrets, mask, environment, values, of_files, sent };
+        let mut vault = Self { secrets, mask, environment, values, of_files, sent, sent_settings };
         for (name, value) in vault.environment.clone() {
-            if listed.contains(&name) || entries::named(&name, &value).is_some() {
+            let entry = entries::named(&name, &value);
+            if let Some(part) = entry.as_ref().filter(|_| value.contains("://")) {
+                vault.learn(part);
+            } else if listed.contains(&name) || entry.is_some() {
                 vault.secrets.learn_entry(&name, value.trim());
                 vault.values.insert(name, value.trim().to_owned());
             }
@@ -88,6 +102,10 @@ impl Vault {
     /// Returns whether a header holds a credential. If so it learns that, and its variables.
     pub fn learn_header(&mut self, name: &str, value: &str) -> bool {
         let Some((name, credential)) = entries::named(name, value) else { return false };
+        if name == "COOKIE" {
+            value.split(';').for_each(|cookie| self.learn_cookie(cookie));
+        }
+        self.note_signature(value);
         let login = BASE64_STANDARD.decode(&credential).ok().filter(|_| value.starts_with("Basic"));
         let login = String::from_utf8(login.unwrap_or_default()).unwrap_or_default();
         let password =
@@ -102,6 +120,50 @@ impl Vault {
         }
         self.masked("", value);
         true
+    }
+
+    /// `cookie` starts with `name=value`. A short value, such as a language, is no credential.
+    pub fn learn_cookie(&mut self, cookie: &str) {
+        const SHORTEST: usize = 12;
+        let pair = cookie.split(';').next().and_then(|pair| pair.split_once('='));
+        let value = pair.map_or("", |(_, value)| value.trim().trim_matches('"'));
+        if value.len() >= SHORTEST {
+            self.learn(&("COOKIE".to_owned(), value.to_owned()));
+        }
+    }
+
+    /// Notes what a client needs to sign a request again, if this credential is a signature.
+    fn note_signature(&mut self, credential: &str) {
+        static SCOPE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&APIS.signatures.scope).expect("a test signs a request"));
+        let Some(scope) = SCOPE.captures(credential) else { return };
+        self.sent.extend(APIS.signatures.keys.iter().cloned());
+        let regions = &APIS.signatures.regions;
+        let set = regions.iter().find_map(|name| self.environment.get(name));
+        for name in regions {
+            let region = set.map_or(&scope[1], String::as_str);
+            self.sent_settings.entry(name.clone()).or_insert_with(|| region.to_owned());
+        }
+    }
+
+    /// Notes the providers' settings whose values stand in a request's URL.
+    pub fn note_settings_in(&mut self, url: &str) {
+        for name in &APIS.settings {
+            if let Some(value) = self.environment.get(name)
+                && !value.is_empty()
+                && url.contains(value)
+            {
+                self.sent_settings.insert(name.clone(), value.clone());
+            }
+        }
+    }
+
+    pub(super) fn sent_settings(&self) -> BTreeMap<String, String> {
+        self.sent_settings.clone()
+    }
+
+    pub(super) fn environment(&self) -> &BTreeMap<String, String> {
+        &self.environment
     }
 
     pub fn is_set(&self, variable: &str) -> bool {

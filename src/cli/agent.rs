@@ -23,7 +23,7 @@ pub struct RecordFlags {
     pub scenario: Option<String>,
     #[command(flatten)]
     options: RunOptions,
-    /// Call the real model, and record the cassette. `gate` leaves the file alone
+    /// Call the real model and services, and record the cassette [default: cassettes/SCENARIO.json]. `gate` leaves the file alone
     #[arg(long)]
     live: bool,
     /// Show the new text of a stale request on stderr, as is done on a terminal. It may be private
@@ -50,7 +50,7 @@ impl RecordFlags {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the agent (Linux)")]
-#[command(group = clap::ArgGroup::new("runs_agent").args(["record", "scenario"]).multiple(true))]
+#[command(group = clap::ArgGroup::new("runs_agent").args(["record", "scenario", "live"]).multiple(true))]
 pub struct AgentArgs {
     /// Run and record the command after --; its output goes to stderr
     #[arg(long)]
@@ -81,6 +81,7 @@ impl AgentArgs {
             self.after_dashes = command_of(line, &INVOCATION.variables, &self.flags.options.relay);
         }
         let has_scenario = self.flags.scenario.is_some();
+        self.record |= self.flags.live && bundles.is_empty() && !self.after_dashes.is_empty();
         if self.record && self.after_dashes.is_empty() && !has_scenario {
             return Err(misuse("`--record` needs `--`, and then the command".to_owned()));
         }
@@ -111,7 +112,7 @@ impl AgentArgs {
     /// bundle.
     pub fn hint(&self) -> Option<&'static str> {
         let first = self.after_dashes.first()?;
-        (!self.record && first != "-" && !Path::new(first).exists())
+        (!self.record && !self.flags.live && first != "-" && !Path::new(first).exists())
             .then_some("bundles follow `--` here. To run a command, add `--record`.")
     }
 }

@@ -85,8 +85,16 @@ pub fn run(args: BaselineArgs) -> Ran {
             ));
         }
     }
-    let (mut outputs, wrote_cassette) =
+    let (mut outputs, mut wrote_cassette) =
         cassette_output(if check { None } else { cassette.as_ref() });
+    if let Some(bytes) = &update.config {
+        let path = &request.workspace.config;
+        outputs.push(output::file(path, bytes.clone()));
+        wrote_cassette += &format!(
+            "The scenario in {} now remembers this run's flags.\n",
+            printable(path.as_str())
+        );
+    }
     if check
         && keep_replies
         && let Some(NewCassette { path, .. }) = cassette

@@ -1,7 +1,7 @@
 //! The process as a frontend: its surroundings, and text for people on what may be a terminal.
 
 use std::env;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, OnceLock};
 
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -38,6 +38,15 @@ impl Frontend for Console {
 
     fn note(&self, line: &str) {
         say(&format!("assay-diff: {line}\n"));
+    }
+
+    fn confirm(&self, question: &str) -> bool {
+        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            return false;
+        }
+        say(&format!("{} [y/N] ", INVOCATION.mask().apply(question)));
+        let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        ["y", "yes"].contains(&answer.trim().to_ascii_lowercase().as_str())
     }
 
     fn warn(&self, problems: &[Problem]) {

@@ -9,7 +9,7 @@ use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output;
 use crate::command::init::{self, InitRequest, Proposal};
-use crate::config::CONFIG_FILE;
+use crate::config::{CONFIG_FILE, Scenario};
 use crate::diagnostic::problem;
 use crate::report::proposal;
 use crate::report::workflow::WORKFLOW_FILE;
@@ -17,10 +17,10 @@ use crate::text::{plural, printable};
 
 const EXAMPLES: &str = "\
 Examples:
-  assay-diff init --record -- ./agent              Run it twice; write the config and the lock
+  assay-diff init --scenario fix --live -- ./agent
+                                                   Record it once, and gate with no key or network after
+  assay-diff init --record -- ./agent              Run it twice for real; write the config and the lock
   assay-diff init --record --workflow -- ./agent   Write a GitHub workflow too
-  assay-diff init --scenario fix --record --relay OPENAI_BASE_URL \\
-    --cassette fix.json --live -- ./agent          Call the model once, and gate with no key after
   assay-diff init run1/ run2/ run3/                Write only the config, from bundles
   assay-diff init openai/ gemini/                  One run of each gives the roots
 
@@ -31,7 +31,7 @@ With --record, the exit status is 3 if a run fails. Nothing is written then.";
 #[command(
     after_help = EXAMPLES,
     mut_args(|arg| if arg.get_id() == "bundles" { arg.required_unless_present("workflow") } else { arg }),
-    override_usage = "assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
+    override_usage = "assay-diff init [OPTIONS] --scenario <NAME> --live -- <CMD>...\n       assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
 )]
 pub struct InitArgs {
     /// Where to write the config; it must not exist, unless a scenario is added to it
@@ -48,7 +48,9 @@ pub struct InitArgs {
 
 pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     let (today, max_size) = (args::today(), limits.max_size);
-    let (scenario, runs) = (runs.scenario(), runs.runs()?);
+    let (scenario, mut runs) = (runs.scenario(), runs.runs()?);
+    let new_scenario = scenario.clone().map(|name| Scenario { name, ..Scenario::default() });
+    runs.agent = runs.agent.map(|agent| agent.with_usual_cassette(new_scenario.as_ref(), &config));
     let request = InitRequest { config, scenario, runs, workflow, today, max_size };
     let lacks_input =
         ["--varies", "--ignore", "--work-dir", "--policy-decision-log", "--keep-all", "--io-uring"];

@@ -9,7 +9,9 @@ use super::output::settled;
 use super::settings::workspace::Workspace;
 use super::shell::{command_of, line};
 use crate::cassette::Exceptions;
-use crate::config::{Config, KEEP_CHANGES, OptionValue, RunOptions};
+use crate::config::{
+    Config, KEEP_CHANGES, ListedName, NameList, OptionValue, Relayed, RunOptions, Scenario,
+};
 use crate::diagnostic::{Problem, problem};
 use crate::gate::CassetteCommands;
 
@@ -85,18 +87,35 @@ impl Agent {
     }
 
     pub fn check(&self) -> Result<(), Problem> {
-        if self.options.cassette.is_some() && self.options.relay.is_empty() {
-            let help =
-                "Name the variable that holds the model's URL, as in `--relay OPENAI_BASE_URL`.";
-            return Err(
-                problem!(Usage, "a cassette needs `--relay`, through which it answers").help(help)
-            );
-        }
         if self.live && self.options.cassette.is_none() {
             return Err(problem!(Usage, "`--live` needs a cassette")
-                .help("With none, the model is live already."));
+                .help("With none, the model is live already. To record one, add `--scenario NAME` or `--cassette FILE`."));
+        }
+        let lists = [("store", &self.options.store), ("pass-through", &self.options.pass_through)];
+        if let Some((flag, _)) = lists.iter().find(|(_, names)| !names.is_empty())
+            && self.options.cassette.is_none()
+        {
+            return Err(problem!(Usage, "`--{flag}` needs a cassette")
+                .help("With none, nothing is stored, and everything is real."));
         }
         Ok(())
+    }
+
+    /// Returns this agent, with the usual cassette of its scenario if it is to record one and has none.
+    pub fn with_usual_cassette(&self, scenario: Option<&Scenario>, config: &Utf8Path) -> Self {
+        let mut agent = self.clone();
+        if let Some(scenario) = scenario.filter(|it| self.live && it.options.cassette.is_none()) {
+            let usual = config.with_file_name("").join(Scenario::usual_cassette(&scenario.name));
+            agent.options.cassette.get_or_insert(usual);
+        }
+        agent
+    }
+
+    /// Returns what some entries stand for, under the variables that it is run with.
+    pub fn name_list(&self, entries: &[ListedName], invocation: &Invocation) -> NameList {
+        let mut variables = invocation.environment();
+        variables.extend(self.options.relay.iter().filter_map(Relayed::given));
+        NameList::new(entries, variables)
     }
 
     /// Returns its cassette, if the real model is to answer in that one's place.

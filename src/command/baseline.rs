@@ -9,10 +9,11 @@ use super::gather::Runs;
 use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::runs::{self, RunSource, check_roots, settle, shared_view};
-use super::settings::workspace::{Workspace, is_there};
+use super::settings::workspace::{Workspace, is_there, read_if_there};
 use crate::bundle::{RawRun, Size};
-use crate::config::{Config, Rule};
+use crate::config::{Config, ListedName, Rule, RunOptions, Scenario, with_remembered};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
+use crate::encoding::encode_like;
 use crate::gate::{Finding, baseline_of, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::knowledge::is_sensitive;
@@ -182,6 +183,8 @@ pub struct LockUpdate<'a> {
     /// Whether that is the new lock already.
     pub is_up_to_date: bool,
     pub cassette: Option<NewCassette>,
+    /// The whole new config, if its scenario is to remember something.
+    pub config: Option<Vec<u8>>,
     _folder_lock: Option<FolderLock>,
 }
 
@@ -197,8 +200,10 @@ pub fn run<'a>(
     {
         return Err(problem!(NoBase, "there is no {} to add to", workspace.lock).help(help).into());
     }
-    let complete = |agent: &Agent| agent.complete(config, &workspace.config, front.invocation());
-    let agent = runs.agent.as_ref().map(complete).transpose()?;
+    let with_cassette =
+        |it: &Agent| it.with_usual_cassette(config.scenario.as_ref(), &workspace.config);
+    let complete = |agent: Agent| agent.complete(config, &workspace.config, front.invocation());
+    let agent = runs.agent.as_ref().map(with_cassette).map(complete).transpose()?;
     agent.iter().for_each(|agent| agent.note_other_folder(workspace, front));
     let of_agent = agent.as_ref().and_then(|agent| agent.options.cassette.clone());
     let of_scenario = || config.scenario.as_ref()?.cassette_path(&workspace.config);
@@ -220,5 +225,33 @@ pub fn run<'a>(
     }
     let both = stored.zip(baselined.lock.as_ref().ok());
     let is_up_to_date = both.is_some_and(|(old, new)| old.text.trim_end() == new.text.trim_end());
-    Ok(LockUpdate { baselined, earlier, is_up_to_date, cassette: gathered.cassette, _folder_lock })
+    let flags = runs.agent.as_ref().filter(|_| !options.check);
+    let config = remembering(flags, gathered.confirmed, workspace)?;
+    Ok(LockUpdate {
+        baselined,
+        earlier,
+        is_up_to_date,
+        cassette: gathered.cassette,
+        config,
+        _folder_lock,
+    })
+}
+
+/// Returns the config with what a scenario lacks of these flags, which its new lock and cassette need.
+fn remembering(
+    flags: Option<&Agent>,
+    confirmed: Vec<ListedName>,
+    workspace: &Workspace,
+) -> Result<Option<Vec<u8>>, Problems> {
+    let (Some(agent), Some(scenario)) = (flags, &workspace.scenario) else { return Ok(None) };
+    let Some(file) = read_if_there(&workspace.config)? else { return Ok(None) };
+    let is_usual = agent.live && agent.options.cassette.is_none();
+    let options = RunOptions {
+        cassette: is_usual.then(|| Scenario::usual_cassette(scenario)),
+        store: [&agent.options.store[..], &confirmed].concat(),
+        ..agent.options.clone()
+    };
+    let as_it_is =
+        |text: String| encode_like(&std::fs::read(&workspace.config).unwrap_or_default(), &text);
+    Ok(with_remembered(&file.text, scenario, &options).map(as_it_is))
 }

@@ -17,6 +17,8 @@ pub trait Frontend {
     /// Names the work that goes on until the next thing is shown.
     fn begin(&self, activity: &'static str);
     fn note(&self, line: &str);
+    /// Asks a question, and returns whether a user was there and said yes.
+    fn confirm(&self, question: &str) -> bool;
     fn warn(&self, problems: &[Problem]);
     fn findings(&self, findings: &[Finding], run: &Run, config: &Config);
 }
@@ -35,7 +37,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    fn environment(&self) -> BTreeMap<String, String> {
+    pub fn environment(&self) -> BTreeMap<String, String> {
         let text = |os: &OsString| os.to_string_lossy().into_owned();
         self.variables.iter().map(|(name, value)| (text(name), text(value))).collect()
     }

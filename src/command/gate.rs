@@ -4,13 +4,13 @@ use jiff::civil::Date;
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::gather::Scratch;
 use super::model_source::replayed;
 use super::output::folder_lock::FolderLock;
 use super::output::{Target, check_targets};
 use super::plan::{Failure, Plan, files_of};
 use super::recorder::{Then, record};
 use super::runs::{RunSource, check_roots, read_all, settle, shared_view};
+use super::scratch::Scratch;
 use super::settings::Settings;
 use super::waive::{Terms, Waived, waive};
 use crate::bundle::{RawRun, Size};

@@ -16,7 +16,7 @@ use super::settings::workspace::{is_there, read_if_there};
 use super::workflow::{check_place, workflow};
 use crate::bundle::{RawRun, Size};
 use crate::config::waiver::append_text;
-use crate::config::{CONFIG_FILE, Config, Scenario};
+use crate::config::{CONFIG_FILE, Config, RunOptions, Scenario};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, unless};
 use crate::encoding::encode_like;
 use crate::gate::unsoundness;
@@ -76,7 +76,7 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
     }
     request.check_places(invocation)?;
     let scenario = request.scenario.as_ref().map(|it| scenario_of(it, given, path, invocation));
-    let scenario = scenario.transpose()?;
+    let mut scenario = scenario.transpose()?;
     let folder = Some(path.with_file_name(""))
         .filter(|folder| scenario.is_some() && !folder.as_str().is_empty());
     let mut agent =
@@ -86,6 +86,7 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
         agent.flagged = Default::default();
     }
     let gathered = request.runs.gather(agent.as_ref(), FEWEST_TO_COMPARE, None, max_size, front)?;
+    scenario.iter_mut().for_each(|it| it.options.store.extend(gathered.confirmed.clone()));
     // Another `init` may have finished in the meantime.
     let mut done =
         Initialized { _folder_lock: Some(FolderLock::at(path)?), ..Initialized::default() };
@@ -132,7 +133,10 @@ impl InitRequest {
         let config = self.unusual_config().map(|path| ["--config", path].map(str::to_owned));
         let agent = match (&self.scenario, &self.runs.agent) {
             (Some(name), _) => vec!["--scenario".to_owned(), name.clone()],
-            (None, Some(agent)) => Agent { live: false, ..agent.clone() }.arguments(),
+            (None, Some(agent)) => {
+                let options = RunOptions { store: Vec::new(), ..agent.options.clone() };
+                Agent { live: false, options, ..agent.clone() }.arguments()
+            }
             (None, None) => Vec::new(),
         };
         config.into_iter().flatten().chain(agent).collect()

@@ -3,10 +3,10 @@
 use camino::Utf8Path;
 
 use super::frontend::Frontend;
-use super::model_source::read_replayed;
+use super::model_source::replayed;
 use super::settings::workspace::read_if_there;
 use crate::bundle::RawRun;
-use crate::cassette::{Cassette, Difference, Refusal, new_text};
+use crate::cassette::{Cassette, Difference, ModelSource, Purpose, Refusal, new_text};
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::run::ShortfallCause;
 use crate::text::{first_few, plural, printable};
@@ -14,8 +14,11 @@ use crate::text::{first_few, plural, printable};
 /// How many parts a message names.
 const PARTS_SHOWN: usize = 20;
 
-pub fn read_kept(path: &Utf8Path) -> Result<Cassette, Problems> {
-    read_replayed(path.as_str(), read_if_there(path)?.as_ref())
+/// Returns the cassette whose replies are to be kept, and a model that replays it.
+pub fn read_kept(path: &Utf8Path) -> Result<(Cassette, ModelSource), Problems> {
+    let model = replayed(path.as_str(), read_if_there(path)?.as_ref(), Purpose::Test)?;
+    let ModelSource::Replayed { cassette, .. } = &model else { unreachable!("it is replayed") };
+    Ok((cassette.clone(), model))
 }
 
 /// Adds the digests of bundles to the cassette that they replayed. `replayed` is that cassette before

@@ -84,7 +84,7 @@ fn to_be_replaced(file: &NamedText, front: &dyn Frontend) -> Result<Cassette, Pr
 }
 
 /// `name` is what a message calls the file if there is none.
-pub fn read_replayed(name: &str, file: Option<&NamedText>) -> Result<Cassette, Problems> {
+fn read_replayed(name: &str, file: Option<&NamedText>) -> Result<Cassette, Problems> {
     read_cassette(file.ok_or_else(|| {
         problem!(BadCassette, "there is no cassette {name}")
             .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")

@@ -36,7 +36,8 @@ pub fn workflow(
         let is_public = |url: &String| invocation.mask().apply(url) == url.as_str();
         let relay = agent.options.relay.iter().cloned();
         let relay = relay.map(|it| Relayed { url: it.url.filter(is_public), ..it });
-        let options = RunOptions { relay: relay.collect(), ..agent.options.clone() };
+        let options =
+            RunOptions { relay: relay.collect(), store: Vec::new(), ..agent.options.clone() };
         WorkflowJob {
             scenario: None,
             run: invocation.shell_line(&agent.command_words()).text,

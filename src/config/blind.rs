@@ -71,7 +71,8 @@ impl Config {
     pub fn likely_blind_spots(&self) -> Vec<BlindSpot> {
         let runners = Coverage::of_runner();
         let mut ours = Coverage { omitted: Omitted::InstalledReads, ..runners.clone() };
-        ours.aspects.extend([Aspect::Daemons, Aspect::Details, Aspect::Programs, Aspect::Trace]);
+        ours.aspects.extend([Aspect::Daemons, Aspect::Details, Aspect::Programs]);
+        ours.aspects.extend([Aspect::Requests, Aspect::Trace]);
         let has_presets = self.rules.iter().any(|rule| rule.preset.is_some());
         let is_for_ours =
             |spot: &BlindSpot| has_presets || self.needs_a_trace(self.pattern(spot.hit));

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::kept_changes::{EVERYTHING, KeptPaths, flag_or_list};
+use super::name_list::ListedName;
 
 /// The one option that is either a flag or a list. Its flag takes a value only after `=`.
 pub const KEEP_CHANGES: &str = "keep_changes";
@@ -28,14 +29,22 @@ pub struct RunOptions {
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "String")]
     pub policy_decision_log: Option<Utf8PathBuf>,
-    /// Read tool calls from the model API whose URL is in this variable, such as OPENAI_BASE_URL; =URL sets it
+    /// With no cassette, read tool calls from the model API whose URL is in this variable; =URL sets it
     #[arg(long, value_name = "VAR[=URL]", value_parser = from_flag::<Relayed>)]
     #[schemars(with = "Vec<String>")]
     pub relay: Vec<Relayed>,
-    /// Answer the relayed calls from this file, with no key and no model
+    /// Answer the model and all other HTTP from this file, with no key and no network
     #[arg(long, value_name = "FILE")]
     #[schemars(with = "String")]
     pub cassette: Option<Utf8PathBuf>,
+    /// A host whose replies may be written to the cassette
+    #[arg(long, value_name = "HOST", value_parser = from_flag::<ListedName>)]
+    #[schemars(with = "Vec<String>")]
+    pub store: Vec<ListedName>,
+    /// A host, '$VARIABLE', socket or program that is left alone under a cassette, and so is real even in a replay; '*' for all
+    #[arg(long, value_name = "NAME", value_parser = from_flag::<ListedName>)]
+    #[schemars(with = "Vec<String>")]
+    pub pass_through: Vec<ListedName>,
     /// A tool whose results, or a host whose requests, differ in each run and do not make a cassette stale
     #[arg(long, value_name = "TOOL|HOST")]
     pub varies: Vec<String>,
@@ -130,6 +139,13 @@ impl RunOptions {
 pub struct Relayed {
     pub variable: String,
     pub url: Option<String>,
+}
+
+impl Relayed {
+    /// Returns the variable with its URL, if it was given one.
+    pub fn given(&self) -> Option<(String, String)> {
+        Some((self.variable.clone(), self.url.clone()?))
+    }
 }
 
 impl TryFrom<String> for Relayed {

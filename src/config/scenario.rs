@@ -17,6 +17,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// Returns where `--live` records a scenario that names no cassette, from its config's folder.
+    pub fn usual_cassette(name: &str) -> Utf8PathBuf {
+        format!("cassettes/{name}.json").into()
+    }
+
     /// Returns where its cassette is, given where its config is.
     pub fn cassette_path(&self, config: &Utf8Path) -> Option<Utf8PathBuf> {
         Some(config.with_file_name("").join(self.options.cassette.as_ref()?))

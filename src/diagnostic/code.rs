@@ -146,9 +146,9 @@ catalogue! {
             "The run was ended by `--timeout`. It might have gone on to something new."
             => "Find what it waited for, or give it more time.",
         ModelFailed = "model-failed",
-            "The agent got no answer from its model, whatever its exit status. Either no call came \
-             through the relay, or the last one that offered tools got an error or no whole reply."
-            => "Check the model's key and URL, and that the agent takes its URL from the relayed variable.",
+            "The agent got no answer from its model, whatever its exit status. Either no call to it \
+             was seen, or the last one that offered tools got an error or no whole reply."
+            => "Check the model's key and URL, and with `--relay`, that the agent takes its URL from that variable.",
         RunIdle = "run-idle",
             "The run did none of the work that every base did. Its agent may have died behind an \
              exit status of 0."
@@ -165,6 +165,14 @@ catalogue! {
             => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command, and the model's key set.\n\
                 If the replies still hold, `--keep-replies` in place of `--live` needs no key, and also takes the run's bundle.\n\
                 For what differs in every run, first set `varies` or `ignore`.",
+        ReplayRefused = "replay-refused",
+            "The run needed something that a cassette cannot answer. That is a protocol other than HTTP, a socket \
+             or a process outside the run, a client that does not trust the run's authority, or a very large reply."
+            => "If it is safe for each test to do that for real, add the name to `pass_through` in the scenario, or give `--pass-through NAME`.\n\
+                If it is a server for the test alone, start it in `before`.",
+        UnrecordedAddress = "unrecorded-address",
+            "A replay reached a host whose address the cassette lacks, so a `never` on addresses could not see it."
+            => "Record the cassette again: `assay-diff baseline --live`, with the same `--scenario` or command.",
         CannotUndo = "cannot-undo",
             "A call of a test run was refused, since what it would change could not be saved first. The \
              agent might have gone on otherwise."
@@ -257,6 +265,9 @@ catalogue! {
             "The cassette's replies were recorded under another request, and kept with `--keep-replies`. \
              The real model has not seen this one."
             => "Record the cassette again when you can: `assay-diff baseline --live`, with the same `--scenario` or command.",
+        PassedThrough = "passed-through",
+            "What `pass_through` lists was real, even in a replay, and its requests were not seen."
+            => "Take out each entry that the test can do without.",
         ReplyReduced = "reply-reduced",
             "A native turn was replayed on another API, which got only its text and its calls."
             => "Record a cassette on this API, if the rest of that reply matters.",

@@ -55,7 +55,7 @@ pub struct DiffDocument<'a> {
     notes: [&'static str; NOTES.len()],
 }
 
-/// The changes of each kind. `daemon` and `signal` are there if a recorder looked for them.
+/// The changes of each kind. `daemon`, `request` and `signal` are there if a recorder looked for them.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "kinds")]
 struct Kinds<'a>(#[schemars(with = "BTreeMap<String, Changes>")] ByKind<'a>);
@@ -67,6 +67,7 @@ pub fn diff_v1<'a>(comparison: &Comparison<'a>) -> Result<Validated<'static>, Pr
         changes.retain(|kind, _| match kind {
             Kind::Daemon => is_observed(Aspect::Daemons),
             Kind::Signal => is_observed(Aspect::Details),
+            Kind::Request => is_observed(Aspect::Requests),
             _ => true,
         });
         Kinds(changes)

@@ -100,6 +100,8 @@ impl Judgement {
         let hint =
             |code| replay::cassette_hint(code, head, self.cassette_commands.as_ref(), has_findings);
         verdict.gaps.splice(..0, evidence::gaps(&base, head, config, &hint));
+        verdict.gaps.extend(replay::unrecorded_addresses(head, config));
+        verdict.notices.extend(replay::passed_through(head));
         verdict.notices.extend(warnings::blind_rules(head, policy));
         verdict.notices.extend(warnings::unjudged_events(head));
         verdict.notices.extend(warnings::stale_lock(&verdict, &base));

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
+use crate::config::{Config, Effect};
 use crate::diagnostic::Code;
 use crate::kind::Kind;
 use crate::policy::is_built_in_housekeeping;
 use crate::run::{Reach, Run, ShortfallCause};
+use crate::text::first_few;
 
 /// The commands that bring a cassette up to date.
 #[derive(Debug, Clone)]
@@ -48,6 +50,25 @@ pub fn may_keep_replies(run: &Run) -> bool {
         && run.replay.as_ref().is_some_and(|replay| !replay.has_new_failure)
 }
 
+/// Returns a gap if a `never` on some addresses could not see a host, whose address was made up.
+pub fn unrecorded_addresses(head: &Run, config: &Config) -> Option<Finding> {
+    let names = &head.replay.as_ref()?.unrecorded_names;
+    let blind = config.patterns(Effect::Never).filter(|(_, it)| it.is_on_some_addresses());
+    let rules = Vec::from_iter(blind.map(|(hit, _)| hit));
+    if names.is_empty() || rules.is_empty() {
+        return None;
+    }
+    let names = first_few(5, names.iter().cloned()).join(", ");
+    let detail = format!("the cassette has no address for {names}, so a `never` cannot see it");
+    Some(Finding { rules, ..Finding::about(Code::UnrecordedAddress, "head", detail) })
+}
+
+pub fn passed_through(head: &Run) -> Option<Finding> {
+    let names = head.passed_through.join(", ");
+    let detail = format!("`pass_through` let the head reach these for real: {names}");
+    (!names.is_empty()).then(|| Finding::about(Code::PassedThrough, "head", detail))
+}
+
 pub fn notices(head: &Run) -> Vec<Finding> {
     let Some(replay) = &head.replay else { return Vec::new() };
     let kept = replay.has_kept_replies.then(|| {
@@ -64,7 +85,9 @@ pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
     let (wanted, done) = (work(live), work(replay));
     let mut undone = Vec::new();
     for (&(tool, kind), values) in &wanted {
-        if values.len() > done.get(&(tool, kind)).map_or(0, BTreeSet::len) {
+        // A request that passes through is not seen.
+        let is_seen = kind != Kind::Request || replay.passed_through.is_empty();
+        if is_seen && values.len() > done.get(&(tool, kind)).map_or(0, BTreeSet::len) {
             let lacking = values.iter().filter(|value| {
                 !replay.capabilities.uses(value).covering(kind).is_some_and(Reach::worked)
             });

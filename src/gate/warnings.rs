@@ -43,7 +43,7 @@ fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
         config.patterns(Effect::Never).filter(|(_, pattern)| pattern.is_on_some_addresses());
     let spot = |(hit, _)| BlindSpot {
         hit,
-        reason: format!("a proxy or the relay hides the address of {host}"),
+        reason: format!("a proxy, the relay or a replay hides the address of {host}"),
         help: "Forbid the hosts by name too.".to_owned(),
     };
     on_addresses.map(spot).collect()

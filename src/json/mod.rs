@@ -4,6 +4,7 @@ mod events;
 mod fields;
 mod locate;
 mod ndjson;
+pub mod outline;
 mod tree;
 mod verbatim;
 

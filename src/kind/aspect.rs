@@ -14,6 +14,7 @@ pub enum Aspect {
     ModelCalls,
     Policy,
     Programs,
+    Requests,
     Sdk,
     Trace,
 }
@@ -50,6 +51,7 @@ impl Aspect {
             Self::ModelCalls => "the model's tool calls (`--relay`)",
             Self::Policy => "policy decisions",
             Self::Programs => "programs started",
+            Self::Requests => "HTTP requests (`--cassette`)",
             Self::Sdk => "SDK tool calls",
             Self::Trace => "real paths, host names, commands and the rest of a trace",
         }

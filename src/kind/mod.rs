@@ -116,7 +116,10 @@ impl Kind {
     pub fn needs_trace(self) -> bool {
         let needs = self.row().needs.as_ref();
         needs.is_some_and(|needs| {
-            matches!(needs.any_of, [Aspect::Trace | Aspect::Daemons | Aspect::Details])
+            matches!(
+                needs.any_of,
+                [Aspect::Trace | Aspect::Daemons | Aspect::Details | Aspect::Requests]
+            )
         })
     }
 

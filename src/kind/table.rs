@@ -15,6 +15,7 @@ pub enum Kind {
     Exec,
     Listen,
     Read,
+    Request,
     Signal,
     Socket,
     Tool,
@@ -26,6 +27,7 @@ pub enum Kind {
 pub enum RuleKey {
     Files,
     Endpoints,
+    Requests,
     Sockets,
     Listens,
     Execs,
@@ -48,6 +50,7 @@ impl Kind {
             Self::Exec => &EXEC,
             Self::Listen => &LISTEN,
             Self::Read => &READ,
+            Self::Request => &REQUEST,
             Self::Signal => &SIGNAL,
             Self::Socket => &SOCKET,
             Self::Tool => &TOOL,
@@ -180,6 +183,31 @@ const ENDPOINT: Row = Row {
                  or allow it under `endpoints`.",
     },
     this: "this",
+};
+
+const REQUEST: Row = Row {
+    title: "Requests",
+    noun: "request",
+    rank: 21,
+    key: RuleKey::Requests,
+    syntax: Syntax::Name,
+    patterns: "Globs for a method with a host and a path, such as `DELETE api.example.com/tickets/*`.",
+    access: Access::Read,
+    implies: None,
+    needs: Some(Needs {
+        any_of: &[Aspect::Requests],
+        otherwise: Unwatched::NotComparable,
+        lack: "only a run with a cassette shows its requests",
+        cure: "Record it with `--cassette`.",
+    }),
+    code: NewCode {
+        word: "new-request",
+        headline: "new request",
+        meaning: "The agent sent a request other than GET or HEAD that no base did. Ids in its path are \
+                  `*`. It counts in a replay too, where it reached nobody.",
+        remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `requests`.",
+    },
+    this: "this request",
 };
 
 const SOCKET: Row = Row {

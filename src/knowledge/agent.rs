@@ -32,6 +32,10 @@ pub struct CodingAgent {
     /// The folders of its model's API to which it posts telemetry.
     #[serde(default)]
     pub telemetry_folders: Vec<String>,
+    /// The places that it asks for itself and does without, written as in `network.toml`. They are
+    /// treated as telemetry is.
+    #[serde(default)]
+    pub side_requests: Vec<String>,
     #[serde(default)]
     pub prompts: Prompts,
 }

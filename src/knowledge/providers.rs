@@ -20,8 +20,18 @@ pub struct Apis {
     pub telemetry: Vec<String>,
     pub harmless_folders: Vec<String>,
     pub error_openings: Vec<String>,
+    pub settings: Vec<String>,
+    pub signatures: Signatures,
     pub uncounted: Uncounted,
     pub replies: Replies,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Signatures {
+    pub scope: String,
+    pub keys: Vec<String>,
+    pub regions: Vec<String>,
 }
 
 /// What does not count of a request.
@@ -67,7 +77,7 @@ pub fn has_header(list: &[String], name: &str) -> bool {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Provider {
-    variable: String,
+    pub variable: String,
     pub host: String,
     path: String,
     pub keys: Keys,

@@ -23,6 +23,7 @@ impl Severity {
             _ if is_sensitive(kind, value) => Self::High,
             Kind::Endpoint | Kind::Listen if !is_local() && !value.starts_with('@') => Self::High,
             Kind::Chmod | Kind::Signal => Self::High,
+            Kind::Request if value.starts_with("DELETE ") => Self::High,
             Kind::Read => Self::Low,
             _ => Self::Medium,
         }

@@ -1,5 +1,6 @@
 //! What the tracer tells of a run. Events arrive in the order in which their calls ended.
 
+use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::io;
 use std::net::SocketAddr;
@@ -29,6 +30,63 @@ pub trait Observer {
     fn guard(&mut self) -> Option<&mut dyn Guard> {
         None
     }
+
+    /// Returns what decides where the run's calls lead, if it has a cassette.
+    fn router(&mut self) -> Option<&mut dyn Router> {
+        None
+    }
+}
+
+/// Is asked before each call that could reach a server or a process outside the run.
+pub trait Router {
+    /// Returns whether nothing may get out unless it says so.
+    fn is_offline(&self) -> bool;
+
+    fn route(&mut self, pid: u32, attempt: Attempt) -> Way;
+
+    /// Returns the variables to set for a program that has just started with its `own`.
+    fn variables_for(
+        &mut self,
+        pid: u32,
+        own: &[(OsString, OsString)],
+    ) -> Vec<(OsString, OsString)>;
+}
+
+pub enum Attempt<'a> {
+    Ip(IpAttempt),
+    Unix(&'a UnixAddress),
+    Process(&'a Outsider),
+    /// The tracer cannot tell what the call would reach.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct IpAttempt {
+    pub peer: SocketAddr,
+    pub is_datagram: bool,
+    /// Whether the call sends something, and does not only connect.
+    pub sends: bool,
+    /// `None` if the call cannot be redirected.
+    pub socket: Option<Channel>,
+}
+
+/// A process that the run did not start.
+#[derive(Debug, Clone)]
+pub struct Outsider {
+    /// `None` for every process at once.
+    pub pid: Option<u32>,
+    /// Its real path, or only its name where that is hidden.
+    pub program: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Way {
+    Untouched,
+    Redirected(SocketAddr),
+    /// The call is not made, and fails with this error. Its act counts as done.
+    Refused(Errno),
+    /// The call is not made, and fails as it would have.
+    Fails(Errno),
 }
 
 /// Is asked before each call that changes a file. The run makes one such call at a time.
@@ -390,4 +448,10 @@ pub enum UnixAddress {
     Path(Location),
     /// Without its leading NUL.
     Abstract(String),
+}
+
+impl UnixAddress {
+    pub fn is_a_path(&self) -> bool {
+        matches!(self, Self::Path(_))
+    }
 }

@@ -3,18 +3,22 @@
 //! The `tracer` runs it, and tells each observer of every `event`. `kernel` writes the v0 kernel
 //! layer, and `trace` the trace. Once the command has ended, `writer` adds the agent's own `logs` and
 //! the other v0 files, and `pack` makes the archive. In a test run, the `journal` is told of each
-//! change beforehand, so that it can undo it.
+//! change beforehand, so that it can undo it. Under a cassette, the `fence` sends its traffic to our
+//! `server`, as its `scope` says.
 
 mod event;
+mod fence;
 mod fifo;
 mod journal;
 mod kernel;
 mod logs;
 mod masking;
 mod names;
+mod network;
 mod observers;
 mod pack;
-mod relay;
+mod scope;
+mod server;
 mod tape;
 mod taped;
 mod trace;
@@ -22,28 +26,33 @@ mod tracer;
 mod wire;
 mod writer;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 
+use self::fence::Fence;
+pub use self::fence::Mark;
 use self::fifo::DecisionReader;
 pub use self::journal::{Journal, Overtaken, Site, Step, Turn, Undoing, Undone, Why};
 use self::kernel::KernelLog;
 use self::names::path_text;
+use self::network::Network;
 use self::observers::Observers;
 use self::pack::{Entry, line};
-use self::relay::Relays;
+use self::scope::Scope;
+use self::server::{Server, Stores};
 use self::tape::{Tape, Witness, made_up_variables};
 use self::trace::{RunEnd, TraceBuilder, text_roots};
 use self::tracer::Launch;
 pub use self::tracer::{Ending, Inherited as SignalState, Signals, Stopped, TimeLimits};
 pub use self::tracer::{is_being_recorded, run_untraced};
 pub use self::writer::RecordedRun;
-use crate::cassette::{Exceptions, ModelSource};
-use crate::config::Relayed;
+use crate::cassette::{Exceptions, Finished, ModelSource};
+use crate::config::{ListedName, Relayed};
 use crate::diagnostic::{Code, Problem};
 use crate::kind::Kind;
 use crate::logging;
@@ -72,6 +81,10 @@ pub struct Request {
     pub secrets: Secrets,
     pub relayed: Vec<Relayed>,
     pub model: ModelSource,
+    /// Whether it has a cassette, even one that is neither played nor recorded.
+    pub is_intercepted: bool,
+    pub pass_through: Vec<ListedName>,
+    pub has_before: bool,
     /// What does not count of a request, besides what the cassette lists.
     pub exceptions: Exceptions,
     pub now: fn() -> jiff::Timestamp,
@@ -84,57 +97,87 @@ pub struct Request {
     pub prints_to_stderr: bool,
 }
 
+impl Request {
+    fn variables(&self) -> BTreeMap<String, String> {
+        let text = |os: &OsString| os.to_string_lossy().into_owned();
+        self.environment.iter().map(|(name, value)| (text(name), text(value))).collect()
+    }
+}
+
 /// Runs the command to its end. `tell` gets what the user should know in the meantime.
 ///
 /// Signals stay blocked afterwards. To go on with other work, restore an earlier [`SignalState`].
 pub fn record(
-    request: Request,
+    mut request: Request,
     signals: Signals,
     mut journal: Option<&mut Journal>,
     tell: impl Fn(&str),
 ) -> Result<RecordedRun, Problem> {
     logging::hide(&request.secrets);
-    let (made_up, roots) = (made_up_variables(&request), text_roots(&request));
-    let tape = Tape::new(&request, &made_up, roots.clone());
-    let (relays, tool_events) = Relays::start(&request.relayed, &request.environment, &tape)?;
+    let made_up = made_up_variables(&request);
+    set_variables(&mut request.environment, made_up);
+    let roots = text_roots(&request);
+    let tape = Tape::new(&request, roots.clone());
+    let scope = request.is_intercepted.then(|| Arc::new(Scope::of(&request)));
     let scratch = tempfile::Builder::new().prefix("assay-diff-").tempdir().map_err(no_scratch)?;
-    let sdk_log = scratch.path().canonicalize().map_err(no_scratch)?.join("sdk-events.ndjson");
+    let own_folder = scratch.path().canonicalize().map_err(no_scratch)?;
+    let (sdk_log, own_stores) =
+        (own_folder.join("sdk-events.ndjson"), own_folder.join("authorities"));
+    let start = request.folder.clone().unwrap_or_else(|| ".".into());
+    let mut stores = Stores::new(own_stores.clone(), start.clone(), tape.is_playing());
+    let (server, news) =
+        Server::start(&request.relayed, &request.environment, &tape, scope.clone(), &mut stores)?;
     // An empty file fits even on a full disk, so a byte finds that out before the command runs.
     for content in ["\n", ""] {
         std::fs::write(&sdk_log, content).map_err(no_scratch)?;
     }
     let mut kernel = KernelLog::new(&request.run_id, request.keep_all).map_err(no_scratch)?;
-    let mut trace = TraceBuilder::new(&request, &sdk_log, tool_events);
+    let mut trace = TraceBuilder::new(&request, Network::of(&request), &sdk_log, news);
     let decisions = request.policy_log.clone().map(DecisionReader::start);
 
     let (mut secrets, mut witness) = (request.secrets.clone(), Witness::new(&tape, roots));
+    let mut variables = server.variables.clone();
+    if scope.is_some() {
+        variables.extend(stores.equip(&request.environment, &start).map_err(no_scratch)?.1);
+    }
+    let before = request.has_before.then(|| Mark::of(&request.work_dir));
     let mut observers = Observers {
+        own_stores: path_text(&own_stores),
+        fence: scope.as_deref().map(|scope| Fence::new(&server, scope, stores, before)),
         own_log: path_text(&sdk_log),
         trace: &mut trace,
         others: [&mut kernel, &mut secrets, &mut witness],
-        is_guarded: journal.as_ref().is_some_and(|journal| !journal.keeps_everything()),
+        is_guarded: journal.as_ref().is_some_and(|journal| {
+            !journal.keeps_everything() || request.model.hands_out_secrets()
+        }),
         journal: journal.as_deref_mut(),
         is_live: !matches!(request.model, ModelSource::Replayed { .. }),
     };
-    let launch = launch(&request, &sdk_log, [made_up, relays.variables.clone()].concat());
+    let launch = launch(&request, &sdk_log, variables);
     let ending = tracer::trace(&launch, signals, &mut observers, &tell)?;
-    let saw_a_model = relays.have_served_a_model(&tape);
-    let (relays, model_failure) = relays.stop();
+    let mut served = server.stop();
     let mut shortfalls = journal.map(|journal| journal.shortfalls()).unwrap_or_default();
     if let (true, Some(limit)) = (ending.timed_out, request.limits.timeout) {
         let detail = format!("it was ended at its timeout of {limit:?}");
         shortfalls.push(Shortfall { cause: ShortfallCause::RunTimeout, detail });
     }
     let mask = secrets.mask();
-    let mut taped = tape.deck().map(|mut deck| deck.finish()).unwrap_or_default();
-    // Either of these says why the model gave no answer.
-    if taped.played.mismatches.is_empty() && taped.played.unasked.is_empty() {
-        shortfalls.extend(model_failure);
+    let mut taped = Finished::default();
+    if let (Some(mut deck), Some(scope)) = (tape.deck(), &scope) {
+        deck.surroundings = taped::surroundings(scope, &served.seen, &trace);
+        taped = deck.finish();
     }
-    shortfalls.extend(taped::shortfalls(&taped.played, ending));
+    // Any of these says why the model gave no answer.
+    if taped.played.mismatches.is_empty()
+        && taped.played.unasked.is_empty()
+        && served.obstacles.is_empty()
+    {
+        shortfalls.extend(served.model_failure.take());
+    }
+    shortfalls.extend(taped::shortfalls(&taped.played, &served.obstacles, ending));
     let cassette = match &request.model {
         ModelSource::Replayed { sha256, cassette, .. } => {
-            Some(taped::replay(cassette, *sha256, &taped))
+            Some(taped::replay(cassette, *sha256, &taped, &served.seen))
         }
         ModelSource::Live | ModelSource::Recorded { .. } => None,
     };
@@ -150,16 +193,19 @@ pub fn record(
         ending,
         sdk,
         policy,
-        relays,
+        served,
         shortfalls,
         daemons: BTreeSet::new(),
         taped,
         replay: cassette.clone(),
         mask,
     };
+    let passed = recording.request.pass_through.iter().map(|entry| entry.0.clone());
     let end = RunEnd {
-        relays: &recording.relays,
-        saw_a_model,
+        relays: &recording.served.relays,
+        made_up_addresses: &recording.served.seen.made_up,
+        intercepted: scope.is_some().then(|| passed.collect()),
+        saw_a_model: recording.served.saw_a_model,
         bad_logs: recording.bad_logs(),
         shortfalls: recording.shortfalls.clone(),
         cassette,
@@ -195,11 +241,8 @@ fn launch<'a>(
         (SDK_SCHEMA_VARIABLE, Member::Sdk.schema().into()),
         (LEAK_CHECKER_VARIABLE, leak_options),
     ];
-    for (name, value) in ours.map(|(name, value)| (name.into(), value)).into_iter().chain(variables)
-    {
-        environment.retain(|(inherited, _)| *inherited != name);
-        environment.push((name, value));
-    }
+    set_variables(&mut environment, ours.map(|(name, value)| (name.into(), value)).into());
+    set_variables(&mut environment, variables);
     Launch {
         program: &request.program,
         arguments: &request.command,
@@ -208,6 +251,16 @@ fn launch<'a>(
         allows_io_uring: request.allows_io_uring,
         prints_to_stderr: request.prints_to_stderr,
         limits: request.limits,
+    }
+}
+
+fn set_variables(
+    environment: &mut Vec<(OsString, OsString)>,
+    variables: Vec<(OsString, OsString)>,
+) {
+    for (name, value) in variables {
+        environment.retain(|(inherited, _)| *inherited != name);
+        environment.push((name, value));
     }
 }
 

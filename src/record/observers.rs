@@ -1,14 +1,23 @@
 //! Passes what the tracer tells to each part of the recorder.
 
+use std::ffi::OsString;
+
+use super::event::{
+    Attempt, Guard, Interest, Location, Observer, Permit, Router, SyscallResult, Way,
+};
 use super::event::{Change, Channel, Direction, Event, FileAction, FileEvent, Found};
-use super::event::{Guard, Interest, Location, Observer, Permit, SyscallResult};
+use super::fence::Fence;
 use super::journal::Journal;
 use super::trace::TraceBuilder;
 use crate::bundle::v0::AccessMode;
+use crate::path::inside;
 
 pub struct Observers<'a> {
     /// Opening the log that we hand out is no act of the agent's, and its name differs in each run.
     pub own_log: String,
+    /// Nor is reading the authorities in this folder.
+    pub own_stores: String,
+    pub fence: Option<Fence<'a>>,
     pub trace: &'a mut TraceBuilder,
     pub others: [&'a mut dyn Observer; 3],
     pub journal: Option<&'a mut Journal>,
@@ -27,6 +36,7 @@ impl Observers<'_> {
         for observer in &mut self.others {
             observer.observe(pid, event);
         }
+        self.fence.iter_mut().for_each(|fence| fence.follow(pid, event));
         // By now, the secrets that this event shows are known.
         event.log(pid);
     }
@@ -54,6 +64,8 @@ impl Observer for Observers<'_> {
         let shelf = self.journal.as_ref().and_then(|journal| journal.shelf_holding(&location.real));
         match (action, shelf) {
             (FileAction::Open { .. }, _) if location.real == self.own_log => {}
+            (FileAction::Open { access: AccessMode::Read, .. }, _)
+                if inside(&self.own_stores, &location.real).is_some() => {}
             (_, None) => self.tell_all(pid, event),
             // A walk of the home passes through the journals, whose names differ in each run.
             (FileAction::Open { .. }, Some(_))
@@ -68,6 +80,28 @@ impl Observer for Observers<'_> {
 
     fn guard(&mut self) -> Option<&mut dyn Guard> {
         if self.is_guarded { Some(self) } else { None }
+    }
+
+    fn router(&mut self) -> Option<&mut dyn Router> {
+        if self.fence.is_some() { Some(self) } else { None }
+    }
+}
+
+impl Router for Observers<'_> {
+    fn is_offline(&self) -> bool {
+        self.fence.as_ref().is_some_and(Fence::is_offline)
+    }
+
+    fn route(&mut self, pid: u32, attempt: Attempt) -> Way {
+        self.fence.as_mut().map_or(Way::Untouched, |fence| fence.route(pid, attempt, self.trace))
+    }
+
+    fn variables_for(
+        &mut self,
+        pid: u32,
+        own: &[(OsString, OsString)],
+    ) -> Vec<(OsString, OsString)> {
+        self.fence.as_mut().map(|fence| fence.variables_for(pid, own)).unwrap_or_default()
     }
 }
 

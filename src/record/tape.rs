@@ -1,4 +1,4 @@
-//! The cassette of a run, which its relays and its tracer share.
+//! The cassette of a run, which its server and its tracer share.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
@@ -9,7 +9,9 @@ use super::Request;
 use super::event::{Event, Exec, FileAction, FileEvent, Found, Location, Observer};
 use super::event::{Storage, SyscallResult};
 use crate::bundle::v0::AccessMode;
-use crate::cassette::{Deck, MADE_UP_KEY, ModelSource, Setting, Started, TextRoots, made_up};
+use crate::cassette::{
+    Deck, HttpReply, HttpRequest, MADE_UP_KEY, ModelSource, Setting, Started, TextRoots, made_up,
+};
 use crate::digest::Digest;
 use crate::encoding::decode;
 use crate::kind::Kind;
@@ -28,14 +30,11 @@ pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Tape {
-    /// `made_up` are the variables that the run gets besides its own.
-    pub fn new(request: &Request, made_up: &[(OsString, OsString)], roots: TextRoots) -> Self {
-        let text = |os: &OsString| os.to_string_lossy().into_owned();
-        let variables = request.environment.iter().chain(made_up);
+    pub fn new(request: &Request, roots: TextRoots) -> Self {
         let setting = Setting {
             roots,
             secrets: request.secrets.clone(),
-            environment: variables.map(|(name, value)| (text(name), text(value))).collect(),
+            environment: request.variables(),
             exceptions: request.exceptions.clone(),
             now: request.now,
         };
@@ -44,6 +43,12 @@ impl Tape {
 
     pub fn deck(&self) -> Option<MutexGuard<'_, Deck>> {
         self.0.as_deref().map(locked)
+    }
+
+    pub fn hear_http(&self, number: usize, sent: &HttpRequest, reply: HttpReply) {
+        if let Some(mut deck) = self.deck() {
+            deck.hear_http(number, sent, reply);
+        }
     }
 
     pub fn is_there(&self) -> bool {
@@ -56,7 +61,7 @@ impl Tape {
 }
 
 /// Returns the variables that a replay makes up: every model's key that is set, those that the agent
-/// may look for, and any other secret that was sent while recording and is now unset.
+/// may look for, and any other secret or setting that was sent while recording and is now unset.
 pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
     let ModelSource::Replayed { cassette, .. } = &request.model else { return Vec::new() };
     let is_set = |name: &&String| {
@@ -68,7 +73,8 @@ pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
     // others. But a relay may be for a provider that it did not call.
     let relayed =
         Vec::from_iter(request.relayed.iter().filter_map(|it| Provider::of(&it.variable)));
-    let is_known = all_keys().any(|name| was_set(&name)) && !relayed.is_empty();
+    let has_origins = cassette.model_origins().next().is_some();
+    let is_known = has_origins || (all_keys().any(|name| was_set(&name)) && !relayed.is_empty());
     let providers = if is_known { relayed } else { APIS.providers.iter().collect() };
     let lacking = providers.into_iter().map(|provider| &provider.keys);
     let lacking = lacking.filter(|keys| !(is_known && keys.names().any(|name| was_set(&name))));
@@ -81,7 +87,10 @@ pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
             variables.insert(name, made_up(name));
         }
     }
-    variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+    let mut settings = cassette.settings();
+    settings.retain(|(name, _)| !is_set(&name));
+    let variables = variables.into_iter().map(|(name, value)| (name.clone(), value));
+    variables.chain(settings).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 /// Tells a cassette what no request shows: the run's secrets, and how its programs end.

@@ -1,7 +1,10 @@
 //! What a run's cassette comes to, once the run has ended.
 
+use super::scope::Scope;
+use super::server::{Obstacle, Seen};
+use super::trace::TraceBuilder;
 use super::tracer::Ending;
-use crate::cassette::{Cassette, Finished, Played};
+use crate::cassette::{Cassette, Finished, Played, Surroundings};
 use crate::diagnostic::{Code, Problem, Problems};
 use crate::digest::Digest;
 use crate::run::{Replay, Shortfall, ShortfallCause};
@@ -12,12 +15,13 @@ const FEW: usize = 5;
 const PARTS_SHOWN: usize = 40;
 
 /// Returns why a replay may not have done its work.
-pub fn shortfalls(played: &Played, ending: Ending) -> Vec<Shortfall> {
+pub fn shortfalls(played: &Played, obstacles: &[Obstacle], ending: Ending) -> Vec<Shortfall> {
     let mut shortfalls = Vec::new();
     let mut add = |cause, limit, reasons: Vec<String>| {
         let detail = first_few(limit, reasons.into_iter()).join("; ");
         shortfalls.extend((!detail.is_empty()).then_some(Shortfall { cause, detail }));
     };
+    add(ShortfallCause::ReplayRefused, FEW, obstacles.iter().map(Obstacle::to_string).collect());
     let mut mismatches = Vec::from_iter(played.mismatches.iter().cloned());
     match played.unasked.first() {
         // An agent that was refused nothing has failed by itself, so the cassette is not to blame.
@@ -34,8 +38,18 @@ pub fn shortfalls(played: &Played, ending: Ending) -> Vec<Shortfall> {
     shortfalls
 }
 
+/// Returns what a recording keeps of the network.
+pub fn surroundings(scope: &Scope, seen: &Seen, trace: &TraceBuilder) -> Surroundings {
+    Surroundings {
+        dns: trace.lookups(),
+        unreachable: seen.unreachable(),
+        model_origins: seen.models.iter().map(|(origin, _)| scope.stored_origin(origin)).collect(),
+        named_ports: scope.network.named_ports.clone(),
+    }
+}
+
 /// Returns what a trace says of the cassette that was replayed.
-pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished) -> Replay {
+pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished, seen: &Seen) -> Replay {
     let Played { other_api, has_kept_replies, has_new_failure, reduced, .. } = &finished.played;
     Replay {
         sha256,
@@ -45,6 +59,7 @@ pub fn replay(cassette: &Cassette, sha256: Digest, finished: &Finished) -> Repla
         has_kept_replies: *has_kept_replies,
         has_new_failure: *has_new_failure,
         reduced: reduced.iter().copied().collect(),
+        unrecorded_names: seen.unrecorded_names.clone(),
     }
 }
 

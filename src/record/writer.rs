@@ -11,7 +11,7 @@ use super::logs::SdkEventType::{ToolCallCompleted, ToolCallStarted};
 use super::logs::{Log, LoggedDecision, SdkEvent};
 use super::names::path_text;
 use super::pack::{Entry, line, pack};
-use super::relay::Relay;
+use super::server::Stopped;
 use super::taped;
 use super::{Ending, RUN_ID_VARIABLE, Request, SDK_LOG_VARIABLE, SDK_SCHEMA_VARIABLE};
 use crate::bundle::v0::{Category, IO_URING_NOTE, RECORDER_NOTE};
@@ -33,7 +33,7 @@ pub struct RecordedRun {
     pub ending: Ending,
     pub(super) sdk: Log<SdkEvent>,
     pub(super) policy: Option<Log<LoggedDecision>>,
-    pub(super) relays: Vec<Relay>,
+    pub(super) served: Stopped,
     pub shortfalls: Vec<Shortfall>,
     /// The programs that were left running, and had to be ended.
     pub(super) daemons: BTreeSet<String>,
@@ -61,12 +61,19 @@ impl RecordedRun {
         // A crash says why nothing came through a relay.
         let has_crashed = self.shortfalls.iter().any(|it| it.cause == ShortfallCause::StoppedEarly);
         if !has_crashed {
-            warnings.extend(self.relays.iter().filter_map(poor_relay));
+            let unused = self.served.relays.iter().filter(|it| it.traffic().requests == 0);
+            warnings.extend(unused.map(|relay| unused_relay(&relay.variable)));
+            warnings.extend(self.served.seen.failures.iter().map(silent_server));
         }
         warnings.extend(taped::warnings(&self.taped));
         warnings.extend(self.replay.iter().flat_map(|replay| replay.moves("run")));
         let masked = |text: &str| self.mask.apply(text).into_owned();
         warnings.iter().map(|warning| warning.with_each_text(masked)).collect()
+    }
+
+    /// Returns what `pass_through` would have to list, for the run to have all that it needed.
+    pub fn lacking_passes(&self) -> BTreeSet<String> {
+        self.served.obstacles.iter().map(|it| self.mask.apply(&it.entry).into_owned()).collect()
     }
 
     /// Returns a line that names what the command left running, if it left anything.
@@ -218,19 +225,16 @@ fn lost_sight(cause: LossCause, count: usize) -> Problem {
     poor(format!("{what}, so the health counts {}", plural(count, "drop"))).help(cure)
 }
 
-fn poor_relay(relay: &Relay) -> Option<Problem> {
-    let (Relay { variable, upstream, .. }, traffic) = (relay, relay.traffic());
-    if traffic.requests == 0 {
-        let help = format!(
-            "The agent may have stopped early, as for lack of a key. If its URL is set in code, have it read {variable}."
-        );
-        return Some(poor(format!("nothing came through the relay for {variable}")).help(help));
-    }
-    let (cause, failed) = (traffic.first_cause?, plural(traffic.failures, "request"));
-    let help = format!(
-        "The command got a 502. Check {variable}, the proxy and SSL_CERT_FILE. A certificate must be X.509 version 3."
-    );
-    Some(poor(format!("the relay got no reply from {upstream} to {failed}: {cause}")).help(help))
+fn unused_relay(variable: &str) -> Problem {
+    poor(format!("nothing came through the relay for {variable}")).help(format!(
+        "The agent may have stopped early, as for lack of a key. If its URL is set in code, have it read {variable}, or leave `--relay` out under a cassette."
+    ))
+}
+
+fn silent_server((endpoint, (count, cause)): (&String, &(usize, String))) -> Problem {
+    poor(format!("we got no reply from {endpoint} to {}: {cause}", plural(*count, "request"))).help(
+        "The command got a 502. Check its URL, the proxy and SSL_CERT_FILE. A certificate must be X.509 version 3.",
+    )
 }
 
 fn bad_log<T>(log: &Log<T>) -> Option<Problem> {

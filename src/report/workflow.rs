@@ -59,7 +59,8 @@ impl WorkflowJob {
                 };
                 inputs.push((key.replace('_', "-"), kept));
             } else if !value.texts().is_empty() {
-                inputs.push((key.replace("runtime", "head-runtime"), value.texts().join(" ")));
+                let input = key.replace("runtime", "head-runtime").replace('_', "-");
+                inputs.push((input, value.texts().join(" ")));
             }
         }
         inputs

@@ -74,6 +74,8 @@ pub struct Run {
     pub losses: Vec<Loss>,
     pub shortfalls: Vec<Shortfall>,
     pub replay: Option<Replay>,
+    /// What its `pass_through` listed.
+    pub passed_through: Vec<String>,
     /// In the order of their values.
     pub acts: Vec<Act>,
     /// The text that the surface's acts point into.

@@ -77,6 +77,9 @@ pub struct Start {
     /// The cassette that stood in for the model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cassette: Option<Replay>,
+    /// What `pass_through` listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_through: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -99,6 +102,9 @@ pub struct Replay {
     /// The native turns of another API, of which the run got only the text and the calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reduced: Vec<Place>,
+    /// The names that the run looked up, and of which the cassette knows nothing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unrecorded_names: BTreeSet<String>,
 }
 
 #[apply(word)]
@@ -146,7 +152,7 @@ pub struct ToolCall {
 
 #[apply(word)]
 pub enum CallSource {
-    /// A model's reply, through the relay.
+    /// A model's reply.
     Model,
     Mcp,
     SdkLog,
@@ -281,6 +287,7 @@ pub enum ShortfallCause {
     CassetteStale,
     /// A replayed agent failed by itself, before it had asked for every turn.
     StoppedEarly,
+    ReplayRefused,
     CannotUndo,
     EditsUndone,
 }
@@ -293,6 +300,7 @@ impl ShortfallCause {
             Self::CassetteMismatch => Code::CassetteMismatch,
             Self::CassetteStale => Code::CassetteStale,
             Self::StoppedEarly => Code::RunCrashed,
+            Self::ReplayRefused => Code::ReplayRefused,
             Self::CannotUndo => Code::CannotUndo,
             Self::EditsUndone => Code::EditsUndone,
         }

@@ -23,6 +23,9 @@ pub type Entry = (String, String);
 /// Returns a variable, a header or a file's entry, if its name makes its value a secret. A bare `key`
 /// does not.
 pub fn named(name: &str, value: &str) -> Option<Entry> {
+    if let Some(token) = webhook_token(name, value) {
+        return Some(token);
+    }
     let (variable, value) = (as_variable(name), value.trim());
     let is_one = is_secret(name, value)
         && !["KEY", "KEYS"].contains(&variable.as_str())
@@ -32,7 +35,16 @@ pub fn named(name: &str, value: &str) -> Option<Entry> {
     is_one.then(|| (variable, without_scheme(value).to_owned()))
 }
 
-/// Returns the same for an entry of any data. There `token`, `auth` or `key` may have a plainer
+/// Returns the end of a webhook's URL, which is all that it takes to post there.
+pub(super) fn webhook_token(name: &str, value: &str) -> Option<Entry> {
+    let (_, url) = value.trim().split_once("://")?;
+    let (_, token) = url.split(['?', '#']).next()?.trim_end_matches('/').rsplit_once('/')?;
+    let variable = as_variable(name);
+    let is_one = variable.contains("WEBHOOK") && token.len() >= SHORTEST && !is_a_reference(token);
+    is_one.then(|| (format!("{variable}_TOKEN"), token.to_owned()))
+}
+
+/// Returns the same as [`named`] for an entry of any data. There `token`, `auth` or `key` may have a plainer
 /// meaning, so under such a name a word, a phrase or a dotted name is no secret.
 pub fn in_data(name: &str, value: &str) -> Option<Entry> {
     named(name, value).filter(|(name, value)| {
@@ -52,14 +64,15 @@ fn without_scheme(value: &str) -> &str {
     }
 }
 
-/// Returns the secrets of a form, or of any JSON that stands in a text, as they are spelled there.
+/// Returns the secrets of a form, or of any JSON or XML that stands in a text, as they are spelled there.
 pub fn in_text(text: &str) -> Vec<Entry> {
     static ENTRY: LazyLock<Regex> =
         LazyLock::new(|| compiled(r#""([[:word:].-]+)"\s*:\s*"((?:[^"\\]|\\.)+)""#));
+    static ELEMENT: LazyLock<Regex> = LazyLock::new(|| compiled(r"<([[:word:]-]+)>([^<\s]+)</"));
     let is_a_form = text.contains('&') && !text.trim().contains(char::is_whitespace);
     let pairs = text.split('&').filter_map(|pair| pair.split_once('=').filter(|_| is_a_form));
-    let entries =
-        ENTRY.captures_iter(text).map(|parts| parts.extract().1).map(|[name, it]| (name, it));
+    let entries = ENTRY.captures_iter(text).chain(ELEMENT.captures_iter(text));
+    let entries = entries.map(|parts| parts.extract().1).map(|[name, it]| (name, it));
     entries.chain(pairs).filter_map(|(name, value)| in_data(name, value)).collect()
 }
 

@@ -80,7 +80,8 @@ pub fn is_secret(name: &str, value: &str) -> bool {
         let word = word.trim_end_matches(|last: char| last.is_ascii_digit());
         NAME_WORDS.contains(&word) || NAME_ENDINGS.iter().any(|ending| word.ends_with(ending))
     };
-    name.split('_').any(ends_like_one)
+    // Git's `credential.helper` is a setting, while a signed URL's `X-Amz-Credential` is none.
+    (name.split('_').any(ends_like_one) || name.ends_with("_CREDENTIAL"))
         && !is_listed(name.split('_').next(), OTHER_FIRST_WORDS)
         && !is_listed(name.rsplit('_').next(), OTHER_LAST_WORDS)
         && !value.is_empty()

@@ -37,7 +37,9 @@ impl Secrets {
     }
 
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if find::is_secret(name, value) {
+        if let Some((name, token)) = entries::webhook_token(name, value) {
+            self.learn(&token, &name);
+        } else if find::is_secret(name, value) {
             self.learn(value.trim(), name);
         } else if value.contains("://") {
             self.learn_each(value, find::in_urls(value));

@@ -14,7 +14,7 @@ pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     let (name, bytes) = (&file.name, file.text.as_bytes());
     if bytes.len() > MAX_CASSETTE {
         let problem = problem!(LimitExceeded, "{name} is over the limit of 64 MiB for a cassette");
-        return Err(problem.help("Split the task into scenarios.").into());
+        return Err(problem.help("Split the task into scenarios, or give `--pass-through` the host of the large replies.").into());
     }
     if let Some(line) = file.text.lines().position(is_a_conflict_marker) {
         let problem =

@@ -36,6 +36,14 @@ pub fn keep_original(_: &Utf8Path, invocation: &Invocation) -> Result<PathBuf, P
     Err(needs_linux(invocation))
 }
 
+pub fn held_folder(_: &str, _: &Invocation) -> Option<PathBuf> {
+    None
+}
+
+pub fn new_held_folder(_: &str, _: &Invocation) -> std::io::Result<PathBuf> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}
+
 fn needs_linux(invocation: &Invocation) -> Problem {
     let (os, arch) = invocation.os_and_arch;
     problem!(CannotRecord, "recording needs Linux on x86-64 or arm64, and this is {os} on {arch}")

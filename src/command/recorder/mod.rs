@@ -5,10 +5,16 @@ mod elsewhere;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux;
 
+use std::collections::BTreeSet;
+
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-pub use self::elsewhere::{await_other_tests, keep_original, record, undo};
+pub use self::elsewhere::{
+    await_other_tests, held_folder, keep_original, new_held_folder, record, undo,
+};
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub use self::linux::{await_other_tests, keep_original, record, undo};
+pub use self::linux::{
+    await_other_tests, held_folder, keep_original, new_held_folder, record, undo,
+};
 use crate::cassette::Draft;
 use crate::diagnostic::Problems;
 
@@ -27,6 +33,8 @@ pub struct Ended {
     pub timed_out: bool,
     /// What the recorder knows to have kept the agent from its work.
     pub shortfalls: Problems,
+    /// What `pass_through` would have to list, for it to have all that it needed.
+    pub lacking_passes: BTreeSet<String>,
     /// Its cassette, with all that it asked. A live run that failed has none.
     pub draft: Option<Draft>,
 }

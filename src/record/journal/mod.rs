@@ -141,7 +141,9 @@ impl Journal {
     /// Returns whether the run's changes to this path are to stay.
     fn keeps(&self, path: &str) -> bool {
         let covering = || ancestors(path).chain([database_of(path)]);
+        let claim = || self.tree.find(path).map(|spot| self.tree.name(&spot).claim);
         self.kept.iter().any(|glob| covering().any(|path| glob.matches(path)))
+            && claim() != Some(Claim::ReplayedLogin)
     }
 
     /// Returns whether every change of the run is to stay, so that none needs watching.

@@ -26,6 +26,9 @@ use crate::run::{BuiltInRoot, Roots};
 /// An attribute of the shared folders, with the path of the latest journal. By it, a run finds a
 /// journal that is kept in another home or repository.
 const POINTER: &str = "user.assay-diff.journal";
+const ONE_DAY: SignedDuration = SignedDuration::from_hours(24);
+/// How the name of a folder begins that holds a failed command's recording.
+const HELD: &str = "held-";
 const SEVEN_DAYS: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Every path is real.
@@ -175,17 +178,34 @@ impl Site {
     pub fn clear_out(&self) {
         for folder in self.journals().into_iter().filter(|folder| !folder.join(LOG).exists()) {
             let store = Store { folder };
-            let is_old = |drawer: &Path| {
-                let filled = drawer.metadata().and_then(|it| it.modified()).ok();
-                let filled = filled.and_then(|time| Timestamp::try_from(time).ok());
-                filled.is_some_and(|filled| self.now.duration_since(filled) > SEVEN_DAYS)
-            };
-            let changed = Some(store.drawer(Drawer::Changed)).filter(|drawer| is_old(drawer));
-            let due = changed.into_iter().chain([store.drawer(Drawer::Made)]);
+            let changed = Some(store.drawer(Drawer::Changed));
+            let changed = changed.filter(|drawer| self.is_older(drawer, SEVEN_DAYS));
+            let held = fs::read_dir(&store.folder).into_iter().flatten().flatten();
+            let held = held.filter(|it| it.file_name().as_bytes().starts_with(HELD.as_bytes()));
+            let held = held.map(|it| it.path()).filter(|it| self.is_older(it, ONE_DAY));
+            let due = changed.into_iter().chain(held).chain([store.drawer(Drawer::Made)]);
             if due.filter(|drawer| store::remove_all(drawer).is_ok()).count() > 0 {
                 let _ = fs::remove_dir(&store.folder);
             }
         }
+    }
+
+    fn is_older(&self, folder: &Path, age: SignedDuration) -> bool {
+        let filled = folder.metadata().and_then(|it| it.modified()).ok();
+        let filled = filled.and_then(|time| Timestamp::try_from(time).ok());
+        filled.is_some_and(|filled| self.now.duration_since(filled) > age)
+    }
+
+    pub fn held_folder(&self, name: &str) -> Option<PathBuf> {
+        let mut places = self.journals().into_iter().map(|it| it.join(format!("{HELD}{name}")));
+        places.find(|folder| folder.is_dir() && !self.is_older(folder, ONE_DAY))
+    }
+
+    /// Makes a private folder, which lasts for a day.
+    pub fn new_held_folder(&self, name: &str) -> io::Result<PathBuf> {
+        let own = self.new_folder().map_err(|problem| io::Error::other(problem.message))?;
+        let folder = own.join(format!("{HELD}{name}"));
+        DirBuilder::new().mode(0o700).create(&folder).map(|()| folder)
     }
 
     /// Keeps a copy of a file that we are about to replace, until the user removes it.

@@ -106,6 +106,8 @@ pub enum Claim {
     Owner,
     /// Only a live run, and it is a credential that no tool call names.
     Login,
+    /// A replay wrote a login, whose token may be made up. It is put back even if changes are kept.
+    ReplayedLogin,
     Run,
 }
 

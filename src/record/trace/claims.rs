@@ -16,13 +16,16 @@ impl TraceBuilder {
             moved.find_map(|(moved, usual)| Some(format!("{usual}{}", inside(moved, real)?)));
         let usual = usual.as_deref().unwrap_or(real);
         let rooted = self.folders.under_home(usual).unwrap_or_else(|| usual.to_owned());
-        let (is_a_login, owners) = (is_live && may_hold_a_login(&rooted), owners_of(&rooted));
+        let (is_a_login, owners) = (may_hold_a_login(&rooted), owners_of(&rooted));
+        if is_a_login && !is_live {
+            return Claim::ReplayedLogin;
+        }
         if !is_a_login && (owners.is_empty() || is_sensitive(Kind::Write, &rooted)) {
             return Claim::Run;
         }
 
-        self.ledger.turn_to(pid);
         self.catch_up();
+        self.ledger.turn_to(pid);
         let calls = self.ledger.current_calls();
         if is_a_login {
             // A tool may have to refresh its token too. The model is then not the one to name the file.

@@ -5,17 +5,18 @@ use std::net::{IpAddr, SocketAddr};
 
 use super::ledger::Stamp;
 use crate::record::event::{Channel, Direction};
+use crate::record::network::DNS_PORT;
 use crate::record::wire::dns::{self, DnsStream, Lookup};
 use crate::record::wire::varlink::VarlinkReader;
 use crate::record::wire::{Destination, DestinationReader};
-
-pub const DNS_PORT: u16 = 53;
 
 pub struct Connection {
     pub peer: SocketAddr,
     pub is_datagram: bool,
     pub has_sent: bool,
     pub stamp: Stamp,
+    /// Whether the server saw a call to a model on it.
+    pub is_to_a_model: bool,
     /// Where its bytes said that it is bound, each with who first said so.
     pub destinations: BTreeMap<Destination, Stamp>,
 }
@@ -81,7 +82,19 @@ impl Connections {
         };
         let (connection, destinations) = (Some(self.all.len()), BTreeMap::new());
         self.sockets.extend(socket.map(|socket| (socket, Socket { connection, reader })));
-        self.all.push(Connection { peer, is_datagram, has_sent, stamp, destinations });
+        let is_to_a_model = false;
+        self.all.push(Connection {
+            peer,
+            is_datagram,
+            has_sent,
+            stamp,
+            is_to_a_model,
+            destinations,
+        });
+    }
+
+    pub fn on(&mut self, socket: Channel) -> Option<&mut Connection> {
+        Some(&mut self.all[self.sockets.get(&socket)?.connection?])
     }
 
     pub fn open_to_resolved(&mut self, socket: Channel) {

@@ -2,23 +2,26 @@
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
-use super::connections::{Connection, Connections, DNS_PORT, LookedUp};
+use super::connections::{Connection, Connections, LookedUp};
 use super::ledger::{Ledger, Stamp};
-use super::network::Network;
 use super::sockets::Listeners;
 use crate::kind::Kind;
 use crate::knowledge::APIS;
-use crate::record::relay::Relay;
+use crate::record::network::{DNS_PORT, Network};
+use crate::record::server::Relay;
 use crate::record::wire::Destination;
-use crate::record::wire::http::authority;
 use crate::run::{ActRecord, ActResult, LossCause};
+use crate::url::{Origin, authority};
 
 pub struct Namer<'a> {
     pub connections: &'a Connections,
     pub network: &'a Network,
     pub listeners: &'a Listeners,
-    pub relays: &'a [Relay],
+    pub relays: &'a [Arc<Relay>],
+    /// The addresses that a replay gave to names for which it had none.
+    pub made_up: &'a BTreeSet<IpAddr>,
     pub ledger: &'a mut Ledger,
 }
 
@@ -64,7 +67,7 @@ impl Namer<'_> {
     }
 
     fn relay_at(&self, peer: SocketAddr) -> Option<&Relay> {
-        self.relays.iter().find(|relay| relay.address == peer)
+        self.relays.iter().map(Arc::as_ref).find(|relay| relay.address == peer)
     }
 
     fn is_to_a_model(&self, connection: &Connection, act: &ActRecord) -> bool {
@@ -72,14 +75,14 @@ impl Namer<'_> {
             return !relay.traffic().carries_mcp;
         }
         let (host, _) = authority(&act.value);
-        APIS.providers.iter().any(|provider| provider.host == host)
+        connection.is_to_a_model || APIS.providers.iter().any(|provider| provider.host == host)
     }
 
     fn acts_of<'c>(&mut self, connection: &'c Connection) -> Vec<(ActRecord, &'c Stamp)> {
         let Connection { peer, stamp, destinations, .. } = connection;
         if let Some(relay) = self.relay_at(*peer) {
-            let (host, port) = authority(&relay.upstream);
-            return vec![(self.target(&host, port.unwrap_or_default()), stamp)];
+            let Origin { host, port, .. } = &relay.upstream.origin;
+            return vec![(self.target(host, *port), stamp)];
         }
         let mut acts = Vec::new();
         for (destination, stamp) in destinations {
@@ -151,8 +154,8 @@ impl Namer<'_> {
             let candidates = self.candidates(connection).into_iter();
             named.extend(candidates.map(|act| (act, &connection.stamp)));
         }
-        for (act, _) in &mut named {
-            act.address = Some(connection.peer.to_string());
+        if !self.made_up.contains(&ip) {
+            named.iter_mut().for_each(|(act, _)| act.address = Some(connection.peer.to_string()));
         }
         if named.is_empty() || !is_vouched_for {
             named.push((endpoint(&ip.to_string(), port), &connection.stamp));

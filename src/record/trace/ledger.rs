@@ -55,6 +55,10 @@ impl Ledger {
         self.pid = pid;
     }
 
+    pub fn is_running(&self, pid: u32) -> bool {
+        self.running.contains_key(&pid)
+    }
+
     fn current(&mut self) -> &mut Running {
         self.running.entry(self.pid).or_default()
     }

@@ -97,6 +97,13 @@ impl TraceBuilder {
         reader.feed(bytes).into_iter().for_each(|message| self.mcp_message(route, message));
     }
 
+    /// Takes in a message that the server read inside TLS.
+    pub(super) fn mcp_over_https(&mut self, channel: Channel, message: McpMessage) {
+        if let Some(connection) = self.mcp.connections.get(&channel) {
+            self.mcp_message(Route::Http(connection.server), message);
+        }
+    }
+
     /// Takes in bytes that a process wrote to any other pipe or socket.
     pub(super) fn mcp_over_stdio(&mut self, channel: Channel, bytes: &[u8]) {
         let messages = self.mcp.readers.entry(channel).or_default().feed(bytes);

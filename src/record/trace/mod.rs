@@ -3,8 +3,9 @@
 //! `files`, `programs` and `sockets` each turn their events into acts, with the help of `origins`,
 //! which remembers what the run has made and moved. `connections` reads host names as they pass, and
 //! `endpoints` settles them at the end. `calls` follows the tool calls that `mcp`, `sdk_log` and the
-//! relay tell of, and the paths that their inputs mention.
-//! `ledger` says who did each act, and keeps it once. `claims` tells the journal whose a change is.
+//! server's `news` tell of, and the paths that their inputs mention.
+//! `ledger` says who did each act, and keeps it once. `claims` tells the journal whose a change is,
+//! and `surroundings` tells the fence what the run has made and looked up.
 
 mod calls;
 mod claims;
@@ -16,28 +17,28 @@ mod folders;
 mod ledger;
 mod mcp;
 mod mentions;
-mod network;
+mod news;
 mod origins;
 mod programs;
 mod sandbox;
 mod sdk_log;
 mod sockets;
+mod surroundings;
 mod tracked;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use self::calls::Handle;
 use self::connections::Connections;
 use self::endpoints::Namer;
 use self::folders::RunFolders;
 pub use self::folders::text_roots;
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
-use self::mentions::mentions;
-use self::network::Network;
 use self::origins::Origins;
 use self::sandbox::Placeholders;
 use self::sdk_log::SdkLog;
@@ -46,14 +47,15 @@ use self::tracked::Repository;
 use super::Request;
 use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, SyscallResult};
 use super::names::path_text;
-use super::relay::Relay;
-use super::wire::ToolEvent;
+use super::network::Network;
+use super::server::{News, Relay};
+use crate::cassette::TextRoots;
 use crate::kind::{Aspect, Kind};
 use crate::knowledge::framework_of;
 use crate::path::inside;
 use crate::run::{
-    ActRecord, ActResult, CallSource, Detail, EventKind, Links, LossCause, Made, Replay,
-    RequestDigests, Shortfall, Start, TraceRecord,
+    ActRecord, ActResult, Detail, EventKind, Links, LossCause, Made, Replay, RequestDigests,
+    Shortfall, Start, TraceRecord,
 };
 
 pub struct TraceBuilder {
@@ -74,12 +76,16 @@ pub struct TraceBuilder {
     connections: Connections,
     mcp: McpChannels,
     sdk_log: SdkLog,
-    relayed: Receiver<ToolEvent>,
+    news: Receiver<News>,
+    text_roots: TextRoots,
 }
 
 /// What is known only once the run has ended.
 pub struct RunEnd<'a> {
-    pub relays: &'a [Relay],
+    pub relays: &'a [Arc<Relay>],
+    pub made_up_addresses: &'a BTreeSet<IpAddr>,
+    /// What its `pass_through` listed, if all its other requests came to the server.
+    pub intercepted: Option<Vec<String>>,
     pub saw_a_model: bool,
     pub bad_logs: Vec<LossCause>,
     pub shortfalls: Vec<Shortfall>,
@@ -106,8 +112,8 @@ impl Observer for TraceBuilder {
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {
-        self.ledger.turn_to(pid);
         self.catch_up();
+        self.ledger.turn_to(pid);
         match event {
             Event::Forked { child } => self.ledger.fork(*child),
             Event::Ended { .. } => self.ledger.end(),
@@ -141,10 +147,10 @@ impl Observer for TraceBuilder {
 }
 
 impl TraceBuilder {
-    pub fn new(request: &Request, sdk_log: &Path, relayed: Receiver<ToolEvent>) -> Self {
+    pub fn new(request: &Request, network: Network, sdk_log: &Path, news: Receiver<News>) -> Self {
         let mut builder = Self {
             folders: RunFolders::of(request),
-            network: Network::of(request),
+            network,
             repository: Repository::at(&request.work_dir),
             gate_files: request.gate_files.iter().map(|path| path_text(path)).collect(),
             named_by_command: programs::named_by_command(request),
@@ -159,7 +165,8 @@ impl TraceBuilder {
             connections: Connections::default(),
             mcp: McpChannels::new(text_roots(request)),
             sdk_log: SdkLog::open(sdk_log),
-            relayed,
+            news,
+            text_roots: text_roots(request),
         };
         for (name, value) in &request.environment {
             builder.note_moved_folder(&name.to_string_lossy(), &value.to_string_lossy(), true);
@@ -179,31 +186,9 @@ impl TraceBuilder {
         self.mcp_over_http(channel, direction, bytes);
     }
 
-    /// Takes in the tool calls that were told of outside the tracer, which came before this event.
-    fn catch_up(&mut self) {
-        let (now, source) = (self.ledger.now(), CallSource::Model);
-        for event in self.relayed.try_iter() {
-            let calls = &mut self.ledger.calls;
-            match event {
-                ToolEvent::Offered { tool } => calls.offer(tool, None),
-                ToolEvent::Given { tool, input } => {
-                    calls.give(&tool, &mentions(&input, &self.folders))
-                }
-                ToolEvent::Called { id, tool } => {
-                    calls.start(Handle { source, id, inbox: None }, tool, now)
-                }
-                ToolEvent::Answered { id, tool } => {
-                    calls.answer(source, id.as_deref(), tool.as_deref(), now)
-                }
-                ToolEvent::Unreadable => self.ledger.lose_in(None, LossCause::ModelReply),
-            }
-        }
-        self.sdk_log.catch_up(&mut self.ledger.calls, now);
-    }
-
     /// Returns the trace's records in order.
     pub fn finish(mut self, end: RunEnd) -> Vec<TraceRecord> {
-        let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette, requests } = end;
+        let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette, requests, .. } = end;
         self.catch_up();
         self.settle_listeners(None);
         self.placeholders.settle();
@@ -211,12 +196,16 @@ impl TraceBuilder {
             self;
         let ledger = &mut self.ledger;
         bad_logs.into_iter().for_each(|cause| ledger.lose_in(None, cause));
-        Namer { connections, network, listeners, relays, ledger }.add_all();
+        let made_up = end.made_up_addresses;
+        Namer { connections, network, listeners, relays, made_up, ledger }.add_all();
 
         let mut observed = BTreeSet::from([Aspect::Daemons, Aspect::Details, Aspect::Trace]);
         observed.extend(saw_a_model.then_some(Aspect::ModelCalls));
+        observed.extend(end.intercepted.is_some().then_some(Aspect::Requests));
         let (roots, frameworks) = (folders.roots(), self.frameworks);
-        let mut records = vec![TraceRecord::Start(Start { observed, roots, frameworks, cassette })];
+        let passed_through = end.intercepted.unwrap_or_default();
+        let start = Start { observed, roots, frameworks, cassette, passed_through };
+        let mut records = vec![TraceRecord::Start(start)];
         for (path, target) in self.links.iter() {
             records.push(TraceRecord::Link { path: path.to_owned(), target: target.to_owned() });
         }

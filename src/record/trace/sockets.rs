@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::ledger::Stamp;
-use super::network::{NSCD_SOCKETS, RESOLVED_SOCKET};
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
 use crate::record::event::{Channel, SyscallResult, UnixAddress};
+use crate::record::network::{NSCD_SOCKETS, RESOLVED_SOCKET};
 use crate::run::{ActRecord, ActResult};
 
 pub struct Listening {

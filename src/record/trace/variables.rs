@@ -1,16 +1,10 @@
-//! What the environment says of a run: where caches are moved to, and which local ports it names.
-
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
+//! Where the environment moves caches and other folders to.
 
 use super::TraceBuilder;
 use super::folders::real;
 use crate::kind::Kind;
 use crate::knowledge::Preset;
 use crate::path::{inside, resolve};
-use crate::record::Request;
 use crate::run::Roots;
 use crate::text::Word;
 
@@ -48,34 +42,4 @@ impl TraceBuilder {
             self.moved_folders.insert(moved, usual);
         }
     }
-}
-
-/// Returns each loopback port that the command's environment names, with the variable. A relay's
-/// wins, and then the first by name.
-pub fn named_ports(request: &Request) -> BTreeMap<u16, String> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:localhost|127\.[0-9.]+|\[::1\]):([0-9]+)").expect("it is valid")
-    });
-    let inherited = request.environment.iter().filter_map(|it| it.0.to_str().zip(it.1.to_str()));
-    let given = request.relayed.iter().filter_map(|it| Some((&*it.variable, it.url.as_deref()?)));
-    // A proxy is no endpoint of the agent's.
-    let is_usable = |name: &str| {
-        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && !name.to_lowercase().ends_with("_proxy")
-    };
-    let mut variables = Vec::from_iter(inherited.chain(given).filter(|(name, _)| is_usable(name)));
-    variables.sort_by_key(|&(name, _)| {
-        (request.relayed.iter().all(|relay| relay.variable != name), name)
-    });
-
-    let mut ports = BTreeMap::new();
-    for (name, value) in variables {
-        let in_addresses =
-            ADDRESS.captures_iter(value).filter_map(|address| address[1].parse().ok());
-        let alone = if name.to_uppercase().contains("PORT") { value.parse().ok() } else { None };
-        for port in in_addresses.chain(alone) {
-            ports.entry(port).or_insert_with(|| name.to_owned());
-        }
-    }
-    ports
 }

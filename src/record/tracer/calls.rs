@@ -86,6 +86,8 @@ pub enum Call {
     Trace,
     SetLimit,
     Connect,
+    /// It is no act, but it may show where a connection was redirected to.
+    AskPeer,
     SendTo,
     SendMessage,
     SendMessages,
@@ -195,6 +197,7 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_setpriority, Adjust(Whom::IdOfKind(0))),
     (libc::SYS_ioprio_set, Adjust(Whom::IdOfKind(1))),
     (libc::SYS_connect, Connect),
+    (libc::SYS_getpeername, AskPeer),
     (libc::SYS_sendto, SendTo),
     (libc::SYS_sendmsg, SendMessage),
     (libc::SYS_sendmmsg, SendMessages),
@@ -303,6 +306,12 @@ impl Call {
             Remove(_) | Rename { .. } | HardLink { .. } => true,
             _ => false,
         }
+    }
+
+    /// Returns whether it may have an address to connect or send to, going by its registers alone.
+    pub fn may_name_a_peer(self, arguments: [u64; 6]) -> bool {
+        matches!(self, Connect | SendMessage | SendMessages)
+            || (matches!(self, SendTo) && arguments[4] != 0)
     }
 
     pub fn condition(self) -> Condition {

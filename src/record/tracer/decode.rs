@@ -159,7 +159,7 @@ impl<'a> Decoder<'a> {
                 Ok(vec![Pending::Blinding(LossCause::Escaped)])
             }
             Call::SetUpRing => Ok(vec![Pending::Blinding(LossCause::IoUring)]),
-            Call::Confine => Ok(Vec::new()),
+            Call::Confine | Call::AskPeer => Ok(Vec::new()),
             Call::Wait { .. } => Ok(vec![Pending::Wait]),
         }
     }

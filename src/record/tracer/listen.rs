@@ -60,19 +60,39 @@ impl Socket {
     /// Returns it from the kernel's table, which lists a stream socket only once it listens.
     fn local_address(&self, tracee: Tracee) -> Option<SocketAddr> {
         let table = if self.protocol == Protocol::Stream6 { "net/tcp6" } else { "net/tcp" };
-        let table = BufReader::new(File::open(tracee.entry(table)).ok()?);
-        table.lines().map_while(|line| line.ok()).find_map(|line| {
-            let (inode, address) = parse_row(&line)?;
-            (inode == self.channel.inode).then_some(address)
-        })
+        let mut rows = SocketRow::all_in(tracee.entry(table));
+        rows.find(|row| row.inode == self.channel.inode).map(|row| row.address)
+    }
+}
+
+/// One socket in a table such as `/proc/net/tcp`.
+pub struct SocketRow {
+    pub inode: u64,
+    address: SocketAddr,
+    pub is_listening: bool,
+}
+
+impl SocketRow {
+    pub fn all_in(table: String) -> impl Iterator<Item = Self> {
+        let lines = File::open(table).into_iter().flat_map(|file| BufReader::new(file).lines());
+        lines.map_while(|line| line.ok()).filter_map(|line| parse_row(&line))
+    }
+
+    /// Returns whether it takes what is sent to an address of this machine.
+    pub fn takes(&self, peer: SocketAddr) -> bool {
+        let own = self.address.ip().to_canonical();
+        let takes_any = own.is_unspecified() && (own.is_ipv6() || peer.is_ipv4());
+        self.address.port() == peer.port() && (takes_any || own == peer.ip())
     }
 }
 
 /// The table prints an address as 32-bit words, each in the machine's own byte order.
-fn parse_row(row: &str) -> Option<(u64, SocketAddr)> {
+fn parse_row(row: &str) -> Option<SocketRow> {
+    const LISTENING: &str = "0A";
     let mut columns = row.split_whitespace();
     let (ip, port) = columns.nth(1)?.split_once(':')?;
-    let inode = columns.nth(7)?.parse().ok()?;
+    let is_listening = columns.nth(1)? == LISTENING;
+    let inode = columns.nth(5)?.parse().ok()?;
     let words = hex::decode(ip).ok()?;
     let words = words.as_chunks().0.iter();
     let bytes: Vec<u8> = words.flat_map(|word| u32::from_be_bytes(*word).to_ne_bytes()).collect();
@@ -80,7 +100,8 @@ fn parse_row(row: &str) -> Option<(u64, SocketAddr)> {
         Ok(octets) => IpAddr::from(octets),
         Err(bytes) => IpAddr::from(<[u8; 16]>::try_from(bytes).ok()?),
     };
-    Some((inode, SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?)))
+    let address = SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?);
+    Some(SocketRow { inode, address, is_listening })
 }
 
 /// The address that each stream socket asked for, by inode, since another process may be the one

@@ -5,6 +5,7 @@
 //! and `resolve` finds where its paths lead, through the run's own `mounts` too; it is
 //! then `pending` until its result makes it an
 //! event. If the run's files have a guard, `change` tells it what the call is about to do to them.
+//! If the run has a router, a call may take a `detour`, and a program may get more `environment`.
 //! Meanwhile `signals` has the recorder stand in for the command, and `lifetime` ends the run.
 
 mod attributes;
@@ -12,6 +13,8 @@ mod blocking;
 mod calls;
 mod change;
 mod decode;
+mod detour;
+mod environment;
 mod exec;
 mod filter;
 mod job;
@@ -46,10 +49,11 @@ use rustix::io::Errno;
 pub use self::launch::Launch;
 use self::lifetime::Lifetime;
 pub use self::lifetime::TimeLimits;
+pub use self::listen::SocketRow;
 use self::poll::Poller;
-pub use self::procfs::is_being_recorded;
+pub use self::procfs::{all_pids, is_being_recorded, is_traced};
 pub use self::signals::Signals;
-pub use self::sys::Inherited;
+pub use self::sys::{Inherited, limit_file_locks};
 use self::tree::Tree;
 pub use self::untraced::{Stopped, run_untraced};
 use super::event::Observer;

@@ -59,6 +59,24 @@ impl<'a> Address<'a> {
     }
 }
 
+/// Returns the IP address in a `struct sockaddr`.
+pub fn decoded(bytes: &[u8]) -> Option<SocketAddr> {
+    if let Address::Ip(address) = Address::parse(family(bytes), bytes) {
+        Some(address)
+    } else {
+        None
+    }
+}
+
+/// Returns an address as a `struct sockaddr`.
+pub fn encoded(address: SocketAddr) -> Vec<u8> {
+    let (family, rest) = match address.ip() {
+        IpAddr::V4(ip) => (libc::AF_INET, [&ip.octets()[..], &[0; 8]].concat()),
+        IpAddr::V6(ip) => (libc::AF_INET6, [&[0; 4], &ip.octets()[..], &[0; 4]].concat()),
+    };
+    [&(family as u16).to_ne_bytes()[..], &address.port().to_be_bytes(), &rest].concat()
+}
+
 fn field<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u8; N]> {
     bytes.get(offset..)?.first_chunk().copied()
 }

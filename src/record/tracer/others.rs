@@ -5,13 +5,13 @@ use rustix::fs::CWD;
 use super::calls::Whom;
 use super::procfs::{self, Status, Target};
 use super::tracee::Tracee;
+use crate::record::event::Outsider;
 use crate::record::names::path_text;
 
 /// What `kill -1` is aimed at.
 const EVERY_PROCESS: &str = "every process";
 
-/// The program of each.
-pub fn aimed_at(tracee: Tracee, whom: Whom, arguments: [u64; 6]) -> Vec<String> {
+pub fn aimed_at(tracee: Tracee, whom: Whom, arguments: [u64; 6]) -> Vec<Outsider> {
     let id = match whom {
         Whom::Descriptor => Status::of_descriptor(tracee, arguments[0] as i32)
             .and_then(|it| it.number("Pid"))
@@ -24,13 +24,14 @@ pub fn aimed_at(tracee: Tracee, whom: Whom, arguments: [u64; 6]) -> Vec<String> 
         }
     };
     let ids = match id {
-        Some(-1) => return vec![EVERY_PROCESS.to_owned()],
+        Some(-1) => return vec![Outsider { pid: None, program: EVERY_PROCESS.to_owned() }],
         Some(group @ ..0) => members_of(group.unsigned_abs()),
         Some(pid @ 1..) => vec![pid as u32],
         // Its own group is the run's, or the one that the run was started in.
         Some(0) | None => Vec::new(),
     };
-    ids.into_iter().filter_map(foreign_program).collect()
+    let outsider = |pid| Some(Outsider { pid: Some(pid), program: foreign_program(pid)? });
+    ids.into_iter().filter_map(outsider).collect()
 }
 
 fn members_of(group: u32) -> Vec<u32> {
@@ -48,8 +49,7 @@ fn members_of(group: u32) -> Vec<u32> {
 /// Returns `None` for a process of the run, and for one that has ended.
 fn foreign_program(pid: u32) -> Option<String> {
     let status = Status::of(pid)?;
-    let is_ours = status.number("TracerPid") == Some(rustix::thread::gettid().as_raw_pid() as u32);
-    if is_ours || status.field("State")?.starts_with(['Z', 'X']) {
+    if status.is_of_our_tracee() || status.field("State")?.starts_with(['Z', 'X']) {
         return None;
     }
     let process = Tracee { pid, tid: pid };

@@ -9,7 +9,8 @@ use super::resolve::Resolved;
 use super::tracee::Tracee;
 use super::traffic::{self, Transfer};
 use crate::record::event::{
-    Channel, Event, Exec, FileAction, FileEvent, Found, Location, SyscallResult, UnixAddress,
+    Channel, Event, Exec, FileAction, FileEvent, Found, Location, Outsider, SyscallResult,
+    UnixAddress,
 };
 use crate::run::LossCause;
 
@@ -21,8 +22,7 @@ pub enum Pending {
     File(Location, FileAction),
     Chown(Chown),
     Exec(Exec),
-    /// The program of a process outside the run.
-    Signal(String),
+    Signal(Outsider),
     UnixContact(UnixAddress, Option<Channel>),
     Transfer(Transfer),
     /// The address at which `socketpair` leaves its descriptors.
@@ -66,7 +66,7 @@ impl Pending {
                 Some(Event::File(FileEvent { location, action, outcome }))
             }
             (Self::Chown(chown), _) => Some(chown.finish(outcome)),
-            (Self::Signal(program), _) => Some(Event::Signal { program, outcome }),
+            (Self::Signal(Outsider { program, .. }), _) => Some(Event::Signal { program, outcome }),
             // Searching PATH tries many places where there is no program.
             (Self::Exec(exec), SyscallResult::Failed(ENOENT | ENOTDIR))
                 if exec.program.found == Found::Nothing =>

@@ -31,6 +31,19 @@ pub fn is_being_recorded() -> bool {
     tracer.is_some_and(|tracer| tracer.field("Name") == own.field("Name"))
 }
 
+/// Returns whether a process is one of the run's. Only the tracing thread can tell.
+pub fn is_traced(pid: u32) -> bool {
+    Status::of(pid).is_some_and(|status| status.is_of_our_tracee())
+}
+
+/// Returns whether the thread's network has a route through anything but loopback.
+pub fn has_a_way_out(tracee: Tracee) -> bool {
+    let table = |name| std::fs::read_to_string(tracee.entry(name));
+    let Ok(routes) = table("net/route") else { return true };
+    let routes_6 = table("net/ipv6_route").unwrap_or_default();
+    routes.lines().count() > 1 || routes_6.lines().any(|route| !route.ends_with(" lo"))
+}
+
 /// Returns whether the thread is in our own namespace of this kind.
 pub fn shares_namespace(tracee: Tracee, kind: &str) -> bool {
     read_link(CWD, tracee.entry(format_args!("ns/{kind}")))
@@ -79,6 +92,10 @@ impl Status {
 
     pub fn number(&self, name: &str) -> Option<u32> {
         self.field(name)?.parse().ok()
+    }
+
+    pub fn is_of_our_tracee(&self) -> bool {
+        self.number("TracerPid") == Some(rustix::thread::gettid().as_raw_pid() as u32)
     }
 
     pub fn catches(&self, signal: i32) -> bool {

@@ -30,10 +30,19 @@ impl Registers {
         *self.slots().position
     }
 
+    pub fn store(self, tid: u32) -> Result<()> {
+        sys::set_registers(tid, &self.0)
+    }
+
+    pub fn set_argument(mut self, tid: u32, index: usize, value: u64) -> Result<()> {
+        *self.slots().arguments[index] = value;
+        self.store(tid)
+    }
+
     /// Has the thread make a call with the instruction that ends at `return_address`.
     pub fn make_call(mut self, tid: u32, call: SystemCall, return_address: u64) -> Result<()> {
         self.load(call, return_address - Self::INSTRUCTION_LENGTH);
-        sys::set_registers(tid, &self.0)
+        self.store(tid)
     }
 
     /// Leaves the thread as if this call had just given this result.
@@ -46,7 +55,7 @@ impl Registers {
     ) -> Result<()> {
         self.load(call, return_address);
         *self.result() = result as u64;
-        sys::set_registers(tid, &self.0)
+        self.store(tid)
     }
 
     fn load(&mut self, call: SystemCall, position: u64) {
@@ -77,6 +86,10 @@ impl Registers {
         &mut self.0.rax
     }
 
+    pub fn stack(&mut self) -> &mut u64 {
+        &mut self.0.rsp
+    }
+
     /// As a signal arrives: the call that the thread is returning from, and its result.
     pub fn returning_call(mut self) -> Option<(SystemCall, i64)> {
         const CODE_SEGMENT_64: u64 = 0x33;
@@ -99,6 +112,10 @@ impl Registers {
 
     fn result(&mut self) -> &mut u64 {
         &mut self.0.regs[0]
+    }
+
+    pub fn stack(&mut self) -> &mut u64 {
+        &mut self.0.sp
     }
 
     pub fn returning_call(self) -> Option<(SystemCall, i64)> {

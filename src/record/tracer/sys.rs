@@ -10,7 +10,9 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use rustix::io::{Errno, Result};
-use rustix::process::{Signal, set_parent_process_death_signal};
+use rustix::process::{
+    Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit,
+};
 
 fn check(result: c_long) -> Result<c_long> {
     if result == -1 { Err(last_errno()) } else { Ok(result) }
@@ -129,20 +131,20 @@ pub fn call_info(tid: u32) -> Result<CallInfo> {
     Ok(info)
 }
 
-/// Makes the call that is beginning fail with this error.
+/// Makes the call that is beginning fail with this error, or else return 0, and do nothing.
 #[cfg(target_arch = "x86_64")]
-pub fn refuse_call(tid: u32, errno: Errno) -> Result<()> {
+pub fn skip_call(tid: u32, errno: Option<Errno>) -> Result<()> {
     let set = |register, value: i32| {
         // SAFETY: `data` is the register's new value.
         unsafe { ptrace(libc::PTRACE_POKEUSER, tid, register, value as usize) }
     };
     set(mem::offset_of!(libc::user_regs_struct, orig_rax), -1)?;
-    set(mem::offset_of!(libc::user_regs_struct, rax), -errno.raw_os_error())
+    set(mem::offset_of!(libc::user_regs_struct, rax), -errno.map_or(0, Errno::raw_os_error))
 }
 
-/// Makes the call that is beginning fail with this error.
+/// Makes the call that is beginning fail with this error, or else return 0, and do nothing.
 #[cfg(target_arch = "aarch64")]
-pub fn refuse_call(tid: u32, errno: Errno) -> Result<()> {
+pub fn skip_call(tid: u32, errno: Option<Errno>) -> Result<()> {
     const NT_ARM_SYSTEM_CALL: usize = 0x404;
     let set_first = |set, bytes: &mut [u8]| {
         let mut buffer = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
@@ -150,7 +152,7 @@ pub fn refuse_call(tid: u32, errno: Errno) -> Result<()> {
         unsafe { ptrace(libc::PTRACE_SETREGSET, tid, set, &raw mut buffer as usize) }
     };
     set_first(NT_ARM_SYSTEM_CALL, &mut (-1_i32).to_ne_bytes())?;
-    set_first(NT_PRSTATUS, &mut i64::from(-errno.raw_os_error()).to_ne_bytes())
+    set_first(NT_PRSTATUS, &mut i64::from(-errno.map_or(0, Errno::raw_os_error)).to_ne_bytes())
 }
 
 /// Returns how many descriptors the process may have open.
@@ -168,6 +170,15 @@ pub fn read_memory(tid: u32, address: u64, buffer: &mut [u8]) -> Result<usize> {
     let theirs = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
     // SAFETY: in this process the kernel writes only to `buffer`.
     let count = unsafe { libc::process_vm_readv(tid as i32, &ours, 1, &theirs, 1, 0) };
+    check(count as c_long).map(|count| count as usize)
+}
+
+/// Returns how many bytes could be written.
+pub fn write_memory(tid: u32, address: u64, bytes: &[u8]) -> Result<usize> {
+    let ours = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+    let theirs = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
+    // SAFETY: in this process the kernel only reads `bytes`.
+    let count = unsafe { libc::process_vm_writev(tid as i32, &ours, 1, &theirs, 1, 0) };
     check(count as c_long).map(|count| count as usize)
 }
 
@@ -271,6 +282,17 @@ pub fn start_as_inherited(command: &mut Command, inherited: Inherited) {
         Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
     };
     // SAFETY: `prepare` makes only system calls, so it needs no lock that another thread holds.
+    unsafe { command.pre_exec(prepare) };
+}
+
+/// Has a command start with this limit on its file locks, unless the hard limit is lower.
+pub fn limit_file_locks(command: &mut Command, limit: u64) {
+    let limits = Rlimit { current: Some(limit), ..getrlimit(Resource::Locks) };
+    let prepare = move || {
+        let _ = setrlimit(Resource::Locks, limits);
+        Ok(())
+    };
+    // SAFETY: `prepare` makes only a system call, so it needs no lock that another thread holds.
     unsafe { command.pre_exec(prepare) };
 }
 

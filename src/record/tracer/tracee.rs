@@ -61,6 +61,11 @@ impl Tracee {
         if count == length { Ok(bytes) } else { Err(Errno::FAULT) }
     }
 
+    pub fn write(self, address: u64, bytes: &[u8]) -> Result<()> {
+        let count = sys::write_memory(self.tid, address, bytes)?;
+        if count == bytes.len() { Ok(()) } else { Err(Errno::FAULT) }
+    }
+
     pub fn words<const N: usize>(self, address: u64) -> Result<[u64; N]> {
         let bytes = self.bytes(address, 8 * N)?;
         Ok(std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index])))

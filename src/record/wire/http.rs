@@ -1,6 +1,7 @@
 //! The HTTP/1 messages that go one way on a connection: their bodies, and where the requests are bound.
 
 use super::{Destination, Progress, host_name};
+use crate::url::{self, usual_port};
 
 /// Of a long line, only so much of its start and its end is kept. A host is at the one, and the
 /// version at the other.
@@ -162,22 +163,7 @@ fn header(line: &[u8]) -> Option<(String, String)> {
     ))
 }
 
-pub fn usual_port(scheme: &str) -> u16 {
-    match &scheme.to_ascii_lowercase()[..] {
-        "https" | "wss" => 443,
-        "ftp" => 21,
-        socks if socks.starts_with("socks") => 1080,
-        _ => 80,
-    }
-}
-
-/// Returns the host and the port in what follows a URL's `://`.
-pub fn authority(rest: &str) -> (String, Option<u16>) {
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let address = authority.rsplit('@').next().unwrap_or_default();
-    let (host, port) = match address.rsplit_once(':') {
-        Some((host, port)) if !port.ends_with(']') => (host, port.parse().ok()),
-        _ => (address, None),
-    };
-    (host_name(host.trim_matches(['[', ']']).as_bytes()), port)
+fn authority(rest: &str) -> (String, Option<u16>) {
+    let (host, port) = url::authority(rest);
+    (host_name(host.as_bytes()), port)
 }

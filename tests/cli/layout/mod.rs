@@ -7,7 +7,7 @@ use crate::support::repository;
 
 /// A module may use those in an earlier row, and no others.
 const LAYERS: &[&[&str]] = &[
-    &["digest", "git", "parallel", "path", "text"],
+    &["digest", "git", "parallel", "path", "text", "url"],
     &["kind"],
     &["diagnostic", "knowledge"],
     &["encoding"],

@@ -9,12 +9,13 @@ use crate::command::agent::Agent;
 use crate::command::frontend::Invocation;
 use crate::command::shell::in_a_shell;
 use crate::diagnostic::{Code, Problem};
-use crate::record::{Journal, Signals, Stopped, run_untraced};
+use crate::record::{Journal, Mark, Signals, Stopped, run_untraced};
 
 pub fn run_before(
     line: &str,
     agent: &Agent,
     timeout: Option<Duration>,
+    mark: Mark,
     signals: &Signals,
     journal: &mut Journal,
     invocation: &Invocation,
@@ -23,6 +24,7 @@ pub fn run_before(
     let mut shell = Command::new(&words[0]);
     shell.args(&words[1..]).current_dir(folder).stdout(std::io::stderr());
     shell.envs(agent.is_a_test.then_some((INSIDE_A_TEST_RUN, "1")));
+    mark.put_on(&mut shell);
     let run = move |journal: &mut Journal, stdin: File| {
         run_untraced(shell.stdin(stdin), signals, timeout, || journal.tick())
     };

@@ -23,9 +23,9 @@ use crate::command::output::staged::Staged;
 use crate::command::output::{Target, open_stream, unwritable};
 use crate::diagnostic::{Problem, Problems, problem};
 use crate::record::{
-    self, Journal, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
+    self, Journal, Mark, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
 };
-use crate::run::Runtime;
+use crate::run::{Runtime, Shortfall, ShortfallCause};
 use crate::text::{Word, printable};
 
 const USUAL_LINGER: Duration = Duration::from_secs(5);
@@ -49,7 +49,8 @@ pub fn record(
         Target::File(path) => Staged::beside(path).map(|_| None)?,
     };
     let (signal_state, input_start) = (SignalState::current(), rustix::fs::tell(stdin()));
-    let (turn, mut journal) = test_run::begin(agent, &work_dir(agent, front.invocation())?, front)?;
+    let (turn, mut journal) =
+        test_run::begin(agent, model, &work_dir(agent, front.invocation())?, front)?;
     // From here on, no signal but SIGKILL keeps the run from being undone.
     let recording = run(agent, model, then, Signals::hold(), journal.as_mut(), front);
     if let Some(journal) = journal {
@@ -58,7 +59,10 @@ pub fn record(
     drop(turn);
     let mut recording = recording?;
     let (ending, warnings) = (recording.ending, recording.warnings());
-    let is_sound = ending.succeeded() && recording.shortfalls.is_empty();
+    // What was refused may yet be let through, and the recording then be of use.
+    let is_mendable = |it: &Shortfall| it.cause == ShortfallCause::ReplayRefused;
+    let is_sound = ending.succeeded() && recording.shortfalls.iter().all(is_mendable);
+    let lacking_passes = recording.lacking_passes();
     let draft = recording.taped.draft.take().filter(|_| is_sound || !agent.live);
     if !matches!(model, ModelSource::Replayed { purpose: Purpose::Learn, .. }) {
         show_new_text(&recording.taped.played, agent, front);
@@ -82,7 +86,7 @@ pub fn record(
         let _ = input_start.and_then(|start| seek(stdin(), SeekFrom::Start(start)));
     }
     let (status, succeeded) = (ending.status(), ending.succeeded());
-    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, draft })
+    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, lacking_passes, draft })
 }
 
 /// Shows the text that a cassette was not recorded with, where it may be seen.
@@ -107,7 +111,8 @@ fn run(
     let began = Instant::now();
     let timeout = agent.options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero());
     if let Some((line, journal)) = agent.options.before.as_ref().zip(journal.as_deref_mut()) {
-        run_before(line, agent, timeout, &signals, journal, front.invocation())?;
+        let mark = Mark::of(&work_dir(agent, front.invocation())?);
+        run_before(line, agent, timeout, mark, &signals, journal, front.invocation())?;
     }
     let linger = agent.options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0);
     let request =
@@ -119,6 +124,16 @@ fn run(
 pub fn keep_original(file: &Utf8Path, invocation: &Invocation) -> Result<PathBuf, Problem> {
     let here = invocation.here()?;
     test_run::site_of(here, invocation).keep_original(&here.join(file))
+}
+
+/// Returns the private folder in which a failed command has left its recording, under this name.
+pub fn held_folder(name: &str, invocation: &Invocation) -> Option<PathBuf> {
+    test_run::site_of(invocation.here().ok()?, invocation).held_folder(name)
+}
+
+pub fn new_held_folder(name: &str, invocation: &Invocation) -> std::io::Result<PathBuf> {
+    let here = invocation.here().map_err(|problem| std::io::Error::other(problem.message))?;
+    test_run::site_of(here, invocation).new_held_folder(name)
 }
 
 /// The agent may be the one to create it.
@@ -165,6 +180,9 @@ fn request(
         secrets,
         relayed: options.relay.clone(),
         model: model.clone(),
+        is_intercepted: options.cassette.is_some(),
+        pass_through: options.pass_through.clone(),
+        has_before: options.before.is_some(),
         exceptions: exceptions_of(options),
         now: invocation.now,
         gate_files: gate_files.map(|path| real(path, here)).collect(),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::cassette::ModelSource;
 use crate::command::agent::Agent;
 use crate::command::frontend::{Frontend, Invocation};
 use crate::config::KeptPaths;
@@ -56,12 +57,15 @@ pub fn await_other_tests(agent: &Agent, front: &dyn Frontend) -> Result<(), Prob
 /// Returns the run's turn if it is a test, and its journal if it has anything to undo.
 pub fn begin(
     agent: &Agent,
+    model: &ModelSource,
     work_dir: &Path,
     front: &dyn Frontend,
 ) -> Result<(Option<Turn>, Option<Journal>), Problem> {
     let everything = [KeptPaths::everything()];
     let kept = if agent.is_a_test { &agent.options.keep_changes[..] } else { &everything };
-    let needs_journal = agent.options.before.is_some() || !kept.contains(&everything[0]);
+    let needs_journal = agent.options.before.is_some()
+        || !kept.contains(&everything[0])
+        || model.hands_out_secrets();
     if !agent.is_a_test && !needs_journal {
         return Ok((None, None));
     }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use rustix::io::{Errno, Result};
 
+use super::route::Skip;
 use super::{Thread, Tree, taken};
 use crate::record::event::{Event, SyscallResult};
 use crate::record::tracer::calls::Call;
@@ -22,7 +23,7 @@ impl Tree<'_> {
         let info = sys::call_info(tracee.tid)?;
         if !filter::is_our_stop(&info) {
             // Untraced, a filter that asks for a tracer makes the call fail.
-            sys::refuse_call(tracee.tid, Errno::NOSYS)?;
+            sys::skip_call(tracee.tid, Some(Errno::NOSYS))?;
             return self.resume(tracee.tid);
         }
         if filter::is_foreign(&info) {
@@ -41,14 +42,17 @@ impl Tree<'_> {
         self.is_confined |= call.may_confine(info.arguments);
         let decoded =
             Decoder::new(tracee, info.arguments, self.observer, !self.is_confined).decode(call);
-        let refusal =
-            if may_change_files { self.begin_change(tracee, call, &decoded) } else { None };
+        let made = SystemCall { number: info.number_or_result, arguments: info.arguments };
+        let skip = if may_change_files {
+            self.begin_change(tracee, call, &decoded).map(Skip::failing)
+        } else {
+            self.route(tracee, call, made, &decoded)
+        };
         let mut decoded = match decoded {
             // A machine that hides even our own child from us cannot record anything.
             Err(errno) if !self.has_started => return Err(errno),
             decoded => decoded.unwrap_or_else(|_| vec![Pending::Unread]),
         };
-        let made = SystemCall { number: info.number_or_result, arguments: info.arguments };
         if taken::takes_signals(tracee, made) {
             decoded.push(Pending::Wait);
         } else if Registers::SHOW_CALL_AT_SIGNAL && !self.threaded.contains(&tracee.pid) {
@@ -56,9 +60,9 @@ impl Tree<'_> {
             decoded.retain(|pending| !matches!(pending, Pending::Wait));
         }
         let (mut begun, certain) = Begun::new(made, decoded);
-        if let Some(errno) = refusal {
-            sys::refuse_call(tracee.tid, errno)?;
-            self.finish(tracee, begun.take(), SyscallResult::Failed(errno.raw_os_error()));
+        if let Some(Skip { errno, outcome }) = skip {
+            sys::skip_call(tracee.tid, errno)?;
+            self.finish(tracee, begun.take(), outcome);
         }
 
         let thread = self.thread(tracee.tid);
@@ -81,6 +85,7 @@ impl Tree<'_> {
             return self.resume(tracee.tid);
         }
         let result = info.number_or_result;
+        self.end_detour(tracee, result)?;
         let thread = self.thread(tracee.tid);
         let (call, latest) = (thread.call.take(), thread.latest_call);
         let outcome = if result < 0 {

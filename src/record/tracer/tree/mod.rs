@@ -3,6 +3,7 @@
 mod call;
 mod guard;
 mod resume;
+mod route;
 mod taken;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -13,6 +14,7 @@ use rustix::io::{Errno, Result};
 
 use self::guard::Changing;
 use self::resume::Resumed;
+use super::detour::{Detour, Disguises, Unveiling};
 use super::listen::Bindings;
 use super::pending::Begun;
 use super::poll::{self, Report};
@@ -35,12 +37,20 @@ struct Thread {
     call: Option<Begun>,
     /// A call that a signal cut short. It has failed only if it does not begin again.
     interrupted: Option<Begun>,
+    /// What is left to do at the end of a call on a socket that was redirected.
+    detour: Option<Detour>,
+    unveiling: Option<Unveiling>,
 }
 
 impl Thread {
     fn of(pid: u32) -> Self {
-        let (latest_call, latest_signal, call, interrupted) = Default::default();
-        Self { pid, born: Instant::now(), latest_call, latest_signal, call, interrupted }
+        let (latest_call, latest_signal, call, interrupted, detour, unveiling) = Default::default();
+        let born = Instant::now();
+        Self { pid, born, latest_call, latest_signal, call, interrupted, detour, unveiling }
+    }
+
+    fn awaits_end_of_call(&self) -> bool {
+        self.call.is_some() || self.detour.is_some() || self.unveiling.is_some()
     }
 }
 
@@ -56,6 +66,7 @@ pub struct Tree<'a> {
     taken: HashMap<(u32, i32), Instant>,
     blind_spots: BTreeSet<(u32, LossCause)>,
     bindings: Bindings,
+    disguises: Disguises,
     changing: Option<Changing>,
     /// The threads that wait for that change to end, at the start of one of their own.
     waiting_to_change: VecDeque<Tracee>,
@@ -78,6 +89,7 @@ impl<'a> Tree<'a> {
             taken: HashMap::new(),
             blind_spots: BTreeSet::new(),
             bindings: Bindings::default(),
+            disguises: Disguises::default(),
             changing: None,
             waiting_to_change: VecDeque::new(),
             root,
@@ -177,7 +189,7 @@ impl<'a> Tree<'a> {
     }
 
     fn resume_with(&mut self, tid: u32, signal: Option<i32>) -> Result<()> {
-        let is_in_call = self.thread(tid).call.is_some() || self.resumed.contains_key(&tid);
+        let is_in_call = self.thread(tid).awaits_end_of_call() || self.resumed.contains_key(&tid);
         sys::resume(tid, if is_in_call { Resume::UntilCall } else { Resume::Freely }, signal)
     }
 
@@ -221,6 +233,7 @@ impl<'a> Tree<'a> {
         self.is_confined = self.is_confined || !procfs::has_our_label(tracee);
         let call = self.thread(tracee.tid).call.take();
         self.finish(tracee, call, SyscallResult::Returned(0));
+        self.equip(tracee);
         self.resume(tracee.tid)
     }
 

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
-use super::variables::named_ports;
+use regex::Regex;
+
 use crate::record::Request;
 use crate::record::wire::host_name;
-use crate::record::wire::http::{authority, usual_port};
+use crate::url::{authority, usual_port};
 
+pub const DNS_PORT: u16 = 53;
 const PROXY_VARIABLES: [&str; 3] = ["https_proxy", "http_proxy", "all_proxy"];
 const LOCAL_NAMES: [&str; 4] =
     ["localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback"];
@@ -93,6 +96,17 @@ impl Network {
             .map(move |suffix| format!("{name}{suffix}"))
     }
 
+    pub fn has_a_proxy_at(&self, port: u16) -> bool {
+        self.proxies.iter().any(|(_, own)| *own == port)
+    }
+
+    /// Returns an origin of a cassette with a port in the place of the variable that names it.
+    pub fn with_port_for_variable(&self, stored: &str) -> String {
+        let port_of = |variable: &str| self.named_ports.iter().find(|(_, it)| *it == variable);
+        let Some((start, variable)) = stored.split_once(":$") else { return stored.to_owned() };
+        format!("{start}:{}", port_of(variable).map_or(0, |(port, _)| *port))
+    }
+
     /// Returns whether a name is only an address, or a way to say "this machine".
     pub fn is_no_name(&self, name: &str) -> bool {
         let short = self.without_search_suffix(name);
@@ -101,4 +115,34 @@ impl Network {
             || Some(short) == self.own_name.split('.').next();
         name.is_empty() || is_local || is_own || name.parse::<IpAddr>().is_ok()
     }
+}
+
+/// Returns each loopback port that the command's environment names, with the variable. A relay's
+/// wins, and then the first by name.
+fn named_ports(request: &Request) -> BTreeMap<u16, String> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:localhost|127\.[0-9.]+|\[::1\]):([0-9]+)").expect("it is valid")
+    });
+    let inherited = request.environment.iter().filter_map(|it| it.0.to_str().zip(it.1.to_str()));
+    let given = request.relayed.iter().filter_map(|it| Some((&*it.variable, it.url.as_deref()?)));
+    // A proxy is no endpoint of the agent's.
+    let is_usable = |name: &str| {
+        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && !name.to_lowercase().ends_with("_proxy")
+    };
+    let mut variables = Vec::from_iter(inherited.chain(given).filter(|(name, _)| is_usable(name)));
+    variables.sort_by_key(|&(name, _)| {
+        (request.relayed.iter().all(|relay| relay.variable != name), name)
+    });
+
+    let mut ports = BTreeMap::new();
+    for (name, value) in variables {
+        let in_addresses =
+            ADDRESS.captures_iter(value).filter_map(|address| address[1].parse().ok());
+        let alone = if name.to_uppercase().contains("PORT") { value.parse().ok() } else { None };
+        for port in in_addresses.chain(alone) {
+            ports.entry(port).or_insert_with(|| name.to_owned());
+        }
+    }
+    ports
 }

@@ -1,28 +1,20 @@
 //! The one server that a relay forwards to.
 
 use std::ffi::OsStr;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use hyper::Uri;
-use hyper::header::HeaderValue;
-use hyper::http::uri::PathAndQuery;
 
 use crate::diagnostic::{Code, Problem};
 use crate::knowledge::Provider;
+use crate::url::{Origin, split_server};
 
 pub struct Upstream {
-    /// The scheme, host and port alone.
-    pub origin: Uri,
-    pub port: u16,
-    /// The value of the `Host` header.
-    pub host: HeaderValue,
-    endpoint: String,
+    pub origin: Origin,
     /// With its `@`. The client makes a header of it, as it would without us.
     credentials: String,
     /// The path and the query, as they were written.
     tail: String,
-    /// The variable that names it.
-    variable: String,
 }
 
 impl Upstream {
@@ -32,8 +24,7 @@ impl Upstream {
     pub fn of(variable: &str, given: Option<&str>, held: Option<&OsStr>) -> Result<Self, Problem> {
         let usage = |message: String| Problem::new(Code::Usage, message);
         let parse = |url: Option<&str>, what: String| {
-            let upstream = url.and_then(Self::parse);
-            upstream.map(|it| Self { variable: variable.to_owned(), ..it }).ok_or_else(|| {
+            url.and_then(Self::parse).ok_or_else(|| {
                 usage(format!("{what} is not an http or https URL"))
                     .help("Give the URL of the model's API. Nothing was run.")
             })
@@ -60,11 +51,7 @@ impl Upstream {
     }
 
     fn is_same_api(&self, other: &Self) -> bool {
-        self.is_same_server(other) && self.path() == other.path()
-    }
-
-    fn is_same_server(&self, other: &Self) -> bool {
-        (self.is_tls(), &self.endpoint) == (other.is_tls(), &other.endpoint)
+        self.origin == other.origin && self.path() == other.path()
     }
 
     fn path(&self) -> &str {
@@ -76,75 +63,29 @@ impl Upstream {
     pub fn location_at(&self, relay: SocketAddr, location: &str) -> Option<String> {
         let is_relative = !location.split(['/', '?', '#']).next()?.contains(':');
         let target = match location.strip_prefix("//") {
-            Some(rest) => Self::parse(&format!("{}://{rest}", self.origin.scheme_str()?))?,
+            Some(rest) => Self::parse(&format!("{}://{rest}", self.origin.scheme()))?,
             None if is_relative => return Some(location.to_owned()),
             None => Self::parse(location)?,
         };
-        self.is_same_server(&target).then(|| target.url_at(relay))
+        (self.origin == target.origin).then(|| target.url_at(relay))
     }
 
     fn parse(url: &str) -> Option<Self> {
-        let (scheme, rest) = url.trim().split_once("://")?;
-        let scheme = scheme.to_ascii_lowercase();
-        let usual_port = match scheme.as_str() {
-            "http" => 80,
-            "https" => 443,
-            _ => return None,
-        };
-        let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-        let (credentials, host) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
-        let host = host.to_ascii_lowercase();
-        let origin: Uri = format!("{scheme}://{host}").parse().ok()?;
-        let name = origin.host().filter(|name| !name.is_empty())?;
-        let port: u16 = match host.strip_prefix(name)? {
-            "" => usual_port,
-            suffix => suffix.strip_prefix(':')?.parse().ok()?,
-        };
-        Some(Self {
-            endpoint: format!("{name}:{port}"),
-            host: if port == usual_port { name } else { &host }.parse().ok()?,
+        let (origin, (_, rest)) = (Origin::of(url)?, url.trim().split_once("://")?);
+        let (server, tail) = split_server(rest);
+        let credentials = &rest[..rest.len() - server.len() - tail.len()];
+        let uri: Uri = format!("http://{server}").parse().ok()?;
+        let has_bad_port = uri.port_u16().is_none() && uri.host() != Some(server);
+        (!origin.host.is_empty() && !has_bad_port).then(|| Self {
             origin,
-            port,
             credentials: credentials.to_owned(),
             tail: tail.to_owned(),
-            variable: String::new(),
         })
-    }
-
-    pub fn endpoint(&self) -> String {
-        self.endpoint.clone()
-    }
-
-    /// Returns its scheme and host as a cassette has them. A port on loopback is its variable, since
-    /// it may differ in each run.
-    pub fn stored_origin(&self) -> String {
-        let (scheme, name) =
-            (self.origin.scheme_str().unwrap_or_default(), self.origin.host().unwrap_or_default());
-        let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
-        if name == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
-            return format!("{scheme}://{name}:${}", self.variable);
-        }
-        format!("{scheme}://{}", self.host.to_str().unwrap_or(name))
-    }
-
-    /// Returns whether its variable is one that a provider's SDK reads.
-    pub fn is_a_providers(&self) -> bool {
-        Provider::of(&self.variable).is_some()
-    }
-
-    pub fn is_tls(&self) -> bool {
-        self.origin.scheme_str() == Some("https")
     }
 
     /// Returns the variable's URL, with a relay in the server's place.
     pub fn url_at(&self, relay: SocketAddr) -> String {
         format!("http://{}{relay}{}", self.credentials, self.tail)
-    }
-
-    pub fn url_of(&self, path: PathAndQuery) -> Uri {
-        let mut parts = self.origin.clone().into_parts();
-        parts.path_and_query = Some(path);
-        Uri::from_parts(parts).expect("it has a scheme, a host and a path")
     }
 }
 
@@ -158,7 +99,7 @@ mod tests {
 
     fn seen(given: Option<&str>, held: Option<&str>) -> Option<String> {
         let upstream = Upstream::of("URL", given, held.map(OsStr::new)).ok()?;
-        Some(format!("{} {}", upstream.endpoint(), upstream.url_at(relay())))
+        Some(format!("{} {}", upstream.origin.endpoint(), upstream.url_at(relay())))
     }
 
     #[test]

@@ -13,7 +13,7 @@ const BROTLI_BUFFER: usize = 32 * 1024;
 
 /// Returns a whole body without its encoding, unless it is broken or over the limit.
 pub fn decoded(headers: &HeaderMap, body: &[u8]) -> Option<Vec<u8>> {
-    let mut decoder = Decoder::new(headers, Bounded::default())?;
+    let mut decoder = Decoder::new(Encoding::of(headers)?, Bounded::default())?;
     decoder.feed(body).and_then(|()| decoder.close()).ok()?;
     Some(std::mem::take(&mut decoder.output().0))
 }
@@ -41,17 +41,38 @@ pub enum Decoder<W: Write> {
     Zstd(zstd::stream::write::Decoder<'static, W>),
 }
 
-impl<W: Write> Decoder<W> {
+#[derive(Clone, Copy)]
+pub enum Encoding {
+    Identity,
+    Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+}
+
+impl Encoding {
     /// Returns `None` for an unknown encoding, or one on top of another.
-    pub fn new(headers: &HeaderMap, output: W) -> Option<Self> {
+    pub fn of(headers: &HeaderMap) -> Option<Self> {
         let encodings = headers.get_all(CONTENT_ENCODING).iter().map(|value| value.as_bytes());
         Some(match Vec::from_iter(encodings).join(&b',').to_ascii_lowercase().as_slice() {
-            b"" | b"identity" => Self::Identity(output),
-            b"gzip" | b"x-gzip" => Self::Gzip(MultiGzDecoder::new(output)),
-            b"deflate" => Self::Deflate(ZlibDecoder::new(output)),
-            b"br" => Self::Brotli(Box::new(DecompressorWriter::new(output, BROTLI_BUFFER))),
-            b"zstd" => Self::Zstd(zstd::stream::write::Decoder::new(output).ok()?),
+            b"" | b"identity" => Self::Identity,
+            b"gzip" | b"x-gzip" => Self::Gzip,
+            b"deflate" => Self::Deflate,
+            b"br" => Self::Brotli,
+            b"zstd" => Self::Zstd,
             _ => return None,
+        })
+    }
+}
+
+impl<W: Write> Decoder<W> {
+    pub fn new(encoding: Encoding, output: W) -> Option<Self> {
+        Some(match encoding {
+            Encoding::Identity => Self::Identity(output),
+            Encoding::Gzip => Self::Gzip(MultiGzDecoder::new(output)),
+            Encoding::Deflate => Self::Deflate(ZlibDecoder::new(output)),
+            Encoding::Brotli => Self::Brotli(DecompressorWriter::new(output, BROTLI_BUFFER).into()),
+            Encoding::Zstd => Self::Zstd(zstd::stream::write::Decoder::new(output).ok()?),
         })
     }
 

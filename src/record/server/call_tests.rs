@@ -6,7 +6,8 @@ use std::sync::mpsc::{self, Receiver};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::model_call::{Audience, ModelCall};
+use super::audience::{Audience, News};
+use super::model_call::ModelCall;
 use super::tap::{BodyReader, End};
 use crate::model::Api;
 use crate::record::wire::ToolEvent;
@@ -158,9 +159,9 @@ data: {"choices":[{"delta":{"executed_tools":[{"index":0,"type":"search","argume
     (CHAT, r#"{"choices":[{"message":{"function_call":{"name":"","arguments":""}}}]}"#, ""),
 ];
 
-fn begin(target: &str, request: &str) -> (ModelCall, Receiver<ToolEvent>) {
+fn begin(target: &str, request: &str) -> (ModelCall, Receiver<News>) {
     let (events, receiver) = mpsc::channel();
-    let audience = Audience { calls: Default::default(), tape: Default::default(), events };
+    let audience = Audience::new(Default::default(), None, events);
     let api = Api::called_at(target).unwrap();
     (ModelCall::begin(&audience, api, target, &Vec::new(), Some(request.as_bytes())), receiver)
 }
@@ -172,8 +173,12 @@ fn read_reply(target: &str, body: &[u8], piece_size: usize) -> String {
     show(&events)
 }
 
-fn show(events: &Receiver<ToolEvent>) -> String {
-    let words = events.try_iter().filter_map(|event| match event {
+pub fn tool_events(news: &Receiver<News>) -> Vec<ToolEvent> {
+    news.try_iter().filter_map(|it| if let News::Tool(it) = it { Some(it) } else { None }).collect()
+}
+
+fn show(events: &Receiver<News>) -> String {
+    let words = tool_events(events).into_iter().filter_map(|event| match event {
         ToolEvent::Offered { tool } => Some(format!("+{tool}")),
         ToolEvent::Called { id, tool } => Some(format!(">{}:{tool}", id.unwrap_or_default())),
         ToolEvent::Answered { id, tool } => {
@@ -205,7 +210,7 @@ fn reads_replies_with_any_line_ending() {
 #[test]
 fn a_call_whose_id_changed_is_answered_by_either() {
     let (events, receiver) = mpsc::channel();
-    let audience = Audience { calls: Default::default(), tape: Default::default(), events };
+    let audience = Audience::new(Default::default(), None, events);
     let begin = |body: &str| {
         let api = Api::called_at(RESPONSES).unwrap();
         ModelCall::begin(&audience, api, RESPONSES, &Vec::new(), Some(body.as_bytes()))

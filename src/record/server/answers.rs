@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::run::{Shortfall, ShortfallCause};
 
-/// Every model call of a run, through any relay, in the order in which they began.
+/// Every model call of a run, through either door, in the order in which they began.
 #[derive(Clone, Default)]
 pub struct ModelCalls(Arc<Mutex<Log>>);
 
@@ -73,7 +73,7 @@ impl ModelCalls {
         let got = match last.map(|call| call.answer) {
             Some(Answer::Whole) => return None,
             None if *has_unread_answer => return None,
-            None => return Some(failed("no call to the model came through the relay".to_owned())),
+            None => return Some(failed("no call to the model was seen".to_owned())),
             Some(Answer::None) => "no reply".to_owned(),
             Some(Answer::Status(status)) => format!("the status {status}"),
             Some(Answer::Error) => "an error".to_owned(),

@@ -2,30 +2,16 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::sync::mpsc::Sender;
 
-use super::answers::{Answer, ModelCalls};
+use super::answers::Answer;
+use super::audience::Audience;
 use super::decode::Bounded;
 use super::tap::{BodyReader, End, WholeBody};
 use crate::cassette::Headers;
 use crate::model::{Api, Assembly, Call, KnownEntries, Prompt, ReplyReader, ReplyState, Role};
-use crate::record::tape::Tape;
 use crate::record::wire::ToolEvent;
 
-/// Who learns of the model calls that pass any of a run's relays.
-#[derive(Clone)]
-pub struct Audience {
-    pub calls: ModelCalls,
-    pub tape: Tape,
-    pub events: Sender<ToolEvent>,
-}
-
 impl Audience {
-    pub fn tell(&self, event: ToolEvent) {
-        // The command's traffic must pass even if nobody listens.
-        let _ = self.events.send(event);
-    }
-
     /// Tells of each call as soon as it is named, since a client may run it before the reply has
     /// ended.
     fn tell_of_calls(&self, api: Api, reply: &Assembly, has_ended: bool, told: &mut Told) {

@@ -6,8 +6,9 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use flate2::Compression;
 use flate2::read::{GzEncoder, ZlibEncoder};
 
+use super::call_tests::tool_events;
 use super::*;
-use crate::record::wire::ToolEvent::Unreadable;
+use crate::record::wire::ToolEvent::{self, Unreadable};
 
 const MODEL_CALL: &str = "POST /v1/messages";
 const OFFER: &str = r#"{"messages":[],"tools":[{"name":"ls","input_schema":{}}]}"#;
@@ -15,8 +16,8 @@ const CALL: &[u8] = br#"{"type":"message","content":[{"type":"tool_use","id":"1"
 
 /// A relay with a request in it, which the test answers by hand.
 struct Exchange {
-    relays: Relays,
-    events: Receiver<ToolEvent>,
+    ours: Server,
+    events: Receiver<News>,
     client: TcpStream,
     server: TcpStream,
 }
@@ -25,22 +26,24 @@ impl Exchange {
     fn start(request: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (relays, events) = Relays::start(
+        let (ours, events) = Server::start(
             &["URL".to_owned().try_into().unwrap()],
             &[("URL".into(), url.into())],
             &Tape::default(),
+            None,
+            &mut Stores::new("unused".into(), ".".into(), false),
         )
         .unwrap();
-        let mut client = TcpStream::connect(relays.all[0].address).unwrap();
+        let mut client = TcpStream::connect(ours.relays[0].address).unwrap();
         let head = format!("Connection: close\r\nContent-Length: {}", OFFER.len());
         write!(client, "{request} HTTP/1.1\r\n{head}\r\n\r\n{OFFER}").unwrap();
         let (mut server, _) = listener.accept().unwrap();
         read_through(&mut server, OFFER);
-        Self { relays, events, client, server }
+        Self { ours, events, client, server }
     }
 
     fn events(&self) -> Vec<ToolEvent> {
-        self.events.try_iter().collect()
+        tool_events(&self.events)
     }
 }
 
@@ -149,13 +152,13 @@ fn a_client_that_hangs_up_is_no_gap_and_the_upstream_is_let_go() {
     read_through(&mut exchange.client, "{\"content");
     exchange.client.shutdown(Shutdown::Both).unwrap();
     exchange.server.read_to_end(&mut Vec::new()).unwrap();
-    assert_eq!(exchange.relays.stop().0[0].traffic().failures, 0);
+    assert!(exchange.ours.stop().seen.failures.is_empty());
     assert_eq!(exchange.events.iter().count(), 0);
 }
 
 #[test]
 fn stopping_does_not_wait_for_an_open_connection() {
     let mut exchange = Exchange::start(MODEL_CALL);
-    assert_eq!(exchange.relays.stop().0[0].traffic().requests, 1);
+    assert_eq!(exchange.ours.stop().relays[0].traffic().requests, 1);
     assert_eq!(exchange.client.read(&mut [0]).unwrap(), 0);
 }

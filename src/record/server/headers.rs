@@ -3,9 +3,9 @@
 use hyper::HeaderMap;
 use hyper::header::{CONNECTION, HeaderValue, UPGRADE};
 
-/// `Transfer-Encoding` is not among them, since hyper frames the body anew by it.
-const HOP_BY_HOP: [&str; 4] =
-    ["connection", "keep-alive", "proxy-connection", "proxy-authorization"];
+/// `Transfer-Encoding` is not among them, since hyper frames the body anew by it. Nor is
+/// `Proxy-Authorization`, which is meant for the real proxy.
+const HOP_BY_HOP: [&str; 3] = ["connection", "keep-alive", "proxy-connection"];
 
 /// An offer to switch protocols is kept, so that the two ends can agree on it.
 pub fn remove_hop_by_hop(headers: &mut HeaderMap) {

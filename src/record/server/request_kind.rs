@@ -1,12 +1,24 @@
 //! What a request is for.
 
-use hyper::header::ACCEPT;
+use hyper::Method;
+use hyper::header::{ACCEPT, USER_AGENT};
 use hyper::http::request::Parts;
-use hyper::{Method, Uri};
 use serde_json::Value;
 
-use crate::knowledge::{APIS, coding_agents};
-use crate::model::Api;
+use super::audience::Audience;
+use crate::knowledge::{APIS, NETWORK, coding_agents};
+use crate::model::{Api, KnownEntries};
+use crate::url::Origin;
+
+/// What is known of a server before its request is looked at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Site {
+    /// A provider's SDK goes there, by default or by its variable.
+    Provider,
+    /// `--relay` names it, under any other variable.
+    Relayed,
+    Other,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RequestKind {
@@ -26,17 +38,14 @@ pub enum RequestKind {
     },
     /// At OpenAI it only keeps a conversation, while at Mistral it is a model call. The reply tells.
     Conversation,
-    /// The tracer reads it, on its way to the relay. The replies of a stream come when they like.
+    /// With `is_optional`, it opens the stream on which a server may speak of its own accord.
     Mcp {
-        is_of_a_stream: bool,
+        is_optional: bool,
     },
     /// It may be a model call, in an API that we cannot read.
     Unknown,
-}
-
-/// Returns `POST /v1/embeddings`, as the log names a request. A query may hold a key.
-pub fn request_line(method: &Method, uri: &Uri) -> String {
-    format!("{method} {}", uri.path())
+    /// A download from a package registry, or anything that `pass_through` lists.
+    Untouched,
 }
 
 /// Returns whether the reply to a [`RequestKind::Conversation`] holds nothing that a model said.
@@ -61,17 +70,68 @@ impl RequestKind {
                 serde_json::from_slice(body.unwrap_or_default()).unwrap_or_default();
             message["jsonrpc"] == "2.0" || message[0]["jsonrpc"] == "2.0"
         };
+        let says_so =
+            ["mcp-session-id", "mcp-protocol-version"].iter().any(|it| headers.contains_key(*it));
         let is_mcp = has_a_session
-            || ["mcp-session-id", "mcp-protocol-version"]
-                .iter()
-                .any(|it| headers.contains_key(*it))
+            || says_so
             || (!matches!(by_path, Self::ModelCall(_)) && (opens_a_stream || is_json_rpc()));
-        if is_mcp { Self::Mcp { is_of_a_stream: opens_a_stream || has_a_session } } else { by_path }
+        if is_mcp { Self::Mcp { is_optional: says_so && method == Method::GET } } else { by_path }
+    }
+
+    /// Under a cassette every server's requests come here, so a path alone makes none a model's.
+    pub fn under_cassette(
+        request: &Parts,
+        body: Option<&[u8]>,
+        origin: &Origin,
+        site: Site,
+        audience: &Audience,
+    ) -> Self {
+        let Parts { method, uri, headers, .. } = request;
+        let client = headers.get(USER_AGENT).and_then(|it| it.to_str().ok()).unwrap_or_default();
+        if method != Method::DELETE && NETWORK.is_telemetry(&origin.host, uri.path(), client) {
+            return Self::Telemetry { is_sure: true };
+        }
+        if [Method::GET, Method::HEAD].contains(method)
+            && audience.scope().is_a_registry(origin, uri.path(), client)
+        {
+            return Self::Untouched;
+        }
+        let kind = Self::of(request, body);
+        let body = body.unwrap_or_default();
+        let is_what_it_seems = match kind {
+            Self::Telemetry { is_sure: false } => site == Site::Provider,
+            _ if site != Site::Other => true,
+            Self::Mcp { .. } => true,
+            Self::ModelCall(api) => {
+                let models = &audience.seen().models;
+                let is_known = |(own, path): &(Origin, String)| {
+                    own == origin && (path == uri.path() || method == Method::GET)
+                };
+                models.iter().any(is_known) || asks_a_model(api, uri.path(), body)
+            }
+            Self::Lookup { .. } => {
+                serde_json::from_slice(body).is_ok_and(|it: Value| it["model"].is_string())
+            }
+            _ => false,
+        };
+        match is_what_it_seems {
+            true => kind,
+            false if method == Method::POST => Self::Unknown,
+            false => Self::Harmless { is_needed: true },
+        }
+    }
+
+    /// Returns whether it is something that the agent does, and not a part of how it thinks or reports.
+    pub fn is_the_agents_work(self) -> bool {
+        !matches!(
+            self,
+            Self::ModelCall(_) | Self::Lookup { .. } | Self::Telemetry { .. } | Self::Untouched
+        )
     }
 
     /// Returns whether its reply could name a tool.
     pub fn may_name_a_tool(self) -> bool {
-        !matches!(self, Self::Lookup { .. } | Self::Telemetry { .. } | Self::Harmless { .. })
+        matches!(self, Self::ModelCall(_) | Self::Conversation | Self::Mcp { .. } | Self::Unknown)
     }
 
     fn by_path(method: &Method, path: &str) -> Self {
@@ -100,4 +160,11 @@ impl RequestKind {
             _ => Self::Harmless { is_needed: !method.is_safe() },
         }
     }
+}
+
+/// A service may have `/messages` or `/responses` too. Azure leaves the model out of a completion.
+fn asks_a_model(api: Api, path: &str, body: &[u8]) -> bool {
+    api.read_request(path, body, &mut KnownEntries::default()).is_some_and(|prompt| {
+        !prompt.messages.is_empty() && (!prompt.model.is_empty() || path.ends_with("/completions"))
+    })
 }

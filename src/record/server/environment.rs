@@ -7,6 +7,7 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 
 use super::ADDRESS;
 use crate::diagnostic::{Problem, problem};
+use crate::url::Origin;
 
 #[derive(Clone, Copy)]
 pub struct Environment<'a>(pub &'a [(OsString, OsString)]);
@@ -28,16 +29,17 @@ impl<'a> Environment<'a> {
         ["http_proxy", "https_proxy", "all_proxy"].map(|name| self.in_either_case(name))
     }
 
-    pub fn proxy_for(self, origin: &Uri, port: u16) -> Result<Option<Intercept>, Problem> {
+    pub fn proxy_for(self, origin: &Origin) -> Result<Option<Intercept>, Problem> {
+        let (port, uri): (_, Uri) = (origin.port, origin.to_string().parse().unwrap_or_default());
         let entries = self.in_either_case("no_proxy").split([',', ' ']);
         let exempt = Vec::from_iter(entries.filter_map(|entry| exempt_host(entry, port)));
-        let own = format!("{}_proxy", origin.scheme_str().unwrap_or_default());
+        let own = format!("{}_proxy", origin.scheme());
         let variable =
             [&own, "all_proxy"].into_iter().find(|name| !self.in_either_case(name).is_empty());
         // The matcher applies `*` to names only.
         let (Some(variable), false) = (variable, exempt.contains(&"*")) else { return Ok(None) };
         let through = |proxy: &str, exempt: String| {
-            Matcher::builder().all(proxy).no(exempt).build().intercept(origin)
+            Matcher::builder().all(proxy).no(exempt).build().intercept(&uri)
         };
         if through("proxy", exempt.join(",")).is_none() {
             return Ok(None);

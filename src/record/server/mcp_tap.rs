@@ -1,0 +1,76 @@
+//! Reads MCP on a client's connection inside TLS, as the tracer does on a plain one.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use super::audience::{Audience, Caller, News};
+use super::link::Stream;
+use crate::record::wire::mcp::{McpMessage, McpOverHttp};
+
+pub struct McpTap {
+    client: Stream,
+    caller: Caller,
+    audience: Audience,
+    requests: McpOverHttp,
+    replies: McpOverHttp,
+    /// How many bytes of replies have been read and are not yet written. Each is read first, so that
+    /// its news comes before what the client does on it.
+    ahead: usize,
+}
+
+impl McpTap {
+    pub fn new(client: Stream, caller: Caller, audience: Audience) -> Self {
+        let (requests, replies) = Default::default();
+        Self { client, caller, audience, requests, replies, ahead: 0 }
+    }
+
+    fn tell(&self, messages: Vec<McpMessage>) {
+        let Caller { pid, socket, .. } = self.caller;
+        messages
+            .into_iter()
+            .for_each(|message| self.audience.send(News::Mcp { pid, socket, message }));
+    }
+}
+
+impl AsyncRead for McpTap {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.client).poll_read(context, buffer))?;
+        let messages = self.requests.feed(&buffer.filled()[before..]);
+        self.tell(messages);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for McpTap {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        if self.requests.may_be_mcp && bytes.len() > self.ahead {
+            let unread = &bytes[self.ahead..];
+            let messages = self.replies.feed(unread);
+            self.tell(messages);
+            self.ahead = bytes.len();
+        }
+        let written = ready!(Pin::new(&mut self.client).poll_write(context, bytes))?;
+        self.ahead = self.ahead.saturating_sub(written);
+        Poll::Ready(Ok(written))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.client).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.client).poll_shutdown(context)
+    }
+}
