@@ -16,7 +16,7 @@ use super::roots::TextRoots;
 use super::take::{Take, Taken};
 use super::threads::{Given, id_mark};
 use crate::json::Verbatim;
-use crate::model::{Prompt, as_queued, respace};
+use crate::model::{Prompt, respace};
 use crate::run::Place;
 use crate::text::plural;
 
@@ -124,7 +124,7 @@ impl Player {
             examiner.note_reply(number, &given);
         }
         self.answers.insert(number, (place, document.clone()));
-        Ok(Answer::Document(if is_polled { as_queued(document) } else { document }))
+        Ok(Answer::Document(if is_polled { prompt.api.as_queued(document) } else { document }))
     }
 
     /// Returns the recorded reply to any other request, whose method and URL are stored as `line`.

@@ -2,6 +2,7 @@
 
 mod events;
 mod fields;
+mod frames;
 mod locate;
 mod ndjson;
 pub mod outline;
@@ -10,6 +11,7 @@ mod verbatim;
 
 pub use self::events::{Documents, Piece};
 pub use self::fields::{Node, ParsedJson};
+pub use self::frames::{EVENT_TYPE, Frames, is_a_failure, write_frame};
 use self::locate::Step;
 pub use self::ndjson::Records;
 pub use self::tree::{Json, cause_of};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::json::Verbatim;
+use crate::json::{Verbatim, object};
 
 /// The field of a document that keeps the events which have no place in it.
 pub(super) const OTHER_EVENTS: &str = "stream_events";
@@ -87,6 +87,30 @@ fn append_items(items: &mut Vec<Verbatim>, more: Vec<Verbatim>) {
             Some(known) => append(known, item),
             None => items.push(item),
         }
+    }
+}
+
+/// Adds a piece of JSON text to the input under `key`, which stays text until it is closed.
+pub fn add_input_piece(call: &mut Verbatim, key: &str, piece: &Verbatim) {
+    let Some(piece) = piece.name() else { return };
+    match &mut call[key] {
+        Verbatim::String(known) => known.push_str(piece),
+        input => *input = piece.into(),
+    }
+}
+
+/// Reads the input under `key` from its pieces. One that was cut off stays text.
+pub fn close_input(call: &mut Verbatim, key: &str) {
+    if let Some(input) = Verbatim::parse(call[key].text()).filter(Verbatim::is_object) {
+        call[key] = input;
+    }
+}
+
+/// Empties the input under `key`, and returns it as the text that a stream gives.
+pub fn take_input_text(call: &mut Verbatim, key: &str) -> String {
+    match std::mem::replace(&mut call[key], object! {}) {
+        Verbatim::String(text) => text,
+        input => input.to_string(),
     }
 }
 

@@ -1,6 +1,9 @@
 //! OpenAI's chat completions.
 
+use std::convert::identity;
+
 use super::assembly::{Assembly, append, choice_at, overlay};
+use super::body::as_events;
 use super::essence::drop_reasoning;
 use super::outgoing::{OutgoingCall, outgoing_calls, outgoing_text};
 use super::prompt::{Form, Prompt, Role, Tool};
@@ -27,7 +30,9 @@ pub const CODEC: Codec = Codec {
     write_reply,
     usual_fields,
     visit_ids,
+    as_queued: identity,
     events,
+    write_stream: |_, events| as_events(&events, "type"),
 };
 const CHUNK: &str = "chat.completion.chunk";
 

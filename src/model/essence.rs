@@ -5,13 +5,15 @@ use crate::json::{Verbatim, object};
 use crate::knowledge::{APIS, has};
 
 /// The fields that hold a tool's own data or a schema. No name inside them is the API's.
-const DATA_FIELDS: [&str; 13] = [
+const DATA_FIELDS: [&str; 15] = [
     "input",
     "args",
     "arguments",
     "action",
     "operation",
     "response",
+    "result",
+    "json",
     "parameters",
     "schema",
     "responseSchema",
@@ -20,8 +22,8 @@ const DATA_FIELDS: [&str; 13] = [
     "response_json_schema",
     "variables",
 ];
-const ID_FIELDS: [&str; 4] = ["id", "call_id", "tool_call_id", "tool_use_id"];
-const REASONING_TYPES: [&str; 3] = ["thinking", "redacted_thinking", "reasoning"];
+const ID_FIELDS: [&str; 5] = ["id", "call_id", "tool_call_id", "tool_use_id", "toolUseId"];
+const REASONING_TYPES: [&str; 4] = ["thinking", "redacted_thinking", "reasoning", "thought"];
 const REASONING_FIELDS: [&str; 8] = [
     "reasoning",
     "reasoning_content",
@@ -32,6 +34,10 @@ const REASONING_FIELDS: [&str; 8] = [
     "thoughtSignature",
     "thought_signature",
 ];
+
+/// How a path asks for a stream, and how it asks for the same reply whole.
+const STREAMED_ACTIONS: [(&str, &str); 3] =
+    [(":streamG", ":g"), (":streamR", ":r"), ("/converse-stream", "/converse")];
 
 /// Calls `edit` on a value, after it has done so on each value inside that is not a tool's data.
 fn edit_outside_data(value: &mut Verbatim, edit: &mut impl FnMut(&mut Verbatim)) {
@@ -49,7 +55,9 @@ fn edit_outside_data(value: &mut Verbatim, edit: &mut impl FnMut(&mut Verbatim))
 /// Takes the model's reasoning out of a value, and returns the ids that it had.
 pub(super) fn drop_reasoning(value: &mut Verbatim) -> Vec<String> {
     let is_reasoning = |item: &mut Verbatim| {
-        REASONING_TYPES.contains(&item["type"].text()) || item["thought"] == true
+        REASONING_TYPES.contains(&item["type"].text())
+            || item["thought"] == true
+            || item["reasoningContent"].is_object()
     };
     let mut ids = Vec::new();
     edit_outside_data(value, &mut |value| {
@@ -62,14 +70,17 @@ pub(super) fn drop_reasoning(value: &mut Verbatim) -> Vec<String> {
     ids
 }
 
-/// Takes out of a reply what says nothing: empty fields, an item's own place, and that it is
-/// complete. Arguments lose their spacing, which is kept apart.
+/// Takes out of a reply what says nothing: empty fields, an item's own place, that it is complete,
+/// and that a `toolUse` is one. Arguments lose their spacing, which is kept apart.
 pub(super) fn drop_blanks(reply: &mut Verbatim) {
     let blanks = [Verbatim::Null, "".into(), Vec::new().into(), object! {}];
     edit_outside_data(reply, &mut |value| {
         value.retain(|key, value| {
             if let ("arguments", Some(input)) = (key, Verbatim::parse(value.text())) {
                 *value = input.to_string().into();
+            }
+            if key == "toolUse" && value["type"] == "tool_use" {
+                value.take("type");
             }
             !(blanks.contains(value) || (key == "status" && *value == "completed"))
         });
@@ -116,9 +127,13 @@ impl Prompt {
                 drop_unread(value);
             }
         }
-        let mut url = self.path.replace(":streamG", ":g").replace(":streamR", ":r");
+        let mut url = self.path.clone();
+        for (streamed, whole) in STREAMED_ACTIONS {
+            url = url.replace(streamed, whole);
+        }
         if self.fields["model"].is_null() && !self.model.is_empty() {
             url = url.replace(&format!("/{}:", self.model), "/:");
+            url = url.replace(&format!("/model/{}/", self.model), "/model//");
             settings.push(("model", self.model.as_str().into()));
         }
         let is_counted = |pair: &&String| {
@@ -208,7 +223,7 @@ fn reduce_reply(pieces: &mut Verbatim) {
             if let ("arguments", Some(input)) = (key, Verbatim::parse(value.text())) {
                 *value = input;
             }
-            !["id", "call_id"].contains(&key)
+            !["id", "call_id", "toolUseId"].contains(&key)
         });
     });
 }

@@ -1,6 +1,9 @@
 //! Google's Gemini.
 
+use std::convert::identity;
+
 use super::assembly::{Assembly, append, choice_at, overlay};
+use super::body::{Body, as_events, as_json};
 use super::outgoing::{outgoing_calls, outgoing_text};
 use super::prompt::{Form, Prompt, Role, Tool};
 use super::reply::{Call, Reply, Said};
@@ -23,7 +26,9 @@ pub const CODEC: Codec = Codec {
     write_reply,
     usual_fields,
     visit_ids,
+    as_queued: identity,
     events: |document| vec![document],
+    write_stream,
 };
 const STREAMING: &str = ":streamGenerateContent";
 const CALL: [&str; 2] = ["functionCall", "function_call"];
@@ -46,7 +51,6 @@ fn read_entry(content: Verbatim, prompt: &mut Prompt) {
 
 fn read_fields(prompt: &mut Prompt) {
     prompt.streams |= prompt.path.ends_with(STREAMING);
-    prompt.streams_as_a_list = !prompt.query.iter().any(|pair| pair == "alt=sse");
     for key in ["systemInstruction", "system_instruction"] {
         prompt.add(Role::System, prompt.fields[key].clone());
     }
@@ -166,4 +170,13 @@ fn visit_ids(document: &mut Verbatim, visit: VisitId) {
         }
     }
     visit(document, "responseId", "");
+}
+
+/// A stream is one JSON list, unless the request asks for server-sent events.
+fn write_stream(prompt: &Prompt, chunks: Vec<Verbatim>) -> Body {
+    if prompt.query.iter().any(|pair| pair == "alt=sse") {
+        as_events(&chunks, "type")
+    } else {
+        as_json(&chunks.into())
+    }
 }

@@ -1,8 +1,10 @@
 //! Anthropic's Messages.
 
+use std::convert::identity;
 use std::mem::replace;
 
-use super::assembly::{Assembly, append, overlay};
+use super::assembly::{Assembly, add_input_piece, append, close_input, overlay, take_input_text};
+use super::body::as_events;
 use super::outgoing::{outgoing_calls, outgoing_text};
 use super::prompt::{Form, Prompt, Role, Tool};
 use super::reply::{Call, Reply, Said};
@@ -29,7 +31,9 @@ pub const CODEC: Codec = Codec {
     write_reply,
     usual_fields,
     visit_ids,
+    as_queued: identity,
     events,
+    write_stream: |_, events| as_events(&events, "type"),
 };
 
 fn read_entry(message: Verbatim, prompt: &mut Prompt) {
@@ -78,7 +82,7 @@ fn add_event(mut event: Verbatim, reply: &mut Assembly) {
             overlay(&mut reply.document, event.take("message"));
             overlay(&mut reply.document, event.take("delta"));
             overlay(&mut reply.document, without_place(event));
-            reply.document.items_of("content").iter_mut().for_each(close_input);
+            reply.document.items_of("content").iter_mut().for_each(|it| close_input(it, "input"));
             match kind.as_str() {
                 "message_start" => reply.note_choice(0, false),
                 "message_stop" => reply.end_every_choice(),
@@ -100,25 +104,12 @@ fn add_event(mut event: Verbatim, reply: &mut Assembly) {
     }
 }
 
-/// Until the message ends, the input of a call that comes in pieces is their text.
 fn add_delta(block: &mut Verbatim, mut delta: Verbatim) {
-    if let Some(piece) = delta.take("partial_json").name() {
-        match &mut block["input"] {
-            Verbatim::String(known) => known.push_str(piece),
-            input => *input = piece.into(),
-        }
-    }
+    add_input_piece(block, "input", &delta.take("partial_json"));
     if delta.get("citation").is_some() {
         block["citations"].as_list().push(delta.take("citation"));
     }
     append(block, delta);
-}
-
-/// An input that was cut off stays text.
-fn close_input(block: &mut Verbatim) {
-    if let Some(input) = Verbatim::parse(block["input"].text()).filter(Verbatim::is_object) {
-        block["input"] = input;
-    }
 }
 
 fn write_reply(prompt: &Prompt, reply: &Reply) -> Verbatim {
@@ -180,8 +171,7 @@ fn events(mut message: Verbatim) -> Vec<Verbatim> {
 /// Takes out of a block what clients expect to get as deltas, and returns those.
 fn take_deltas(block: &mut Verbatim) -> Vec<Verbatim> {
     if is_a_call(block) {
-        let input = replace(&mut block["input"], object! {});
-        let text = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
+        let text = take_input_text(block, "input");
         return vec![object! { "type": "input_json_delta", "partial_json": text }];
     }
     if block["type"] != "text" {

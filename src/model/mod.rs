@@ -5,10 +5,13 @@
 //! that its stream adds up to. `essence` and `native` list what is left out of each.
 
 mod assembly;
+mod body;
 mod chat;
+mod converse;
 mod essence;
 mod gemini;
 mod history;
+mod interactions;
 mod messages;
 mod native;
 mod outgoing;
@@ -24,9 +27,10 @@ use encoding_rs::UTF_8;
 use serde::{Deserialize, Serialize};
 
 pub use self::assembly::Assembly;
+use self::body::{Body, as_json};
 pub use self::essence::sort_keys;
 pub use self::history::KnownEntries;
-pub use self::native::{Native, as_queued, is_pending};
+pub use self::native::{Native, is_pending};
 pub use self::prompt::{Message, Prompt, Role};
 pub use self::reader::{ReplyReader, ReplyState};
 pub use self::reply::{Call, Reply, Said};
@@ -34,7 +38,14 @@ pub use self::spacing::respace;
 use crate::json::{Verbatim, object};
 use crate::text::Word;
 
-const APIS: &[Codec] = &[chat::CODEC, responses::CODEC, messages::CODEC, gemini::CODEC];
+const APIS: &[Codec] = &[
+    chat::CODEC,
+    responses::CODEC,
+    messages::CODEC,
+    gemini::CODEC,
+    interactions::CODEC,
+    converse::CODEC,
+];
 
 /// The most bytes of one request or reply that are read.
 pub const MAX_BODY: usize = 64 << 20;
@@ -71,8 +82,11 @@ struct Codec {
     usual_fields: fn(&Prompt) -> Verbatim,
     /// Visits each place of a reply where an id belongs, whether it has one or not.
     visit_ids: fn(&mut Verbatim, VisitId),
+    /// Returns a whole document as it was before any of it had been made, if it can be fetched.
+    as_queued: fn(Verbatim) -> Verbatim,
     /// Returns the events that add up to a document.
     events: fn(Verbatim) -> Vec<Verbatim>,
+    write_stream: fn(&Prompt, Vec<Verbatim>) -> Body,
 }
 
 /// One of the [`APIS`], by its place among them.
@@ -136,27 +150,24 @@ impl Api {
         (self.codec().read_reply)(document, &mut said);
         said
     }
+
+    /// Returns what a call in the background gets at once, in place of this whole document.
+    pub fn as_queued(self, document: Verbatim) -> Verbatim {
+        (self.codec().as_queued)(document)
+    }
 }
 
 impl Prompt {
     /// Returns the content type and the body that give a whole document to this request.
-    pub fn write_body(&self, mut document: Verbatim) -> (&'static str, String) {
+    pub fn write_body(&self, mut document: Verbatim) -> Body {
         let other_events = document.take(assembly::OTHER_EVENTS).into_items();
         if !self.streams {
-            return ("application/json", document.to_string());
+            return as_json(&document);
         }
         let mut events = (self.api.codec().events)(document);
         let before_end = events.len().saturating_sub(1).max(1).min(events.len());
         events.splice(before_end..before_end, other_events);
-        if self.streams_as_a_list {
-            return ("application/json", Verbatim::List(events).to_string());
-        }
-        let event = |data: &Verbatim| match (data.as_str(), data["type"].name()) {
-            (Some(word), _) => format!("data: {word}\n\n"),
-            (None, Some(name)) => format!("event: {}\ndata: {data}\n\n", name.escape_debug()),
-            (None, None) => format!("data: {data}\n\n"),
-        };
-        ("text/event-stream", events.iter().map(event).collect())
+        (self.api.codec().write_stream)(self, events)
     }
 }
 

@@ -74,16 +74,9 @@ pub fn is_pending(document: &Verbatim) -> bool {
     ["queued", "in_progress"].contains(&document["status"].text())
 }
 
-/// Returns a whole document as it was before any of it had been made.
-pub fn as_queued(mut document: Verbatim) -> Verbatim {
-    (document["status"], document["output"]) = ("queued".into(), Vec::new().into());
-    (document["usage"], document["error"], document["incomplete_details"]) = Default::default();
-    document
-}
-
 impl Api {
     /// Gives a document each id that it lacks, and returns all its ids. `mark` stands in each new
-    /// one. The reply's own id comes last.
+    /// one. The reply's own id comes last, if its API gives it one.
     pub fn ids(self, document: &mut Verbatim, mark: &str) -> Vec<String> {
         let mut ids = Vec::new();
         (self.codec().visit_ids)(document, &mut |holder, key, prefix| {
@@ -100,6 +93,13 @@ impl Prompt {
     /// Returns a plain reply as a [`Native::document`] of this request's API.
     pub fn plain_document(&self, reply: &Reply) -> Verbatim {
         (self.api.codec().write_reply)(self, reply)
+    }
+
+    /// Adds to a reply's fields each of these settings that the request has.
+    pub(super) fn echo(&self, settings: &[&str], fields: &mut Verbatim) {
+        for key in settings.iter().filter(|key| !self.fields[key].is_null()) {
+            fields[key] = self.fields[key].clone();
+        }
     }
 
     /// Puts together again what [`Native::of`] took apart, but for the ids.

@@ -17,14 +17,12 @@ pub struct Prompt {
     pub path: String,
     pub query: Vec<String>,
     pub model: String,
-    /// Every field of the body but the messages, as it was sent.
+    /// Every field of the body as it was sent, but for the messages and any tools inside a setting.
     pub fields: Verbatim,
     /// The system text is among them.
     pub messages: Vec<Arc<Message>>,
     pub tools: Vec<Tool>,
     pub streams: bool,
-    /// Whether its stream is one JSON list, and not server-sent events.
-    pub streams_as_a_list: bool,
     /// Whether it only asks for the reply to an earlier call, whose id ends its path.
     pub is_fetch: bool,
 }

@@ -72,6 +72,13 @@ impl<'a> Said<'a> {
         self.texts.extend(texts.filter_map(|places| places.into_iter().find_map(Verbatim::as_str)));
     }
 
+    /// Notes that the reply itself has the result of the call with this id.
+    pub(super) fn note_hosted(&mut self, id: Option<&str>) {
+        for call in self.calls.iter_mut().filter(|call| call.id == id) {
+            call.is_hosted = true;
+        }
+    }
+
     /// Returns the calls of the first choice that the client must answer.
     pub fn own_calls(&self) -> impl Iterator<Item = &Call<'a>> {
         self.calls.iter().filter(|call| call.choice == 0 && !call.is_hosted)

@@ -1,7 +1,9 @@
 //! A deck on its own, with no relay and no tracer.
 
 mod choosing;
+mod converse;
 mod http;
+mod interactions;
 mod properties;
 mod replies;
 mod requests;
@@ -84,18 +86,21 @@ fn prompt(target: &str, request: &impl ToString) -> Prompt {
         .unwrap()
 }
 
-fn read(api: Api, body: &str) -> ReplyReader {
+fn read(api: Api, body: impl AsRef<[u8]>) -> ReplyReader {
     let mut reader = ReplyReader::new(api);
-    reader.feed(body.as_bytes(), &mut |_| {});
+    reader.feed(body.as_ref(), &mut |_| {});
     reader.finish(&mut |_| {});
     reader
 }
 
 impl Deck {
     fn live(&mut self, target: &str, request: &impl ToString, body: &impl ToString) {
+        self.live_bytes(target, request, body.to_string().as_bytes());
+    }
+
+    fn live_bytes(&mut self, target: &str, request: &impl ToString, body: &[u8]) {
         let prompt = prompt(target, request);
-        let (number, reader) =
-            (self.call(&prompt, &Vec::new()), read(prompt.api, &body.to_string()));
+        let (number, reader) = (self.call(&prompt, &Vec::new()), read(prompt.api, body));
         self.hear(number, &prompt, &reader.reply, reader.state() == ReplyState::Whole);
     }
 
@@ -109,7 +114,7 @@ impl Deck {
         let prompt = prompt(target, request);
         let number = self.call(&prompt, &Vec::new());
         match self.answer_call(number, &prompt) {
-            Ok(Answer::Document(it)) => read(prompt.api, &prompt.write_body(it).1).reply.document,
+            Ok(Answer::Document(it)) => read(prompt.api, prompt.write_body(it).1).reply.document,
             Ok(Answer::Error { status, .. }) => usize::from(status).into(),
             Err(_) => Verbatim::Null,
         }

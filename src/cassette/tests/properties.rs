@@ -8,9 +8,18 @@ use crate::json::object;
 use crate::text::Word;
 
 /// The fields of the samples that the manual lists as made anew, or as not counting.
-const IDS_AND_TIMES: [&str; 7] =
-    ["id", "call_id", "responseId", "created", "created_at", "tool_call_id", "tool_use_id"];
-const DATA: [&str; 3] = ["input", "args", "response"];
+const IDS_AND_TIMES: [&str; 9] = [
+    "id",
+    "call_id",
+    "responseId",
+    "created",
+    "created_at",
+    "updated",
+    "tool_call_id",
+    "tool_use_id",
+    "toolUseId",
+];
+const DATA: [&str; 6] = ["input", "args", "arguments", "response", "result", "json"];
 
 fn sample(api: Api) -> (String, Verbatim, Verbatim) {
     let path = format!("{}/testdata/model-calls/{}.json", env!("CARGO_MANIFEST_DIR"), api.as_str());
@@ -85,7 +94,8 @@ fn first_loss(real: &Verbatim, given: &Verbatim, key: &str) -> Option<String> {
 fn as_a_stream(target: &str, request: &Verbatim) -> (String, Verbatim) {
     let mut request = request.clone();
     request["stream"] = true.into();
-    (target.replace(":generateContent", ":streamGenerateContent?alt=sse"), request)
+    let target = target.replace(":generateContent", ":streamGenerateContent?alt=sse");
+    (target.replace("/converse", "/converse-stream"), request)
 }
 
 #[test]
@@ -107,10 +117,14 @@ fn any_field_that_is_added_to_a_reply_or_changed_comes_back() {
             let body = if was_streamed {
                 streamed(api.as_str(), reply.clone())
             } else {
-                reply.to_string()
+                reply.to_string().into_bytes()
             };
             let mut deck = here().recording();
-            deck.live(&forms[was_streamed as usize].0, &forms[was_streamed as usize].1, &body);
+            deck.live_bytes(
+                &forms[was_streamed as usize].0,
+                &forms[was_streamed as usize].1,
+                &body,
+            );
             let cassette = deck.cassette();
             for (target, request) in &forms[..if is_an_index { 1 } else { 2 }] {
                 let mut deck = elsewhere().playing(&cassette);
@@ -156,15 +170,15 @@ fn any_value_that_is_added_to_a_request_or_changed_is_an_objection() {
 fn a_reply_that_has_only_text_and_calls_is_a_plain_turn_with_its_input_as_written() {
     for api in Api::all() {
         let (target, request, reply) = sample(api);
-        for body in [reply.to_string(), streamed(api.as_str(), reply.clone())] {
+        for body in [reply.to_string().into_bytes(), streamed(api.as_str(), reply.clone())] {
             let mut deck = here().recording();
-            deck.live(&target, &request, &body);
+            deck.live_bytes(&target, &request, &body);
             let turns = serde_json::to_string(&deck.cassette().conversations[0].turns).unwrap();
             let start = r#"[{"text":"Saving it again, with care.","calls":[{"tool":"save","input":{"zone":"b","mode":"read""#;
             assert!(turns.starts_with(start), "{turns}");
             assert_eq!(
                 turns.contains("123456789012345678901234567890,\"share\":0.10}"),
-                body.contains("0.10") || body.contains("partial_json")
+                reply.to_string().contains("0.10")
             );
         }
     }

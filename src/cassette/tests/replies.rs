@@ -171,7 +171,7 @@ fn a_reply_that_was_polled_for_is_one_turn_and_is_fetched_again() {
     deck.live(RESPONSES, &request, &response("queued", json!([])));
     for reply in [response("in_progress", json!([])), response("completed", json!([message]))] {
         let (number, prompt) = fetch(&mut deck, "resp_live");
-        deck.hear(number, &prompt, &read(prompt.api, &reply.to_string()).reply, true);
+        deck.hear(number, &prompt, &read(prompt.api, reply.to_string()).reply, true);
     }
     let cassette = deck.cassette();
     assert_eq!(replies_of(&cassette), json!([{ "turns": [{ "text": "Late" }] }]));

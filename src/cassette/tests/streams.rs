@@ -1,20 +1,23 @@
 //! Cuts a reply's document into events, in small pieces as a provider does.
 
-use crate::json::{Verbatim, object};
+use crate::json::{Verbatim, object, write_frame};
 
 fn pieces(text: &str) -> Vec<String> {
     Vec::from_iter(text.chars()).chunks(5).map(String::from_iter).collect()
 }
 
-pub fn streamed(api: &str, document: Verbatim) -> String {
+pub fn streamed(api: &str, document: Verbatim) -> Vec<u8> {
     let events = match api {
         "chat-completions" => chat(document),
         "responses" => responses(document),
         "messages" => messages(document),
+        "interactions" => interactions(document),
+        "converse" => return converse(document).into_iter().flat_map(write_frame).collect(),
         _ => gemini(document),
     };
-    let end = if api == "chat-completions" { "data: [DONE]\n\n" } else { "" };
-    String::from_iter(events.iter().map(|event| format!("data: {event}\n\n"))) + end
+    let end =
+        if ["chat-completions", "interactions"].contains(&api) { "data: [DONE]\n\n" } else { "" };
+    (String::from_iter(events.iter().map(|event| format!("data: {event}\n\n"))) + end).into_bytes()
 }
 
 fn chat(mut document: Verbatim) -> Vec<Verbatim> {
@@ -101,4 +104,69 @@ fn gemini(mut document: Verbatim) -> Vec<Verbatim> {
         object! { "candidates": vec![object! { "index": index.clone(), "content": content }] }
     });
     Vec::from_iter(chunks).into_iter().chain([document]).collect()
+}
+
+fn interactions(mut document: Verbatim) -> Vec<Verbatim> {
+    let steps = document.take("steps").into_items();
+    let begun = object! { "id": document["id"].clone(), "status": "in_progress" };
+    let mut events = vec![
+        object! { "event_type": "interaction.created", "interaction": begun },
+        object! { "event_type": "interaction.status_update", "interaction_id": document["id"].clone(), "status": "in_progress" },
+    ];
+    for (index, mut step) in steps.into_iter().enumerate() {
+        let mut deltas = Vec::new();
+        if step["type"] == "function_call" {
+            let arguments = std::mem::replace(&mut step["arguments"], object! {}).to_string();
+            let pieces = pieces(&arguments).into_iter();
+            deltas.extend(pieces.map(|it| object! { "type": "arguments_delta", "arguments": it }));
+        } else if step["type"] == "model_output" && step["content"].items()[0]["type"] == "text" {
+            let mut part = step.take("content").into_items().remove(0);
+            let texts = pieces(std::mem::replace(&mut part["text"], "".into()).text());
+            deltas.push(part);
+            deltas.extend(texts.into_iter().map(|text| object! { "type": "text", "text": text }));
+        }
+        events.push(object! { "event_type": "step.start", "index": index, "step": step });
+        for delta in deltas {
+            events.push(object! { "event_type": "step.delta", "index": index, "delta": delta, "event_id": "e" });
+        }
+        events.push(object! { "event_type": "step.stop", "index": index, "step_usage": object! { "total_tokens": 3 } });
+    }
+    events.push(object! { "event_type": "interaction.completed", "interaction": document });
+    events
+}
+
+fn converse(mut document: Verbatim) -> Vec<Verbatim> {
+    let mut message = document["output"].take("message");
+    let blocks = message.take("content").into_items();
+    let mut events = vec![("messageStart", message)];
+    for (index, mut block) in blocks.into_iter().enumerate() {
+        let mut deltas = Vec::new();
+        if block.get("toolUse").is_some() {
+            let inputs = pieces(&block["toolUse"].take("input").to_string()).into_iter();
+            deltas.extend(inputs.map(|it| object! { "toolUse": object! { "input": it } }));
+            events.push((
+                "contentBlockStart",
+                object! { "contentBlockIndex": index, "start": block },
+            ));
+        } else {
+            deltas.extend(
+                pieces(block.take("text").text()).into_iter().map(|it| object! { "text": it }),
+            );
+            deltas.push(block);
+        }
+        for delta in deltas {
+            events.push((
+                "contentBlockDelta",
+                object! { "contentBlockIndex": index, "delta": delta },
+            ));
+        }
+        events.push(("contentBlockStop", object! { "contentBlockIndex": index }));
+    }
+    events.push(("messageStop", object! { "stopReason": document.take("stopReason") }));
+    events.push(("metadata", document));
+    let padded = events.into_iter().map(|(kind, mut event)| {
+        (event[":event-type"], event["p"]) = (kind.into(), "abcdefg".into());
+        event
+    });
+    padded.collect()
 }

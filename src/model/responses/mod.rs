@@ -2,6 +2,7 @@
 
 mod stream;
 
+use super::body::as_events;
 use super::outgoing::{OutgoingCall, outgoing_calls, outgoing_text};
 use super::prompt::{Form, Prompt, Role, Tool};
 use super::reply::{Call, Reply, Said};
@@ -26,7 +27,9 @@ pub const CODEC: Codec = Codec {
     write_reply,
     usual_fields,
     visit_ids,
+    as_queued: stream::as_queued,
     events: stream::events,
+    write_stream: |_, events| as_events(&events, "type"),
 };
 
 fn read_fields(prompt: &mut Prompt) {
@@ -77,11 +80,7 @@ fn read_item<'a>(item: &'a Verbatim, said: &mut Said<'a>) {
     match item["type"].text() {
         "message" | "" => said.add_texts(&item["content"]),
         // The provider has run a tool that a client could have run, such as a shell.
-        kind if kind.ends_with("_output") => {
-            for call in said.calls.iter_mut().filter(|call| call.id == call_id(item).name()) {
-                call.is_hosted = true;
-            }
-        }
+        kind if kind.ends_with("_output") => said.note_hosted(call_id(item).name()),
         _ => said.calls.extend(call_of(item)),
     }
 }

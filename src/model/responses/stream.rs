@@ -2,7 +2,7 @@
 
 use crate::json::{Verbatim, object};
 use crate::model::assembly::{Assembly, overlay};
-use crate::model::native::{as_queued, is_pending};
+use crate::model::native::is_pending;
 
 /// The fields by which an event says where it belongs.
 const PLACE_FIELDS: [&str; 6] =
@@ -106,6 +106,13 @@ fn add_delta(item: &mut Verbatim, kind: &str, event: &Verbatim) {
         Some(none) => *none = event["delta"].clone(),
         None => {}
     }
+}
+
+/// Returns a whole document as it was before any of it had been made.
+pub fn as_queued(mut document: Verbatim) -> Verbatim {
+    (document["status"], document["output"]) = ("queued".into(), Vec::new().into());
+    (document["usage"], document["error"], document["incomplete_details"]) = Default::default();
+    document
 }
 
 pub fn events(response: Verbatim) -> Vec<Verbatim> {

@@ -61,9 +61,9 @@ pub fn text_headers(headers: &HeaderMap) -> Headers {
     headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect()
 }
 
-fn reply(status: u16, content_type: &str, body: String) -> HttpReply {
+fn reply(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> HttpReply {
     let headers = vec![("content-type".to_owned(), content_type.to_owned())];
-    HttpReply { status, headers, body: body.into_bytes() }
+    HttpReply { status, headers, body: body.into() }
 }
 
 /// Returns a reply of our own, as text.
@@ -122,7 +122,7 @@ impl<'a> Taping<'a> {
         let error = match answer {
             Ok(cassette::Answer::Document(document)) => {
                 let (content_type, body) = prompt.write_body(document);
-                let end = call.write_all(body.as_bytes()).map_or(End::Broken, |()| End::Complete);
+                let end = call.write_all(&body).map_or(End::Broken, |()| End::Complete);
                 call.finish(end);
                 return reply(200, content_type, body);
             }
