@@ -1,4 +1,4 @@
-"""The scripted model of these tests and of the trials. It answers in any of the four APIs.
+"""The scripted model of these tests and of the trials. It answers in any of the six APIs.
 
 It finds its place in a script by the text of its last turn, so no two turns may have the same text.
 """
@@ -20,6 +20,9 @@ WRITERS = {
     "messages": replies.messages,
     "generateContent": replies.gemini,
     "streamGenerateContent": replies.gemini,
+    "interactions": replies.interactions,
+    "converse": replies.converse,
+    "converse-stream": replies.converse,
 }
 
 
@@ -30,6 +33,8 @@ class Script:
         self.unstarted = [it for it in conversations if not it.get("side")]
         # The turns that are left of each conversation, by the text and the mark of its last reply.
         self.started: dict[tuple[str, str], list[Json]] = {}
+        # The turn of each interaction that runs in the background, by its mark.
+        self.in_background: dict[str, Json] = {}
 
     def answer(self, request: Json, mark: str) -> Json:
         if self.sides and "tools" not in request:
@@ -54,7 +59,7 @@ class Script:
 
 
 def is_to_model(message: Json) -> bool:
-    return message.get("role") == "user" or message.get("type") == "agent_message"
+    return message.get("role") == "user" or message.get("type") in ["agent_message", "user_input"]
 
 
 def gemini_texts(contents: list[Json]) -> Iterator[str]:
@@ -70,7 +75,13 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self) -> None:
-        self.send_error(404)
+        path, _, query = self.path.partition("?")
+        _, is_a_fetch, mark = path.partition("/interactions/v1_")
+        if not is_a_fetch:
+            return self.send_error(404)
+        self.send_turn(
+            "interactions", self.script.in_background[mark], mark, "stream=true" in query
+        )
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -78,12 +89,24 @@ class Handler(BaseHTTPRequestHandler):
         if action not in WRITERS:
             return self.send_error(404)
         request, mark = json.loads(body), uuid.uuid4().hex
-        streams = request.get("stream", action.startswith("stream"))
-        documents = WRITERS[action](self.script.answer(request, mark), mark, streams)
-        if streams:
+        turn = self.script.answer(request, mark)
+        if action == "interactions" and request.get("background"):
+            self.script.in_background[mark] = turn
+            begun = next(replies.interactions(turn, mark, True))["interaction"]
+            return self.send_whole("application/json", json.dumps(begun))
+        self.send_turn(action, turn, mark, request.get("stream", "stream" in action))
+
+    def send_turn(self, action: str, turn: Json, mark: str, streams: bool) -> None:
+        documents = WRITERS[action](turn, mark, streams)
+        if action == "converse-stream":
+            self.start_stream("application/vnd.amazon.eventstream")
+            self.wfile.writelines(map(replies.frame, documents))
+        elif streams:
             self.send_events(documents)
             if action == "completions":
                 self.wfile.write(b"data: [DONE]\n\n")
+            elif action == "interactions":
+                self.wfile.write(b"event: done\ndata: [DONE]\n\n")
         else:
             self.send_whole("application/json", json.dumps(next(documents)))
 
@@ -94,13 +117,17 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text.encode())
 
-    def send_events(self, documents: Iterator[Json]) -> None:
+    def start_stream(self, content_type: str) -> None:
         self.close_connection = True
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", content_type)
         self.end_headers()
+
+    def send_events(self, documents: Iterator[Json]) -> None:
+        self.start_stream("text/event-stream")
         for document in documents:
-            name = f"event: {document['type']}\n" if "type" in document else ""
+            kind = document.get("type") or document.get("event_type")
+            name = f"event: {kind}\n" if kind else ""
             self.wfile.write(f"{name}data: {json.dumps(document)}\n\n".encode())
 
 

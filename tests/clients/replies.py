@@ -1,6 +1,8 @@
 """A turn as each provider sends it: whole, or streamed in small pieces, with its reasoning."""
 
 import json
+import struct
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -119,3 +121,90 @@ def gemini(turn: Json, mark: str, streams: bool) -> Iterator[Json]:
     parts = [thought, *({"text": piece} for piece in pieces(turn["text"])), *calls]
     yield from (document([part]) for part in parts[:-1])
     yield document(parts[-1:], finishReason="STOP")
+
+
+def interactions(turn: Json, mark: str, streams: bool) -> Iterator[Json]:
+    steps: list[Json] = [
+        {"type": "thought", "signature": "c2lnbmVk"},
+        {"type": "model_output", "content": [{"type": "text", "text": turn["text"]}]},
+    ]
+    for number, call in enumerate(turn.get("calls", [])):
+        step: Json = {"type": "function_call", "id": f"{mark}{number}", "name": call["tool"]}
+        steps.append({**step, "arguments": call["input"]})
+    begun = {"id": f"v1_{mark}", "object": "interaction", "model": "m", "status": "in_progress"}
+    ended = begun | {
+        "status": "requires_action" if "calls" in turn else "completed",
+        "usage": {"total_tokens": 9},
+        "created": "2027-01-01T12:00:00Z",
+        "updated": "2027-01-01T12:00:01Z",
+        "service_tier": "standard",
+    }
+    if not streams:
+        yield {**ended, "steps": steps}
+        return
+    yield {"event_type": "interaction.created", "interaction": begun}
+    update = {"interaction_id": begun["id"], "status": "in_progress"}
+    yield {"event_type": "interaction.status_update", **update}
+    for index, step in enumerate(steps):
+        if step["type"] == "thought":
+            deltas = [{"type": "thought_signature", "signature": step.pop("signature")}]
+        elif step["type"] == "model_output":
+            deltas = [{"type": "text", "text": piece} for piece in pieces(turn["text"])]
+            del step["content"]
+        else:
+            parts = pieces(json.dumps(step["arguments"]))
+            deltas = [{"type": "arguments_delta", "arguments": piece} for piece in parts]
+            step["arguments"] = {}
+        yield {"event_type": "step.start", "index": index, "step": step}
+        yield from ({"event_type": "step.delta", "index": index, "delta": it} for it in deltas)
+        yield {"event_type": "step.stop", "index": index}
+    yield {"event_type": "interaction.completed", "interaction": ended}
+
+
+def converse(turn: Json, mark: str, streams: bool) -> Iterator[Json]:
+    """Each event is an object whose one key is its type."""
+    reasoning = {"text": "Let me see.", "signature": "c2lnbmVk"}
+    blocks: list[Json] = [
+        {"reasoningContent": {"reasoningText": reasoning}},
+        {"text": turn["text"]},
+    ]
+    for number, call in enumerate(turn.get("calls", [])):
+        use = {"toolUseId": f"tooluse_{mark}_{number}", "type": "tool_use"}
+        blocks.append({"toolUse": {**use, "name": call["tool"], "input": call["input"]}})
+    stop = {"stopReason": "tool_use" if "calls" in turn else "end_turn"}
+    usage = {"inputTokens": 7, "outputTokens": 2, "totalTokens": 9}
+    metadata = {"usage": usage, "metrics": {"latencyMs": 623}}
+    if not streams:
+        yield {"output": {"message": {"role": "assistant", "content": blocks}}, **stop, **metadata}
+        return
+    yield {"messageStart": {"role": "assistant"}}
+    for index, block in enumerate(blocks):
+        place = {"contentBlockIndex": index}
+        deltas: list[Json] = [{"reasoningContent": {key: it}} for key, it in reasoning.items()]
+        if "text" in block:
+            deltas = [{"text": piece} for piece in pieces(block["text"])]
+        elif "toolUse" in block:
+            parts = pieces(json.dumps(block["toolUse"].pop("input")))
+            deltas = [{"toolUse": {"input": piece}} for piece in parts]
+            yield {"contentBlockStart": {**place, "start": block}}
+        yield from ({"contentBlockDelta": {**place, "delta": it}} for it in deltas)
+        yield {"contentBlockStop": place}
+    yield {"messageStop": stop}
+    yield {"metadata": metadata}
+
+
+def frame(event: Json) -> bytes:
+    """Gives an event of Converse in Amazon's binary framing, with its padding."""
+    [(kind, fields)] = event.items()
+    named = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
+    headers = b"".join(
+        bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
+        for name, value in named.items()
+    )
+    payload = json.dumps({**fields, "p": "abcdefgh"}).encode()
+    prelude = with_crc(struct.pack(">II", 16 + len(headers) + len(payload), len(headers)))
+    return with_crc(prelude + headers + payload)
+
+
+def with_crc(data: bytes) -> bytes:
+    return data + struct.pack(">I", zlib.crc32(data))

@@ -2,7 +2,8 @@
 
 usage: sdk_agent.py API whole|streamed tools|none TASK...
 
-The API `chained` is Responses with `previous_response_id`.
+The API `chained` is Responses with `previous_response_id`. Of Gemini's Interactions, `interactions`
+sends every step again, `linked` names the previous one, and `background` also fetches each reply.
 """
 
 import json
@@ -15,6 +16,7 @@ from typing import Any
 
 API, MODE, OFFER, *TASKS = sys.argv[1:]
 SYSTEM = "Be careful."
+BEDROCK_MODEL = "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.claude-v1:0"
 # What an agent without tools says after the first reply.
 FOLLOW_UP = "Are you sure?"
 PARAMETERS = {"read_file": "path", "shell": "command"} if OFFER == "tools" else {}
@@ -138,9 +140,107 @@ def gemini(task: str) -> Iterator[str]:
         ] or FOLLOW_UP
 
 
+def interactions(task: str) -> Iterator[str]:
+    from google.genai import Client
+
+    client = Client()
+    api: Any = client.interactions
+    tools = [{"type": "function", "name": name, "parameters": it} for name, it in SCHEMAS.items()]
+    request: Any = offering(tools) | {"model": "gemini", "system_instruction": SYSTEM}
+    request |= {"store": API != "interactions", "input": [user_input(task)]}
+    streams = MODE == "streamed"
+    while True:
+        if API == "background":
+            begun = api.create(**request, background=True)
+            assert (begun.status, begun.steps or []) == ("in_progress", [])
+            reply = api.get(begun.id, stream=streams)
+        else:
+            reply = api.create(**request, stream=streams)
+        interaction = gathered_interaction(reply) if streams else reply.model_dump(mode="json")
+        steps = interaction["steps"]
+        outputs = [step for step in steps if step["type"] == "model_output"]
+        yield "".join(part["text"] for step in outputs for part in step["content"])
+        if API == "interactions":
+            request["input"] += steps
+        else:
+            request |= {"previous_interaction_id": interaction["id"], "input": []}
+        calls = [step for step in steps if step["type"] == "function_call"]
+        assert interaction["status"] == ("requires_action" if calls else "completed")
+        for call in calls:
+            answer = {"call_id": call["id"], "result": use(call["name"], call["arguments"])}
+            request["input"].append({"type": "function_result", "name": call["name"], **answer})
+        if not calls:
+            request["input"].append(user_input(FOLLOW_UP))
+
+
+def user_input(text: str) -> Any:
+    return {"type": "user_input", "content": [{"type": "text", "text": text}]}
+
+
+def gathered_interaction(events: Any) -> Any:
+    """Adds up a stream, which the SDK leaves to its caller."""
+    steps: list[Any] = []
+    for event in events:
+        if event.event_type == "step.start":
+            steps.append(event.step.model_dump(mode="json"))
+            arguments = ""
+        elif event.event_type == "step.delta" and event.delta.type == "text":
+            parts = steps[event.index].setdefault("content", [{"type": "text", "text": ""}])
+            parts[-1]["text"] += event.delta.text
+        elif event.event_type == "step.delta" and event.delta.type == "arguments_delta":
+            arguments += event.delta.arguments
+        elif event.event_type == "step.stop" and arguments:
+            steps[event.index]["arguments"] = json.loads(arguments)
+    assert event.event_type == "interaction.completed"
+    return event.interaction.model_dump(mode="json") | {"steps": steps}
+
+
+def bedrock(task: str) -> Iterator[str]:
+    from boto3 import Session  # type: ignore[import-untyped]
+
+    api = Session().client("bedrock-runtime")
+    tools = [{"toolSpec": {"name": n, "inputSchema": {"json": s}}} for n, s in SCHEMAS.items()]
+    said: Any = [{"role": "user", "content": [{"text": task}]}]
+    request: Any = {"modelId": BEDROCK_MODEL, "system": [{"text": SYSTEM}], "messages": said}
+    if tools:
+        request["toolConfig"] = {"tools": tools, "toolChoice": {"auto": {}}}
+    while True:
+        if MODE == "whole":
+            blocks = api.converse(**request)["output"]["message"]["content"]
+        else:
+            blocks = gathered_blocks(api.converse_stream(**request)["stream"])
+        yield "".join(block.get("text", "") for block in blocks)
+        results: list[Any] = []
+        for call in (block["toolUse"] for block in blocks if "toolUse" in block):
+            content = [{"text": use(call["name"], call["input"])}]
+            results.append({"toolResult": {"toolUseId": call["toolUseId"], "content": content}})
+        said.append({"role": "assistant", "content": blocks})
+        said.append({"role": "user", "content": results or [{"text": FOLLOW_UP}]})
+
+
+def gathered_blocks(events: Any) -> list[Any]:
+    """Adds up a stream, which boto3 leaves to its caller."""
+    blocks: list[Any] = []
+    call, text = None, ""
+    for event in events:
+        if "contentBlockStart" in event:
+            call = event["contentBlockStart"]["start"]["toolUse"]
+        elif "contentBlockDelta" in event:
+            delta = event["contentBlockDelta"]["delta"]
+            text += delta["toolUse"]["input"] if call else delta.get("text", "")
+        elif "contentBlockStop" in event and text:
+            blocks.append(
+                {"toolUse": call | {"input": json.loads(text)}} if call else {"text": text}
+            )
+            call, text = None, ""
+    assert event["metadata"]["usage"]["totalTokens"] > 0
+    return blocks
+
+
 def converse(task: str) -> list[str]:
     """The model's texts, up to the one that says it is done."""
-    apis = {"chat": chat, "messages": messages, "gemini": gemini}
+    apis = {"chat": chat, "messages": messages, "gemini": gemini, "converse": bedrock}
+    apis |= dict.fromkeys(["interactions", "linked", "background"], interactions)
     texts = []
     for text in apis.get(API, responses)(task):
         texts.append(text)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from place import HERE, Client, Place, Run
-from script import Json, conversation, turn
+from place import BINARY, HERE, NO_MODEL, Client, Place, Run
+from script import Json, conversation, turn, write_cassette
 
 RELAYS = {
     "chat": ("OPENAI_BASE_URL", "/v1"),
@@ -15,6 +15,19 @@ RELAYS = {
     "chained": ("OPENAI_BASE_URL", "/v1"),
     "messages": ("ANTHROPIC_BASE_URL", ""),
     "gemini": ("GOOGLE_GEMINI_BASE_URL", ""),
+    "interactions": ("GOOGLE_GEMINI_BASE_URL", ""),
+    "linked": ("GOOGLE_GEMINI_BASE_URL", ""),
+    "background": ("GOOGLE_GEMINI_BASE_URL", ""),
+    "converse": ("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", ""),
+}
+ONLY_IN_PYTHON = ["interactions", "linked", "background", "converse"]
+# boto3 signs each request, and would ask the machine's metadata service for what it lacks.
+AWS = {
+    "AWS_ACCESS_KEY_ID": "made-up-key-id",
+    "AWS_SECRET_ACCESS_KEY": "made-up-secret-key",
+    "AWS_SESSION_TOKEN": "made-up-session-token",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_EC2_METADATA_DISABLED": "true",
 }
 PROGRAMS = {
     "python": [sys.executable, str(HERE / "sdk_agent.py")],
@@ -22,7 +35,11 @@ PROGRAMS = {
 }
 each_api = pytest.mark.parametrize("api", RELAYS)
 each_mode = pytest.mark.parametrize("mode", ["whole", "streamed"])
-each_language = pytest.mark.parametrize("language", PROGRAMS)
+each_sdk = pytest.mark.parametrize(
+    ("language", "api"),
+    [("python", api) for api in RELAYS]
+    + [("node", api) for api in RELAYS if api not in ONLY_IN_PYTHON],
+)
 
 NAMES = ["left", "right"]
 TASKS = [f"Copy the notes to {name}." for name in NAMES]
@@ -52,7 +69,7 @@ def agent(
 
 
 def checkout(root: Path) -> Place:
-    place = Place(root)
+    place = Place(root, **AWS)
     place.shell("echo noted > notes.txt; echo planned > plan.txt")
     return place
 
@@ -67,9 +84,8 @@ def assert_copied(place: Place, run: Run) -> None:
     assert [place.written(place.work / name) for name in NAMES] == ["noted\n"] * 2
 
 
-@each_api
+@each_sdk
 @each_mode
-@each_language
 def test_what_it_records_replays_elsewhere(
     language: str, api: str, mode: str, tmp_path: Path
 ) -> None:
@@ -84,10 +100,31 @@ def test_what_it_records_replays_elsewhere(
 @each_api
 def test_an_agent_without_tools_replays(api: str, tmp_path: Path) -> None:
     script = [conversation(it, turn(f"Maybe: {it}"), turn(f"Done: {it}")) for it in TASKS]
-    place, cassette = Place(tmp_path), tmp_path / "cassette.json"
-    client = agent("node", api, "streamed", "none")
+    place, cassette = Place(tmp_path, **AWS), tmp_path / "cassette.json"
+    client = agent("python" if api in ONLY_IN_PYTHON else "node", api, "streamed", "none")
     assert_said(place.record(client, script, cassette), script)
     assert_said(place.replay(client, cassette), script)
+
+
+@pytest.mark.parametrize("api", ONLY_IN_PYTHON)
+@each_mode
+def test_a_live_run_names_the_tool_of_each_act(api: str, mode: str, tmp_path: Path) -> None:
+    client, place = agent("python", api, mode, tasks=TASKS[:1]), checkout(tmp_path)
+    run = place.record(client, copying(place.work)[:1], tmp_path / "cassette.json")
+    by_tool = place.report(run.bundle, run.bundle, "--contract", "v1")["by_tool"]
+    assert by_tool["shell"]["write"]["unchanged"] == ["<work>/left"]
+    assert "<work>/plan.txt" in by_tool["read_file"]["read"]["unchanged"]
+
+
+def test_boto3_raises_the_exception_that_ended_a_stream(tmp_path: Path) -> None:
+    error = {":exception-type": "throttlingException", "message": "Slow down."}
+    turns = [{"api": "converse", "reply": {"error": error}}]
+    cassette = write_cassette(tmp_path / "cassette.json", [{"turns": turns}])
+    client = agent("python", "converse", "streamed", tasks=TASKS[:1])
+    relay = f"{client.variable}={NO_MODEL}"
+    record = ["record", "-o", str(tmp_path / "run.tgz"), "--relay", relay, "--cassette"]
+    stderr = checkout(tmp_path).call(BINARY, *record, cassette, "--", *client.command).stderr
+    assert "(throttlingException) when calling the ConverseStream operation: Slow down." in stderr
 
 
 def test_one_cassette_drives_every_api_to_touch_the_same(tmp_path: Path) -> None:
@@ -96,7 +133,7 @@ def test_one_cassette_drives_every_api_to_touch_the_same(tmp_path: Path) -> None
     cassette, first = tmp_path / "cassette.json", checkout(tmp_path / "recorded")
     first.record(client, copying(first.work)[:1], cassette)
     base = checkout(tmp_path / "base").replay(client, cassette)
-    for api in ["responses", "messages", "gemini"]:
+    for api in ["responses", "messages", "gemini", "interactions", "converse"]:
         place = checkout(tmp_path / api)
         head = place.replay(agent("python", api, "streamed", tasks=TASKS[:1]), cassette)
         assert_said(head, copying(place.work)[:1], "cassette-stale")
