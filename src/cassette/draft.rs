@@ -45,11 +45,15 @@ impl Draft {
         &self.take
     }
 
+    pub fn has_model_at(&self, origin: &str) -> bool {
+        self.cassette.model_origins().any(|own| own == origin)
+    }
+
     pub fn cassette_mut(&mut self) -> &mut Cassette {
         &mut self.cassette
     }
 
-    /// Returns the exchanges that are not at the model's own origin, by their origins.
+    /// Returns its exchanges, by their origins.
     pub fn services(&self) -> BTreeMap<String, Vec<&Exchange>> {
         let mut services = BTreeMap::<_, Vec<_>>::new();
         for exchange in &self.cassette.http {
@@ -57,7 +61,6 @@ impl Draft {
                 services.entry(origin).or_default().push(exchange);
             }
         }
-        services.retain(|origin, _| !self.cassette.model_origins().any(|it| it == origin));
         services
     }
 

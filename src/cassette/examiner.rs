@@ -129,7 +129,7 @@ impl Examiner {
             let leeway = if sent.is_for_a_model { Leeway::Prose } else { Leeway::Data };
             self.maker.add_value(&mut list, Name::Plain("the body"), body, leeway);
         }
-        let is_excused = is_coding_agents || self.is_varying(sent);
+        let is_excused = sent.is_excused || is_coding_agents || self.is_varying(sent);
         self.push(Request { parts: list.parts, is_excused, ..Request::default() }, 0)
     }
 

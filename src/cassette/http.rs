@@ -26,6 +26,8 @@ pub struct HttpRequest {
     pub body: Vec<u8>,
     /// Whether it goes to a model's own API, as an embedding does.
     pub is_for_a_model: bool,
+    /// Whether it only picks its reply, and never makes a cassette stale.
+    pub is_excused: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

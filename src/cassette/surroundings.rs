@@ -54,8 +54,11 @@ fn is_a_url_of(value: &str, origins: &BTreeSet<String>) -> bool {
 impl Cassette {
     /// Returns where its model and its services were.
     pub fn origins(&self) -> BTreeSet<String> {
-        let of_services = self.http.iter().filter_map(|exchange| origin_of(&exchange.request));
-        of_services.chain(self.model_origins().cloned()).collect()
+        self.service_origins().into_iter().chain(self.model_origins().cloned()).collect()
+    }
+
+    pub fn service_origins(&self) -> BTreeSet<String> {
+        self.http.iter().filter_map(|exchange| origin_of(&exchange.request)).collect()
     }
 
     pub fn model_origins(&self) -> impl Iterator<Item = &String> {

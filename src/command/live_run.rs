@@ -3,7 +3,7 @@
 //! Such a run costs money and has real effects. So if its command then fails for want of a flag, its
 //! recording is held privately, and the same command with that flag goes on from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::PathBuf;
@@ -17,8 +17,9 @@ use crate::cassette::{Cassette, Draft, Exchange};
 use crate::config::{ListedName, NameList};
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::digest::Digest;
-use crate::knowledge::APIS;
-use crate::text::{first_few, plural, printable};
+use crate::knowledge::{APIS, is_on_the_side};
+use crate::text::{first_few, printable};
+use crate::url::split_server;
 
 const DRAFT: &str = "draft.json";
 const BUNDLE: &str = "bundle";
@@ -49,13 +50,21 @@ impl Needs {
         let mut allowed = agent.name_list(&agent.options.store, front.invocation());
         // To name a relay is to ask for its replies.
         agent.options.relay.iter().for_each(|relay| allowed.add_variable(&relay.variable));
+        let mut providers = agent.name_list(&[], front.invocation());
         for provider in &APIS.providers {
-            allowed.add(&provider.url());
-            allowed.add_variable(&provider.variable);
+            providers.add(&provider.url());
+            providers.add_variable(&provider.variable);
         }
-        let stored = old.origins();
-        for (origin, exchanges) in draft.services() {
-            if !allowed.has_origin(&origin) && !stored.contains(&origin) {
+        let stored = HashSet::<&String>::from_iter(old.http.iter().map(|it| &it.request));
+        let stored_origins = old.service_origins();
+        for (origin, mut exchanges) in draft.services() {
+            if draft.has_model_at(&origin) || providers.has_origin(&origin) {
+                // Embeddings and the like go with the turns, but an account's settings do not.
+                exchanges.retain(|it| is_about_an_account(it) && !stored.contains(&it.request));
+            } else if stored_origins.contains(&origin) {
+                continue;
+            }
+            if !allowed.has_origin(&origin) && !exchanges.is_empty() {
                 let line = |it: &&Exchange| format!("  {}: {}", it.request, it.preview());
                 let lines = first_few(SHOWN, exchanges.iter().map(line));
                 self.store.push((NameList::entry_for(&origin), lines));
@@ -120,11 +129,17 @@ impl Needs {
     }
 }
 
+fn is_about_an_account(exchange: &Exchange) -> bool {
+    let (_, rest) = exchange.request.split_once("://").unwrap_or_default();
+    let (server, path) = split_server(rest);
+    is_on_the_side(server, path)
+}
+
 /// Takes out of a live run's draft what its flags have since let pass, and adds what they excuse.
 pub fn apply_flags(draft: &mut Draft, agent: &Agent, front: &dyn Frontend) {
     let passed = agent.name_list(&agent.options.pass_through, front.invocation());
     for origin in Vec::from_iter(draft.services().into_keys()) {
-        if passed.has_origin(&origin) {
+        if passed.has_origin(&origin) && !draft.has_model_at(&origin) {
             draft.forget_service(&origin);
         }
     }
@@ -172,7 +187,6 @@ impl<'a> Hold<'a> {
             serde_json::to_writer(&mut file, draft)?;
             file.flush().map(|()| folder)
         };
-        let exchanges = plural(draft.services().values().flatten().count(), "request");
         let note = match keep() {
             io::Result::Ok(folder) => format!(
                 "its recording stays in {} for a day, so the next try need not repeat it",
@@ -180,9 +194,7 @@ impl<'a> Hold<'a> {
             ),
             Err(error) => format!("its recording could not be kept: {error}"),
         };
-        self.front.note(&printable(&format!(
-            "the live run was real, with its {exchanges} to services; {note}"
-        )));
+        self.front.note(&printable(&format!("what the live run sent was real, and {note}")));
     }
 
     pub fn release(&self) {

@@ -32,8 +32,11 @@ pub struct CodingAgent {
     /// The folders of its model's API to which it posts telemetry.
     #[serde(default)]
     pub telemetry_folders: Vec<String>,
-    /// The places that it asks for itself and does without, written as in `network.toml`. They are
-    /// treated as telemetry is.
+    /// What it adds to the `telemetry` of `network.toml`. That includes updates, and renewing its login.
+    #[serde(default)]
+    pub telemetry: Vec<String>,
+    /// The places that it asks for itself, whose replies may shape its prompts. Those are stored as a
+    /// service's are, but a replay may lack them, and what is sent there does not count.
     #[serde(default)]
     pub side_requests: Vec<String>,
     #[serde(default)]

@@ -72,15 +72,28 @@ pub fn is_at_place(place: &str, host: &str, path: Option<&str>) -> bool {
     host_matches(pattern, host) && path.is_none_or(|path| path.starts_with(start))
 }
 
+/// Returns whether a coding agent asks this for itself.
+pub fn is_on_the_side(host: &str, path: &str) -> bool {
+    side_places().any(|place| is_at_place(place, host, Some(path)))
+}
+
+fn side_places<'a>() -> impl Iterator<Item = &'a String> {
+    coding_agents().flat_map(|(_, agent)| &agent.side_requests)
+}
+
 impl Network {
-    /// Returns the places of libraries' reports, and those that coding agents ask for themselves.
-    pub fn side_places(&self) -> impl Iterator<Item = &String> {
-        self.telemetry.iter().chain(coding_agents().flat_map(|(_, agent)| &agent.side_requests))
+    fn telemetry_places(&self) -> impl Iterator<Item = &String> {
+        self.telemetry.iter().chain(coding_agents().flat_map(|(_, agent)| &agent.telemetry))
+    }
+
+    /// Returns the places that a run can do without.
+    pub fn dispensable_places(&self) -> impl Iterator<Item = &String> {
+        self.telemetry_places().chain(side_places())
     }
 
     /// `client` is the request's `User-Agent`.
     pub fn is_telemetry(&self, host: &str, path: &str, client: &str) -> bool {
-        self.side_places().any(|place| is_at_place(place, host, Some(path)))
+        self.telemetry_places().any(|place| is_at_place(place, host, Some(path)))
             || self.telemetry_paths.iter().any(|part| path.contains(part))
             || starts_with_any(&self.telemetry_clients, client)
     }

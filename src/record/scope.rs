@@ -102,7 +102,7 @@ impl Scope {
 
     /// Returns whether a host may be a registry's, or take telemetry.
     pub fn may_be_left_out(&self, host: &str) -> bool {
-        let mut places = self.registries.iter().chain(NETWORK.side_places());
+        let mut places = self.registries.iter().chain(NETWORK.dispensable_places());
         places.any(|place| is_at_place(place, host, None))
     }
 

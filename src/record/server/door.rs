@@ -13,10 +13,11 @@ use super::Failure;
 use super::audience::{Audience, Caller};
 use super::forward::{Forwarder, Tunnel};
 use super::greeting::{self, Greeting};
-use super::link::{Layer, Link, Route, Stream, rewound, splice};
+use super::link::{Layer, Link, Route};
 use super::mcp_tap::McpTap;
 use super::relay::Relay;
 use super::resolver;
+use super::stream::{Stream, ending_anyhow, rewound, splice};
 use super::trust::Voucher;
 use crate::record::network::DNS_PORT;
 use crate::url::Origin;
@@ -166,8 +167,7 @@ impl Visit {
                     Some(failure),
                 );
             })?;
-            self.link.open = Some(Box::new(upstream));
-            accepted = Some(voucher);
+            (self.link.open, accepted) = (Some(upstream), Some(voucher));
         }
         let voucher = self.voucher.insert(accepted.clone().unwrap_or(Ok(0)));
         let acceptor = TlsAcceptor::from(trust.authority(voucher).server_for(&host)?);
@@ -175,7 +175,7 @@ impl Visit {
         let client = acceptor.accept(client).await.inspect_err(|error| {
             self.note_handshake(false, error.kind() == std::io::ErrorKind::InvalidData);
         })?;
-        Ok(Some((self, Box::new(client))))
+        Ok(Some((self, ending_anyhow(client))))
     }
 
     /// Notes whether the client went on under our certificate. One that only hangs up may have lost

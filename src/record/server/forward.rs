@@ -20,10 +20,11 @@ use hyper_util::rt::TokioIo;
 use super::audience::{Audience, Caller, News};
 use super::decode::{Bounded, Decoder, Encoding, decoded};
 use super::headers::remove_hop_by_hop;
-use super::link::{Layer, Link, RequestBody, Stream, splice};
+use super::link::{Layer, Link, RequestBody};
 use super::model_call::ModelCall;
 use super::relay::Relay;
 use super::request_kind::{RequestKind, Site, only_keeps_a_conversation};
+use super::stream::{Stream, splice};
 use super::tap::{BodyReader, End, Tap, WholeBody};
 use super::taping::{Fate, Outgoing, Taping, outgoing, own_reply, text_headers};
 use super::{Failure, operation};
@@ -263,7 +264,9 @@ impl Forwarder {
             Ok(reply) => reply,
             Err(failure) => {
                 let reply = self.bad_gateway(origin, &*failure);
-                if let Listener::Cassette(number, taping) = listener {
+                if let Listener::Cassette(number, taping) = listener
+                    && kind.is_the_agents_work()
+                {
                     self.audience.tape.hear_http(number, &taping.sent, reply.clone());
                 }
                 return outgoing(reply);
@@ -329,14 +332,14 @@ impl Forwarder {
             _ if status.is_informational() => None,
             Listener::Call(call, _) if status.is_success() => Some(call),
             Listener::Call(call, Some(taping)) if status.is_redirection() => {
-                call.failed(status.as_u16());
+                call.failed(reply);
                 let (number, head) = (self.audience.tape.deck()?.http(&taping.sent), head(&taping));
-                Some(taping.recorder(number, head))
+                taping.recorder(number, head)
             }
-            Listener::Call(call, _) => call.failed(status.as_u16()),
+            Listener::Call(call, _) => call.failed(reply),
             Listener::Cassette(number, taping) => {
                 let head = head(&taping);
-                Some(taping.recorder(number, head))
+                taping.recorder(number, head)
             }
             Listener::Nobody
                 if kind == RequestKind::Conversation

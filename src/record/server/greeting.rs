@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustls::server::Acceptor;
 use tokio::io::AsyncReadExt;
 
-use super::link::Stream;
+use super::stream::Stream;
 
 /// How long a client may take over the rest of what could be a request's first line.
 const REST_OF_A_LINE: Duration = Duration::from_millis(500);

@@ -1,6 +1,5 @@
 //! The way to an upstream: directly or through a proxy, with TLS or without.
 
-use std::io::Cursor;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -11,16 +10,12 @@ use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
 use hyper::{Request, Response, upgrade};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tower_service::Service;
 
 use super::Failure;
+use super::stream::Stream;
 use super::trust::{Trust, Voucher};
 use crate::url::Origin;
-
-pub trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<S: AsyncRead + AsyncWrite + Unpin + Send> Duplex for S {}
-pub type Stream = Box<dyn Duplex>;
 
 /// A body that is passed on as it comes, or one that was read whole.
 pub type RequestBody = Either<Incoming, Full<Bytes>>;
@@ -81,7 +76,7 @@ impl Layer {
                     // A client that took a stranger's certificate checks none.
                     Some(_) => {}
                 }
-                Ok(Box::new(stream))
+                Ok(stream)
             }
             Self::Tunnel { endpoint, credentials } => {
                 let mut request = Request::connect(endpoint).header(HOST, endpoint);
@@ -132,16 +127,4 @@ async fn speak_http(stream: Stream) -> Result<SendRequest<RequestBody>, Failure>
         http1::Builder::new().preserve_header_case(true).handshake(TokioIo::new(stream)).await?;
     tokio::spawn(driver.with_upgrades());
     Ok(connection)
-}
-
-/// Returns a stream that gives these bytes again before any more.
-pub fn rewound(stream: Stream, read: Vec<u8>) -> Stream {
-    let (reader, writer) = tokio::io::split(stream);
-    Box::new(tokio::io::join(Cursor::new(read).chain(reader), writer))
-}
-
-/// Joins two ends until both have closed.
-pub async fn splice(mut client: impl Duplex, mut upstream: impl Duplex) {
-    // However it ends, each end has seen it end.
-    let _ = tokio::io::copy_bidirectional(&mut client, &mut upstream).await;
 }

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::audience::{Audience, Caller, News};
-use super::link::Stream;
+use super::stream::Stream;
 use crate::record::wire::mcp::{McpMessage, McpOverHttp};
 
 pub struct McpTap {

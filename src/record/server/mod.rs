@@ -28,6 +28,7 @@ mod request_kind;
 mod resolver;
 mod sessions;
 mod stores;
+mod stream;
 mod tap;
 mod taping;
 #[cfg(test)]

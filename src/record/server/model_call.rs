@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use hyper::Response;
+
 use super::answers::Answer;
 use super::audience::Audience;
 use super::decode::Bounded;
 use super::tap::{BodyReader, End, WholeBody};
 use crate::cassette::Headers;
+use crate::json::Verbatim;
 use crate::model::{Api, Assembly, Call, KnownEntries, Prompt, ReplyReader, ReplyState, Role};
 use crate::record::wire::ToolEvent;
 
@@ -108,10 +111,20 @@ impl ModelCall {
     }
 
     /// Notes that its reply is no success, and returns what records that reply, if anything does.
-    pub fn failed(self, status: u16) -> Option<Box<dyn BodyReader>> {
+    pub fn failed<B>(self, reply: &Response<B>) -> Option<Box<dyn BodyReader>> {
+        let status = reply.status().as_u16();
+        // AWS names the error in a header, which a turn cannot hold. Its clients look in the body too.
+        let code = reply.headers().get("x-amzn-errortype").and_then(|code| code.to_str().ok());
+        let code = code.and_then(|code| code.split(':').next()).map(str::to_owned);
         self.got(Answer::Status(status));
         let ((number, _), tape) = (self.on_tape?, self.audience.tape);
         Some(Box::new(WholeBody(Bounded::default(), move |body: &[u8], _| {
+            let coded = code.as_deref().and_then(|code| {
+                let mut error = Verbatim::parse(str::from_utf8(body).ok()?)?;
+                error["code"] = code.into();
+                Some(error.to_string())
+            });
+            let body = coded.as_ref().map_or(body, String::as_bytes);
             tape.deck().iter_mut().for_each(|deck| deck.hear_error(number, status, body));
         })))
     }

@@ -6,7 +6,7 @@ use hyper::http::request::Parts;
 use serde_json::Value;
 
 use super::audience::Audience;
-use crate::knowledge::{APIS, NETWORK, coding_agents};
+use crate::knowledge::{APIS, NETWORK, coding_agents, is_on_the_side};
 use crate::model::{Api, KnownEntries};
 use crate::url::Origin;
 
@@ -32,6 +32,8 @@ pub enum RequestKind {
     Telemetry {
         is_sure: bool,
     },
+    /// A coding agent asks it for itself, as for its settings, and can do without the reply.
+    OnTheSide,
     /// Any other whose reply names no tool.
     Harmless {
         is_needed: bool,
@@ -91,6 +93,9 @@ impl RequestKind {
         if method != Method::DELETE && NETWORK.is_telemetry(&origin.host, uri.path(), client) {
             return Self::Telemetry { is_sure: true };
         }
+        if method != Method::DELETE && is_on_the_side(&origin.host, uri.path()) {
+            return Self::OnTheSide;
+        }
         if [Method::GET, Method::HEAD].contains(method)
             && audience.scope().is_a_registry(origin, uri.path(), client)
         {
@@ -123,9 +128,9 @@ impl RequestKind {
 
     /// Returns whether it is something that the agent does, and not a part of how it thinks or reports.
     pub fn is_the_agents_work(self) -> bool {
-        !matches!(
+        matches!(
             self,
-            Self::ModelCall(_) | Self::Lookup { .. } | Self::Telemetry { .. } | Self::Untouched
+            Self::Harmless { .. } | Self::Conversation | Self::Mcp { .. } | Self::Unknown
         )
     }
 
@@ -165,6 +170,8 @@ impl RequestKind {
 /// A service may have `/messages` or `/responses` too. Azure leaves the model out of a completion.
 fn asks_a_model(api: Api, path: &str, body: &[u8]) -> bool {
     api.read_request(path, body, &mut KnownEntries::default()).is_some_and(|prompt| {
-        !prompt.messages.is_empty() && (!prompt.model.is_empty() || path.ends_with("/completions"))
+        let is_in_path = !prompt.model.is_empty() && prompt.fields["model"].is_null();
+        let has_a_model = !prompt.model.is_empty() || path.ends_with("/completions");
+        is_in_path || (has_a_model && !prompt.messages.is_empty())
     })
 }

@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UdpSocket;
 
 use super::audience::Audience;
-use super::link::Stream;
+use super::stream::Stream;
 use crate::digest::Digest;
 use crate::record::wire::dns::lookups;
 

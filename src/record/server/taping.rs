@@ -73,8 +73,10 @@ pub fn own_reply(status: u16, message: &str) -> HttpReply {
 
 /// Returns an error that each API's clients can show.
 fn refusal(status: u16, why: &str) -> HttpReply {
-    let error = json!({ "type": "invalid_request_error", "message": format!("assay-diff: {why}") });
-    reply(status, "application/json", json!({ "type": "error", "error": error }).to_string())
+    let message = format!("assay-diff: {why}");
+    let error = json!({ "type": "invalid_request_error", "message": message });
+    let body = json!({ "type": "error", "error": error, "message": message });
+    reply(status, "application/json", body.to_string())
 }
 
 impl<'a> Taping<'a> {
@@ -93,6 +95,7 @@ impl<'a> Taping<'a> {
             target: request.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned(),
             headers: text_headers(&request.headers),
             body,
+            is_excused: kind == RequestKind::OnTheSide,
             is_for_a_model: matches!(kind, RequestKind::Lookup { .. } | RequestKind::Conversation),
         };
         if let Some(mut deck) = audience.tape.deck() {
@@ -204,12 +207,17 @@ impl<'a> Taping<'a> {
             RequestKind::Lookup { is_needed } => is_needed,
             RequestKind::Harmless { is_needed } => is_needed || is_strict,
             RequestKind::Telemetry { .. } | RequestKind::Mcp { is_optional: true } => false,
+            RequestKind::OnTheSide => false,
             _ => true,
         }
     }
 
     /// Returns what records the reply to this request. A stream may be left before its end.
-    pub fn recorder(self, number: usize, head: HttpReply) -> Box<dyn BodyReader> {
+    pub fn recorder(self, number: usize, head: HttpReply) -> Option<Box<dyn BodyReader>> {
+        // A replay's 404 serves as well as any other failure.
+        if self.kind == RequestKind::OnTheSide && head.status >= 400 {
+            return None;
+        }
         let (audience, sent, own_head) = (self.audience.clone(), self.sent.clone(), head.clone());
         let entry = audience.scope().entry_for(&self.origin);
         let whole = Box::new(WholeBody(Bounded::default(), move |body: &[u8], end| {
@@ -228,10 +236,10 @@ impl<'a> Taping<'a> {
             }
         }));
         if !matches!(self.kind, RequestKind::Mcp { .. }) || self.sent.method != "GET" {
-            return whole;
+            return Some(whole);
         }
         let (sessions, tape) = (self.audience.sessions.clone(), self.audience.tape.clone());
         let (sent, state) = (self.sent, Default::default());
-        Box::new(StreamRecorder { sessions, tape, number, sent, head, whole, state })
+        Some(Box::new(StreamRecorder { sessions, tape, number, sent, head, whole, state }))
     }
 }

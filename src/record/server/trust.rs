@@ -11,12 +11,11 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{CertificateError, ClientConfig};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
-use tokio_rustls::client::TlsStream;
 
 use super::Failure;
 use super::authority::Authority;
+use super::stream::{Stream, ending_anyhow};
 use super::verify::{AsOpenSslDoes, deferring_client};
 
 pub type Certificates = Vec<CertificateDer<'static>>;
@@ -75,17 +74,13 @@ impl Trust {
 
     /// Shakes hands with a server, and says who vouches for it. The caller must look at that before it
     /// sends anything.
-    pub async fn connect<S: AsyncRead + AsyncWrite + Unpin>(
-        &self,
-        stream: S,
-        host: &str,
-    ) -> Result<(TlsStream<S>, Voucher), Failure> {
+    pub async fn connect(&self, stream: Stream, host: &str) -> Result<(Stream, Voucher), Failure> {
         static CONFIG: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| deferring_client().into());
         let name = ServerName::try_from(host.to_owned())?;
         let stream = TlsConnector::from(Arc::clone(&CONFIG)).connect(name.clone(), stream).await?;
         let voucher =
             self.voucher(stream.get_ref().1.peer_certificates().unwrap_or_default(), &name);
-        Ok((stream, voucher))
+        Ok((ending_anyhow(stream), voucher))
     }
 
     fn voucher(&self, chain: &[CertificateDer], name: &ServerName) -> Voucher {
