@@ -14,12 +14,12 @@ SIOCSIFFLAGS = 0x8914
 IFF_UP = 1
 
 
-def enter() -> None:
-    """Starts this program again under `unshare`, and returns only there."""
+def enter(*flags: str) -> None:
+    """Starts this program again under `unshare`, with any further flags, and returns only there."""
     current = {os.readlink(f"/proc/self/ns/{kind}") for kind in ["user", "net", "mnt", "uts"]}
     outside = os.environ.pop(OUTSIDE, None)
     if outside is None:
-        unshare = ["unshare", "--map-root-user", "--net", "--mount", "--uts"]
+        unshare = ["unshare", "--map-root-user", "--net", "--mount", "--uts", *flags]
         variables = {**os.environ, OUTSIDE: " ".join(current)}
         os.execvpe("unshare", [*unshare, sys.executable, *sys.orig_argv[1:]], variables)
     if len(set(outside.split()) - current) != len(current):
