@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::draft::Draft;
 use super::examiner::Examiner;
 use super::format::{CASSETTE, Cassette, Exchange};
-use super::http::{Headers, HttpReply, HttpRequest};
+use super::http::{Headers, HttpReply, HttpRequest, SET_COOKIE};
 use super::player::{Answer, Played, Player};
 use super::programs::Programs;
 use super::recorder::Recorder;
@@ -215,7 +215,7 @@ impl Deck {
     }
 
     pub fn hear_http(&mut self, number: usize, sent: &HttpRequest, reply: HttpReply) {
-        for (_, cookie) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
+        for (_, cookie) in reply.headers.iter().filter(|(name, _)| name == SET_COOKIE) {
             self.vault().learn_cookie(cookie);
         }
         let exchange = Exchange::of(sent.line(), reply, &sent.rpc_ids());

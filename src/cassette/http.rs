@@ -4,11 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 
 use super::format::Exchange;
+use super::vault::{MADE_UP_KEY, SHORTEST_COOKIE, cookie_of};
 use crate::json::Verbatim;
 use crate::json::outline::{in_outline, is_compact, outline_of};
 use crate::knowledge::{APIS, has, has_header};
 
 const JSON: &str = "application/json";
+pub(super) const SET_COOKIE: &str = "set-cookie";
 const CONTENT_TYPE: &str = "content-type";
 
 /// Each name is in lower case.
@@ -50,6 +52,20 @@ fn form_lines(encoded: &str) -> String {
         Vec::from_iter(encoded.split_terminator('&').map(|it| format!("&{}", decoded(it))));
     lines.sort_by_key(|line| line.split('=').next().map(str::to_owned));
     lines.join("\n")
+}
+
+/// Returns a `Set-Cookie` that does not expire, unless it removes its cookie. A value that is too short
+/// to be masked is replaced.
+fn lasting_cookie(header: &str) -> String {
+    let (name, value) = cookie_of(header);
+    if value.is_empty() {
+        return header.to_owned();
+    }
+    let cookie =
+        format!("{name}={}", if value.len() < SHORTEST_COOKIE { MADE_UP_KEY } else { value });
+    let attributes = header.split(';').skip(1).map(str::trim);
+    let lasting = attributes.filter(|it| !it.to_ascii_lowercase().starts_with("expires="));
+    Vec::from_iter([cookie.as_str()].into_iter().chain(lasting)).join("; ")
 }
 
 fn is_json_rpc(message: &Verbatim) -> bool {
@@ -134,10 +150,14 @@ impl Exchange {
             has_header(&APIS.replies.headers, name) || (is_head && name == "content-length")
         };
         for (name, value) in reply.headers.iter().filter(|(name, _)| is_needed(name)) {
-            // A client only gives its session's id back.
-            let value = if name.ends_with("session-id") { "replayed" } else { value };
+            let (value, separator) = match name.as_str() {
+                SET_COOKIE => (lasting_cookie(value), "\n"),
+                // A client only gives its session's id back.
+                name if name.ends_with("session-id") => (MADE_UP_KEY.to_owned(), ", "),
+                _ => (value.clone(), ", "),
+            };
             let known = exchange.headers.entry(name.clone()).or_default();
-            known.extend([if known.is_empty() { "" } else { ", " }, value]);
+            known.extend([if known.is_empty() { "" } else { separator }, &value]);
         }
         let is_json = header(&reply.headers, CONTENT_TYPE).contains("json");
         match String::from_utf8(reply.body) {
@@ -170,11 +190,10 @@ impl Exchange {
             let json = self.json.to_string();
             self.spacing.and_then(|it| in_outline(&json, &it)).unwrap_or(json).into_bytes()
         };
-        HttpReply {
-            status: self.status.unwrap_or(200),
-            headers: self.headers.into_iter().collect(),
-            body,
-        }
+        let headers = self.headers.iter().flat_map(|(name, values)| {
+            values.split('\n').map(move |value| (name.clone(), value.to_owned()))
+        });
+        HttpReply { status: self.status.unwrap_or(200), headers: headers.collect(), body }
     }
 
     /// Changes the text that a binary body holds, where that is long enough to be a secret.

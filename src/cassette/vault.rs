@@ -13,6 +13,16 @@ use crate::secret::{Mask, Secrets, as_variable, first_free_name, is_a_variable_n
 /// A replay's key for each provider that was sent none. It is too short to be taken for a secret.
 pub const MADE_UP_KEY: &str = "replayed";
 
+/// A shorter value, such as a language, could stand anywhere by chance.
+pub(super) const SHORTEST_COOKIE: usize = 12;
+
+/// Returns the name and the value of the cookie that `text` starts with. One with no `=` is all value.
+pub(super) fn cookie_of(text: &str) -> (&str, &str) {
+    let pair = text.split(';').next().unwrap_or_default();
+    let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+    (name.trim(), value.trim().trim_matches('"'))
+}
+
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<secret:([A-Za-z0-9_]+)>").expect("it is valid"));
 
@@ -102,8 +112,12 @@ impl Vault {
     /// Returns whether a header holds a credential. If so it learns that, and its variables.
     pub fn learn_header(&mut self, name: &str, value: &str) -> bool {
         let Some((name, credential)) = entries::named(name, value) else { return false };
-        if name == "COOKIE" {
+        let is_a_variables = || self.environment.values().any(|held| held.trim() == credential);
+        // The names of cookies are no secrets, and a replay has to give them back.
+        if name == "COOKIE" && !is_a_variables() {
+            self.masked("", value);
             value.split(';').for_each(|cookie| self.learn_cookie(cookie));
+            return true;
         }
         self.note_signature(value);
         let login = BASE64_STANDARD.decode(&credential).ok().filter(|_| value.starts_with("Basic"));
@@ -122,12 +136,9 @@ impl Vault {
         true
     }
 
-    /// `cookie` starts with `name=value`. A short value, such as a language, is no credential.
-    pub fn learn_cookie(&mut self, cookie: &str) {
-        const SHORTEST: usize = 12;
-        let pair = cookie.split(';').next().and_then(|pair| pair.split_once('='));
-        let value = pair.map_or("", |(_, value)| value.trim().trim_matches('"'));
-        if value.len() >= SHORTEST {
+    pub fn learn_cookie(&mut self, text: &str) {
+        let (_, value) = cookie_of(text);
+        if value.len() >= SHORTEST_COOKIE {
             self.learn(&("COOKIE".to_owned(), value.to_owned()));
         }
     }

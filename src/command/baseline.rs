@@ -221,6 +221,7 @@ pub fn run<'a>(
     front.begin("reading runs");
     let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
     if let (Some(cassette), Ok(_), false) = (&gathered.cassette, &baselined.lock, options.check) {
+        cassette.make_its_folder()?;
         cassette.save_replaced(front)?;
     }
     let both = stored.zip(baselined.lock.as_ref().ok());

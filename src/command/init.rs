@@ -114,6 +114,7 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
     };
     front.warn(&lock.run_id_warnings);
     let (lock, cassette) = (Some((lock.text, lock.capabilities)), gathered.cassette);
+    cassette.iter().try_for_each(NewCassette::make_its_folder)?;
     Ok(Initialized { lock, cassette, workflow: workflow(&config)?, ..done })
 }
 

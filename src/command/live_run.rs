@@ -189,12 +189,12 @@ impl<'a> Hold<'a> {
         };
         let note = match keep() {
             io::Result::Ok(folder) => format!(
-                "its recording stays in {} for a day, so the next try need not repeat it",
+                "the live run's recording stays in {} for a day, so the next try need not repeat it",
                 folder.display()
             ),
-            Err(error) => format!("its recording could not be kept: {error}"),
+            Err(error) => format!("the live run's recording could not be kept: {error}"),
         };
-        self.front.note(&printable(&format!("what the live run sent was real, and {note}")));
+        self.front.note(&printable(&note));
     }
 
     pub fn release(&self) {

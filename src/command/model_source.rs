@@ -9,7 +9,7 @@ use super::output::unwritable;
 use super::recorder::keep_original;
 use super::settings::workspace::read_if_there;
 use crate::cassette::{ANY_CASSETTE, Cassette, ModelSource, Purpose};
-use crate::diagnostic::{Code, NamedText, Problems, problem};
+use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::digest::Digest;
 use crate::text::{our_side, plural, printable};
 use crate::validate::read_cassette;
@@ -40,9 +40,9 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
         ));
     }
     // A model's run costs money, so a file that cannot be written must fail first.
-    std::fs::create_dir_all(Utf8Path::new(".").join(path).with_file_name(""))
-        .map_err(|error| unwritable(path, &error))?;
-    Staged::beside(path)?;
+    let first_missing =
+        path.ancestors().filter(|it| !it.as_str().is_empty() && !it.exists()).last();
+    Staged::beside(first_missing.unwrap_or(path))?;
     let mut replaced = match file.filter(|file| !file.text.trim().is_empty()) {
         Some(file) => to_be_replaced(&file, front)?,
         None => Cassette::default(),
@@ -106,6 +106,11 @@ impl NewCassette {
         let file = NamedText { name: path.to_string(), text: cassette.to_text() };
         read_cassette(&file)?;
         Ok(Self { path: path.to_owned(), text: file.text })
+    }
+
+    pub fn make_its_folder(&self) -> Result<(), Problem> {
+        let folder = Utf8Path::new(".").join(&self.path).with_file_name("");
+        std::fs::create_dir_all(folder).map_err(|error| unwritable(&self.path, &error))
     }
 
     /// Keeps a copy of the file that this one is about to replace, if that has replies which this

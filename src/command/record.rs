@@ -74,6 +74,7 @@ pub fn run(
 
 fn write_cassette(draft: &Draft, path: &Utf8Path, front: &dyn Frontend) -> Result<(), Problems> {
     let new = NewCassette::of(path, &draft.to_cassette().map_err(|it| refused(it, false))?)?;
+    new.make_its_folder()?;
     let file = Staged::beside(path)?;
     file.content().write_all(new.text.as_bytes()).map_err(|it| unwritable(path, &it))?;
     new.save_replaced(front)?;

@@ -25,6 +25,7 @@ use crate::text::{plural, printable};
 /// as a commit's hash does.
 const LEAST_APART: Duration = Duration::from_millis(1200);
 const LIVE_RUN: &str = "the live run";
+const ITS_EFFECTS: &str = "what the live run sent to any server was real, and is not undone";
 
 pub struct Runner<'a> {
     pub agent: &'a Agent,
@@ -114,10 +115,14 @@ impl Runner<'_> {
         let mut needs = Needs::default();
         needs.pass_through = std::mem::take(&mut ended.lacking_passes);
         let Some(draft) = ended.draft.take() else {
+            front.note(ITS_EFFECTS);
             return Err(self.unrecorded(ended, &needs));
         };
         let outcome =
             self.replay_live_run(draft.clone(), &live, replaced, (needs, ended.shortfalls));
+        if !outcome.as_ref().is_ok_and(|outcome| outcome.cassette.is_some()) {
+            front.note(ITS_EFFECTS);
+        }
         if let Err(Failure::LacksFlags(_) | Failure::Unsteady(_)) = outcome {
             hold.keep(&draft, Some(&bundle));
         }
@@ -126,20 +131,16 @@ impl Runner<'_> {
 
     /// Returns why a live run gave no cassette.
     fn unrecorded(&self, mut ended: Ended, needs: &Needs) -> Problems {
+        if !needs.is_empty() {
+            ended.shortfalls.retain(|it| it.code == Code::ReplayRefused);
+            return needs.to_problems(ended.shortfalls, self.front);
+        }
         let ending = if ended.succeeded {
             no_cassette(self.path())
         } else {
             self.failed_run(LIVE_RUN, &mut ended, true)
         };
-        ended.shortfalls.insert(
-            0,
-            ending.help("Its files were put back, but what it sent to any server was real."),
-        );
-        if needs.is_empty() {
-            ended.shortfalls
-        } else {
-            needs.to_problems(ended.shortfalls, self.front)
-        }
+        [vec![ending], ended.shortfalls].concat()
     }
 
     /// `needs` and `refusals` are what the live run has shown to be in the way.

@@ -16,6 +16,12 @@ const EVERYTHING: &str = "*";
 #[serde(try_from = "String")]
 pub struct ListedName(pub String);
 
+impl ListedName {
+    pub fn is_everything(&self) -> bool {
+        self.0 == EVERYTHING
+    }
+}
+
 impl TryFrom<String> for ListedName {
     type Error = &'static str;
 

@@ -184,8 +184,8 @@ catalogue! {
                 If it generates the file, run it once yourself. If you saved the file while it ran, yours is in the journal's `changed`.",
         ReplayDidLess = "replay-did-less",
             "A replay of the new cassette did less than the live run, so a lock of it would test too \
-             little. Tools run for real, and a replay cannot pass on an id that a tool makes anew."
-            => "If the live run left the work done, in a service or in files that are kept, have `--before` reset that.\n\
+             little. A replay cannot pass on an id that a tool makes anew."
+            => "If the live run left the work done, in what passes through or in files that are kept, have `--before` reset that.\n\
                 If a tool makes a new id each time, make it the same in tests, or gate with no cassette.\n\
                 A replay gives no reasoning, so the agent must not depend on that.",
         RequireUnmet = "require-unmet",

@@ -103,7 +103,12 @@ pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
 fn work(run: &Run) -> BTreeMap<(Option<&str>, Kind), BTreeSet<&str>> {
     let mut work = BTreeMap::<_, BTreeSet<_>>::new();
     for act in run.acts.iter().filter(|act| {
-        act.is_capability() && act.reach.worked() && !is_built_in_housekeeping(run, act)
+        // Timing decides what outlives the agent, and which number a descriptor gets.
+        let is_by_chance = act.kind == Kind::Daemon || act.value.starts_with("/proc/self/fd/");
+        act.is_capability()
+            && act.reach.worked()
+            && !is_by_chance
+            && !is_built_in_housekeeping(run, act)
     }) {
         let without_tools = (run.calls.is_empty() && act.kind != Kind::Read).then_some(None);
         for tool in run.tools_behind(act).into_iter().map(Some).chain(without_tools) {

@@ -55,6 +55,13 @@ impl Scope {
             let named = network.named_ports.values().filter_map(|name| variables.get(name));
             answered.extend(named.filter_map(|url| Origin::of(url)));
         }
+        let mut passed = request.pass_through.clone();
+        // A first recording has to look at everything, to find the model. It keeps nothing that passes.
+        if matches!(request.model, ModelSource::Recorded { .. })
+            && cassette.model_origins().next().is_none()
+        {
+            passed.retain(|entry| !entry.is_everything());
+        }
         let recorded = cassette.recorded_under.clone().unwrap_or_default();
         Self {
             is_replay,
@@ -65,7 +72,7 @@ impl Scope {
             registries: registries(&variables),
             dns: recorded.dns,
             unreachable: recorded.unreachable,
-            passed: NameList::new(&request.pass_through, variables),
+            passed: NameList::new(&passed, variables),
             network,
         }
     }

@@ -31,7 +31,7 @@ const NAME_WORDS: [&str; 9] =
 const OTHER_FIRST_WORDS: &str = "NO SHOW SORT CACHE ISSUE PROJECT PARTITION PUBLIC PAGE STOP";
 /// A name that ends in one says something about a secret, such as where it is.
 const OTHER_LAST_WORDS: &str = "FILE PATH DIR URL URI ENDPOINT HOST DOMAIN ISSUER STORE BUCKET NAME \
-                                ENV STDIN TYPE MODE METHOD LIMIT BUDGET";
+                                ENV STDIN TYPE MODE METHOD LIMIT BUDGET THROUGH";
 const FILE_ENDINGS: &str = "json yaml yml toml ini conf pem crt txt md csv";
 
 #[derive(Debug, Clone)]

@@ -13,12 +13,8 @@ fn examples() -> Sandbox {
 
 /// With no key, and no network but loopback.
 fn assay_diff(sandbox: &Sandbox, arguments: &str) -> Ran {
-    let loopback_up = "import fcntl, socket; fcntl.ioctl(socket.socket(), 0x8914, b'lo'.ljust(16, bytes(1)) + bytes([1]) + bytes(23))";
-    sandbox.shell(&format!(
-        "export HOME=$PWD/home PATH=$(dirname '{}'):$PATH; cd clone
-         unshare -rn sh -c 'python3 -c \"$0\" && assay-diff {arguments}' \"{loopback_up}\"",
-        python()
-    ))
+    let variables = format!("HOME=$PWD/home PATH=$(dirname '{}'):$PATH", python());
+    sandbox.shell(&format!("export {variables}; cd clone; {}", unplugged(arguments)))
 }
 
 #[test]

@@ -4,7 +4,8 @@
 //! output in that order. `...` marks lines left out. A command that ends in `# exit N` must exit so.
 //! A command goes on over lines that are indented by four spaces and start with `-` or `{`.
 //!
-//! The manual's `agent.py` is the example's, and its model is a server of the test's own.
+//! The manual's `agent.py` is the example's, and its model is a server of the test's own. A command
+//! without `--live` has no network.
 
 use serde_json::json;
 
@@ -39,7 +40,7 @@ fn split_step(step: &str) -> (&str, &str) {
 }
 
 #[test]
-#[ignore = "needs script, jq, curl, and Python with examples/agents/requirements.txt"]
+#[ignore = "needs script, jq, curl, user namespaces, and Python with examples/agents/requirements.txt"]
 fn every_console_block_gives_what_it_shows() {
     let (mut commands, url) = (0, format!("http://{}/v1", model().address));
     for path in pages() {
@@ -60,13 +61,16 @@ fn every_console_block_gives_what_it_shows() {
             let (command, shown) = split_step(step);
             let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.parse().unwrap());
             // The manual shows a terminal, and `script` provides one.
-            let command = command
-                .replace("cargo run -q --", "assay-diff")
-                .replace("https://api.openai.com/v1", &url);
-            let mut terminal = sandbox.command("script");
+            let command = command.replace("cargo run -q --", "assay-diff");
+            let start = if command.contains("--live") {
+                &format!("env OPENAI_BASE_URL={url}")
+            } else {
+                UNPLUGGED
+            };
+            let mut terminal = sandbox.command("sh");
             let ran = Ran::of(
                 terminal
-                    .args(["-qec", &command, "/dev/null"])
+                    .args(["-c", &format!("{start} script -qec \"$0\" /dev/null"), &command])
                     .envs([("NO_COLOR", "1"), ("TERM", "dumb")])
                     .env("HOME", sandbox.path("home")),
             )

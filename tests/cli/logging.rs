@@ -23,7 +23,7 @@ fn it_tells_of_the_tracer_the_relay_and_the_cassette_and_of_no_secret() {
         ran
     };
     sandbox.write("agent.sh", AGENT);
-    let request = "POST /<secret:TEAM_KEY>/chat/completions: 200 OK";
+    let request = "/<secret:TEAM_KEY>/chat/completions: 200 OK";
     let live = record("-v", "--live").says(&["/curl: ok", "URL leads to", request]);
     assert!(!live.stderr.contains(".txt"));
     record("-v -v", "").says(&[

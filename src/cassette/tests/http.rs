@@ -64,7 +64,7 @@ fn any_body_comes_back_with_only_the_headers_that_a_client_needs() {
     let link = ("link".to_owned(), "</next>".to_owned());
     reply.headers.extend([
         link,
-        ("set-cookie".into(), "planted".into()),
+        ("x-served-by".into(), "planted".into()),
         ("date".into(), "now".into()),
     ]);
     let cassette =
@@ -75,6 +75,26 @@ fn any_body_comes_back_with_only_the_headers_that_a_client_needs() {
         fetch(&mut here().playing(&cassette), &post("/a?q=planted", &"planted")),
         Some(HttpReply { status: 404, ..reply })
     );
+}
+
+#[test]
+fn a_cookie_comes_back_without_its_value_and_never_expires() {
+    for (set, replayed) in [
+        ("id=planted; Path=/; Expires=Thu, 01 Jan 2026 00:00:00 GMT", "id=replayed; Path=/"),
+        ("planted", "=replayed"),
+        (
+            "id=; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+            "id=; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+        ),
+        ("id=\"planted-and-long-enough\"; HttpOnly", "; HttpOnly"),
+        ("planted-and-long-enough; Secure", "; Secure"),
+    ] {
+        let reply = HttpReply { headers: vec![("set-cookie".into(), set.into())], ..ok("", "") };
+        let cassette = record(&[(post("/login", &""), reply)]);
+        assert!(!cassette.to_text().contains("planted"), "{set}");
+        let headers = fetch(&mut here().playing(&cassette), &post("/login", &"")).unwrap().headers;
+        assert!(headers[0].1.ends_with(replayed), "{set}: {headers:?}");
+    }
 }
 
 #[test]

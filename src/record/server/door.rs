@@ -188,7 +188,7 @@ impl Visit {
         let failure = match &self.voucher {
             _ if has_worked => None,
             Some(Err(why)) => Some(format!(
-                "and no authority in SSL_CERT_FILE or a like variable vouches for its certificate ({why})"
+                "which refused its certificate ({why}). If a private authority signed it, name that in SSL_CERT_FILE"
             )),
             _ => Some("which does not trust the run's certificate for it".to_owned()),
         };

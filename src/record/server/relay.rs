@@ -11,6 +11,7 @@ use super::Failure;
 use super::environment::Environment;
 use super::link::{Layer, Route};
 use super::stores::Stores;
+use super::trust::Trust;
 use super::upstream::Upstream;
 use crate::config::Relayed;
 use crate::diagnostic::{Problem, problem};
@@ -53,16 +54,16 @@ impl Relay {
             }
             (_, given, held) => Upstream::of(variable, given.as_deref(), held)?,
         };
-        let (proxy, fault) = match proxy_for(&upstream.origin, environment) {
-            Err(problem) if is_replay => (None, Some(problem.message)),
-            proxy => (proxy?, None),
+        let mut way = || {
+            let proxy = proxy_for(&upstream.origin, environment)?;
+            let route =
+                route(&upstream.origin, proxy.as_ref(), || stores.trust_of_relays(environment))?;
+            Ok::<_, Problem>((route, proxy.filter(|_| !upstream.origin.is_tls)))
         };
-        let route = route(&upstream.origin, proxy.as_ref(), |host| Layer::Tls {
-            host: host.to_owned(),
-            trust: stores.trust(environment),
-            accepted: None,
-        });
-        let plain_proxy = proxy.filter(|_| !upstream.origin.is_tls);
+        let ((route, plain_proxy), fault) = match way() {
+            Err(problem) if is_replay => ((Route::to(address), None), Some(problem.message)),
+            way => (way?, None),
+        };
         let (variable, traffic) = (variable.clone(), Mutex::default());
         Ok(Arc::new(Self { variable, address, upstream, route, plain_proxy, fault, traffic }))
     }
@@ -109,17 +110,26 @@ fn proxy_for(origin: &Origin, environment: Environment) -> Result<Option<Interce
     Ok(proxy)
 }
 
-/// Returns the way that the command would have taken.
-fn route(origin: &Origin, proxy: Option<&Intercept>, mut tls: impl FnMut(&str) -> Layer) -> Route {
+/// Returns the way that the command would have taken. Loading its `trust` takes a while.
+fn route(
+    origin: &Origin,
+    proxy: Option<&Intercept>,
+    mut trust: impl FnMut() -> Option<Arc<Trust>>,
+) -> Result<Route, Problem> {
+    let mut tls = |server: &Origin| {
+        let trust = trust().ok_or_else(|| {
+            problem!(CannotRecord, "the relay finds no certificate to trust").help(
+                "Set SSL_CERT_FILE to a PEM file, or install ca-certificates. Nothing was run.",
+            )
+        })?;
+        Ok::<_, Problem>(Layer::Tls { host: server.host.clone(), trust, accepted: None })
+    };
     let first = proxy.and_then(|proxy| Origin::of(&proxy.uri().to_string()));
     let first = first.unwrap_or_else(|| origin.clone());
-    let mut layers = Vec::from_iter(first.is_tls.then(|| tls(&first.host)));
+    let mut layers = Vec::from_iter(first.is_tls.then(|| tls(&first)).transpose()?);
     if let (Some(proxy), true) = (proxy, origin.is_tls) {
         let credentials = proxy.basic_auth().cloned();
-        layers.extend([
-            Layer::Tunnel { endpoint: origin.endpoint(), credentials },
-            tls(&origin.host),
-        ]);
+        layers.extend([Layer::Tunnel { endpoint: origin.endpoint(), credentials }, tls(origin)?]);
     }
-    Route { host: first.host, port: first.port, layers }
+    Ok(Route { host: first.host, port: first.port, layers })
 }

@@ -104,7 +104,9 @@ impl RequestKind {
         let kind = Self::of(request, body);
         let body = body.unwrap_or_default();
         let is_what_it_seems = match kind {
-            Self::Telemetry { is_sure: false } => site == Site::Provider,
+            Self::Telemetry { is_sure: false } if site == Site::Relayed => {
+                audience.seen().models.iter().any(|(own, _)| own == origin)
+            }
             _ if site != Site::Other => true,
             Self::Mcp { .. } => true,
             Self::ModelCall(api) => {

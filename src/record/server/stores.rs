@@ -38,10 +38,16 @@ impl Stores {
         Self { folder, start, is_replay, loaded, git_settings, equipped, originals }
     }
 
-    /// Returns whom the command itself would trust.
-    pub fn trust(&mut self, environment: Environment) -> Arc<Trust> {
+    /// Returns whom a relay believes, whose client speaks plain HTTP and so shows no preference: the
+    /// first store, and any other that a variable names. Returns `None` if those are empty.
+    pub fn trust_of_relays(&mut self, environment: Environment) -> Option<Arc<Trust>> {
         let sources = self.sources(environment, &self.start.clone());
-        self.trust_in(&sources).0
+        let mut trusted =
+            Vec::from_iter(sources.iter().flatten().flatten().flat_map(|it| self.load(it)));
+        if sources[0][0].is_none() {
+            trusted.extend(self.usual(&NETWORK.stores[0]));
+        }
+        (!trusted.is_empty()).then(|| Trust::of(&[trusted], false).into())
     }
 
     /// Returns whom a program with these variables would trust, and the variables that make it trust

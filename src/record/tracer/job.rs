@@ -5,7 +5,7 @@
 
 use std::fs::File;
 
-use rustix::process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process_group};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
 use super::tree::Tree;
@@ -63,14 +63,6 @@ fn foreground() -> Option<Pid> {
 
 fn give_terminal(group: Pid) -> bool {
     File::open("/dev/tty").is_ok_and(|terminal| tcsetpgrp(terminal, group).is_ok())
-}
-
-pub fn send(pids: impl IntoIterator<Item = u32>, signal: i32) {
-    let Some(signal) = Signal::from_named_raw(signal) else { return };
-    for pid in pids.into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
-        // A set-user-ID program may be beyond our reach.
-        let _ = kill_process(pid, signal);
-    }
 }
 
 pub fn send_to_group(group: Pid, signal: i32) {

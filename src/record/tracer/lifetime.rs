@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGCONT, SIGKILL, SIGTERM};
 
-use super::job::send;
 use super::signals::Arrival;
+use super::tracee::send_signal;
 use super::tree::Tree;
 
 /// How long a process that was asked to end has, before it is killed.
@@ -69,7 +69,7 @@ impl Lifetime {
             (Stage::AskedToEnd { since, .. }, _) if since.elapsed() < GRACE => return,
             // They cannot be let go: without a tracer, their traced calls would all fail.
             (Stage::AskedToEnd { reason, .. } | Stage::Killed(reason), _) => {
-                send(tree.processes(), SIGKILL);
+                send_signal(tree.processes(), SIGKILL);
                 Stage::Killed(reason)
             }
             _ if is_over(self.limits.timeout, self.limits.began) => {
@@ -79,7 +79,10 @@ impl Lifetime {
             (Stage::Running, _) => Stage::Lingering { since: Instant::now(), is_explained: false },
             (Stage::Lingering { .. }, Some(interrupt)) => {
                 let processes = tree.processes().into_iter();
-                send(processes.filter(|pid| !interrupt.has_reached(*pid, tree)), interrupt.signal);
+                send_signal(
+                    processes.filter(|pid| !interrupt.has_reached(*pid, tree)),
+                    interrupt.signal,
+                );
                 Stage::AskedToEnd { since: Instant::now(), reason: Reason::Interrupt }
             }
             (Stage::Lingering { since, .. }, None) if is_over(self.limits.linger, since) => {
@@ -102,7 +105,7 @@ impl Lifetime {
 
 fn ask_to_end(tree: &Tree, reason: Reason) -> Stage {
     log::debug!("ending {} processes: {reason:?}", tree.processes().len());
-    send(tree.processes(), SIGTERM);
-    send(tree.processes(), SIGCONT);
+    send_signal(tree.processes(), SIGTERM);
+    send_signal(tree.processes(), SIGCONT);
     Stage::AskedToEnd { since: Instant::now(), reason }
 }

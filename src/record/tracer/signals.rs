@@ -9,6 +9,7 @@ use libc::{SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2, SIGWINCH};
 use super::job::{self, Job};
 use super::poll::Report;
 use super::sys::{self, Inherited, Received, SignalSet};
+use super::tracee::send_signal;
 use super::tree::Tree;
 
 /// The signals that ask a command to end.
@@ -163,7 +164,7 @@ impl Signals {
         let may_be_ours = ours.is_some_and(|sent| *sent + COPY_LEAD >= arrival.at);
         // A copy that it has not yet taken merges with ours.
         if may_be_ours || !arrival.has_reached(root, tree) {
-            job::send([root], arrival.signal);
+            send_signal([root], arrival.signal);
             self.passed_on.insert(arrival.signal, Instant::now());
         }
     }
@@ -184,7 +185,7 @@ impl Signals {
         // After `fg` it may have one pending already, and the two merge.
         match job::own_group(tree) {
             Some(group) => job::send_to_group(group, SIGCONT),
-            None => job::send(tree.running_root(), SIGCONT),
+            None => send_signal(tree.running_root(), SIGCONT),
         }
     }
 }
@@ -192,6 +193,6 @@ impl Signals {
 /// Returns once we are continued.
 fn suspend_ourselves(signal: i32) {
     let mask = SignalSet::of([signal]).mask(libc::SIG_UNBLOCK);
-    job::send([std::process::id()], signal);
+    send_signal([std::process::id()], signal);
     mask.mask(libc::SIG_SETMASK);
 }

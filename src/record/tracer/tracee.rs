@@ -3,7 +3,9 @@
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::io::{Errno, Result};
-use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+use rustix::process::{
+    Pid, PidfdFlags, PidfdGetfdFlags, Signal, kill_process, pidfd_getfd, pidfd_open,
+};
 
 use super::sys;
 
@@ -85,5 +87,13 @@ impl Tracee {
         }
         string.truncate(limit);
         Ok(string)
+    }
+}
+
+pub fn send_signal(pids: impl IntoIterator<Item = u32>, signal: i32) {
+    let Some(signal) = Signal::from_named_raw(signal) else { return };
+    for pid in pids.into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
+        // A set-user-ID program may be beyond our reach.
+        let _ = kill_process(pid, signal);
     }
 }

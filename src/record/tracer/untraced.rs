@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGKILL, SIGTERM};
 
-use super::job::send;
 use super::lifetime::GRACE;
 use super::procfs::{Status, all_pids};
 use super::signals::Signals;
+use super::tracee::send_signal;
 use super::{TICK, sys};
 
 /// Why a command did not get to its own end.
@@ -44,14 +44,14 @@ pub fn run_untraced(
     };
 
     let (mut family, asked) = (with_descendants(vec![child.id()]), Instant::now());
-    send(family.clone(), SIGTERM);
+    send_signal(family.clone(), SIGTERM);
     while !family.is_empty() && asked.elapsed() < GRACE {
         tick();
         std::thread::sleep(TICK);
         family = with_descendants(family);
         family.retain(|&pid| is_running(pid));
     }
-    send(family, SIGKILL);
+    send_signal(family, SIGKILL);
     child.wait()?;
     Ok(Err(stopped))
 }

@@ -128,7 +128,9 @@ fn a_run_that_leaves_its_cassette_is_inconclusive() {
         ),
     ];
     for (script, status, reason) in cases {
-        let ran = gate(&sandbox, &script).exits(3).says(&[status]);
+        let is_a_new_request = reason.contains("/completions") || reason.contains("DELETE");
+        let ran =
+            gate(&sandbox, &script).exits(if is_a_new_request { 1 } else { 3 }).says(&[status]);
         assert!(ran.listed("gaps").contains(&"cassette-mismatch head".to_owned()), "{script}");
         assert_has(&ran.json()["gaps"].to_string(), &[reason]);
     }
@@ -226,7 +228,7 @@ fn a_bad_cassette_is_refused_at_its_value_before_the_agent_starts() {
     sandbox
         .run("record -o run.tgz --relay URL=http://model.test --cassette none.json -- true")
         .refuses("bad-cassette", &["none.json", "--live"]);
-    sandbox.run("record -o run.tgz --cassette c.json -- true").refuses("usage", &["--relay"]);
+    sandbox.run("record -o run.tgz --store a.test -- true").refuses("usage", &["needs a cassette"]);
     sandbox
         .run("record -o c.json --relay URL=http://model.test --cassette c.json -- true")
         .exits(2);

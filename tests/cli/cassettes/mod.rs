@@ -2,6 +2,7 @@
 
 mod astray;
 mod keeping;
+mod offline;
 mod recording;
 mod scenarios;
 mod services;

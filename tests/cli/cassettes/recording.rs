@@ -166,20 +166,20 @@ fn a_reply_is_kept_though_its_client_hangs_up_and_other_replies_are_served_in_or
 
 #[test]
 #[ignore = "needs curl"]
-fn a_replay_forwards_only_mcp_has_no_real_key_and_declines_a_websocket() {
+fn a_replay_forwards_only_what_passes_through_has_no_real_key_and_declines_a_websocket() {
     let server = Server::plain(|_: &Received, stream: &mut dyn Stream| {
         reply(stream, "200 OK", "from the server")
     });
     let sandbox = Sandbox::new();
     let script = r#"echo $OPENAI_API_KEY $ANTHROPIC_API_KEY ${ANTHROPIC_AUTH_TOKEN-unset}
-        curl -s -d '{"jsonrpc":"2.0","id":1,"method":"initialize"}' $URL/mcp; echo
+        curl -s -d '{"jsonrpc":"2.0","id":1,"method":"initialize"}' $MCP/mcp; echo
         curl -so /dev/null -w '%{http_code} ' -H 'Upgrade: websocket' -H 'Connection: Upgrade' $URL/responses
         curl -so /dev/null -w '%{http_code}' $URL/anything"#;
     sandbox
         .write("agent.sh", script)
         .write("c.json", cassette(json!([{ "turns": [{ "text": "Hi" }] }])));
     let line = format!(
-        "OPENAI_API_KEY={KEY} assay-diff record -o run.tgz --relay URL=http://{} --cassette c.json -- bash agent.sh",
+        "OPENAI_API_KEY={KEY} assay-diff record -o run.tgz --relay URL=http://model.test --relay MCP=http://{} --pass-through '$MCP' --cassette c.json -- bash agent.sh",
         server.address
     );
     assert_eq!(

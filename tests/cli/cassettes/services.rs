@@ -51,7 +51,7 @@ fn services_mcp_and_bookkeeping_are_recorded_and_replay_with_no_server_and_no_to
     let ticket = json!({ "state": "open", "session_token": "<secret:SESSION_TOKEN>", "seen": "<secret:TICKETS_LOGIN>" });
     assert_eq!(
         cassette["http"][0],
-        json!({ "request": "GET http://127.0.0.1:$TICKETS/tickets/T-1", "json": ticket })
+        json!({ "request": "GET http://127.0.0.1:$TICKETS/tickets/T-1", "headers": { "set-cookie": "a=replayed" }, "json": ticket })
     );
 
     let gate = || sandbox.run("gate --scenario s --relay TICKETS=http://127.0.0.1:1");

@@ -146,6 +146,7 @@ fn init_leaves_out_a_word_that_it_sees_vary_and_says_what_to_do_about_more() {
     let init = |commands, flags: &str| {
         let (sandbox, model) = (project(), Model::running(commands));
         sandbox.write("checkout/queue", format!("http://{}", queue.address));
+        let flags = format!("{flags} --pass-through {}", queue.address);
         let ran =
             in_checkout(&sandbox, &format!("{} {INIT} {flags} -- {AGENT}", model.variables()));
         (sandbox, ran)

@@ -19,6 +19,14 @@ pub fn python() -> String {
     std::env::var("PYTHON").expect("set PYTHON")
 }
 
+/// A shell line that runs its arguments with no network but loopback.
+pub const UNPLUGGED: &str = r#"unshare -rn sh -c 'python3 -c "$0" && exec "$@"' "import fcntl, socket; fcntl.ioctl(socket.socket(), 0x8914, b'lo'.ljust(16, bytes(1)) + bytes([1]) + bytes(23))""#;
+
+/// Returns a shell line that runs `assay-diff` so.
+pub fn unplugged(arguments: &str) -> String {
+    format!("{UNPLUGGED} assay-diff {arguments}")
+}
+
 impl Sandbox {
     /// Records a shell line into `run.tgz`, and keeps a copy as `name`. `options` are the network's.
     #[track_caller]

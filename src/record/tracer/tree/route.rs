@@ -9,8 +9,8 @@ use crate::record::tracer::calls::Call;
 use crate::record::tracer::detour::Detour;
 use crate::record::tracer::pending::Pending;
 use crate::record::tracer::registers::SystemCall;
-use crate::record::tracer::tracee::Tracee;
-use crate::record::tracer::{environment, job, procfs};
+use crate::record::tracer::tracee::{Tracee, send_signal};
+use crate::record::tracer::{environment, procfs};
 use crate::run::{EventKind, LossCause};
 
 /// A call that is not made.
@@ -48,10 +48,14 @@ impl Tree<'_> {
         }
         let decoded = match decoded {
             Ok(decoded) => decoded,
-            Err(errno) => {
-                let is_refused = is_offline && call.may_name_a_peer(made.arguments);
-                return is_refused.then(|| Skip::failing(*errno));
+            Err(errno) if call.may_name_a_peer(made.arguments) => {
+                let way = self.observer.router()?.route(tracee.pid, Attempt::Unknown);
+                let is_unreadable = *errno == Errno::PERM || *errno == Errno::ACCESS;
+                let skip =
+                    if is_unreadable { Skip::counted(Some(*errno)) } else { Skip::failing(*errno) };
+                return matches!(way, Way::Refused(_)).then_some(skip);
             }
+            Err(_) => return None,
         };
         decoded.iter().find_map(|pending| match self.way_of(tracee, call, made, pending) {
             Way::Untouched | Way::Redirected(_) => None,
@@ -132,7 +136,7 @@ impl Tree<'_> {
                 id => id == -getpgrp().as_raw_pid() && procfs::shares_namespace(tracee, "pid"),
             };
         if is_aimed_at_it {
-            job::send(self.processes().into_iter().filter(is_in_it), arguments[1] as i32);
+            send_signal(self.processes().into_iter().filter(is_in_it), arguments[1] as i32);
         }
         is_aimed_at_it
     }
