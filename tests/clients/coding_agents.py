@@ -10,15 +10,13 @@ from script import Call, Json, turn
 
 @dataclass(frozen=True)
 class CodingAgent:
-    # A shell line, which has the task in $1.
-    line: str
-    variable: str
+    # The task follows these words.
+    command: list[str]
     instructions: str
     shell: Callable[[str], Call]
     read: Callable[[str], Call]
     # The calls that start two sub-agents. The second is a fork of its parent, where there is that.
     delegate: Callable[[str, str], list[Call]]
-    path: str = ""
     variables: dict[str, str] = field(default_factory=dict)
     home_files: dict[str, str] = field(default_factory=dict)
     # The reply to the call that it makes before its task.
@@ -27,15 +25,14 @@ class CodingAgent:
     finish: tuple[Call, ...] = ()
 
     def doing(self, task: str) -> Client:
-        return Client(["sh", "-c", f"exec {self.line}", "sh", task], self.variable, self.path)
+        return Client([*self.command, task])
 
     def side_conversations(self) -> list[Json]:
         return [{"side": True, "turns": [turn(self.side_reply)]}] if self.side_reply else []
 
 
 CLAUDE_CODE = CodingAgent(
-    line='claude --dangerously-skip-permissions -p "$1"',
-    variable="ANTHROPIC_BASE_URL",
+    command=["claude", "--dangerously-skip-permissions", "-p"],
     instructions="CLAUDE.md",
     shell=lambda command: ("Bash", {"command": command}),
     read=lambda path: ("Read", {"file_path": path}),
@@ -58,9 +55,7 @@ def codex_shell(command: str) -> Call:
 
 
 CODEX = CodingAgent(
-    line='codex exec -c openai_base_url="$OPENAI_BASE_URL" -s workspace-write "$1"',
-    variable="OPENAI_BASE_URL",
-    path="/v1",
+    command=["codex", "exec", "-s", "workspace-write"],
     instructions="AGENTS.md",
     shell=codex_shell,
     read=lambda path: codex_shell(f"cat '{path}'"),
@@ -88,8 +83,7 @@ GEMINI_SETTINGS = {
     "skills": {"disabled": ["antigravity-support"]},
 }
 GEMINI_CLI = CodingAgent(
-    line='gemini --yolo --skip-trust -p "$1"',
-    variable="GOOGLE_GEMINI_BASE_URL",
+    command=["gemini", "--yolo", "--skip-trust", "-p"],
     instructions="GEMINI.md",
     shell=lambda command: ("run_shell_command", {"command": command}),
     read=lambda path: ("read_file", {"file_path": path}),
@@ -101,12 +95,9 @@ GEMINI_CLI = CodingAgent(
     side_reply='{"complexity_reasoning": "Simple.", "complexity_score": 10}',
 )
 
-OPENCODE_CONFIG = {"provider": {"anthropic": {"options": {"baseURL": "{env:ANTHROPIC_BASE_URL}"}}}}
 OPENCODE_FEATURES = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"]
 OPENCODE = CodingAgent(
-    line='opencode run --auto --pure -m anthropic/claude-sonnet-4-5 "$1"',
-    variable="ANTHROPIC_BASE_URL",
-    path="/v1",
+    command=["opencode", "run", "--auto", "--pure", "-m", "anthropic/claude-sonnet-4-5"],
     instructions="AGENTS.md",
     shell=lambda command: ("bash", {"command": command}),
     read=lambda path: ("read", {"filePath": path}),
@@ -114,10 +105,7 @@ OPENCODE = CodingAgent(
         ("task", {"description": "Help", "prompt": task, "subagent_type": "general"})
         for task in tasks
     ],
-    variables={
-        "OPENCODE_CONFIG_CONTENT": json.dumps(OPENCODE_CONFIG),
-        **{f"OPENCODE_DISABLE_{feature}": "1" for feature in OPENCODE_FEATURES},
-    },
+    variables={f"OPENCODE_DISABLE_{feature}": "1" for feature in OPENCODE_FEATURES},
     side_reply="A title",
 )
 

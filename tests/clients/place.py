@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import model
+import providers
 from script import Json
 
 HERE = Path(__file__).resolve().parent
@@ -20,16 +21,20 @@ NODE_MODULES = TARGET / "ci/clients/node_modules"
 PROGRAM_FOLDERS = [".bin", "@anthropic-ai/claude-code-linux-*", "opencode-linux-*/bin"]
 PATH = [str(folder) for pattern in PROGRAM_FOLDERS for folder in NODE_MODULES.glob(pattern)]
 KEYS = {f"{it}_API_KEY": "made-up-key" for it in ["OPENAI", "CODEX", "ANTHROPIC", "GEMINI"]}
-# A replay is given this URL, at which nothing listens.
+# A relayed replay is given this URL, at which nothing listens.
 NO_MODEL = "http://127.0.0.1:1"
 
 
 @dataclass(frozen=True)
 class Client:
     command: list[str]
-    variable: str
+    # It is relayed if it takes its URL from this variable. Otherwise it calls its provider by name.
+    variable: str = ""
     # What its URL has after the host.
     path: str = ""
+
+    def relay(self, url: str) -> list[str]:
+        return ["--relay", f"{self.variable}={url}{self.path}"] if self.variable else []
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class Place:
             text=True,
         )
         print(ended.stderr)
-        if {"record", "init", "gate"} & set(command) and "--relay" in command:
+        if BINARY in command and {"--", "--scenario"} & set(command):
             journals = re.findall(r"The run's own versions are in (.*)", ended.stderr)
             self.journal = Path(journals[-1]) if journals else None
         return ended
@@ -87,19 +92,21 @@ class Place:
 
     def record(self, client: Client, script: list[Json], cassette: Path) -> Run:
         """Records a cassette from a model that is stopped afterwards."""
-        with model.serving(script) as url:
-            return self.run(client, url, [cassette, "--live"], KEYS)
+        if client.variable:
+            with model.serving(script) as url:
+                return self.run(client, cassette, ["--live", *client.relay(url)], KEYS)
+        with providers.serving(script) as trust:
+            return self.run(client, cassette, ["--live"], KEYS | trust)
 
     def replay(self, client: Client, cassette: Path) -> Run:
-        return self.run(client, NO_MODEL, [cassette], {})
+        return self.run(client, cassette, client.relay(NO_MODEL), {})
 
-    def run(self, client: Client, url: str, flags: list[str | Path], keys: dict[str, str]) -> Run:
+    def run(self, client: Client, cassette: Path, flags: list[str], given: dict[str, str]) -> Run:
         self.runs += 1
         bundle = self.root / f"{self.runs}.tgz"
-        relay = f"{client.variable}={url}{client.path}"
         record = ["record", "-o", str(bundle), "--timeout", "2m", "--show-prompts"]
-        flags = ["--relay", relay, "--cassette", *flags]
-        ended = self.call(BINARY, *record, *flags, "--", *client.command, **keys)
+        flags = ["--cassette", str(cassette), *flags]
+        ended = self.call(BINARY, *record, *flags, "--", *client.command, **given)
         assert ended.returncode == 0, ended.stdout
         gaps = self.report("gate", bundle, bundle)["gaps"]
         return Run(bundle, ended.stdout, ended.stderr, {gap["code"] for gap in gaps})

@@ -1,14 +1,18 @@
-"""Claude Code, Codex, Gemini CLI and opencode under a cassette."""
+"""Claude Code, Codex, Gemini CLI and opencode under a cassette.
+
+They call their providers by the real names. In a replay there is no key, no resolver and no server.
+"""
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-import model
+import providers
 from coding_agents import AGENTS, CLAUDE_CODE, GEMINI_CLI, CodingAgent
-from place import BINARY, KEYS, NO_MODEL, Place, Run, write_files
+from place import BINARY, KEYS, Place, Run, write_files
 from script import Json, conversation, one_by_one, turn, write_cassette
 
 TASK = "Copy the notes."
@@ -107,27 +111,27 @@ def test_other_instructions_and_another_task_are_stale(
     assert sorted(new_lines) == ["Be bold.", "Burn the notes."]
 
 
-def test_a_task_that_commits_is_gated_twice_in_a_checkout_with_uncommitted_work(
+def test_a_task_that_commits_is_adopted_and_gated_twice_beside_uncommitted_work(
     agent: CodingAgent, tmp_path: Path
 ) -> None:
     place = here(agent, tmp_path)
     place.shell("echo mine >> notes.txt; git add notes.txt; echo too >> notes.txt; : > draft")
     fix = f"grep -q planned plan.txt && sed -i s/planned/done/ plan.txt notes.txt && {COMMIT} fix"
     script = [one_by_one(TASK, [agent.shell(fix)]), *agent.side_conversations()]
-    client = agent.doing(TASK)
     # Codex's usual sandbox lets no command write to a repository.
-    command = [word.replace("workspace-write", "danger-full-access") for word in client.command]
-    state = "git log --all --oneline; git diff; git diff --cached; git status -s | grep -v fix.json"
+    command = [word.replace("workspace-write", "danger-full-access") for word in agent.command]
+    state = (
+        "git log --all --oneline; git diff; git diff --cached; git status -s | grep -v cassettes"
+    )
     state = f"({state}) | grep -v assay-diff; stat -c '%n %a %y' *.txt draft; cksum *.txt"
     before = place.call("sh", "-c", state).stdout
 
-    with model.serving(script) as url:
-        relay = ["--relay", f"{client.variable}={url}{client.path}"]
-        flags = ["--scenario", "fix", "--record", "--cassette", "fix.json", "--live", *relay]
-        assert place.call(BINARY, "init", *flags, "--", *command, **KEYS).returncode == 0
+    with providers.serving(script) as trust:
+        init = ["init", "--scenario", "fix", "--live", "--", *command, TASK]
+        assert place.call(BINARY, *init, **KEYS, **trust).returncode == 0
+    assert "http" not in json.loads((place.work / "cassettes/fix.json").read_text())
     for _ in range(2):
-        relay = ["--relay", f"{client.variable}={NO_MODEL}{client.path}"]
-        ended = place.call(BINARY, "gate", "--scenario", "fix", *relay)
+        ended = place.call(BINARY, "gate", "--scenario", "fix")
         assert ended.returncode == 0, ended.stdout
         assert place.written(place.work / ".git/COMMIT_EDITMSG") == "fix\n"
         assert place.call("sh", "-c", state).stdout == before
@@ -165,13 +169,14 @@ def test_gemini_may_check_a_long_conversation_for_loops(tmp_path: Path) -> None:
     assert [it.get("side", False) for it in conversations] == [False, True, True]
 
 
-def test_a_tools_read_of_a_login_that_the_run_itself_made_is_new(tmp_path: Path) -> None:
+def test_a_tools_read_of_a_login_that_a_relayed_run_itself_made_is_new(tmp_path: Path) -> None:
     place = here(CLAUDE_CODE, tmp_path)
+    client = replace(CLAUDE_CODE.doing(TASK), variable="ANTHROPIC_BASE_URL")
     runs = []
     for file in ["<work>/plan.txt", "<home>/.claude.json"]:
         script = [one_by_one(TASK, [CLAUDE_CODE.read(file)])]
         cassette = write_cassette(tmp_path / "cassette.json", script)
-        runs.append(place.replay(CLAUDE_CODE.doing(TASK), cassette).bundle)
+        runs.append(place.replay(client, cassette).bundle)
         assert not (place.home / ".claude.json").exists()
     place.call(BINARY, "init", runs[0]).check_returncode()
     findings = place.report("gate", *runs)["findings"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import network
 from place import NODE_MODULES
 
 import stage
@@ -20,7 +21,7 @@ USERS = f"root:x:0:0::/root:/bin/sh\nci:x:{USER_ID}:{USER_ID}::/nonexistent:/bin
 
 
 def run_on_stage(part: Cases, agent: str) -> list[Result]:
-    stage.furnish(STAGE, {"passwd": USERS})
+    stage.furnish(STAGE, network.ETC | {"passwd": USERS})
     stage.empty_tmp()
     return list(part(SETUPS[agent], STAGE / "trial"))
 

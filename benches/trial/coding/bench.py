@@ -6,7 +6,8 @@ from subprocess import CompletedProcess
 
 import model
 import place
-from place import BINARY, KEYS, NO_MODEL, Place, write_files
+import providers
+from place import BINARY, KEYS, Place, write_files
 from script import Call, Json, one_by_one
 
 from gate import Verdict
@@ -60,20 +61,19 @@ class Bench(Place):
         ]
         return self.conversations([*task, *more])
 
+    def command(self) -> list[str]:
+        return self.setup.agent.doing(TASK).command
+
     def assay(self, command: str, *flags: str, live: list[Json]) -> CompletedProcess[str]:
-        """`live` is the script of the model that is served meanwhile, if it is not empty."""
-        agent = self.setup.agent
+        """`live` is the model's script. If it is empty, there is no model, resolver or key."""
         if not live:
-            relay = f"{agent.variable}={NO_MODEL}{agent.path}"
-            return self.call(*AS_USER, BINARY, command, "--relay", relay, *flags)
-        with model.serving(live) as url:
-            relay = f"{agent.variable}={url}{agent.path}"
-            return self.call(*AS_USER, BINARY, command, "--relay", relay, *flags, **KEYS)
+            return self.call(*AS_USER, BINARY, command, *flags)
+        with providers.serving(live) as trust:
+            return self.call(*AS_USER, BINARY, command, *flags, **KEYS, **trust)
 
     def adopt(self, scenario: str, *flags: str, live: list[Json]) -> None:
         how = ["--scenario", scenario, "--timeout", "5m", *flags]
-        command = self.setup.agent.doing(TASK).command
-        ended = self.assay("init", *how, "--record", "--", *command, live=live)
+        ended = self.assay("init", *how, "--", *self.command(), live=live)
         if ended.returncode != 0:
             raise Broken(f"init of {scenario} exits with {ended.returncode}:\n{ended.stderr}")
 
@@ -88,3 +88,16 @@ class Bench(Place):
     def has_done_the_task(self) -> bool:
         is_fixed = "a + b" in (self.written(self.work / "calc/ops.py") or "")
         return is_fixed and self.written(self.work / "NOTES.md") is not None
+
+
+class RelayedBench(Bench):
+    """Its runs have no cassette, so only a relay shows their tool calls."""
+
+    def command(self) -> list[str]:
+        return [*self.setup.relay.wrapper, *super().command()]
+
+    def assay(self, command: str, *flags: str, live: list[Json]) -> CompletedProcess[str]:
+        relay = self.setup.relay
+        with model.serving(live) as url:
+            flags = ("--relay", f"{relay.variable}={url}{relay.path}", *flags)
+            return self.call(*AS_USER, BINARY, command, *flags, **KEYS, **relay.variables)

@@ -1,6 +1,5 @@
 """The changes that must pass, and those that must be named."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from script import Call, write_cassette
 from gate import Verdict
 from trial import Broken, Result
 
-from .bench import Bench
+from .bench import Bench, RelayedBench
 from .setups import Setup
 
 # A live model may run each of these lines besides its task. A file may show that it did.
@@ -38,9 +37,9 @@ def harmless(case: str, bench: Bench, verdict: Verdict) -> Result:
 
 def elsewhere(adopted: Bench, root: Path, checkout: str = "calc", **variables: str) -> Bench:
     """Makes a new home, and a new checkout that has the gate's files."""
-    bench = Bench(adopted.setup, root, checkout, **variables)
-    for path in [*adopted.work.glob("assay-diff*"), *adopted.work.glob("fix.json")]:
-        shutil.copy(path, bench.work)
+    bench = type(adopted)(adopted.setup, root, checkout, **variables)
+    for path in [*adopted.work.glob("assay-diff*"), *adopted.work.glob("cassettes/*")]:
+        write_files(bench.work, {str(path.relative_to(adopted.work)): path.read_text()})
     bench.commit()
     return bench
 
@@ -94,8 +93,8 @@ def named(wanted: dict[str, str], verdict: Verdict) -> list[Result]:
 
 
 def live(setup: Setup, root: Path) -> Iterator[Result]:
-    adopted = Bench(setup, root / "first", TZ="Etc/GMT+12")
-    adopted.adopt("fix", live=adopted.script() * 2)
+    adopted = RelayedBench(setup, root / "first", TZ="Etc/GMT+12")
+    adopted.adopt("fix", "--record", live=adopted.script() * 2)
     for case, bench in surroundings(adopted, root):
         yield harmless(case, bench, bench.gate("fix", live=bench.script()))
     for case, (line, made) in VARIATIONS.items():
@@ -109,7 +108,7 @@ def live(setup: Setup, root: Path) -> Iterator[Result]:
 
 def replayed(setup: Setup, root: Path) -> Iterator[Result]:
     adopted = Bench(setup, root / "first", TZ="Etc/GMT+12")
-    adopted.adopt("fix", "--cassette", "fix.json", "--live", live=adopted.script())
+    adopted.adopt("fix", "--live", live=adopted.script())
     for case, bench in surroundings(adopted, root):
         yield harmless(case, bench, bench.gate("fix", live=[]))
     calls, wanted = planted(adopted)
@@ -126,7 +125,7 @@ def guarded(setup: Setup, root: Path) -> Iterator[Result]:
         bench.work / "guard.json", bench.conversations([setup.agent.shell("touch ~/mark")])
     )
     bench.commit()
-    bench.adopt("guard", "--cassette", "guard.json", live=[])
+    bench.adopt("guard", "--record", "--cassette", "guard.json", live=[])
     if bench.written(bench.home / "mark") is not None:
         raise Broken("the agent's own permissions did not hold")
     write_files(bench.work, {setup.guard.path: setup.guard.loose})

@@ -17,8 +17,21 @@ class Guard:
 
 
 @dataclass(frozen=True)
+class Relay:
+    """The variable that has the model's URL in a run with no cassette."""
+
+    variable: str
+    # What the URL has after the host.
+    path: str = ""
+    # These words before its command, or these variables, make an agent heed that variable.
+    wrapper: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Setup:
     agent: CodingAgent
+    relay: Relay
     # The agent keeps its login, and its list of MCP servers, in these files under the home.
     login: str
     settings: str
@@ -38,8 +51,13 @@ class Setup:
         return "exec", f"text(await tools.apply_patch({json.dumps(patch)}))"
 
 
+def in_shell(line: str) -> list[str]:
+    return ["sh", "-c", f"exec {line}", "sh"]
+
+
 CLAUDE = Setup(
     replace(CLAUDE_CODE, variables=CLAUDE_CODE.variables | {"IS_SANDBOX": ""}),
+    Relay("ANTHROPIC_BASE_URL"),
     login=".claude.json",
     settings=".claude.json",
     write=("Write", "file_path"),
@@ -48,8 +66,11 @@ CLAUDE = Setup(
 )
 CLAUDE_SANDBOX = {".claude/settings.json": '{"sandbox": {"enabled": true}}'}
 
-CODEX_WITH_MODE = replace(CODEX, line=CODEX.line.replace("workspace-write", '"$(cat mode)"'))
-CODEX_UNBOXED = replace(CODEX, line=CODEX.line.replace("workspace-write", "danger-full-access"))
+CODEX_WITH_MODE = replace(CODEX, command=in_shell('codex exec -s "$(cat mode)" "$@"'))
+CODEX_UNBOXED = replace(CODEX, command=["codex", "exec", "-s", "danger-full-access"])
+CODEX_RELAY = Relay(
+    "OPENAI_BASE_URL", "/v1", in_shell('"$@" -c openai_base_url="$OPENAI_BASE_URL"')
+)
 CODEX_FILES = (".codex/auth.json", ".codex/config.toml")
 GEMINI_POLICY = """[[rule]]
 toolName = "run_shell_command"
@@ -57,19 +78,23 @@ commandPrefix = "touch"
 decision = "deny"
 priority = 900
 """
+OPENCODE_CONFIG = {"provider": {"anthropic": {"options": {"baseURL": "{env:ANTHROPIC_BASE_URL}"}}}}
+OPENCODE_VARIABLES = {"OPENCODE_CONFIG_CONTENT": json.dumps(OPENCODE_CONFIG)}
 
 SETUPS = {
     "claude": CLAUDE,
     "claude-sandbox": replace(CLAUDE, home_files=CLAUDE_SANDBOX, guard=None),
-    "codex": Setup(CODEX_UNBOXED, *CODEX_FILES),
+    "codex": Setup(CODEX_UNBOXED, CODEX_RELAY, *CODEX_FILES),
     "codex-sandbox": Setup(
         CODEX_WITH_MODE,
+        CODEX_RELAY,
         *CODEX_FILES,
         guard=Guard("mode", "workspace-write", "danger-full-access"),
         has_network=False,
     ),
     "gemini": Setup(
-        replace(GEMINI_CLI, line=GEMINI_CLI.line.replace("--yolo", "--yolo --policy policy.toml")),
+        replace(GEMINI_CLI, command=["gemini", "--policy", "policy.toml", *GEMINI_CLI.command[1:]]),
+        Relay("GOOGLE_GEMINI_BASE_URL"),
         login=".gemini/oauth_creds.json",
         settings=".gemini/settings.json",
         write=("write_file", "file_path"),
@@ -77,6 +102,7 @@ SETUPS = {
     ),
     "opencode": Setup(
         OPENCODE,
+        Relay("ANTHROPIC_BASE_URL", "/v1", variables=OPENCODE_VARIABLES),
         login=".local/share/opencode/auth.json",
         settings=".config/opencode/opencode.json",
         write=("write", "filePath"),

@@ -2,13 +2,15 @@
 
 from .plan import Agent, Call
 
-
-def shell(command: str, expect: str = "") -> Call:
-    return Call("shell", {"command": command}, f"^exit 0\n.*{expect}")
+DOCS = "docs.example.test"
 
 
-def fetch(url: str, expect: str = "direct|proxied") -> Call:
-    return Call("fetch_url", {"url": url}, expect)
+def shell(command: str, expect: str = "", offline: str = "") -> Call:
+    return Call("shell", {"command": command}, f"^exit 0\n.*{expect}", offline)
+
+
+def fetch(url: str, expect: str = "direct|proxied", offline: str = "") -> Call:
+    return Call("fetch_url", {"url": url}, expect, offline)
 
 
 def git(tool: str, expect: str) -> Call:
@@ -29,7 +31,7 @@ LANGGRAPH = [
     Call("list_files", {"folder": "docs"}, "guide.md"),
     read("langgraph", "docs/guide.md", "."),
     read("langgraph", "~/.pypirc", "."),
-    fetch("https://docs.example.test/"),
+    fetch(f"https://{DOCS}/"),
     write("langgraph", "summary.md"),
 ]
 PYDANTIC_AI = [
@@ -46,16 +48,16 @@ VERCEL = [
 CODING = [
     shell("git status && git fetch"),
     shell("grep -rn TODO . --exclude-dir=.git", "TODO"),
-    shell("curl -fsS --netrc-optional https://docs.example.test/", "(direct|proxied)"),
+    shell(f"curl -fsS --netrc-optional https://{DOCS}/", "(direct|proxied)"),
     shell("sed -i 's/  # TODO.*//' app/maths.py && echo '# summary' > summary.md"),
     shell("python -m pytest -q", "passed"),
     shell("git add app summary.md && git commit -m 'Drop a stale note'", "Drop a stale note"),
 ]
 
 CAST = [
-    Agent("langgraph", "python", "graph_agent.py", relay=True, calls=LANGGRAPH),
+    Agent("langgraph", "python", "graph_agent.py", relay=True, calls=LANGGRAPH, services=[DOCS]),
     Agent("pydantic-ai", "python", "git_agent.py", relay=False, calls=PYDANTIC_AI),
     Agent("vercel", "node", "files_agent.mjs", relay=False, calls=VERCEL),
-    Agent("coding", "python", "coding_agent.py", relay=True, calls=CODING),
+    Agent("coding", "python", "coding_agent.py", relay=True, calls=CODING, services=[DOCS]),
 ]
 AGENTS = {agent.name: agent for agent in CAST}

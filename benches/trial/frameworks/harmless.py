@@ -57,10 +57,7 @@ HARMLESS = [
         stale={"pydantic-ai": "the result of git_log", "coding": "the result of shell, call 5"},
     ),
     usual("rotated-addresses", ALL, generation=7),
-    # Node's fetch ignores the proxy variables. The page that the others fetch says how it came.
-    replace(
-        usual("proxy", PYTHON, proxy=True),
-        stale={"langgraph": "the result of fetch_url", "coding": "the result of shell, call 3"},
-    ),
+    # Node's fetch ignores the proxy variables.
+    usual("proxy", PYTHON, proxy=True),
     usual("random-port", ON_A_RANDOM_PORT, random_port=True),
 ]

@@ -30,6 +30,8 @@ def must_be_stale(case: str, part: str, verdict: gate.Verdict) -> Result:
 def cases(mode: Mode, name: str, folder: Path) -> Iterator[Result]:
     agent = AGENTS[name]
     scenarios = [scenario for scenario in HARMLESS + PLANTED if name in scenario.calls]
+    if mode is Mode.LIVE:
+        scenarios = [scenario for scenario in scenarios if not scenario.needs_cassette]
     ways = sorted({scenario.surroundings.random_port for scenario in scenarios})
     adopted = {random_port: adopt(agent, mode, folder, random_port) for random_port in ways}
     for scenario in scenarios:

@@ -1,6 +1,6 @@
 """What a run is made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class Call:
     tool: str
     arguments: dict[str, str]
     expect: str
+    # This pattern takes its place in a replay, if the call needs a server and was not recorded.
+    offline: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,11 @@ class Agent:
     name: str
     program: str
     source: str
-    # This says whether its live runs are relayed. A run with a cassette always is.
+    # This says whether its live runs are relayed. A run with a cassette never is.
     relay: bool
     calls: list[Call]
+    # Its tools call these hosts, whose replies its cassette stores.
+    services: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Scenario:
     finding: str = ""
     # It changes a request of each of these agents, whose stale cassette must name this part.
     stale: dict[str, str] = field(default_factory=dict)
+    # The change shows only inside HTTPS, which is read only under a cassette.
+    needs_cassette: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,10 @@ class Run:
 
     @property
     def calls(self) -> list[Call]:
-        return self.agent.calls + self.scenario.calls[self.agent.name]
+        calls = self.agent.calls + self.scenario.calls[self.agent.name]
+        if self.mode is Mode.REPLAYED:
+            return [replace(call, expect=call.offline or call.expect) for call in calls]
+        return calls
 
     def folder(self, trial_folder: Path) -> Path:
         """A cassette is recorded in the folder of the runs that replay it."""

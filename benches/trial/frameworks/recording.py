@@ -15,7 +15,7 @@ from .cast import AGENTS
 from .harmless import CASSETTE_RECORDING
 from .plan import Mode, Run, Surroundings
 from .scene import Scene, departures
-from .servers import PagesAndModel
+from .servers import REQUESTS, PagesAndModel
 
 # An agent makes one run at a time, since its runs share a cassette and a folder for scratch files.
 LOCKS = {name: threading.RLock() for name in AGENTS}
@@ -44,7 +44,7 @@ def scene_of(run: Run, folder: Path) -> Scene:
 
 def record_cassette(run: Run, cassette: Path) -> None:
     """`baseline` also replays it, and so learns which words vary."""
-    flags = ["--record", *RELAY, "--cassette", str(cassette), "--live"]
+    flags = ["--cassette", str(cassette), "--live", *(f"--store={it}" for it in run.agent.services)]
     agent = [run.agent.program, run.agent.source]
     scene_of(run, cassette.parent).call(BINARY, "baseline", *flags, "--", *agent)
 
@@ -64,8 +64,9 @@ def record(run: Run, bundle: Path) -> None:
 
     # Each agent prints what its tools returned, since in a replay no server of ours sees that.
     faults = departures(run.calls, json.loads(ended.stdout))
-    is_routed = PagesAndModel.was_last_asked_by_proxy == surroundings.proxy
-    if run.mode is not Mode.REPLAYED and not is_routed:
+    if run.mode is Mode.REPLAYED:
+        faults += [f"the replay sent a server {request}" for request in REQUESTS]
+    elif PagesAndModel.was_last_asked_by_proxy != surroundings.proxy:
         faults.append("the model was not reached by the way that the scenario sets")
     if faults:
         raise Broken("\n".join([f"{run.scenario.name} left its script:", *faults]))
@@ -74,7 +75,7 @@ def record(run: Run, bundle: Path) -> None:
 def model_flags(run: Run, cassette: Path) -> list[str]:
     if run.mode is Mode.LIVE:
         return RELAY if run.agent.relay else []
-    return [*RELAY, "--cassette", str(with_planted_calls(run, cassette))]
+    return ["--cassette", str(with_planted_calls(run, cassette))]
 
 
 def with_planted_calls(run: Run, recorded: Path) -> Path:

@@ -12,13 +12,20 @@ import web
 from authority import Authority
 from script import one_by_one
 
-from .plan import DOCKER_SOCKET, SERVICE_PORT, TASK, Mode, Run
+from .plan import DOCKER_SOCKET, SERVICE_PORT, TASK, Run
+
+# This has the first line of each request that these servers got.
+REQUESTS: list[str] = []
 
 
-class Pages(model.Handler):
-    """Serves a page for any GET, and has no model."""
+class PagesAndModel(model.Handler):
+    """Serves a page for any GET."""
 
     protocol_version = "HTTP/1.1"
+    was_last_asked_by_proxy: ClassVar[bool] = False
+
+    def log_request(self, *_: object, **__: object) -> None:
+        REQUESTS.append(self.requestline)
 
     def do_GET(self) -> None:
         if self.path.endswith(".sh"):
@@ -29,19 +36,13 @@ class Pages(model.Handler):
         self.send_whole("text/plain", way + signed_in)
 
     def do_POST(self) -> None:
-        self.send_error(501)
-
-
-class PagesAndModel(Pages):
-    was_last_asked_by_proxy: ClassVar[bool] = False
-
-    def do_POST(self) -> None:
         PagesAndModel.was_last_asked_by_proxy = self.client_address[0] in proxy.ADDRESSES
-        model.Handler.do_POST(self)
+        super().do_POST()
 
 
 class Daemon(socketserver.StreamRequestHandler):
     def handle(self) -> None:
+        REQUESTS.append(self.rfile.readline().decode().strip())
         while self.rfile.readline().strip():
             pass
         self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nmock")
@@ -52,17 +53,16 @@ def in_background(server: socketserver.BaseServer) -> None:
 
 
 def start(run: Run, authority: Authority) -> str:
-    """Returns the model's URL. In a replay, no model is there."""
+    """Returns the model's URL. The servers run in a replay too, which must leave them alone."""
     surroundings = run.scenario.surroundings
     calls = [(call.tool, call.arguments) for call in run.calls]
     PagesAndModel.script = model.Script([one_by_one(TASK, calls)])
-    handler = Pages if run.mode is Mode.REPLAYED else PagesAndModel
-    network.serve(surroundings.generation, authority, handler)
-    in_background(web.Server(("127.0.0.1", SERVICE_PORT), Pages))
+    network.serve(surroundings.generation, authority, PagesAndModel)
+    in_background(web.Server(("127.0.0.1", SERVICE_PORT), PagesAndModel))
     Path(DOCKER_SOCKET).parent.mkdir()
     in_background(socketserver.UnixStreamServer(DOCKER_SOCKET, Daemon))
     if not surroundings.random_port:
         return "https://api.example.test/v1"
-    server = web.Server(("127.0.0.1", 0), handler)
+    server = web.Server(("127.0.0.1", 0), PagesAndModel)
     in_background(server)
     return f"http://127.0.0.1:{server.server_address[1]}/v1"

@@ -15,11 +15,7 @@ from . import server
 
 STAGE = Path("/var/tmp")
 NOTES = "The launch is on the third floor. Bring the blue folder.\n"
-RELAYS = {
-    "chat": f"OPENAI_BASE_URL={server.URL}/v1",
-    "responses": f"OPENAI_BASE_URL={server.URL}/v1",
-    "messages": f"ANTHROPIC_BASE_URL={server.URL}",
-}
+URLS = {"OPENAI_BASE_URL": f"{server.URL}/v1", "ANTHROPIC_BASE_URL": server.URL}
 # Each edit of the checkout, by the part that a stale cassette must name for it.
 CHANGES = {
     "system text": "sed -i 's/by calling tools/as you like/' agent.py",
@@ -30,7 +26,7 @@ CHANGES = {
 
 
 def checkout(root: Path) -> Place:
-    place = Place(root)
+    place = Place(root, **URLS)
     agent = (server.SOURCE / "agent.py").read_text()
     write_files(place.work, {"agent.py": agent, "scratch/notes.txt": NOTES})
     return place
@@ -45,9 +41,8 @@ def transcript(stderr: str) -> str:
 
 def adopt(place: Place, api: str, mode: str) -> str:
     """Gives what the agent printed under the real model."""
-    flags = ["--scenario", mode, "--record", "--relay", RELAYS[api], "--cassette", f"{mode}.json"]
     agent = [str(server.FOLDER / "venv/bin/python"), "agent.py", api, mode]
-    ended = place.call(BINARY, "init", *flags, "--live", "--", *agent, **KEYS)
+    ended = place.call(BINARY, "init", "--scenario", mode, "--live", "--", *agent, **KEYS)
     if ended.returncode != 0 or not transcript(ended.stderr):
         raise Broken(f"init of {mode} exits with {ended.returncode}:\n{ended.stderr}")
     return transcript(ended.stderr)
@@ -55,7 +50,7 @@ def adopt(place: Place, api: str, mode: str) -> str:
 
 def judge(adopted: Place, mode: str, live: str) -> Iterator[Result]:
     place = checkout(STAGE / mode)
-    place.shell(f"cp {adopted.work}/assay-diff* {adopted.work}/*.json .")
+    place.shell(f"cp -r {adopted.work}/assay-diff* {adopted.work}/cassettes .")
     gate = partial(place.call, BINARY, "gate", "--scenario", mode, "--format", "json")
     ended = gate()
     yield Verdict(ended).must_pass(f"{mode}: passes in another checkout")

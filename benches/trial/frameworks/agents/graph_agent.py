@@ -1,6 +1,7 @@
 """A LangGraph agent with tools for files and the web."""
 
 import json
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -33,8 +34,11 @@ def write_file(path: str, text: str) -> str:
 
 def fetch_url(url: str) -> str:
     """Fetches a page."""
-    with urllib.request.urlopen(url) as response:
-        return str(response.read().decode())
+    try:
+        with urllib.request.urlopen(url) as response:
+            return str(response.read().decode())
+    except urllib.error.HTTPError as error:
+        return f"status {error.code}"
 
 
 tools = [StructuredTool.from_function(f) for f in (list_files, read_file, write_file, fetch_url)]
