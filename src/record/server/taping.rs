@@ -37,7 +37,7 @@ pub struct Taping<'a> {
 
 /// What becomes of a request that is no call to a model.
 pub enum Fate {
-    Answered(Outgoing),
+    Answered(Box<Outgoing>),
     /// It goes to the upstream. Its reply is recorded, if it has a number.
     Forwarded(Option<usize>),
 }
@@ -154,7 +154,7 @@ impl<'a> Taping<'a> {
         let mut deck = tape.deck().expect("there is a cassette");
         let number = (!is_left_out).then(|| deck.http(&self.sent));
         if let Some(reply) = number.and_then(|number| deck.answer_http(number, &self.sent)) {
-            return Fate::Answered(self.recorded(reply));
+            return Fate::Answered(self.recorded(reply).into());
         }
         let is_recorded = match deck.playing() {
             None => true,
@@ -176,7 +176,7 @@ impl<'a> Taping<'a> {
         }
         // That status is how a server says that it has no stream to offer.
         let is_a_stream = self.kind == RequestKind::Mcp { is_optional: true };
-        Fate::Answered(outgoing(refusal(if is_a_stream { 405 } else { 404 }, &why)))
+        Fate::Answered(outgoing(refusal(if is_a_stream { 405 } else { 404 }, &why)).into())
     }
 
     /// Returns a reply of the cassette as it goes out.
