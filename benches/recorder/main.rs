@@ -59,7 +59,8 @@ fn agent(examples: &Path, python: &str, name: &str, variable: &str, is_recorded:
         return time(examples, &[&alone[..], &record, &agent].concat());
     }
     let mut relay = Command::new(alone[0])
-        .args([&alone[1..], &record, &["sh", "-c", "printenv $0; cat", variable]].concat())
+        .args([&alone[1..], &record[..record.len() - 1], &["--relay", variable]].concat())
+        .args(["--", "sh", "-c", "printenv $0; cat", variable])
         .current_dir(examples)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
