@@ -5,9 +5,10 @@
 
 use std::fs::File;
 
-use rustix::process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process_group};
+use rustix::process::{Pid, Signal, getpid, kill_process_group};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
+use super::sys::{group_of, our_group};
 use super::tree::Tree;
 
 #[derive(Default)]
@@ -43,18 +44,14 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         if self.borrower.is_some() && foreground() == self.borrower {
-            give_terminal(getpgrp());
+            our_group().map(give_terminal);
         }
     }
 }
 
 /// Returns the command's process group, if it has left ours.
 pub fn own_group(tree: &Tree) -> Option<Pid> {
-    group_of(tree.running_root()?).filter(|group| *group != getpgrp())
-}
-
-fn group_of(tid: u32) -> Option<Pid> {
-    getpgid(Some(Pid::from_raw(tid as i32)?)).ok()
+    group_of(tree.running_root()?).filter(|group| Some(*group) != our_group())
 }
 
 fn foreground() -> Option<Pid> {

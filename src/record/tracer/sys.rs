@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use rustix::io::{Errno, Result};
+use rustix::process::Pid;
 use rustix::process::{
     Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit,
 };
@@ -153,6 +154,17 @@ pub fn skip_call(tid: u32, errno: Option<Errno>) -> Result<()> {
     };
     set_first(NT_ARM_SYSTEM_CALL, &mut (-1_i32).to_ne_bytes())?;
     set_first(NT_PRSTATUS, &mut i64::from(-errno.map_or(0, Errno::raw_os_error)).to_ne_bytes())
+}
+
+/// Returns `None` also for a group whose leader is outside our PID namespace, which has no id here.
+/// Rustix panics on that.
+pub fn group_of(pid: u32) -> Option<Pid> {
+    // SAFETY: the call has no pointer.
+    Pid::from_raw(unsafe { libc::getpgid(pid as i32) }.max(0))
+}
+
+pub fn our_group() -> Option<Pid> {
+    group_of(std::process::id())
 }
 
 /// Returns how many descriptors the process may have open.

@@ -1,7 +1,6 @@
 //! Asks the router about each call that could reach out of the run.
 
 use rustix::io::{Errno, Result};
-use rustix::process::{Pid, getpgid, getpgrp};
 
 use super::Tree;
 use crate::record::event::{Attempt, Event, IpAttempt, SyscallResult, Way};
@@ -9,6 +8,7 @@ use crate::record::tracer::calls::Call;
 use crate::record::tracer::detour::Detour;
 use crate::record::tracer::pending::Pending;
 use crate::record::tracer::registers::SystemCall;
+use crate::record::tracer::sys::{group_of, our_group};
 use crate::record::tracer::tracee::{Tracee, send_signal};
 use crate::record::tracer::{environment, procfs};
 use crate::run::{EventKind, LossCause};
@@ -129,11 +129,14 @@ impl Tree<'_> {
         tracee: Tracee,
         SystemCall { number, arguments }: SystemCall,
     ) -> bool {
-        let is_in_it = |pid: &u32| getpgid(Pid::from_raw(*pid as i32)) == Ok(getpgrp());
+        let is_in_it = |pid: &u32| group_of(*pid) == our_group();
         let is_aimed_at_it = number == libc::SYS_kill
             && match arguments[0] as i32 {
                 0 => is_in_it(&tracee.pid),
-                id => id == -getpgrp().as_raw_pid() && procfs::shares_namespace(tracee, "pid"),
+                id => {
+                    our_group().is_some_and(|group| id == -group.as_raw_pid())
+                        && procfs::shares_namespace(tracee, "pid")
+                }
             };
         if is_aimed_at_it {
             send_signal(self.processes().into_iter().filter(is_in_it), arguments[1] as i32);
