@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::draft::Draft;
 use super::examiner::Examiner;
-use super::format::{CASSETTE, Cassette, Exchange};
-use super::http::{Headers, HttpReply, HttpRequest, SET_COOKIE};
+use super::format::{CASSETTE, Cassette, Exchange, SET_COOKIE};
+use super::http::{Headers, HttpReply, HttpRequest};
 use super::player::{Answer, Played, Player};
 use super::programs::Programs;
 use super::recorder::Recorder;
@@ -104,6 +104,8 @@ pub struct Finished {
     pub loss: Option<String>,
     /// The tokens that stand for secrets in the replies that were recorded.
     pub secrets: BTreeSet<String>,
+    /// The variables that a recording's requests were made from, and which a replay does not set.
+    pub needed_variables: Vec<String>,
     pub played: Played,
     /// The digests of a replay whose requests differ from the recorded ones.
     pub requests: Vec<RequestDigests>,
@@ -238,6 +240,10 @@ impl Deck {
         cassette.variables.extend(self.examiner.vault().sent_variables());
         let mut finished = Finished { loss: self.loss.take(), secrets, ..Finished::default() };
         let is_kept = self.player.is_some();
+        if !is_kept {
+            let sent = self.examiner.vault().settings.unstorable();
+            finished.needed_variables = sent.filter(|name| !cassette.sets(name)).cloned().collect();
+        }
         let take = match &mut self.player {
             Some((player, _)) => {
                 let (played, mut take) = player.finish();

@@ -94,7 +94,10 @@ impl Examiner {
                 self.maker.add(&mut list, Name::Attachment, attachment, false);
             }
         }
-        self.add_text(&mut list, ORDER, order, Leeway::None);
+        if !order.is_empty() {
+            self.maker.add_value(&mut list, Name::Plain(ORDER), order.into(), Leeway::None);
+        }
+        self.vault().settings.note_values_in(&prompt.model);
         failed.sort();
 
         let request = Request {
@@ -116,20 +119,41 @@ impl Examiner {
         if let Some(content_type) = headers.get_mut("content-type") {
             *content_type = sent.without_boundary(content_type.text()).into();
         }
-        let mut list = PartList::default();
-        self.add_text(&mut list, "the URL", sent.line(), Leeway::Data);
-        self.add_text(&mut list, "the query", sent.query(), Leeway::Data);
+        let is_coding_agent = self.is_coding_agent(&sent.headers);
         // A coding agent asks its provider about the project, as when it counts a file's tokens.
-        let is_coding_agents = sent.is_for_a_model && self.is_coding_agent(&sent.headers);
-        if !is_coding_agents {
-            self.maker.add_value(&mut list, Name::Plain("the headers"), headers, Leeway::Data);
-        }
-        if let Some(body) = sent.counted_body() {
-            // What a provider is asked to embed or to count is prose, as a message is.
-            let leeway = if sent.is_for_a_model { Leeway::Prose } else { Leeway::Data };
-            self.maker.add_value(&mut list, Name::Plain("the body"), body, leeway);
-        }
+        let is_coding_agents = sent.is_for_a_model && is_coding_agent;
+        // Credentials do not count, but a service must not begin to get the model's.
+        let gives_the_key_away = !sent.is_for_a_model
+            && !is_coding_agent
+            && sent.headers.iter().any(|(name, it)| self.vault().has_a_models_key(name, it));
+        // What a provider is asked to embed or to count is prose, as a message is.
+        let of_body = if sent.is_for_a_model { Leeway::Prose } else { Leeway::Data };
+        let parts = [
+            ("the URL", Some(sent.line().into()), Leeway::Data),
+            (
+                "the query",
+                Some(sent.query()).filter(|it| !it.is_empty()).map(Into::into),
+                Leeway::Data,
+            ),
+            ("the headers", Some(headers).filter(|_| !is_coding_agents), Leeway::Data),
+            (
+                "the model's key among the headers",
+                gives_the_key_away.then(|| true.into()),
+                Leeway::None,
+            ),
+            ("the body", sent.counted_body(), of_body),
+        ];
         let is_excused = sent.is_excused || is_coding_agents || self.is_varying(sent);
+        let mut list = PartList::default();
+        for (name, value, leeway) in parts {
+            let Some(mut value) = value else { continue };
+            let vault = self.vault();
+            vault.drop_application_ids(&mut value);
+            if !is_excused {
+                value.visit_strings("", &mut |_, text| vault.settings.note_values_in(text));
+            }
+            self.maker.add_value(&mut list, Name::Plain(name), value, leeway);
+        }
         self.push(Request { parts: list.parts, is_excused, ..Request::default() }, 0)
     }
 
@@ -163,18 +187,6 @@ impl Examiner {
         self.requests.push(request);
         self.beginnings.push((history, self.programs.count()));
         self.requests.len() - 1
-    }
-
-    fn add_text<'a>(
-        &mut self,
-        list: &mut PartList<'a>,
-        name: &'a str,
-        text: String,
-        leeway: Leeway,
-    ) {
-        if !text.is_empty() {
-            self.maker.add_value(list, Name::Plain(name), text.into(), leeway);
-        }
     }
 
     /// Returns the headers that count, and learns the credentials among the others.

@@ -250,11 +250,16 @@ impl Turn {
     }
 }
 
+pub(super) const SET_COOKIE: &str = "set-cookie";
+
 impl Exchange {
     /// Returns the same exchange, with each string of its reply [rewritten].
     pub(super) fn rewritten(&self, rewrite: Rewrite) -> Self {
         let mut exchange = self.clone();
-        exchange.headers.values_mut().for_each(|value| *value = rewrite("", value));
+        for (name, value) in &mut exchange.headers {
+            // Of a cookie, only the value is a secret.
+            *value = rewrite(if name == SET_COOKIE { "" } else { name }, value);
+        }
         exchange.json = rewritten("", &exchange.json, rewrite);
         exchange.text = exchange.text.map(|text| rewrite("", &text));
         exchange

@@ -3,14 +3,14 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 
-use super::format::Exchange;
+use super::format::{Exchange, SET_COOKIE};
 use super::vault::{MADE_UP_KEY, SHORTEST_COOKIE, cookie_of};
 use crate::json::Verbatim;
 use crate::json::outline::{in_outline, is_compact, outline_of};
 use crate::knowledge::{APIS, has, has_header};
+use crate::secret::entries;
 
 const JSON: &str = "application/json";
-pub(super) const SET_COOKIE: &str = "set-cookie";
 const CONTENT_TYPE: &str = "content-type";
 
 /// Each name is in lower case.
@@ -146,10 +146,13 @@ impl Exchange {
         let mut exchange = Self { request, status, ..Self::default() };
         // The reply to a HEAD has no body that would give its length.
         let is_head = exchange.request.starts_with("HEAD ");
-        let is_needed = |name: &str| {
-            has_header(&APIS.replies.headers, name) || (is_head && name == "content-length")
+        let is_needed = |(name, value): &&(String, String)| {
+            has_header(&APIS.replies.headers, name)
+                || (is_head && name == "content-length")
+                // A client sends a token back. It is stored as any secret is.
+                || (name.ends_with("-token") && entries::in_data(name, value).is_some())
         };
-        for (name, value) in reply.headers.iter().filter(|(name, _)| is_needed(name)) {
+        for (name, value) in reply.headers.iter().filter(is_needed) {
             let (value, separator) = match name.as_str() {
                 SET_COOKIE => (lasting_cookie(value), "\n"),
                 // A client only gives its session's id back.
@@ -222,7 +225,13 @@ impl Exchange {
         };
         let mut words = body.split_whitespace().flat_map(|word| word.chars().chain([' ']));
         let start = String::from_iter(words.by_ref().take(SHOWN));
-        start.trim_end().to_owned() + if words.next().is_some() { "…" } else { "" }
+        let status = self.status.map(|status| format!("status {status}, ")).unwrap_or_default();
+        let rest = if words.next().is_some() {
+            format!("… ({} bytes)", body.len())
+        } else {
+            String::new()
+        };
+        format!("{status}{}{rest}", start.trim_end())
     }
 
     /// Returns whether it is a recording for this method and URL, which are as a cassette has them.

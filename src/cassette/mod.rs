@@ -26,6 +26,7 @@ mod recorder;
 mod request;
 mod roots;
 mod scrubber;
+mod settings;
 mod surroundings;
 mod take;
 #[cfg(test)]
@@ -45,5 +46,5 @@ pub use self::programs::Started;
 pub use self::roots::TextRoots;
 pub use self::surroundings::Surroundings;
 pub use self::take::Take;
-pub use self::vault::{MADE_UP_KEY, has_made_up_secret, made_up};
+pub use self::vault::MADE_UP_KEY;
 pub use self::version_1::{VERSION_1, Version1};

@@ -100,6 +100,10 @@ impl Recorder {
 
     pub fn hear_exchange(&mut self, examiner: &mut Examiner, number: usize, exchange: Exchange) {
         exchange.rewritten(&mut learning(examiner));
+        exchange.rewritten(&mut |key, text| {
+            examiner.vault().learn_sessions(key, text);
+            String::new()
+        });
         self.exchanges.insert(number, exchange);
     }
 

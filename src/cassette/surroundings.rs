@@ -7,7 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 use super::format::Cassette;
 use super::vault::{Vault, with_made_up_secrets};
 use crate::secret::is_a_variable_name;
-use crate::url::{Origin, split_server};
+use crate::url::split_server;
 
 /// The first port that a replay makes up. Nothing has to listen there.
 const FIRST_MADE_UP_PORT: usize = 19_001;
@@ -30,25 +30,19 @@ impl Surroundings {
         (under.dns, under.unreachable) = (self.dns, self.unreachable);
         under.model_origins = self.model_origins;
 
-        let (origins, mut settings) = (cassette.origins(), vault.sent_settings());
-        for (name, value) in vault.environment().clone() {
-            let mut ports = self.named_ports.iter().filter(|(_, variable)| **variable == name);
-            let is_used = origins.iter().any(|origin| origin.ends_with(&format!(":${name}")));
-            let value = match ports.next() {
-                Some((port, _)) if is_used => value.replace(&port.to_string(), &format!("${name}")),
-                _ if is_a_url_of(&value, &origins) => value,
-                _ => continue,
-            };
-            settings.insert(name, vault.stored("", &value));
+        let origins = cassette.origins();
+        let mut settings = vault.settings.stored_for(&origins);
+        for (port, name) in &self.named_ports {
+            if let Some(value) = vault.environment().get(name)
+                && origins.iter().any(|origin| origin.ends_with(&format!(":${name}")))
+            {
+                let value = value.replace(&port.to_string(), &format!("${name}"));
+                settings.insert(name.clone(), value);
+            }
         }
+        settings.values_mut().for_each(|value| *value = vault.stored("", value));
         cassette.recorded_under.get_or_insert_default().settings = settings;
     }
-}
-
-/// Returns whether a value is one URL at any of these origins, with no user and no query.
-fn is_a_url_of(value: &str, origins: &BTreeSet<String>) -> bool {
-    !value.contains(['@', '?', ',', ' '])
-        && Origin::of(value).is_some_and(|origin| origins.contains(&origin.to_string()))
 }
 
 impl Cassette {
@@ -63,6 +57,13 @@ impl Cassette {
 
     pub fn model_origins(&self) -> impl Iterator<Item = &String> {
         self.recorded_under.iter().flat_map(|under| &under.model_origins)
+    }
+
+    /// Returns whether a replay gives this variable a value.
+    pub(super) fn sets(&self, name: &str) -> bool {
+        let mut under = self.recorded_under.iter();
+        self.variables.contains(name)
+            || under.any(|it| it.settings.contains_key(name) || it.keys.contains(name))
     }
 
     /// Returns the variables that said where those were, with made-up ports and secrets.

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 
-use crate::knowledge::APIS;
+use super::settings::Settings;
+use crate::json::Verbatim;
+use crate::knowledge::{APIS, Keys, has};
 use crate::secret::entries::{self, Entry};
-use crate::secret::{Mask, Secrets, as_variable, first_free_name, is_a_variable_name};
+use crate::secret::{Mask, Secrets, as_variable, first_free_name, is_a_variable_name, made_up};
 
 /// A replay's key for each provider that was sent none. It is too short to be taken for a secret.
 pub const MADE_UP_KEY: &str = "replayed";
@@ -38,17 +40,7 @@ pub struct Vault {
     of_files: Vec<Entry>,
     /// The variables whose values were sent.
     sent: BTreeSet<String>,
-    /// The same for the providers' settings, which are no secrets, with their values.
-    sent_settings: BTreeMap<String, String>,
-}
-
-/// Returns the value that a replay gives a secret which nobody has set.
-pub fn made_up(name: &str) -> String {
-    format!("replayed-{name}-key")
-}
-
-pub fn has_made_up_secret(text: &str) -> bool {
-    text.split_once("replayed-").is_some_and(|(_, rest)| rest.contains("-key"))
+    pub settings: Settings,
 }
 
 pub(super) fn with_made_up_secrets(text: &str) -> String {
@@ -68,9 +60,10 @@ impl Vault {
         listed: &BTreeSet<String>,
     ) -> Self {
         LazyLock::force(&TOKEN);
-        let (values, of_files, sent, sent_settings) = Default::default();
+        let (values, of_files, sent) = Default::default();
+        let settings = Settings::new(environment.clone());
         let mask = (secrets.mask(), secrets.count());
-        let mut vault = Self { secrets, mask, environment, values, of_files, sent, sent_settings };
+        let mut vault = Self { secrets, mask, environment, values, of_files, sent, settings };
         for (name, value) in vault.environment.clone() {
             let entry = entries::named(&name, &value);
             if let Some(part) = entry.as_ref().filter(|_| value.contains("://")) {
@@ -100,6 +93,7 @@ impl Vault {
                 self.of_files.push(entry);
             }
         }
+        self.settings.learn_file(text);
         text.lines().for_each(|line| self.secrets.learn_variable("", line));
     }
 
@@ -107,6 +101,38 @@ impl Vault {
     pub fn learn_from_reply(&mut self, key: &str, text: &str) {
         let found = entries::in_data(key, text).into_iter().chain(entries::in_text(text));
         found.for_each(|entry| self.learn(&entry));
+    }
+
+    pub fn learn_sessions(&mut self, key: &str, text: &str) {
+        entries::sessions(key, text).iter().for_each(|entry| self.learn(entry));
+    }
+
+    /// Returns whether a header's credential is a model's key, and no other variable's value.
+    pub fn has_a_models_key(&self, name: &str, value: &str) -> bool {
+        let holders = entries::named(name, value).map(|(_, it)| self.settings.holders(&it));
+        let is_a_key = |name: &String| APIS.keys().flat_map(Keys::names).any(|key| key == name);
+        holders.is_some_and(|names| !names.is_empty() && names.iter().all(is_a_key))
+    }
+
+    /// Takes the id of an application out of the lines of a form, or the top of a JSON object, if a
+    /// variable holds it. It is one half of a credential, so a replay makes it up.
+    pub fn drop_application_ids(&mut self, part: &mut Verbatim) {
+        let mut is_kept = |key: &str, value: &str| {
+            let is_an_id = has(&APIS.uncounted.application_ids, key);
+            let holders = if is_an_id { self.settings.holders(value) } else { Vec::new() };
+            self.sent.extend(holders.iter().cloned());
+            holders.is_empty()
+        };
+        match part {
+            Verbatim::String(form) if form.starts_with('&') => {
+                let lines = form.split('\n').filter(|line| {
+                    let pair = line.strip_prefix('&').and_then(|pair| pair.split_once('='));
+                    pair.is_none_or(|(key, value)| is_kept(key, value))
+                });
+                *form = Vec::from_iter(lines).join("\n");
+            }
+            json => json.retain(|key, value| is_kept(key, value.text())),
+        }
     }
 
     /// Returns whether a header holds a credential. If so it learns that, and its variables.
@@ -122,8 +148,9 @@ impl Vault {
         self.note_signature(value);
         let login = BASE64_STANDARD.decode(&credential).ok().filter(|_| value.starts_with("Basic"));
         let login = String::from_utf8(login.unwrap_or_default()).unwrap_or_default();
-        let password =
-            login.split_once(':').map(|(user, it)| if it.is_empty() { user } else { it });
+        let login = login.split_once(':');
+        self.sent.extend(login.into_iter().flat_map(|(user, _)| self.settings.holders(user)));
+        let password = login.map(|(user, it)| if it.is_empty() { user } else { it });
         for value in password.into_iter().chain([credential.as_str()]) {
             let of_files = self.of_files.iter().map(|(name, held)| (name, held));
             let holders = self.environment.iter().chain(of_files);
@@ -149,28 +176,7 @@ impl Vault {
             LazyLock::new(|| Regex::new(&APIS.signatures.scope).expect("a test signs a request"));
         let Some(scope) = SCOPE.captures(credential) else { return };
         self.sent.extend(APIS.signatures.keys.iter().cloned());
-        let regions = &APIS.signatures.regions;
-        let set = regions.iter().find_map(|name| self.environment.get(name));
-        for name in regions {
-            let region = set.map_or(&scope[1], String::as_str);
-            self.sent_settings.entry(name.clone()).or_insert_with(|| region.to_owned());
-        }
-    }
-
-    /// Notes the providers' settings whose values stand in a request's URL.
-    pub fn note_settings_in(&mut self, url: &str) {
-        for name in &APIS.settings {
-            if let Some(value) = self.environment.get(name)
-                && !value.is_empty()
-                && url.contains(value)
-            {
-                self.sent_settings.insert(name.clone(), value.clone());
-            }
-        }
-    }
-
-    pub(super) fn sent_settings(&self) -> BTreeMap<String, String> {
-        self.sent_settings.clone()
+        self.settings.note_region(&scope[1]);
     }
 
     pub(super) fn environment(&self) -> &BTreeMap<String, String> {

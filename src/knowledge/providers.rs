@@ -41,6 +41,7 @@ pub struct Uncounted {
     pub settings: Vec<String>,
     pub fields: Vec<String>,
     pub query: Vec<String>,
+    pub application_ids: Vec<String>,
     pub headers: Vec<String>,
 }
 

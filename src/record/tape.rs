@@ -10,13 +10,14 @@ use super::event::{Event, Exec, FileAction, FileEvent, Found, Location, Observer
 use super::event::{Storage, SyscallResult};
 use crate::bundle::v0::AccessMode;
 use crate::cassette::{
-    Deck, HttpReply, HttpRequest, MADE_UP_KEY, ModelSource, Setting, Started, TextRoots, made_up,
+    Deck, HttpReply, HttpRequest, MADE_UP_KEY, ModelSource, Setting, Started, TextRoots,
 };
 use crate::digest::Digest;
 use crate::encoding::decode;
 use crate::kind::Kind;
 use crate::knowledge::{APIS, Keys, Provider, coding_agents, is_sensitive, is_shell};
 use crate::path::short_name;
+use crate::secret::made_up;
 
 /// In bytes. A longer file is no list of secrets.
 const LONGEST_SENSITIVE_FILE: u64 = 1 << 20;

@@ -69,9 +69,16 @@ pub fn warnings(finished: &Finished) -> Problems {
     let tokens = first_few(FEW, finished.secrets.iter().cloned()).join(", ");
     let masked = (!tokens.is_empty()).then(|| {
         poor(
-            &format!("a reply held a secret, and the cassette has a name in its place: {tokens}"),
+            &format!("the cassette has a name in the place of each secret: {tokens}"),
             "A replay takes the value from the variable of that name, or makes one up. If the agent needs the real one, set that variable.",
         )
     });
-    lost.chain(masked).collect()
+    let names = first_few(FEW, finished.needed_variables.iter().cloned()).join(", ");
+    let needed = (!names.is_empty()).then(|| {
+        poor(
+            &format!("requests held the value of {names}, which may be private, and is not stored"),
+            "Unless the agent has the same value by default, set it wherever the gate runs.",
+        )
+    });
+    lost.chain(masked).chain(needed).collect()
 }

@@ -17,6 +17,15 @@ use self::find::{Found, SHORTEST};
 pub use self::find::{as_variable, first_free_name, is_a_variable_name};
 use crate::text::uri_path;
 
+/// Returns the value that a replay gives a secret which nobody has set.
+pub fn made_up(name: &str) -> String {
+    format!("replayed-{name}-key")
+}
+
+pub fn has_made_up_secret(text: &str) -> bool {
+    text.split_once("replayed-").is_some_and(|(_, rest)| rest.contains("-key"))
+}
+
 /// The secrets that have been met, to be known again wherever else they turn up.
 #[derive(Debug, Clone, Default)]
 pub struct Secrets {
@@ -37,11 +46,12 @@ impl Secrets {
     }
 
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if let Some((name, token)) = entries::webhook_token(name, value) {
+        if let Some((name, token)) = entries::url_token(name, value) {
             self.learn(&token, &name);
         } else if find::is_secret(name, value) {
-            self.learn(value.trim(), name);
-        } else if value.contains("://") {
+            return self.learn(value.trim(), name);
+        }
+        if value.contains("://") {
             self.learn_each(value, find::in_urls(value));
         }
     }

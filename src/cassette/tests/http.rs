@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn post(target: &str, body: &impl ToString) -> HttpRequest {
+pub fn post(target: &str, body: &impl ToString) -> HttpRequest {
     let (method, origin) = ("POST".to_owned(), "https://api.test".to_owned());
     HttpRequest {
         method,
@@ -13,7 +13,7 @@ fn post(target: &str, body: &impl ToString) -> HttpRequest {
     }
 }
 
-fn ok(content_type: &str, body: impl Into<Vec<u8>>) -> HttpReply {
+pub fn ok(content_type: &str, body: impl Into<Vec<u8>>) -> HttpReply {
     HttpReply {
         status: 200,
         headers: vec![("content-type".into(), content_type.into())],
@@ -30,7 +30,7 @@ fn record(exchanges: &[(HttpRequest, HttpReply)]) -> Cassette {
     deck.cassette()
 }
 
-fn fetch(deck: &mut Deck, sent: &HttpRequest) -> Option<HttpReply> {
+pub fn fetch(deck: &mut Deck, sent: &HttpRequest) -> Option<HttpReply> {
     let number = deck.http(sent);
     deck.answer_http(number, sent)
 }

@@ -9,6 +9,7 @@ mod replies;
 mod requests;
 mod secrets;
 mod streams;
+mod variables;
 mod varying;
 
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ use crate::digest::Digest;
 use crate::json::Verbatim;
 use crate::model::{Api, Prompt, ReplyReader, ReplyState};
 use crate::run::BuiltInRoot;
-use crate::secret::Secrets;
+use crate::secret::{Secrets, made_up};
 
 const CHAT: &str = "/v1/chat/completions";
 const RESPONSES: &str = "/v1/responses";

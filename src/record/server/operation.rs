@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 
 use hyper::HeaderMap;
 use hyper::http::request::Parts;
-use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::cassette::has_made_up_secret;
 use crate::run::has_secret;
-use crate::secret::Mask;
+use crate::secret::{Mask, has_made_up_secret};
+use crate::url::without_id;
 
 /// The headers that name an operation, where one URL serves many.
 const HEADERS: [&str; 4] =
@@ -21,7 +20,7 @@ const LONGEST_NAME: usize = 100;
 /// Returns one value for each operation of a request. `server` is its host, as a lock has it.
 pub fn values_of(request: &Parts, server: &str, body: &[u8], mask: &Mask) -> Vec<String> {
     let path = mask.apply(request.uri.path());
-    let path = Vec::from_iter(path.split('/').map(without_id)).join("/");
+    let path = Vec::from_iter(path.split('/').map(without_secret_or_id)).join("/");
     let line = format!("{} {server}{path}", request.method);
     let mut operations = operations(&request.headers, request.uri.query(), body);
     operations.retain(|name| (1..=LONGEST_NAME).contains(&name.len()));
@@ -31,50 +30,12 @@ pub fn values_of(request: &Parts, server: &str, body: &[u8], mask: &Mask) -> Vec
     operations.iter().map(|name| format!("{line} {name}")).collect()
 }
 
-/// An action such as `:cancel`, or an ending such as `.json`, stays after the id.
-fn without_id(segment: &str) -> String {
-    static ENDING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?::[A-Za-z]+|\.[a-z]{2,5})$").expect("it is valid"));
-    let text = percent_decode_str(segment).decode_utf8_lossy();
-    let stem = ENDING.find(&text).map_or(text.len(), |ending| ending.start());
-    match text.split_at(stem) {
-        _ if has_secret(&text) || has_made_up_secret(&text) || is_an_email(&text) => "*".to_owned(),
-        (stem, ending) if is_an_id(stem) => format!("*{ending}"),
-        _ => segment.to_owned(),
+fn without_secret_or_id(segment: &str) -> String {
+    if has_secret(segment) || has_made_up_secret(segment) {
+        "*".to_owned()
+    } else {
+        without_id(segment)
     }
-}
-
-fn is_an_email(text: &str) -> bool {
-    text.split_once('@').is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.'))
-}
-
-/// A word with a digit or two, such as `oauth2`, `s3` or `v1beta1`, is a name and no id.
-fn is_an_id(text: &str) -> bool {
-    static ID: LazyLock<Regex> = LazyLock::new(|| {
-        let shapes = [
-            r"(?:.*[-_:~.,+ ])?[0-9]+",
-            r"[A-Z]*[0-9][A-Z0-9]*",
-            r"(?:.*[-_])?[0-9a-f]{7,}",
-            r"(?:[^0-9]*[0-9]){3}.*",
-        ];
-        Regex::new(&format!("^(?:{})$", shapes.join("|"))).expect("it is valid")
-    });
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[vV][0-9]{1,2}(?:\.[0-9]+|[a-z]+[0-9]?)*$").expect("it is valid")
-    });
-    (ID.is_match(text) && !VERSION.is_match(text)) || text.split(['_', '-']).any(is_a_jumble)
-}
-
-/// Returns whether a word is long, and too little of it is in syllables for it to be a name.
-fn is_a_jumble(word: &str) -> bool {
-    let runs = word.split(|c: char| !c.is_ascii_lowercase()).filter(|run| run.len() >= 3);
-    let in_syllables: usize = runs.map(str::len).sum();
-    let has_digits = word.contains(|c: char| c.is_ascii_digit());
-    let is_mixed = word.contains(char::is_lowercase) && word.contains(char::is_uppercase);
-    (word.len() >= 12 && is_mixed && in_syllables * 5 < word.len() * 3)
-        || (word.len() >= 6
-            && has_digits
-            && word.split(char::is_numeric).filter(|it| !it.is_empty()).count() >= 3)
 }
 
 fn operations(headers: &HeaderMap, query: Option<&str>, body: &[u8]) -> BTreeSet<String> {

@@ -99,7 +99,7 @@ impl<'a> Taping<'a> {
             is_for_a_model: matches!(kind, RequestKind::Lookup { .. } | RequestKind::Conversation),
         };
         if let Some(mut deck) = audience.tape.deck() {
-            deck.vault().note_settings_in(&format!("{}{}", sent.origin, sent.target));
+            deck.vault().settings.note_url(&format!("{}{}", sent.origin, sent.target));
         }
         Self { audience, kind, site, origin: origin.clone(), sent }
     }

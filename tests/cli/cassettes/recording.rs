@@ -18,7 +18,7 @@ fn the_same_replies_give_the_same_bytes_and_a_failed_run_leaves_them() {
             &format!("{} assay-diff {command} {LIVE} -- {AGENT}", model.variables()),
         )
     };
-    record("record -o ../run.tgz").exits(0).says(&["held a secret"]);
+    record("record -o ../run.tgz").exits(0).says(&["in the place of each secret"]);
     let first = sandbox.read("checkout/c.json");
     assert!(first.contains("echo <secret:OPENAI_API_KEY>") && !first.contains(KEY));
     record("record -o ../run.tgz").exits(0);
