@@ -14,6 +14,7 @@ mod name_list;
 mod parse;
 mod pattern;
 mod remember;
+mod request;
 mod run_options;
 mod scenario;
 mod schema;

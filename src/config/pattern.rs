@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::RUN_ID;
 use super::endpoint::{EndpointPattern, Ports};
 use super::glob::{Glob, SPECIAL, Strictness, escape_glob};
+use super::request::check_request_pattern;
 use crate::diagnostic::{Problem, problem};
 use crate::kind::{RuleKey, Syntax};
 use crate::run::{Roots, has_named_port, split_root};
@@ -49,6 +50,9 @@ impl Pattern {
             | Syntax::Name
             | Syntax::Decision => check_glob(&text).map(|()| Shape::Glob)?,
         };
+        if key == RuleKey::Requests {
+            check_request_pattern(&text)?;
+        }
         Ok(Self { key, text, span, shape })
     }
 

@@ -32,7 +32,7 @@ pub fn cassette_hint(
     }
     let CassetteCommands { record_again, keep_replies } = commands?;
     let lead = if has_findings {
-        "Read the findings first, since this accepts them too. If they are intended"
+        "Read the findings first: recording again does them for real, and accepts them. If they are intended"
     } else {
         "If the change is intended"
     };

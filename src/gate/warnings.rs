@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Finding, Outcome, Verdict};
 use crate::config::{BlindSpot, Config, Effect, Hit, Pattern};
 use crate::diagnostic::Code;
-use crate::kind::{Aspect, Kind, Syntax};
+use crate::kind::{Aspect, Kind, RuleKey, Syntax};
 use crate::policy::{Base, Policy, Subject};
 use crate::run::{
     Coverage, Member, Run, Unobserved, Use, WORK, has_secret, parse_named_endpoint, split_root,
@@ -22,6 +22,7 @@ pub fn blind_rules(head: &Run, policy: Policy) -> Vec<Finding> {
     spots.extend(near_misses(head, policy).into_iter().filter(|spot| !warned.contains(&spot.hit)));
     spots.extend(hidden_addresses(head, config));
     spots.extend(masked_secrets(head, config));
+    spots.extend(unread_requests(head, config));
     let warnings = spots.into_iter().map(|spot| {
         let finding =
             Finding::about(Code::BlindNever, &config.pattern(spot.hit).text, spot.message(config));
@@ -47,6 +48,18 @@ fn hidden_addresses(head: &Run, config: &Config) -> Vec<BlindSpot> {
         help: "Forbid the hosts by name too.".to_owned(),
     };
     on_addresses.map(spot).collect()
+}
+
+/// Returns each `never` on requests, if anything passed through.
+fn unread_requests(head: &Run, config: &Config) -> Vec<BlindSpot> {
+    let names = head.passed_through.join(", ");
+    let is_blind = |(_, it): &(Hit, &Pattern)| it.key == RuleKey::Requests && !names.is_empty();
+    let spot = |(hit, _)| BlindSpot {
+        hit,
+        reason: format!("requests are not read where they pass through: {names}"),
+        help: "If any of those takes HTTP, move it from `pass_through` to `store`.".to_owned(),
+    };
+    config.patterns(Effect::Never).filter(is_blind).map(spot).collect()
 }
 
 /// Returns each `never` on a kind of which the head has a value with a secret's token in it.
