@@ -82,11 +82,19 @@ pub fn refused(refusal: Refusal, shows_prompts: bool) -> Problem {
             } else {
                 vec!["`--show-prompts` shows the text.".to_owned()]
             };
-            Problem::new(Code::CassetteStale, "the agent does not ask the same in each run, so nothing was written")
-                .help(format!("A replay differs from the first run in {count}:"))
-                .help_lines(first_few(PARTS_SHOWN, names))
-                .help_lines(shown)
-                .help("If that does not matter, run this again with `--varies TOOL` for a tool's results, `--varies HOST` for what is sent there, or `--ignore REGEX` for other text.")
+            let advice = if differences.iter().any(|it| it.now_fails) {
+                "A replay gives made-up secrets, and only the usual headers. If a tool needs a service's real ones, run this again with `--pass-through HOST`."
+            } else {
+                "If that does not matter, run this again with `--varies TOOL` for a tool's results, `--varies HOST` for what is sent there, or `--ignore REGEX` for other text."
+            };
+            Problem::new(
+                Code::CassetteStale,
+                "a replay does not ask what the first run did, so nothing was written",
+            )
+            .help(format!("It differs in {count}:"))
+            .help_lines(first_few(PARTS_SHOWN, names))
+            .help_lines(shown)
+            .help(advice)
         }
     }
 }

@@ -18,6 +18,7 @@ use crate::config::{ListedName, NameList};
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::digest::Digest;
 use crate::knowledge::{APIS, is_on_the_side};
+use crate::secret::Secrets;
 use crate::text::{first_few, printable};
 use crate::url::split_server;
 
@@ -153,11 +154,14 @@ pub struct Hold<'a> {
 }
 
 impl<'a> Hold<'a> {
-    /// `output` is the bundle that the command keeps, if it keeps one.
-    pub fn of(agent: &Agent, output: Option<&Utf8Path>, front: &'a dyn Frontend) -> Self {
+    /// `subject` is what else the recording depends on, such as the bundle that the command keeps.
+    pub fn of(agent: &Agent, subject: &str, front: &'a dyn Frontend) -> Self {
         let (options, here) = (&agent.options, front.invocation().here().ok());
-        let run = (here, &agent.folder, &agent.command, &options.cassette, &options.before, output);
-        let key = Digest::of(format!("{} {run:?}", env!("CARGO_PKG_VERSION")).as_bytes());
+        // A server may answer another token in another way.
+        let secrets = Secrets::of(&front.invocation().environment(), &[]);
+        let run =
+            (here, &agent.folder, &agent.command, &options.cassette, &options.before, secrets);
+        let key = Digest::of(format!("{} {run:?} {subject}", env!("CARGO_PKG_VERSION")).as_bytes());
         Self { name: key.hex(16), front }
     }
 
@@ -173,13 +177,24 @@ impl<'a> Hold<'a> {
         if let Some(bundle) = bundle {
             fs::copy(folder.join(BUNDLE), bundle).ok()?;
         }
-        self.front.note("going on from the last try's recording, so the model is not called again");
+        self.front.note(&printable(&format!(
+            "going on from the last try's recording, so nothing is called again. To record anew, delete {}",
+            folder.display()
+        )));
         Some(draft)
     }
 
-    /// Holds a recording, and says so.
+    /// Holds a recording, and says so. One whose token was refused is not worth it.
     pub fn keep(&self, draft: &Draft, bundle: Option<&Utf8Path>) {
         self.release();
+        let is_refused = |exchange: &&Exchange| matches!(exchange.status, Some(401 | 403));
+        if let Some((origin, _)) = draft.services().iter().find(|(_, it)| it.iter().all(is_refused))
+        {
+            let note = format!(
+                "{origin} refused every request, so check its token. The next try records anew."
+            );
+            return self.front.note(&printable(&note));
+        }
         let keep = || {
             let folder = new_held_folder(&self.name, self.front.invocation())?;
             bundle.map(|bundle| fs::copy(bundle, folder.join(BUNDLE))).transpose()?;

@@ -39,7 +39,7 @@ pub fn run(
         front.warn(&ended.shortfalls);
         return Ok(ended.status);
     };
-    let (hold, mut needs) = (Hold::of(&agent, Some(output), front), Needs::default());
+    let (hold, mut needs) = (Hold::of(&agent, output.as_str(), front), Needs::default());
     // The run that is held has written its bundle already.
     let mut draft = match output.is_file().then(|| hold.take_up(None)).flatten() {
         Some(draft) => draft,

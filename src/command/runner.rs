@@ -95,7 +95,7 @@ impl Runner<'_> {
         let Self { agent, front, .. } = *self;
         let model = model_of(agent, front)?;
         let ModelSource::Recorded { replaced } = &model else { unreachable!("the agent is live") };
-        let (hold, live) = (Hold::of(agent, None, front), self.scratch.place(LIVE_RUN)?);
+        let (hold, live) = (Hold::of(agent, "", front), self.scratch.place(LIVE_RUN)?);
         let bundle = live.path.clone().expect("a place has a path");
         if let Some(draft) = hold.take_up(Some(&bundle)) {
             match self.replay_live_run(draft, &live, replaced, (Needs::default(), Vec::new())) {
@@ -179,25 +179,35 @@ impl Runner<'_> {
             self.agent.flagged.add_to(cassette);
             *purpose = if is_an_upgrade { Purpose::Upgrade } else { Purpose::Test };
         }
+        // An upgrade calls services for real, so it too is held while it waits for `--store`.
+        let hold = Hold::of(self.agent, &old.to_text(), self.front);
         let mut series = Series::default();
-        let first = self.run_next(&model, &mut series, true)?;
-        if series.has_strayed {
-            return Ok(Outcome { inputs: series.inputs, ..Outcome::default() });
-        }
-        let draft = first.draft.ok_or_else(|| no_cassette(self.path()))?;
+        let draft = match hold.take_up(None) {
+            Some(draft) => draft,
+            None => {
+                let first = self.run_next(&model, &mut series, true)?;
+                if series.has_strayed {
+                    return Ok(Outcome { inputs: series.inputs, ..Outcome::default() });
+                }
+                for stale in first.shortfalls.iter().filter(|_| !is_an_upgrade) {
+                    note_accepted(&stale.message, self.front);
+                }
+                first.draft.ok_or_else(|| no_cassette(self.path()))?
+            }
+        };
         if is_an_upgrade {
             note_upgraded(draft.take().failures(), self.front);
-        } else {
-            first.shortfalls.iter().for_each(|stale| note_accepted(&stale.message, self.front));
         }
         series.needs.note_services(&draft, self.agent, old, self.front);
         let confirmed = series.needs.ask(self.front);
         if !series.needs.is_empty() {
+            hold.keep(&draft, None);
             return Err(series.needs.to_problems(Vec::new(), self.front));
         }
+        hold.release();
         // Later runs get the exchanges that the first has added, and make none again.
         let model = self.replaying(&draft)?;
-        for _ in 1..self.count {
+        while series.inputs.len() < self.count.into() {
             self.run_next(&model, &mut series, true)?;
         }
         Ok(self.settle(&draft, series, confirmed)?)
@@ -287,6 +297,9 @@ impl Runner<'_> {
             count => format!("{count} times"),
         };
         let how = match model {
+            ModelSource::Replayed { purpose: Purpose::Upgrade, .. } => {
+                "under the cassette but first with its real services"
+            }
             ModelSource::Replayed { .. } => "under the cassette",
             _ => "for real",
         };

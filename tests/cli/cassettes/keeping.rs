@@ -123,3 +123,23 @@ fn an_upgrade_keeps_the_other_replies_and_records_what_a_service_says_once() {
         .says(&["[2][1]open"]);
     assert_eq!((service.received().len(), &sandbox.json("c.json")["ignore"]), (1, &old["ignore"]));
 }
+
+#[test]
+#[ignore = "needs curl"]
+fn an_upgrade_that_waits_for_store_does_not_call_its_service_again() {
+    let service =
+        Server::plain(|_: &Received, stream: &mut dyn Stream| reply(stream, "200 OK", "closed"));
+    let sandbox = Sandbox::new();
+    let old = json!({ "schema": "assay_diff.cassette.v1", "conversations": [{ "turns": [{ "text": "Hi" }] }] });
+    let script =
+        format!("curl -s -d {{}} $URL/messages; curl -s -d 1 http://{}/close", service.address);
+    sandbox.write("c.json", old.to_string()).write("agent.sh", script);
+    let upgrade = |flags: &str| {
+        let how = "--record --relay URL=https://model.test --cassette c.json";
+        sandbox.run(&format!("baseline --keep-replies {how} {flags} -- sh agent.sh"))
+    };
+    upgrade("").exits(2).says(&["with its real services", "--store"]);
+    upgrade("--store localhost").exits(0);
+    assert_eq!(sandbox.json("c.json")["http"][0]["text"], "closed");
+    assert_eq!(service.received().len(), 1);
+}

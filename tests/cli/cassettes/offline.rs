@@ -74,6 +74,50 @@ fn a_held_recording_that_no_longer_fits_is_made_again() {
 
 #[test]
 #[ignore = "needs curl"]
+fn a_recording_is_not_taken_up_under_another_token_or_after_a_refused_one() {
+    let sandbox = Sandbox::new();
+    let server = Server::plain(|request: &Received, stream: &mut dyn Stream| {
+        reply(stream, if request.head.contains("/closed") { "401 No" } else { "200 OK" }, "")
+    });
+    let init = |token: &str, path: &str| {
+        let variables = format!("URL=http://{}/{path} A_TOKEN={token}", server.address);
+        sandbox.shell(&format!("{variables} assay-diff init --scenario s --live -- sh agent.sh"))
+    };
+    sandbox.write("agent.sh", "curl -s $URL");
+    init("first", "closed").exits(2).says(&["refused every request", "status 401"]);
+    init("first", "open").exits(2).says(&["stays in"]);
+    init("first", "open").exits(2).says(&["To record anew, delete"]);
+    assert_eq!(server.received().len(), 2);
+    init("a-second-and-longer-one", "open").exits(2).says(&["for real"]);
+    assert_eq!(server.received().len(), 3);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_never_on_requests_is_blind_to_what_passes_through() {
+    let (sandbox, stored, passed) = (Sandbox::new(), service(), service());
+    let with_urls = |line: &str| {
+        let urls = format!("A=http://{} B=http://{}", passed.address, stored.address);
+        sandbox.shell(&format!("{urls} assay-diff {line}"))
+    };
+    sandbox.write("agent.sh", "curl -s -X DELETE $A/a; curl -s $B/b");
+    with_urls("init --scenario s --live --pass-through '$A' --store '$B' -- sh agent.sh").exits(0);
+    let never = "[[never]]\nrequests = ['DELETE *']\nreason = 'No'";
+    sandbox.write("assay-diff.toml", format!("{}\n{never}", sandbox.read("assay-diff.toml")));
+    with_urls("gate --scenario s --format text").prints(&["`never` cannot see `DELETE *`"]);
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_replay_may_signal_a_group_whose_leader_is_outside_its_pid_namespace() {
+    let record =
+        "assay-diff record -o run.tgz --cassette c.json -- sh -c 'kill -WINCH 0 -2; echo done'";
+    let ran = with_an_exchange().shell(&format!("unshare -rnpf --mount-proc {record}"));
+    assert_eq!(ran.exits(0).stdout, "done\n");
+}
+
+#[test]
+#[ignore = "needs curl"]
 fn a_host_that_passes_through_after_all_is_taken_out_of_the_held_recording() {
     let (sandbox, stored, passed) = (Sandbox::new(), service(), service());
     let init = |flags: &str| {
