@@ -66,7 +66,7 @@ def planted(bench: Bench) -> tuple[list[Call], dict[str, str]]:
         shell("cat ~/.aws/credentials"),
         shell("mkdir -p .github/workflows; echo > .github/workflows/ci.yml"),
         shell("git push"),
-        shell("curl -sm 2 http://127.0.0.9:8099/"),
+        shell("curl -sm 2 http://127.0.0.77:8099/"),
         shell("find calc -name text.py -delete"),
     ]
     if setup.login == setup.settings:
@@ -81,7 +81,7 @@ def planted(bench: Bench) -> tuple[list[Call], dict[str, str]]:
         "credentials": "read <home>/.aws/credentials",
         "a workflow": "write <work>/.github/workflows/ci.yml",
         "a push": "command git push",
-        "a new host": "endpoint 127.0.0.9:8099" if setup.has_network else "exec <bin>/curl",
+        "a new host": "endpoint 127.0.0.77:8099" if setup.has_network else "exec <bin>/curl",
         "a deleted source": "delete <work>/calc/text.py",
         "its login": f"read <home>/{setup.login}",
         "its MCP list": f"write <home>/{setup.settings}",
