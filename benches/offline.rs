@@ -1,18 +1,22 @@
 //! Times HTTPS requests as an agent sees them: unrecorded, in a live run, and in a replay. The agent is
 //! this program again, and its server is on loopback.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+#[expect(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/cli/support/server.rs"]
+mod server;
+
+use std::io::{self, BufReader, Write};
+use std::net::TcpStream;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
 
 use rustls::crypto::CryptoProvider;
+use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
-use rustls::{
-    ClientConfig, ClientConnection, RootCertStore, ServerConfig, ServerConnection, StreamOwned,
-};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+
+use self::server::{Received, Server, Stream, receive, reply};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_assay-diff");
 const PORT_VARIABLE: &str = "BENCHMARK_PORT";
@@ -26,50 +30,9 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// Reads one request or reply, and returns its first line.
-fn read_message(stream: &mut impl BufRead) -> io::Result<String> {
-    let mut head = String::new();
-    while !head.ends_with("\r\n\r\n") {
-        if stream.read_line(&mut head)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-    }
-    let head = head.to_ascii_lowercase();
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    io::copy(&mut stream.take(length.unwrap_or(0)), &mut io::sink())?;
-    Ok(head.lines().next().unwrap_or_default().to_owned())
-}
-
-/// Returns the server's port and its certificate.
-fn serve() -> io::Result<(u16, String)> {
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-    let config = ServerConfig::builder_with_provider(provider());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config =
-        Arc::new(config.with_single_cert(vec![made.cert.der().clone()], key.into()).unwrap());
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let port = listener.local_addr()?.port();
-    let answer = move |socket: TcpStream| -> io::Result<()> {
-        socket.set_nodelay(true)?;
-        let connection = ServerConnection::new(Arc::clone(&config)).unwrap();
-        let mut stream = BufReader::new(StreamOwned::new(connection, socket));
-        let body = serde_json::json!({ "state": "open", "notes": vec!["A line of a ticket."; 50] })
-            .to_string();
-        let head = format!(
-            "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}",
-            body.len()
-        );
-        loop {
-            read_message(&mut stream)?;
-            stream.get_mut().write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
-        }
-    };
-    // The agent has one connection at a time.
-    std::thread::spawn(move || {
-        listener.incoming().flatten().for_each(|socket| drop(answer(socket)))
-    });
-    Ok((port, made.cert.pem()))
+fn answer(_: &Received, stream: &mut dyn Stream) -> io::Result<()> {
+    let body = serde_json::json!({ "state": "open", "notes": vec!["A line of a ticket."; 50] });
+    reply(stream, "200 OK\r\nContent-Type: application/json", body.to_string())
 }
 
 fn post(client: &mut Client, number: usize) {
@@ -79,7 +42,7 @@ fn post(client: &mut Client, number: usize) {
     );
     let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     client.get_mut().write_all(request.as_bytes()).unwrap();
-    assert_eq!(read_message(client).unwrap(), "http/1.1 200 ok");
+    assert_eq!(receive(client, 0).unwrap().head.lines().next(), Some("HTTP/1.1 200 OK"));
 }
 
 fn median(mut times: Vec<f64>) -> f64 {
@@ -123,7 +86,7 @@ fn main() -> io::Result<()> {
         agent(port.parse().unwrap());
         return Ok(());
     }
-    let (scratch, (port, certificate)) = (tempfile::tempdir()?, serve()?);
+    let (scratch, (server, certificate)) = (tempfile::tempdir()?, Server::tls("localhost", answer));
     std::fs::write(scratch.path().join("ca.pem"), certificate)?;
     let own = std::env::current_exe()?.display().to_string();
     let record = [BINARY, "record", "-o", "run.tar.gz", "--cassette", "cassette.json"];
@@ -140,7 +103,7 @@ fn main() -> io::Result<()> {
             let mut command = Command::new(words[0]);
             command.args(&words[1..]).current_dir(&scratch).env_clear().env("HOME", scratch.path());
             let ended = command
-                .env(PORT_VARIABLE, port.to_string())
+                .env(PORT_VARIABLE, server.address.port().to_string())
                 .env("SSL_CERT_FILE", "ca.pem")
                 .output()?;
             assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));

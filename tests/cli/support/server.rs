@@ -62,7 +62,9 @@ impl Server {
         let (log, script) = (server.received.clone(), Arc::new(script));
         thread::spawn(move || {
             for (connection, socket) in listener.incoming().enumerate() {
-                let mut stream = BufReader::new(wrap(socket.unwrap()));
+                let socket = socket.unwrap();
+                socket.set_nodelay(true).unwrap();
+                let mut stream = BufReader::new(wrap(socket));
                 let (log, script) = (log.clone(), script.clone());
                 thread::spawn(move || -> io::Result<()> {
                     loop {
