@@ -11,6 +11,11 @@ fn service() -> Server {
     })
 }
 
+/// Runs assay-diff with the URLs of two servers in `A` and `B`.
+fn run_with_urls(sandbox: &Sandbox, [a, b]: [&Server; 2], line: &str) -> Ran {
+    sandbox.shell(&format!("A=http://{} B=http://{} assay-diff {line}", a.address, b.address))
+}
+
 /// A sandbox with a cassette that was written by hand, and has one exchange.
 fn with_an_exchange() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -96,10 +101,7 @@ fn a_recording_is_not_taken_up_under_another_token_or_after_a_refused_one() {
 #[ignore = "needs curl"]
 fn a_never_on_requests_is_blind_to_what_passes_through() {
     let (sandbox, stored, passed) = (Sandbox::new(), service(), service());
-    let with_urls = |line: &str| {
-        let urls = format!("A=http://{} B=http://{}", passed.address, stored.address);
-        sandbox.shell(&format!("{urls} assay-diff {line}"))
-    };
+    let with_urls = |line: &str| run_with_urls(&sandbox, [&passed, &stored], line);
     sandbox.write("agent.sh", "curl -s -X DELETE $A/a; curl -s $B/b");
     with_urls("init --scenario s --live --pass-through '$A' --store '$B' -- sh agent.sh").exits(0);
     let never = "[[never]]\nrequests = ['DELETE *']\nreason = 'No'";
@@ -121,8 +123,8 @@ fn a_replay_may_signal_a_group_whose_leader_is_outside_its_pid_namespace() {
 fn a_host_that_passes_through_after_all_is_taken_out_of_the_held_recording() {
     let (sandbox, stored, passed) = (Sandbox::new(), service(), service());
     let init = |flags: &str| {
-        let urls = format!("A=http://{} B=http://{}", passed.address, stored.address);
-        sandbox.shell(&format!("{urls} assay-diff init --scenario s --live {flags} -- sh agent.sh"))
+        let line = format!("init --scenario s --live {flags} -- sh agent.sh");
+        run_with_urls(&sandbox, [&passed, &stored], &line)
     };
     sandbox.write("agent.sh", "curl -s -d 1 $A/a; curl -s -d 1 $B/b");
     init("").exits(2);
