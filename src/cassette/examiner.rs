@@ -97,7 +97,7 @@ impl Examiner {
         if !order.is_empty() {
             self.maker.add_value(&mut list, Name::Plain(ORDER), order.into(), Leeway::None);
         }
-        self.vault().settings.note_values_in(&prompt.model);
+        self.vault().settings.note_values_in(&prompt.model.as_str().into());
         failed.sort();
 
         let request = Request {
@@ -150,7 +150,7 @@ impl Examiner {
             let vault = self.vault();
             vault.drop_application_ids(&mut value);
             if !is_excused {
-                value.visit_strings("", &mut |_, text| vault.settings.note_values_in(text));
+                vault.settings.note_values_in(&value);
             }
             self.maker.add_value(&mut list, Name::Plain(name), value, leeway);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::json::Verbatim;
 use crate::knowledge::APIS;
 use crate::secret::entries;
 use crate::url::{Origin, split_server};
@@ -54,10 +55,14 @@ impl Settings {
         }
     }
 
-    /// Notes the variables whose values a text is, or has between the separators of a path or a form.
-    pub fn note_values_in(&mut self, text: &str) {
-        let pieces = text.split(['/', '=', '\n']).chain([text]);
-        let pieces = BTreeSet::from_iter(pieces.filter(|piece| piece.len() >= SHORTEST));
+    /// Notes the variables whose values a string of `part` is, or has between the separators of a path
+    /// or a form.
+    pub fn note_values_in(&mut self, part: &Verbatim) {
+        let mut pieces = BTreeSet::new();
+        part.visit_strings("", &mut |_, text| {
+            let of_text = text.split(['/', '=', '\n']).chain([text]);
+            pieces.extend(of_text.filter(|piece| piece.len() >= SHORTEST));
+        });
         let is_telling = |name: &str, value: &str| {
             !USUAL.contains(&name) && !value.starts_with('/') && !entries::is_a_switch(value)
         };
