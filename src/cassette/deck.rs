@@ -240,10 +240,6 @@ impl Deck {
         cassette.variables.extend(self.examiner.vault().sent_variables());
         let mut finished = Finished { loss: self.loss.take(), secrets, ..Finished::default() };
         let is_kept = self.player.is_some();
-        if !is_kept {
-            let sent = self.examiner.vault().settings.unstorable();
-            finished.needed_variables = sent.filter(|name| !cassette.sets(name)).cloned().collect();
-        }
         let take = match &mut self.player {
             Some((player, _)) => {
                 let (played, mut take) = player.finish();
@@ -254,7 +250,12 @@ impl Deck {
                 take.0.extend(heard.0);
                 take
             }
-            None => heard,
+            None => {
+                let sent = self.examiner.vault().settings.unstorable();
+                finished.needed_variables =
+                    sent.filter(|name| !cassette.sets(name)).cloned().collect();
+                heard
+            }
         };
         if finished.loss.is_none() && (is_kept || !take.0.is_empty()) {
             finished.draft = Some(Draft { cassette, take, is_kept });
