@@ -169,7 +169,7 @@ impl Gate {
         let judgement =
             command::gate::gate(&inputs, self.lock.as_ref(), config, self.today, MAX_SIZE)
                 .map_err(Error)?;
-        let json = as_text(document::verdict(&judgement))?;
+        let json = as_text(document::verdict(&judgement, None))?;
         Ok(Verdict { outcome: judgement.verdict.outcome(), json })
     }
 }

@@ -43,6 +43,21 @@ pub fn configured_file(folder: &Path, key: &str) -> Option<PathBuf> {
     Some(path_in(folder, lines.first()?))
 }
 
+/// One of the versions that Git holds of a file which it could not merge.
+#[derive(Clone, Copy)]
+pub enum MergeStage {
+    Base = 1,
+    Ours = 2,
+    Theirs = 3,
+}
+
+/// Returns such a version, for as long as the merge or the rebase is unfinished.
+pub fn unmerged(file: &Path, stage: MergeStage) -> Option<Vec<u8>> {
+    let object = format!(":{}:./{}", stage as u8, file.file_name()?.to_str()?);
+    let folder = Path::new(".").join(file.parent()?);
+    Some(answer(git(&folder).args(["cat-file", "blob", &object]))).filter(|it| !it.is_empty())
+}
+
 /// Returns the commit that is checked out.
 pub fn head(root: &Path) -> Vec<u8> {
     places(root, &["--verify", "--quiet", "HEAD"]).concat()

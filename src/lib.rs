@@ -30,6 +30,7 @@
 )]
 
 mod api;
+mod approval;
 mod bundle;
 mod cassette;
 mod cli;
@@ -59,6 +60,7 @@ mod report;
 mod run;
 mod secret;
 mod show;
+mod suite;
 mod text;
 mod url;
 

@@ -42,6 +42,7 @@ pub use self::parse::check_artifact;
 pub use self::raw_run::RawRun;
 pub use self::reader::{ReadFor, Reader};
 pub use self::sniff::{is_archive, peek, what_instead};
+pub use self::zip::each_file_in_zip;
 use crate::diagnostic::{Problems, unless};
 
 impl Reader<'_> {

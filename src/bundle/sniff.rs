@@ -65,6 +65,10 @@ pub fn what_instead(start: &[u8]) -> Option<(&'static str, &'static str)> {
             "Run `git lfs pull`, or set `lfs: true` on actions/checkout.",
         ),
         _ if text.starts_with('<') => ("it is an HTML or XML page", ASK_AGAIN),
+        _ if text.starts_with('{') && text.contains("_diff.cassette.") => (
+            "it is a cassette",
+            "`show` takes one from a file, and `diff` takes two, of which one must be a file.",
+        ),
         _ if text.starts_with('{') && text.contains("_diff.") => (
             "it is a diff or another result",
             "Give the bundles that it was made from. To check it, run `assay-diff validate` on it.",

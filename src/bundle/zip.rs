@@ -2,10 +2,13 @@
 
 use std::io::{self, Read, Seek};
 
+use camino::Utf8Path;
 use flate2::read::DeflateDecoder;
 use rawzip::{CompressionMethod, ErrorKind, ZipArchive};
 
-use super::entry::{Entries, EntryKind, damaged};
+use super::entry::{Entries, EntryKind, damaged, is_litter, tidy};
+use super::limits::{Budget, Size};
+use super::sniff::{Format, peek};
 use crate::diagnostic::{Problem, problem};
 
 /// Room for the longest record that the format allows: three fields of 64 KiB.
@@ -65,4 +68,48 @@ pub fn walk(name: &str, file: impl Read + Seek, entries: &mut impl Entries) -> R
         entries.add(&path, kind, size, &mut entry.verifying_reader(data))?;
     }
     Ok(())
+}
+
+/// Is given a file's path in an archive, and its content.
+type Visit<'a> = &'a mut dyn FnMut(&str, &mut dyn Read) -> Result<(), Problem>;
+
+/// Visits each file of a zip, within the limits of a bundle. A file that is no zip has none.
+pub fn each_file_in_zip(path: &Utf8Path, max_size: Size, visit: Visit) -> Result<(), Problem> {
+    let unreadable = |error| Problem::unreadable(path, error);
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    if Format::of(&peek(&file).map_err(unreadable)?.0) != Some(Format::Zip) {
+        return Ok(());
+    }
+    walk(
+        path.as_str(),
+        &file,
+        &mut Visitor { name: path.as_str(), budget: Budget::new(max_size), visit },
+    )
+}
+
+struct Visitor<'a, 'v> {
+    name: &'a str,
+    budget: Budget,
+    visit: Visit<'v>,
+}
+
+impl Entries for Visitor<'_, '_> {
+    fn charge(&mut self, _: &str, size: u64) -> Result<(), Problem> {
+        self.budget.charge_entry(self.name)?;
+        self.budget.charge_bytes(self.name, size)
+    }
+
+    fn add(
+        &mut self,
+        path: &str,
+        kind: EntryKind,
+        size: u64,
+        data: &mut dyn Read,
+    ) -> Result<(), Problem> {
+        let path = tidy(path);
+        if kind != EntryKind::File || path.split('/').any(is_litter) {
+            return Ok(());
+        }
+        (self.visit)(&path, &mut data.take(size.saturating_add(1)))
+    }
 }

@@ -185,10 +185,13 @@ impl Cassette {
     }
 
     /// Returns what to call a part of the request that got the reply at a place.
-    pub(super) fn name_of(&self, part: &str, place: Place) -> String {
+    pub fn name_of(&self, part: &str, place: Place) -> String {
         let main_count = self.conversations.iter().filter(|it| !it.side).count();
         match place {
-            Place::Http(index) => format!("{part} of {}", self.http[index].request),
+            Place::Http(index) => match self.http.get(index) {
+                Some(exchange) => format!("{part} of {}", exchange.request),
+                None => format!("{part} of {place}"),
+            },
             Place::Turn { conversation, .. } if main_count > 1 => {
                 format!("in conversation {}, {part}", conversation + 1)
             }
@@ -228,7 +231,7 @@ impl Cassette {
 
 impl Turn {
     /// Returns its text and calls, in whichever form it has them.
-    pub(super) fn said(&self) -> Reply {
+    pub fn said(&self) -> Reply {
         if let Some(api) = self.api {
             return api.said(&self.reply).to_reply();
         }

@@ -1,44 +1,46 @@
 //! `assay-diff baseline RUN...`
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
-use super::agent::RunsArgs;
+use super::agent::{RunsArgs, with_several_scenarios};
 use super::args::{Clock, Limits};
 use super::console::{self, Console, INVOCATION};
-use super::exit::{Exit, Ran};
-use super::output::{self, Output};
-use crate::command::baseline::{self, BaselineOptions, BaselineRequest, LockUpdate, RefusedRun};
-use crate::command::model_source::NewCassette;
+use super::exit::Ran;
+use super::lock_update::LockReport;
+use super::{output, suite};
+use crate::command::baseline::{self, BaselineOptions, BaselineRequest};
 use crate::command::settings::workspace::Workspace;
-use crate::config::Config;
-use crate::diagnostic::{Code, problem};
-use crate::lock::view_of;
-use crate::report::text;
-use crate::text::{plural, printable};
+use crate::command::suite::artifact::SortedBundles;
+use crate::command::suite::baseline::{SuiteRequest, no_bundle};
+use crate::diagnostic::problem;
 
 const EXAMPLES: &str = "\
 Examples:
+  assay-diff baseline --add                       Accept what each scenario now adds
+  assay-diff baseline --add head.zip              The same, from the bundles that CI kept
+  assay-diff baseline --live --stale              Record the stale cassettes again, and lock them
+  assay-diff baseline --keep-replies              Accept changed requests, or a merge, with no key
+  assay-diff baseline --add --record -- ./agent   Accept what a command adds
   assay-diff baseline run1/ run2/                 Write the lock from these runs alone
-  assay-diff baseline --add head/                 Accept what a run adds, keep the rest
-  assay-diff baseline --add --record -- ./agent   The same, from a new run
-  assay-diff baseline --check run1/               Exit 1 if the lock would change
-  assay-diff baseline --scenario fix --live       Record its cassette again, and lock that
-  assay-diff baseline --scenario fix --keep-replies
-                                                  Accept a changed request, with no key";
+  assay-diff baseline --check                     Exit 1 if a lock would change";
 
-/// Write assay-diff.lock, so that the gate needs only one bundle
+/// Write the lock of every scenario, or of one agent, and accept what has changed
 #[derive(clap::Args)]
 #[command(
     after_help = EXAMPLES,
-    override_usage = "assay-diff baseline [OPTIONS] <RUN>...\n       assay-diff baseline [OPTIONS] --record -- <CMD>...\n       assay-diff baseline [OPTIONS] --scenario <NAME>",
+    mut_args(with_several_scenarios),
+    override_usage = "assay-diff baseline [OPTIONS] [--scenario <NAME>]...\n       assay-diff baseline [OPTIONS] <RUN>...\n       assay-diff baseline [OPTIONS] --record -- <CMD>...",
 )]
 pub struct BaselineArgs {
     /// Keep what the lock already has
     #[arg(long)]
     add: bool,
-    /// As --add, and also accept what the agent now asks, under the cassette's replies
+    /// As --add, and also accept what the agent now asks, under the cassette's replies. It settles a merge too
     #[arg(long, conflicts_with_all = ["live", "upgrade"])]
     keep_replies: bool,
+    /// With --live, record again only the scenarios whose cassettes a replay finds stale
+    #[arg(long, requires = "live")]
+    stale: bool,
     /// Replace a version 1 lock with one that holds the full view of these runs
     #[arg(long, conflicts_with = "add")]
     upgrade: bool,
@@ -57,90 +59,59 @@ pub struct BaselineArgs {
 }
 
 pub fn run(args: BaselineArgs) -> Ran {
-    let BaselineArgs { add, keep_replies, upgrade, check, config, clock, limits, mut runs } = args;
+    let BaselineArgs { add, keep_replies, stale, upgrade, check, config, clock, limits, mut runs } =
+        args;
+    let (scenarios, one_scenario) = (runs.agent.scenarios(), runs.agent.scenario());
+    let runs_a_suite = runs.leaves_all_to_the_config() && (scenarios.len() != 1 || stale);
+    if stale && !runs_a_suite {
+        return Err(problem!(Usage, "`--stale` runs the config's scenarios")
+            .help("Give it no bundle and no command.")
+            .into());
+    }
     let cassette = if keep_replies { runs.take_cassette_of_bundles() } else { None };
-    let (scenario, runs) = (runs.scenario(), runs.runs()?);
-    let workspace = Workspace::find(config, scenario, &INVOCATION);
-    let config = workspace.read_rules()?;
+    let runs = if runs_a_suite { runs.for_a_suite()? } else { runs.runs()? };
+    let workspace = Workspace::find(config, None, &INVOCATION);
     let (today, max_size) = (clock.today(), limits.max_size);
     let options = BaselineOptions { add: add || keep_replies, check, upgrade, today, max_size };
-    let request = BaselineRequest { workspace, runs, options, keep_replies, cassette };
-    let update = baseline::run(&request, &config, &Console)?;
-    let LockUpdate { baselined, earlier, is_up_to_date, cassette, .. } = &update;
+    let mut request = BaselineRequest { workspace, runs, options, keep_replies, cassette };
 
-    let (path, name) = (&request.workspace.lock, printable(request.workspace.lock.as_str()));
-    console::warn(&baselined.warnings);
-    let lock = match &baselined.lock {
-        Ok(lock) => lock,
-        Err(refused) => return Ok(refuse(path, refused, &config)),
-    };
-    console::warn(&lock.run_id_warnings);
-    console::say(&text::waivers(&lock.rules_used, config.name(), today));
-    if earlier.as_ref().and_then(view_of) > Some(lock.view) {
-        console::say("A run has no trace, so the lock goes back to version 1, which sees less.\n");
-    } else {
-        for aspect in lock.no_longer_observed.iter().map(|aspect| aspect.describe()) {
-            console::say(&format!(
-                "These runs did not observe {aspect}, so the gate will no longer ask for that.\n"
-            ));
+    let bundles = SortedBundles::of(&request.runs.bundles, max_size, &INVOCATION.temp_dir)?;
+    let has_a_suites_bundles = !bundles.of_scenarios.is_empty();
+    if runs_a_suite || (has_a_suites_bundles && scenarios.len() != 1) {
+        if has_a_suites_bundles
+            && (!bundles.others.is_empty()
+                || request.runs.agent.is_some()
+                || request.cassette.is_some())
+        {
+            return Err(problem!(Usage, "a suite's bundles go with nothing else")
+                .help("Give them alone, or give one `--scenario`.")
+                .into());
         }
+        return suite::baseline(&SuiteRequest {
+            baseline: request,
+            scenarios,
+            bundles,
+            only_stale: stale,
+        });
     }
-    let (mut outputs, mut wrote_cassette) =
-        cassette_output(if check { None } else { cassette.as_ref() });
-    if let Some(bytes) = &update.config {
-        let path = &request.workspace.config;
-        outputs.push(output::file(path, bytes.clone()));
-        wrote_cassette += &format!(
-            "The scenario in {} now remembers this run's flags.\n",
-            printable(path.as_str())
-        );
+    if let Some(name) = one_scenario? {
+        let own = bundles.of_scenario(&name);
+        if has_a_suites_bundles && own.is_empty() {
+            return Err(no_bundle(&name).into());
+        }
+        request.workspace = request.workspace.of_scenario(&name);
+        request.runs.bundles = [own, bundles.others.clone()].concat();
     }
-    if check
-        && keep_replies
-        && let Some(NewCassette { path, .. }) = cassette
-    {
-        console::warn(&[problem!(CassetteStale, "{path} would change")]);
-        return Ok(Exit::Failure);
-    }
-    if *is_up_to_date {
-        outputs.push(output::report(format!("{wrote_cassette}{name} is up to date.\n")));
-        output::write_all(&outputs)?;
-        return Ok(Exit::Success);
-    }
-    let before = earlier.as_ref().map(|file| file.text.as_str());
-    let changes_from = |before| text::unified_diff([&name, &name], before, &lock.text);
-    if check {
-        output::print(changes_from(before.unwrap_or_default()))?;
-        console::warn(&[problem!(LockOutdated, "{name} would change")]);
-        return Ok(Exit::Failure);
-    }
-    let changes = before.map(changes_from).unwrap_or_default();
-    let count = plural(lock.capabilities, "capability");
-    let sensitive = text::newly_sensitive(&lock.newly_sensitive);
-    let report =
-        format!("{changes}{sensitive}{wrote_cassette}Wrote {name}, with {count}. Commit it.\n");
-    outputs.extend([output::file(path, lock.text.as_str()), output::report(report)]);
-    output::write_all(&outputs)?;
-    Ok(Exit::Success)
+    of_one_lock(&request)
 }
 
-/// Returns the file of a cassette that was recorded, and the line that says so.
-pub fn cassette_output(cassette: Option<&NewCassette>) -> (Vec<Output<'static>>, String) {
-    let Some(NewCassette { path, text }) = cassette else { return Default::default() };
-    let line =
-        format!("Wrote the cassette {}. Read it, and commit it.\n", printable(path.as_str()));
-    (vec![output::file(path, text.as_str())], line)
-}
-
-/// Shows why these runs cannot stand as a baseline, and gives the exit that the gate would.
-pub fn refuse(path: &Utf8Path, refused: &[RefusedRun], config: &Config) -> Exit {
-    for RefusedRun { run, reasons } in refused {
-        console::say(&text::findings(reasons, run, config));
-    }
-    console::say(&format!(
-        "{} was not written: a baseline takes only sound runs that break no `never` rule.\n",
-        printable(path.as_str())
-    ));
-    let mut reasons = refused.iter().flat_map(|run| &run.reasons);
-    if reasons.any(|reason| reason.code == Code::Never) { Exit::Failure } else { Exit::CannotTell }
+fn of_one_lock(request: &BaselineRequest) -> Ran {
+    let config = request.workspace.read_rules()?;
+    let update = baseline::run(request, &config, &Console)?;
+    let LockReport { grade, mut files, text, notes, .. } =
+        LockReport::of(&update, request.options, request.keep_replies);
+    console::say(&notes);
+    files.push(output::report(text));
+    output::write_all(&files)?;
+    Ok(grade.into())
 }

@@ -10,7 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 use super::spinner;
 use crate::command::frontend::{Frontend, Invocation};
 use crate::config::Config;
-use crate::diagnostic::{Problem, Problems};
+use crate::diagnostic::Problem;
 use crate::gate::Finding;
 use crate::report::text;
 use crate::run::Run;
@@ -80,11 +80,9 @@ pub fn say(report: &str) {
 }
 
 pub fn warn(problems: &[Problem]) {
-    say(&text::problems(&without_secrets(problems)));
+    say(&drawn(problems));
 }
 
-/// A message may quote an argument.
-pub fn without_secrets(problems: &[Problem]) -> Problems {
-    let masked = |text: &str| INVOCATION.mask().apply(text).into_owned();
-    problems.iter().map(|problem| problem.with_each_text(masked)).collect()
+pub fn drawn(problems: &[Problem]) -> String {
+    text::problems(&INVOCATION.without_secrets(problems))
 }

@@ -9,6 +9,7 @@ use super::console::{Console, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::reports::Presented;
 use crate::bundle::Origin;
+use crate::command::cassettes;
 use crate::command::diff::{self, DiffOutcome, DiffRequest};
 use crate::command::output::Target;
 use crate::command::plan::Plan;
@@ -24,9 +25,9 @@ use crate::text::did_you_mean;
 
 #[derive(clap::Args)]
 pub struct DiffArgs {
-    /// The earlier run: a directory, tar, tar.gz or zip, or - for stdin
+    /// The earlier run: a directory, tar, tar.gz or zip, or - for stdin. Or a cassette
     base: Option<Utf8PathBuf>,
-    /// The later run
+    /// The later run, or cassette
     head: Option<Utf8PathBuf>,
     /// Taken so that a mistyped command gets a hint, and not clap's word on subcommands.
     #[arg(hide = true)]
@@ -149,6 +150,17 @@ pub fn run(args: DiffArgs, cli: fn() -> clap::Command) -> Ran {
         today: args::today(),
         max_size: args.limits.max_size,
     };
+    if cassettes::are_the_inputs(&plan) {
+        if args.contract.is_some()
+            || args.same_runtime
+            || is_upstream
+            || args.upstream.expected.is_some()
+        {
+            let problem = problem!(Usage, "two cassettes have no contract to choose or to check");
+            return Err(problem.help("Give only the two files, and a format.").into());
+        }
+        return super::cassettes::run(&plan, &reports);
+    }
     let DiffArgs { contract, same_runtime, upstream, .. } = args;
     let request = DiffRequest { plan, contract, same_runtime, expected: upstream.expected };
     reports.deliver(diff::run(&request, &Console), |DiffOutcome { diffed, config, expected }| {

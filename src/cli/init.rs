@@ -4,9 +4,9 @@ use camino::Utf8PathBuf;
 
 use super::agent::RunsArgs;
 use super::args::{self, Limits};
-use super::baseline::{cassette_output, refuse};
-use super::console::{Console, INVOCATION};
+use super::console::{self, Console, INVOCATION};
 use super::exit::{Exit, Ran};
+use super::lock_update::{cassette_output, refusal};
 use super::output;
 use crate::command::init::{self, InitRequest, Proposal};
 use crate::config::{CONFIG_FILE, Scenario};
@@ -30,7 +30,7 @@ With --record, the exit status is 3 if a run fails. Nothing is written then.";
 #[derive(clap::Args)]
 #[command(
     after_help = EXAMPLES,
-    mut_args(|arg| if arg.get_id() == "bundles" { arg.required_unless_present("workflow") } else { arg }),
+    mut_args(|arg| if arg.get_id() == "bundles" { arg.required_unless_present_any(["record", "scenario", "after_dashes", "workflow"]) } else { arg }),
     override_usage = "assay-diff init [OPTIONS] --scenario <NAME> --live -- <CMD>...\n       assay-diff init [OPTIONS] --record -- <CMD>...\n       assay-diff init [OPTIONS] <RUN>...",
 )]
 pub struct InitArgs {
@@ -41,14 +41,14 @@ pub struct InitArgs {
     limits: Limits,
     #[command(flatten)]
     runs: RunsArgs,
-    /// Also write .github/workflows/assay-diff.yml, which gates each pull request, with a job for each scenario
+    /// Also write .github/workflows/assay-diff.yml, which gates each pull request in one job
     #[arg(long, conflicts_with = "bundles")]
     workflow: bool,
 }
 
 pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     let (today, max_size) = (args::today(), limits.max_size);
-    let (scenario, mut runs) = (runs.scenario(), runs.runs()?);
+    let (scenario, mut runs) = (runs.agent.scenario()?, runs.runs()?);
     let new_scenario = scenario.clone().map(|name| Scenario { name, ..Scenario::default() });
     runs.agent = runs.agent.map(|agent| agent.with_usual_cassette(new_scenario.as_ref(), &config));
     let request = InitRequest { config, scenario, runs, workflow, today, max_size };
@@ -65,7 +65,9 @@ pub fn run(InitArgs { config, limits, runs, workflow }: InitArgs) -> Ran {
     }
     let done = init::run(&request, &Console)?;
     if let Some((refused, config)) = &done.refused {
-        return Ok(refuse(&request.config, refused, config));
+        let (report, grade) = refusal(&request.config, refused, config);
+        console::say(&report);
+        return Ok(grade.into());
     }
     let (mut outputs, wrote_cassette) = cassette_output(done.cassette.as_ref());
     let name = printable(request.config.as_str());

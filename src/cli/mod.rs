@@ -3,18 +3,21 @@
 mod agent;
 mod args;
 mod baseline;
+mod cassettes;
 mod console;
 mod diff;
 mod exit;
 mod export;
 mod gate;
 mod init;
+mod lock_update;
 mod output;
 mod record;
 mod reference;
 mod reports;
 mod show;
 mod spinner;
+mod suite;
 mod undo;
 mod validate;
 mod verify;
@@ -26,14 +29,16 @@ use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use self::console::INVOCATION;
 use self::exit::{Exit, Ran};
-use crate::diagnostic::{Class, Problems};
+use crate::diagnostic::Problems;
 use crate::logging;
+use crate::suite::Grade;
 use crate::text::printable;
 
 const EXAMPLES: &str = "\
 Examples:
-  assay-diff init --record -- ./agent        Run an agent, and write its config and lock
-  assay-diff gate --record -- ./agent        Run it again, and fail on anything new
+  assay-diff init --scenario fix --live -- ./agent
+                                             Record an agent, and write its config and lock
+  assay-diff gate                            Replay every scenario, and fail on anything new
   assay-diff record -o run.tgz -- ./agent    Keep a run as a bundle
   assay-diff show run.tgz                    Show what it did
   assay-diff diff base.tgz head.tgz          Show what differs between two runs
@@ -131,10 +136,7 @@ pub fn main() -> ExitCode {
 
 fn stopped(problems: Problems) -> Exit {
     console::warn(&problems);
-    match problems.first().map(|problem| problem.code) {
-        Some(code) if code.class() == Class::Gap => Exit::CannotTell,
-        _ => Exit::Unusable,
-    }
+    Grade::of_problems(&problems).into()
 }
 
 /// Shows what clap has to say: help, the version, or wrong usage.

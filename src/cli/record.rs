@@ -43,7 +43,7 @@ pub struct RecordArgs {
 /// Returns the command's own exit status.
 pub fn run(args: RecordArgs) -> Result<u8, Problems> {
     let RecordArgs { output, runtime, flags, config, command } = args;
-    let (scenario, agent) = (flags.scenario.clone(), flags.agent(command, runtime));
+    let (scenario, agent) = (flags.scenario.first().cloned(), flags.agent(command, runtime));
     await_other_tests(&agent, &Console)?;
     let workspace = scenario.map(|name| Workspace::find(config, Some(name), &INVOCATION));
     record::run(&agent, workspace.as_ref(), &output, &Console)

@@ -2,7 +2,7 @@
 
 use std::mem::ManuallyDrop;
 
-use super::console::{self, INVOCATION, without_secrets};
+use super::console::{self, INVOCATION};
 use super::exit::{Exit, Ran};
 use super::output::{self, Output};
 use crate::command::output::Target;
@@ -70,7 +70,7 @@ impl<F: ReportFormat> Reports<F> {
     /// Writes why the input could not be used, in each format that reports that. Returns the
     /// problems, with any that writing them met.
     fn write_failure(&self, problems: Problems) -> Problems {
-        let problems = without_secrets(&problems);
+        let problems = INVOCATION.without_secrets(&problems);
         let report = |(format, target): &(F, Target)| {
             Some((target.clone(), Rendered::verbatim(format.failure(&problems)?)))
         };

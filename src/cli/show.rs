@@ -12,7 +12,7 @@ use crate::bundle::Origin;
 use crate::command::plan::Plan;
 use crate::command::runs::RunSource;
 use crate::command::settings::workspace::Workspace;
-use crate::command::show;
+use crate::command::{cassettes, show};
 use crate::document;
 use crate::report::{DescriptionFormat, ShowReport, text};
 use crate::show::{Inventory, Step};
@@ -21,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   assay-diff show run.tar.gz
   assay-diff show run.tar.gz --format html -o run.html
+  assay-diff show cassettes/fix.json
 
 Exit status: 0, or 2 for unusable input, or 3 if the recording is damaged";
 
@@ -28,7 +29,7 @@ Exit status: 0, or 2 for unusable input, or 3 if the recording is damaged";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ShowArgs {
-    /// A bundle: a directory, tar, tar.gz or zip, or - for stdin
+    /// A bundle: a directory, tar, tar.gz or zip, or - for stdin. Or a cassette
     run: Utf8PathBuf,
     /// Fold nothing: list housekeeping, and every value of a long list
     #[arg(long)]
@@ -54,6 +55,9 @@ pub fn run(args: ShowArgs) -> Ran {
         today: args::today(),
         max_size: args.limits.max_size,
     };
+    if cassettes::are_the_inputs(&plan) {
+        return super::cassettes::run(&plan, &reports);
+    }
     reports.deliver(show::run(&plan, &Console), |run| {
         let inventory = Inventory::of("run", run);
         let report = ShowReport { inventory, tree: Step::of(run), lists_all: args.all };

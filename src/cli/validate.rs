@@ -12,6 +12,7 @@ use crate::validate::Checked;
 
 const EXAMPLES: &str = "\
 Examples:
+  assay-diff validate
   assay-diff validate run.tar.gz diff.json assay-diff.toml
   assay-diff validate --schema team-rules.json verdict.json";
 
@@ -19,11 +20,11 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ValidateArgs {
-    /// A bundle, one of its files, a diff, a verdict, a config, a lock or a receipt; - for stdin
-    #[arg(value_name = "PATH", required = true)]
+    /// A bundle, one of its files, a diff, a verdict, a config, a lock, a cassette or a receipt; - for stdin [default: the nearest config, with its locks and cassettes]
+    #[arg(value_name = "PATH")]
     paths: Vec<Utf8PathBuf>,
     /// Check JSON or NDJSON against this JSON Schema instead (draft 4 to 2020-12)
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "paths")]
     schema: Option<Utf8PathBuf>,
     #[command(flatten)]
     limits: Limits,

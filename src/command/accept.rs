@@ -9,7 +9,7 @@ use crate::report::{Commands, HeadOrigin};
 use crate::run::{Provenance, Side};
 
 pub fn commands(request: &GateRequest, invocation: &Invocation) -> Commands {
-    let GateRequest { plan, agent, config_ref, .. } = request;
+    let GateRequest { plan, agent, .. } = request;
     let inputs = &plan.inputs;
     let (head, bases) = inputs.split_last().expect("there is always a head");
     let shared = [plan.workspace.flags(), flags(Side::Head, head)].concat();
@@ -26,7 +26,7 @@ pub fn commands(request: &GateRequest, invocation: &Invocation) -> Commands {
     let of_head = quoted(&[paths(&inputs[bases.len()..]), shared.clone()]);
     let of_all = quoted(&[paths(inputs), shared, base_flags]);
     Commands {
-        from_commit: config_ref.is_some(),
+        from_commit: request.is_judged_by_a_commit(),
         head: origin,
         add_to_baseline: line(&["assay-diff baseline --add", &of_head, &ending]),
         allow_new: line(&["assay-diff gate", &of_all, "--allow-new --reason 'WHY'", &ending]),

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use super::agent::Agent;
 use super::frontend::Frontend;
 use super::gather::Runs;
+use super::merge::settled_lock;
 use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::runs::{self, RunSource, check_roots, settle, shared_view};
@@ -167,6 +168,7 @@ fn new_lock<'a>(
     }
 }
 
+#[derive(Clone)]
 pub struct BaselineRequest {
     pub workspace: Workspace,
     pub runs: Runs,
@@ -178,13 +180,16 @@ pub struct BaselineRequest {
 
 pub struct LockUpdate<'a> {
     pub baselined: Baselined<'a>,
+    pub path: Utf8PathBuf,
+    /// The config, as it holds for the lock's scenario.
+    pub rules: &'a Config,
     /// The lock that is there, with LF and without secrets.
     pub earlier: Option<NamedText>,
     /// Whether that is the new lock already.
     pub is_up_to_date: bool,
     pub cassette: Option<NewCassette>,
-    /// The whole new config, if its scenario is to remember something.
-    pub config: Option<Vec<u8>>,
+    /// The config's path and its whole new text, if its scenario is to remember something.
+    pub config: Option<(Utf8PathBuf, Vec<u8>)>,
     _folder_lock: Option<FolderLock>,
 }
 
@@ -217,7 +222,11 @@ pub fn run<'a>(
     let _folder_lock = if options.check { None } else { Some(FolderLock::at(&workspace.lock)?) };
     let stored = workspace.read_lock()?;
     let stored = stored.map(|file| NamedText { text: file.text.replace("\r\n", "\n"), ..file });
-    let earlier = stored.clone().map(|file| front.invocation().masked_file(file));
+    let mut earlier = stored.clone();
+    if options.add && !options.check {
+        earlier = earlier.map(|file| settled_lock(file, front));
+    }
+    let earlier = earlier.map(|file| front.invocation().masked_file(file));
     front.begin("reading runs");
     let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
     if let (Some(cassette), Ok(_), false) = (&gathered.cassette, &baselined.lock, options.check) {
@@ -227,13 +236,15 @@ pub fn run<'a>(
     let both = stored.zip(baselined.lock.as_ref().ok());
     let is_up_to_date = both.is_some_and(|(old, new)| old.text.trim_end() == new.text.trim_end());
     let flags = runs.agent.as_ref().filter(|_| !options.check);
-    let config = remembering(flags, gathered.confirmed, workspace)?;
+    let remembered = remembering(flags, gathered.confirmed, workspace)?;
     Ok(LockUpdate {
         baselined,
+        path: workspace.lock.clone(),
+        rules: config,
         earlier,
         is_up_to_date,
         cassette: gathered.cassette,
-        config,
+        config: remembered.map(|bytes| (workspace.config.clone(), bytes)),
         _folder_lock,
     })
 }

@@ -1,15 +1,17 @@
 //! What a command is handed besides its request.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::config::Config;
-use crate::diagnostic::{NamedText, Problem};
+use crate::diagnostic::{NamedText, Problem, Problems};
 use crate::gate::Finding;
 use crate::run::Run;
 use crate::secret::{Mask, Secrets, ShellLine};
+use crate::suite::Transcript;
 
 /// Whoever runs a command, and tells the user what cannot wait for its outcome.
 pub trait Frontend {
@@ -21,6 +23,19 @@ pub trait Frontend {
     fn confirm(&self, question: &str) -> bool;
     fn warn(&self, problems: &[Problem]);
     fn findings(&self, findings: &[Finding], run: &Run, config: &Config);
+
+    /// Returns where a run's output is held back, if the run is one of a suite.
+    fn transcript(&self) -> Option<&RefCell<Transcript>> {
+        None
+    }
+
+    /// Says how a run goes. Unlike a note, this is held back together with the agent's output.
+    fn remark(&self, line: &str) {
+        match self.transcript() {
+            Some(transcript) => transcript.borrow_mut().remarks.push(line.to_owned()),
+            None => self.note(line),
+        }
+    }
 }
 
 pub struct Invocation {
@@ -63,6 +78,12 @@ impl Invocation {
     /// A lock that an earlier release wrote may hold a secret.
     pub fn masked_file(&self, file: NamedText) -> NamedText {
         NamedText { text: self.mask().apply(&file.text).into_owned(), ..file }
+    }
+
+    /// A message may quote an argument.
+    pub fn without_secrets(&self, problems: &[Problem]) -> Problems {
+        let masked = |text: &str| self.mask().apply(text).into_owned();
+        problems.iter().map(|problem| problem.with_each_text(masked)).collect()
     }
 
     pub fn shell_line(&self, words: &[String]) -> ShellLine {

@@ -1,9 +1,10 @@
 //! Judges a run against its bases or the lock.
 
+use camino::Utf8Path;
 use jiff::civil::Date;
 
 use super::agent::Agent;
-use super::frontend::Frontend;
+use super::frontend::{Frontend, Invocation};
 use super::model_source::replayed;
 use super::output::folder_lock::FolderLock;
 use super::output::{Target, check_targets};
@@ -11,8 +12,10 @@ use super::plan::{Failure, Plan, files_of};
 use super::recorder::{Then, record};
 use super::runs::{RunSource, check_roots, read_all, settle, shared_view};
 use super::scratch::Scratch;
-use super::settings::Settings;
+use super::settings::unused::{UnusedFile, unused_files};
+use super::settings::{Commit, Settings, approval};
 use super::waive::{Terms, Waived, waive};
+use crate::approval::Approval;
 use crate::bundle::{RawRun, Size};
 use crate::cassette::{ModelSource, Purpose};
 use crate::config::Config;
@@ -104,19 +107,51 @@ fn read_lock(file: Option<&NamedText>, base_count: usize) -> Result<Option<Lock>
     }
 }
 
+#[derive(Clone)]
 pub struct GateRequest {
     pub plan: Plan,
-    /// The commit whose config and lock judge, in place of the working copy's.
-    pub config_ref: Option<String>,
+    pub reference: Option<Reference>,
     /// If given, what is new is waived on these terms.
     pub waiver: Option<Terms>,
     /// If given, it is recorded as the head, whose bundle is kept only if that input has a path.
     pub agent: Option<Agent>,
 }
 
+/// A commit with which the working copy's config, locks and cassettes are compared.
+#[derive(Clone)]
+pub struct Reference {
+    pub name: String,
+    /// Whether its files judge, in place of the working copy's.
+    pub judges: bool,
+}
+
+impl GateRequest {
+    pub fn is_judged_by_a_commit(&self) -> bool {
+        self.reference.as_ref().is_some_and(|reference| reference.judges)
+    }
+
+    /// Returns the commit whose files judge, if one's do, and how the working copy differs from the
+    /// commit that was named.
+    pub(super) fn consult_git(
+        &self,
+        invocation: &Invocation,
+    ) -> Result<(Option<Commit>, Option<Approval>), Problem> {
+        let Some(Reference { name, judges }) = &self.reference else { return Ok((None, None)) };
+        let (commit, workspace) = (Commit::find(name)?, &self.plan.workspace);
+        let approval = approval(&commit, !judges, workspace, self.own_cassette(), invocation)?;
+        Ok((judges.then_some(commit), approval))
+    }
+
+    /// Returns the cassette that a flag names.
+    fn own_cassette(&self) -> Option<&Utf8Path> {
+        self.agent.as_ref()?.options.cassette.as_deref()
+    }
+}
+
 pub struct Gated {
     pub settings: Settings,
     pub judgement: Judgement,
+    pub approval: Option<Approval>,
     pub waived: Option<Waived>,
     _config_lock: Option<FolderLock>,
 }
@@ -124,65 +159,104 @@ pub struct Gated {
 pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure> {
     let GateRequest { plan, waiver, agent, .. } = request;
     let Plan { inputs, workspace, today, max_size, .. } = plan;
-    let (settings, judgement) = if let Some(agent) = agent {
-        record_and_judge(request, agent, front)?
-    } else {
-        plan.begin(None, front)?;
-        let (settings, config) = read_settings(request, front)?;
-        let judgement = gate(inputs, settings.lock.as_ref(), config, *today, *max_size)?;
-        (settings, judgement)
+    match agent {
+        Some(_) => check_outputs(plan).map_err(Failure::Refused)?,
+        None => plan.begin(None, front)?,
+    }
+    waiver.iter().try_for_each(|terms| terms.check(*today))?;
+    let (commit, approval) = request.consult_git(front.invocation())?;
+    let unused = match workspace.scenario {
+        Some(_) => unused_files(&workspace.config, request.own_cassette()),
+        None => Vec::new(),
+    };
+    let (mut settings, config) = read_settings(plan, commit.as_ref(), &unused, front)?;
+    settings.warnings.extend(unused.iter().map(UnusedFile::problem));
+    let judgement = match agent {
+        Some(agent) => {
+            let scratch = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
+            let mut head = inputs.last().expect("there is always a head").clone();
+            if head.origin.path.is_none() {
+                head.origin = scratch.place("this run").map_err(Failure::Refused)?;
+            }
+            Prepared::new(plan, agent, (&mut settings, config), commit.as_ref(), front)?
+                .record_and_judge(head, plan, front)?
+        }
+        None => gate(inputs, settings.lock.as_ref(), config, *today, *max_size)?,
     };
     let Some(terms) = waiver else {
-        return Ok(Gated { settings, judgement, waived: None, _config_lock: None });
+        return Ok(Gated { settings, judgement, approval, waived: None, _config_lock: None });
     };
     let _config_lock = Some(FolderLock::at(&workspace.config).map_err(Failure::Refused)?);
     let (waived, judgement) = waive(judgement, terms, &workspace.config)?;
-    Ok(Gated { settings, judgement, waived, _config_lock })
+    Ok(Gated { settings, judgement, approval, waived, _config_lock })
 }
 
-/// The baseline is read first, so that the agent cannot change it, and does not run in vain.
-fn record_and_judge(
-    request: &GateRequest,
-    agent: &Agent,
-    front: &dyn Frontend,
-) -> Result<(Settings, Judgement), Failure> {
-    let plan = &request.plan;
-    let (head, bases) = plan.inputs.split_last().expect("there is always a head");
-    let (mut head, mut scratch) = (head.clone(), None);
-    let kept = head.origin.path.as_deref().map(Target::new);
-    if kept.is_none() {
-        let made = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
-        head.origin = scratch.insert(made).place("this run").map_err(Failure::Refused)?;
+/// An agent that is ready to be run. Its baseline is read first, so that no agent can change it, and
+/// none runs in vain.
+pub(super) struct Prepared {
+    agent: Agent,
+    model: ModelSource,
+    baseline: Baseline,
+    cassette_commands: CassetteCommands,
+    renew_lock: String,
+}
+
+impl Prepared {
+    pub fn new(
+        plan: &Plan,
+        agent: &Agent,
+        (settings, config): (&mut Settings, Config),
+        commit: Option<&Commit>,
+        front: &dyn Frontend,
+    ) -> Result<Self, Failure> {
+        let cassette_commands = agent.cassette_commands(&plan.workspace, front.invocation());
+        let renew_lock = agent.renew_lock(&plan.workspace, front.invocation());
+        let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
+        agent.note_other_folder(&plan.workspace, front);
+        let cassette = agent.options.cassette.as_slice();
+        check_targets(plan.reports.iter().chain(&plan.receipt).chain(&kept_bundle(plan)), cassette)
+            .map_err(Failure::Refused)?;
+        let model = match cassette {
+            [path] if !agent.live => {
+                let (name, file) = settings.cassette(commit, path)?;
+                replayed(&name, file.as_ref(), Purpose::Test)?
+            }
+            _ => ModelSource::Live,
+        };
+        let lock = read_lock(settings.lock.as_ref(), bases_of(plan).len());
+        let (lock, bases) = both(lock, read_all(bases_of(plan), &config, plan.max_size))?;
+        let baseline = Baseline { lock, bases, config };
+        Ok(Self { agent, model, baseline, cassette_commands, renew_lock })
     }
-    check_outputs(plan, bases, kept.as_ref()).map_err(Failure::Refused)?;
-    let (mut settings, config) = read_settings(request, front)?;
-    let cassette_commands = Some(agent.cassette_commands(&plan.workspace, front.invocation()));
-    let renew_lock = agent.renew_lock(&plan.workspace, front.invocation());
-    let agent = agent.complete(&config, settings.config_path(), front.invocation())?;
-    agent.note_other_folder(&plan.workspace, front);
-    let cassette = agent.options.cassette.as_slice();
-    check_targets(plan.reports.iter().chain(&plan.receipt).chain(&kept), cassette)
-        .map_err(Failure::Refused)?;
-    let model = match cassette {
-        [path] if !agent.live => {
-            let (name, file) = settings.cassette(path)?;
-            replayed(&name, file.as_ref(), Purpose::Test)?
-        }
-        _ => ModelSource::Live,
-    };
-    let lock = read_lock(settings.lock.as_ref(), bases.len());
-    let (lock, bases) = both(lock, read_all(bases, &config, plan.max_size))?;
-    let path = head.origin.path.as_deref().expect("the head has a place");
-    record(&agent, &model, path, Then::GoOn, front)?;
-    plan.begin(None, front)?;
-    let head = read_all(&[head], &config, plan.max_size)?.remove(0);
-    let baseline = Baseline { lock, bases, config };
-    Ok((settings, baseline.judge(head, plan.today, cassette_commands, renew_lock)?))
+
+    /// `head` has the place for the run's bundle.
+    pub fn record_and_judge(
+        self,
+        head: RunSource,
+        plan: &Plan,
+        front: &dyn Frontend,
+    ) -> Result<Judgement, Failure> {
+        let path = head.origin.path.as_deref().expect("the head has a place");
+        record(&self.agent, &self.model, path, Then::GoOn, front)?;
+        plan.begin(None, front)?;
+        let head = read_all(&[head], &self.baseline.config, plan.max_size)?.remove(0);
+        Ok(self.baseline.judge(head, plan.today, Some(self.cassette_commands), self.renew_lock)?)
+    }
+}
+
+fn bases_of(plan: &Plan) -> &[RunSource] {
+    &plan.inputs[..plan.inputs.len() - 1]
+}
+
+/// Returns where the bundle of a head that is yet to be recorded is kept.
+fn kept_bundle(plan: &Plan) -> Option<Target> {
+    plan.inputs.last()?.origin.path.as_deref().map(Target::new)
 }
 
 /// Refuses, before the agent has run, what would be refused after.
-fn check_outputs(plan: &Plan, bases: &[RunSource], kept: Option<&Target>) -> Result<(), Problem> {
-    if kept.is_some_and(|target| target.file().is_none()) {
+fn check_outputs(plan: &Plan) -> Result<(), Problem> {
+    let kept = kept_bundle(plan);
+    if kept.as_ref().is_some_and(|target| target.file().is_none()) {
         return Err(problem!(Usage, "`--keep` needs a file, which the gate then reads")
             .help("Give it a name such as head.tar.gz."));
     }
@@ -190,32 +264,46 @@ fn check_outputs(plan: &Plan, bases: &[RunSource], kept: Option<&Target>) -> Res
         return Err(problem!(Usage, "a receipt needs the bundle that it speaks of")
             .help("Save that with `--keep FILE`."));
     }
-    let read = Vec::from_iter(bases.iter().flat_map(files_of).chain(plan.workspace.files()));
-    check_targets(plan.reports.iter().chain(&plan.receipt).chain(kept), &read)
+    let read = bases_of(plan).iter().flat_map(files_of).chain(plan.workspace.files());
+    check_targets(plan.reports.iter().chain(&plan.receipt).chain(&kept), &Vec::from_iter(read))
 }
 
-fn read_settings(
-    request: &GateRequest,
+/// `unused` are the files of the working copy that no scenario uses.
+pub(super) fn read_settings(
+    plan: &Plan,
+    commit: Option<&Commit>,
+    unused: &[UnusedFile],
     front: &dyn Frontend,
 ) -> Result<(Settings, Config), Problems> {
-    let GateRequest { plan, config_ref, waiver, .. } = request;
-    waiver.iter().try_for_each(|terms| terms.check(plan.today))?;
     let with_lock = plan.inputs.len() == 1;
-    let mut settings = match config_ref {
-        Some(reference) => Settings::from_commit(reference, &plan.workspace, with_lock)?,
+    let mut settings = match commit {
+        Some(commit) => Settings::from_commit(commit, &plan.workspace, with_lock)?,
         None => Settings::from_working_copy(&plan.workspace, with_lock)?,
     };
     settings.lock = settings.lock.map(|lock| front.invocation().masked_file(lock));
     let config = Config::read_for(settings.config.clone(), plan.workspace.scenario.as_deref())?;
     if with_lock && settings.lock.is_none() && !config.scenarios.is_empty() {
-        let names = Vec::from_iter(config.scenarios.iter().map(|scenario| scenario.name.as_str()));
-        let help = match config.scenario_name() {
-            Some(name) => format!("Write it with `assay-diff baseline --scenario {name}`."),
-            None => format!("Give `--scenario` with one of: {}.", names.join(", ")),
-        };
         let lock = &plan.workspace.lock;
         let problem = problem!(NoBase, "there is no BASE, and no {lock} to stand for one");
-        return Err(problem.help(help).into());
+        return Err(problem.help_lines(how_to_get(lock, &config, unused)).into());
     }
     Ok((settings, config))
+}
+
+fn how_to_get(lock: &Utf8Path, config: &Config, unused: &[UnusedFile]) -> Vec<String> {
+    let Some(name) = config.scenario_name() else {
+        let names = Vec::from_iter(config.scenarios.iter().map(|scenario| scenario.name.as_str()));
+        return vec![format!("Give `--scenario` with one of: {}.", names.join(", "))];
+    };
+    let write = format!("`assay-diff baseline --scenario {name}`");
+    let own = unused.iter().find(|file| file.belongs_at.as_deref() == Some(lock));
+    match own.and_then(UnusedFile::move_command) {
+        Some(command) => vec![
+            format!("If the scenario was renamed, move its lock: `{command}`"),
+            format!("If it is new, write one with {write}."),
+        ],
+        None => vec![format!(
+            "Write it with {write}. If the scenario was renamed, move its old lock there."
+        )],
+    }
 }

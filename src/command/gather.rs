@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU8;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::keep_replies::{keep_from_bundles, read_kept};
+use super::keep_replies::{Kept, keep_from_bundles, read_kept};
 use super::model_source::NewCassette;
 use super::runner::{Outcome, Runner};
 use super::runs::{RunSource, read_all};
@@ -16,8 +16,9 @@ use crate::config::{Config, ListedName};
 use crate::diagnostic::Problems;
 use crate::run::Declaration;
 
+#[derive(Clone)]
 pub struct Runs {
-    pub bundles: Vec<Utf8PathBuf>,
+    pub bundles: Vec<Origin>,
     pub agent: Option<Agent>,
     /// How many times to run the agent.
     pub count: Option<NonZeroU8>,
@@ -50,9 +51,9 @@ impl Runs {
         front: &dyn Frontend,
     ) -> Result<Gathered, Problems> {
         self.hint.iter().for_each(|hint| front.note(hint));
-        let input = |path| RunSource::new(Origin::at(path), self.given.clone());
+        let input = |origin: &Origin| RunSource::new(origin.clone(), self.given.clone());
         let mut inputs = Vec::from_iter(self.bundles.iter().map(input));
-        let (old, model) = kept.map(read_kept).transpose()?.unzip();
+        let old = kept.map(|path| read_kept(path, front)).transpose()?;
         let of_bundles = match &old {
             Some(_) => read_all(&inputs, &Config::default(), max_size)?,
             None => Vec::new(),
@@ -71,15 +72,15 @@ impl Runs {
                 max_size,
                 front,
             };
-            outcome = match old.as_ref().zip(model) {
-                Some((old, model)) => runner.keep_replies(old, model)?,
+            outcome = match &old {
+                Some(old) => runner.keep_replies(&old.cassette, old.model.clone())?,
                 None if agent.live => runner.record_anew()?,
                 None => runner.repeat()?,
             };
         }
         let Outcome { inputs: replays, mut cassette, confirmed } = outcome;
         inputs.extend(replays);
-        if let Some(old) = &old {
+        if let Some(Kept { cassette: old, .. }) = &old {
             keep_from_bundles(
                 cassette.get_or_insert_with(|| old.clone()),
                 old,
@@ -87,7 +88,9 @@ impl Runs {
                 front,
             )?;
         }
-        let cassette = cassette.filter(|new| old.is_none_or(|old| old.to_text() != new.to_text()));
+        let cassette = cassette.filter(|new| {
+            old.is_none_or(|old| old.had_conflict || old.cassette.to_text() != new.to_text())
+        });
         let path = kept.or(agent.and_then(Agent::cassette_to_record));
         let cassette =
             path.zip(cassette).map(|(path, it)| NewCassette::of(path, &it)).transpose()?;

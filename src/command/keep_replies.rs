@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 
 use super::frontend::Frontend;
+use super::merge::settled_cassette;
 use super::model_source::replayed;
 use super::settings::workspace::read_if_there;
 use crate::bundle::RawRun;
@@ -14,11 +15,21 @@ use crate::text::{first_few, plural, printable};
 /// How many parts a message names.
 const PARTS_SHOWN: usize = 20;
 
-/// Returns the cassette whose replies are to be kept, and a model that replays it.
-pub fn read_kept(path: &Utf8Path) -> Result<(Cassette, ModelSource), Problems> {
-    let model = replayed(path.as_str(), read_if_there(path)?.as_ref(), Purpose::Test)?;
+/// A cassette whose replies are to be kept.
+pub struct Kept {
+    pub cassette: Cassette,
+    /// It replays that cassette.
+    pub model: ModelSource,
+    /// Whether its file has a merge conflict, and so must be written whatever the runs add.
+    pub had_conflict: bool,
+}
+
+pub fn read_kept(path: &Utf8Path, front: &dyn Frontend) -> Result<Kept, Problems> {
+    let file = read_if_there(path)?;
+    let settled = file.as_ref().map(|file| settled_cassette(file, front)).transpose()?.flatten();
+    let model = replayed(path.as_str(), settled.as_ref().or(file.as_ref()), Purpose::Test)?;
     let ModelSource::Replayed { cassette, .. } = &model else { unreachable!("it is replayed") };
-    Ok((cassette.clone(), model))
+    Ok(Kept { cassette: cassette.clone(), model, had_conflict: settled.is_some() })
 }
 
 /// Adds the digests of bundles to the cassette that they replayed. `replayed` is that cassette before

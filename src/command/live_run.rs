@@ -116,6 +116,9 @@ impl Needs {
             flags.extend([flag.to_owned(), name.clone()]);
         }
         let mut words = front.invocation().arguments.clone();
+        if let Some(transcript) = front.transcript() {
+            words = for_one_scenario(&words, &transcript.borrow().scenario);
+        }
         let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
         words.splice(end..end, flags);
         let lead = if self.pass_through.is_empty() {
@@ -128,6 +131,20 @@ impl Needs {
         problems.push(last.help(lead).help(command));
         problems
     }
+}
+
+/// Returns a suite's arguments, narrowed to one of its scenarios.
+fn for_one_scenario(arguments: &[String], scenario: &str) -> Vec<String> {
+    let (mut rest, mut words) = (arguments.iter(), Vec::new());
+    while let Some(word) = rest.next() {
+        if word == "--scenario" {
+            rest.next();
+        } else if !word.starts_with("--scenario=") {
+            words.push(word.clone());
+        }
+    }
+    words.extend(["--scenario".to_owned(), scenario.to_owned()]);
+    words
 }
 
 fn is_about_an_account(exchange: &Exchange) -> bool {

@@ -11,7 +11,7 @@ use super::settings::workspace::read_if_there;
 use crate::cassette::{ANY_CASSETTE, Cassette, ModelSource, Purpose};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::digest::Digest;
-use crate::text::{our_side, plural, printable};
+use crate::text::{has_conflict, our_side, plural, printable};
 use crate::validate::read_cassette;
 
 /// A cassette that has been recorded or added to, and is yet to be written.
@@ -127,6 +127,7 @@ impl NewCassette {
                 "drops {} of the old one, with any that you wrote by hand",
                 plural(count, "reply")
             ),
+            Err(_) if has_conflict(&old.text) => "replaces one with a merge conflict".to_owned(),
             Err(_) => "replaces a file that could not be read".to_owned(),
         };
         let copy = keep_original(&self.path, front.invocation())?;

@@ -12,6 +12,7 @@ use crate::diagnostic::{Problem, Problems, problem};
 use crate::run::Member;
 use crate::text::Word;
 
+#[derive(Clone)]
 pub struct Plan {
     /// The bases, then the head.
     pub inputs: Vec<RunSource>,
@@ -32,6 +33,15 @@ pub enum Failure {
 impl<P: Into<Problems>> From<P> for Failure {
     fn from(problems: P) -> Self {
         Self::Unusable(problems.into())
+    }
+}
+
+impl Failure {
+    pub fn into_problems(self) -> Problems {
+        match self {
+            Self::Refused(problem) => problem.into(),
+            Self::Unusable(problems) => problems,
+        }
     }
 }
 

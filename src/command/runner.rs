@@ -303,7 +303,7 @@ impl Runner<'_> {
             ModelSource::Replayed { .. } => "under the cassette",
             _ => "for real",
         };
-        self.front.note(&match number {
+        self.front.remark(&match number {
             1 => format!("running `{}` {times}, {how}, and recording it", self.command()),
             _ => format!("run {number} of {}", self.count),
         });

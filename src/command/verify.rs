@@ -186,7 +186,7 @@ fn repeat(receipt: &Receipt, inputs: &[RunSource]) -> Result<Problems, Problems>
     let config = read_config()?;
     let lock = receipt.lock.as_ref().map(NamedText::from);
     let judgement = gate(inputs, lock.as_ref(), config, receipt.date, max_size)?;
-    let result = document::verdict(&judgement)?;
+    let result = document::verdict(&judgement, None)?;
     Ok(compare(receipt, &Performed::gate(&judgement, None, &result)))
 }
 

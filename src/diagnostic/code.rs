@@ -188,6 +188,13 @@ catalogue! {
             => "If the live run left the work done, in what passes through or in files that are kept, have `--before` reset that.\n\
                 If a tool makes a new id each time, make it the same in tests, or gate with no cassette.\n\
                 A replay gives no reasoning, so the agent must not depend on that.",
+        UnapprovedScenario = "unapproved-scenario",
+            "A scenario is in the working copy, and not in the commit that judges. It was not run."
+            => "Have a maintainer approve the change, which lets its own files judge. To try it now, leave out `--config-ref`.",
+        BrokenChange = "broken-change",
+            "The working copy's config, or a lock or a cassette of it, is missing or cannot be read. \
+             A commit's files judged the run, but the gate would stop once this is merged."
+            => "Run `assay-diff gate` without `--config-ref`, and mend what it names.",
         RequireUnmet = "require-unmet",
             "A run lacks evidence that `[evidence] require` asks for."
             => "Record the run with that evidence, or take it out of `require`.",
@@ -229,6 +236,9 @@ catalogue! {
             "The config or lock in the working copy is not the one that `--config-ref` names. The \
              commit's version judged the run."
             => "A change to the gate takes effect once it is in that commit.",
+        UnusedFile = "unused-file",
+            "No scenario uses a lock or a cassette, so it tests nothing."
+            => "If its scenario was renamed, move the file. If that is gone for good, delete it.",
         MissingEvents = "missing-events",
             "The surface has files that no kernel event shows. They count as read, so a write to \
              one would go unseen."
@@ -418,13 +428,13 @@ catalogue! {
             "`init` never overwrites a config, a lock, a cassette or a workflow."
             => "Pass `--config` with a new name to see a fresh proposal, or delete the old file.",
         Git = "git",
-            "`--config-ref` cannot be read from Git."
+            "The commit of `--config-ref` or `--compare-ref` cannot be read from Git."
             => "Run inside the repository, and fetch the commit first: `git fetch --depth=1 origin SHA`.",
         BadCassette = "bad-cassette",
             "A cassette is missing, or cannot be replayed as it is written."
             => "Mend it, or record it with `--live`. `assay-diff schema cassette` prints its format.",
         NoScenario = "no-scenario",
-            "The config has no scenario of that name, or the scenario has no `run`."
+            "The config has no scenario, or none of that name, or the scenario has no `run`."
             => "Add one with `assay-diff init --scenario NAME --record -- CMD`.",
         NoBase = "no-base",
             "The gate has nothing to compare with: no BASE, and no assay-diff.lock."
@@ -435,8 +445,8 @@ catalogue! {
             => "Restore it from Git, or write it again with `assay-diff baseline RUN`.",
         LockConflict = "lock-conflict",
             "The lock holds merge-conflict markers."
-            => "Keep the lines that you want from each side and delete the markers,\n\
-                or write it again with `assay-diff baseline RUN`.",
+            => "Run `assay-diff baseline --keep-replies`, which joins both sides of every scenario's lock and cassette.\n\
+                With no scenario, run `assay-diff baseline --add RUN`.",
         LockOutdated = "lock-outdated",
             "`baseline --check` found that the lock would change."
             => "Run the same command without `--check`, and commit the lock.",

@@ -69,6 +69,12 @@ impl Problem {
         }
     }
 
+    /// Returns the same problem, with a scenario's name before its message.
+    #[must_use]
+    pub fn of_scenario(&self, name: &str) -> Self {
+        Self { message: format!("{name}: {}", self.message), ..self.clone() }
+    }
+
     /// Returns what to do about it. A new capability may have none: its report says once how to
     /// accept all.
     pub fn advice(&self) -> Vec<&str> {

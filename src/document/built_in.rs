@@ -9,11 +9,13 @@ use jsonschema::{Keyword, ValidationError, Validator};
 use strum::VariantArray;
 
 use super::Schema;
+use super::changes::ChangesDocument;
 use super::derived::schema_of;
 use super::diff_v1::DiffDocument;
 use super::metered::{Metered, MeteredNode};
 use super::receipt::Receipt;
 use super::show::ShowDocument;
+use super::suite::SuiteDocument;
 use super::verdict::VerdictDocument;
 use crate::cassette::Cassette;
 use crate::config;
@@ -32,6 +34,8 @@ impl Schema {
             Self::Diff => schema_of::<DiffDocument>(),
             Self::Show => schema_of::<ShowDocument>(),
             Self::Verdict => schema_of::<VerdictDocument>(),
+            Self::Suite => schema_of::<SuiteDocument>(),
+            Self::Changes => schema_of::<ChangesDocument>(),
             Self::Receipt => schema_of::<Receipt>(),
             Self::Trace => schema_of::<TraceRecord>(),
             Self::Config => config::schema(),

@@ -1,6 +1,7 @@
 //! The versioned JSON documents, and the checks that each passes before a byte of it is written.
 
 mod built_in;
+mod changes;
 mod check;
 mod derived;
 mod diff_v0;
@@ -11,6 +12,7 @@ pub mod receipt;
 mod rules;
 mod run;
 mod show;
+mod suite;
 mod verdict;
 mod violation;
 mod write;
@@ -19,12 +21,14 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use self::changes::{CHANGES, changes};
 pub use self::check::{Thoroughness, check, check_type, schema_violations};
 pub use self::diff_v0::{CROSS_RUNTIME, NON_CLAIMS, SAME_RUNTIME};
 pub use self::diff_v1::{DIFF, V1_NON_CLAIMS};
 pub use self::digest::ResultDigests;
 pub use self::metered::Metered;
 pub use self::show::{SHOW, show};
+pub use self::suite::{SUITE, suite};
 pub use self::verdict::{VERDICT, verdict};
 pub use self::violation::Violation;
 pub use self::write::to_json;
@@ -42,6 +46,8 @@ pub enum Schema {
     Diff,
     Show,
     Verdict,
+    Suite,
+    Changes,
     Receipt,
     Config,
     Cassette,
@@ -118,8 +124,8 @@ mod tests {
 
     #[test]
     fn a_wrong_document_of_each_kind_is_refused() {
-        use Schema::{Diff, Partial, Receipt, SameRuntime, Show, Verdict};
-        for schema in [Partial, SameRuntime, Diff, Show, Verdict, Receipt] {
+        use Schema::{Changes, Diff, Partial, Receipt, SameRuntime, Show, Suite, Verdict};
+        for schema in [Partial, SameRuntime, Diff, Show, Verdict, Suite, Changes, Receipt] {
             assert!(refusal(schema, &demo()).contains(&format!("the {schema} document is wrong")));
         }
         let breaks = [

@@ -18,6 +18,7 @@ use crate::diff::{Preconditions, Status};
 use crate::digest::Digest;
 use crate::gate::{Outcome, fingerprint};
 use crate::run::Side;
+use crate::suite::Grade;
 use crate::text::Word;
 
 type Json<'a> = JsonTextNode<'a>;
@@ -34,8 +35,14 @@ pub fn check(schema: Schema, root: Json) -> Vec<Violation> {
         }
         Schema::Diff => rules.diff_v1(),
         Schema::Verdict => rules.verdict(),
+        Schema::Suite => rules.suite(),
         Schema::Receipt => rules.receipt(),
-        Schema::Show | Schema::Config | Schema::Cassette | Schema::Bundle | Schema::Trace => {}
+        Schema::Show
+        | Schema::Changes
+        | Schema::Config
+        | Schema::Cassette
+        | Schema::Bundle
+        | Schema::Trace => {}
     }
     rules.found
 }
@@ -242,6 +249,31 @@ impl Rules<'_> {
                 }
             }
         }
+    }
+
+    fn suite(&mut self) {
+        let has_gaps = length(self.root, &["gaps"]) > 0;
+        let mut worst = if has_gaps { Grade::Inconclusive } else { Grade::Pass };
+        for (index, scenario) in items(self.root, &["scenarios"]).enumerate() {
+            let index = index.to_string();
+            let grade = |path| text(scenario, path).and_then(|word| Grade::parse(&word));
+            let Some(stated) = grade(&["outcome"]) else { continue };
+            worst = worst.max(stated);
+            let follows = match grade(&["verdict", "verdict"]) {
+                Some(due) => stated == due,
+                None => matches!(stated, Grade::Inconclusive | Grade::Error),
+            };
+            if !follows {
+                let message = "this is not the outcome of its verdict";
+                self.contradiction(&["scenarios", &index, "outcome"], message);
+            }
+            let own = at(scenario, &["verdict"]).map(|verdict| check(Schema::Verdict, verdict));
+            for mut violation in own.unwrap_or_default() {
+                violation.path.splice(..0, ["scenarios", &index, "verdict"].map(str::to_owned));
+                self.found.push(violation);
+            }
+        }
+        self.expect("verdict", worst, "its scenarios and gaps");
     }
 
     fn receipt(&mut self) {

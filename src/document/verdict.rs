@@ -6,9 +6,11 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::changes::ApprovalEntry;
 use super::derived::{Day, outcomes};
 use super::write::{serialize_in_batches, write_json};
 use super::{Schema, Validated, check_own};
+use crate::approval::Approval;
 use crate::config::{Config, Effect, Rule};
 use crate::diagnostic::{Code, Problems, both};
 use crate::gate::{Finding, Judgement, Outcome};
@@ -57,6 +59,9 @@ pub struct VerdictDocument<'a> {
     preconditions: PreconditionsEntry,
     /// What the verdict says nothing about.
     not_observed: &'a [Unobserved],
+    /// Only if the working copy's files differ from those of the commit that was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<ApprovalEntry<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -166,24 +171,36 @@ struct PreconditionsEntry {
 ///
 /// A verdict can be far larger than its judgement, so it is never held whole. It is validated as
 /// several verdicts that each have one page of every list, and serialized again to be written.
-pub fn verdict(judgement: &Judgement) -> Result<Validated<'_>, Problems> {
+pub fn verdict<'a>(
+    judgement: &'a Judgement,
+    approval: Option<&'a Approval>,
+) -> Result<Validated<'a>, Problems> {
     let verdict = &judgement.verdict;
     let lengths =
         [verdict.findings.len(), verdict.gaps.len(), verdict.notices.len(), verdict.removed.len()];
     let allowed = verdict.allowed.iter().map(|allowed| allowed.capabilities.len());
     let pages = allowed.chain(lengths).max().unwrap_or(0).div_ceil(PAGE).max(1);
     let allowed = verdict.allowed_capabilities().len();
+    let document = move |number| VerdictDocument {
+        approval: approval.map(ApprovalEntry::from),
+        ..document(judgement, allowed, number)
+    };
 
     let check_every_other = |first: usize| {
         let mut numbers = (first..pages).step_by(2);
         numbers.try_for_each(|number| {
-            let page = serde_json::to_vec(&document(judgement, allowed, Some(number)));
+            let page = serde_json::to_vec(&document(Some(number)));
             check_own(Schema::Verdict, &page.expect("our documents have string keys"))
         })
     };
     let (even, odd) = side_by_side(pages > 1, || check_every_other(0), || check_every_other(1));
     both(even, odd)?;
-    Ok(Validated(Box::new(move |out| write_json(out, &document(judgement, allowed, None)))))
+    Ok(Validated(Box::new(move |out| write_json(out, &document(None)))))
+}
+
+/// Returns a judgement's document as a part of another, which validates it.
+pub(super) fn whole_verdict(judgement: &Judgement) -> VerdictDocument<'_> {
+    document(judgement, judgement.verdict.allowed_capabilities().len(), None)
 }
 
 /// Returns one page of a list, or all of it.
@@ -221,6 +238,7 @@ fn document(judgement: &Judgement, allowed: usize, number: Option<usize>) -> Ver
         removed,
         preconditions: preconditions(bases, head),
         not_observed: &verdict.unobserved,
+        approval: None,
     }
 }
 

@@ -75,6 +75,31 @@ impl Judgement {
         Use { kind: *kind, value, reach }
     }
 
+    /// Returns whether the head broke a `never`, which nothing can accept.
+    pub fn has_forbidden(&self) -> bool {
+        self.verdict.findings.iter().any(|finding| finding.code == Code::Never)
+    }
+
+    /// Returns whether the head has something new, and a lock may take it.
+    pub fn may_be_added(&self) -> bool {
+        let is_news = |finding: &Finding| finding.is_new() || finding.code == Code::ChangedTool;
+        self.verdict.findings.iter().any(is_news)
+            && !self.has_forbidden()
+            && unsoundness(&self.head, &self.config).is_empty()
+    }
+
+    /// Adding to an old lock would keep its coarse lines, and hide that it is old.
+    pub fn has_old_lock(&self) -> bool {
+        self.bases.is_empty() && self.verdict.notices.iter().any(|it| it.code == Code::CoarseLock)
+    }
+
+    /// Returns whether the head does not fit a cassette that was recorded. One that was written by
+    /// hand tests what no real model would reply.
+    pub fn has_outgrown_its_cassette(&self) -> bool {
+        self.verdict.gaps.iter().any(|gap| gap.code.is_of_cassette())
+            && self.head.replay.as_ref().is_some_and(|replay| !replay.written_by_hand)
+    }
+
     /// Returns it with the verdict that its other fields give.
     pub fn judged(self) -> Self {
         let Self { known, bases, head, config, today, .. } = &self;

@@ -24,6 +24,11 @@ pub fn lock_file(scenario: Option<&str>) -> String {
     scenario.map_or(LOCK_FILE.to_owned(), |name| format!("assay-diff.{name}.lock"))
 }
 
+/// Returns the scenario whose lock has this file name.
+pub fn scenario_of_lock(name: &str) -> Option<&str> {
+    name.strip_prefix("assay-diff.")?.strip_suffix(".lock")
+}
+
 /// A lock's version says which view of its runs it holds.
 fn version_of(view: View) -> u64 {
     match view {

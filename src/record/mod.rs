@@ -29,6 +29,7 @@ mod writer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -93,8 +94,8 @@ pub struct Request {
     pub limits: TimeLimits,
     pub keep_all: bool,
     pub allows_io_uring: bool,
-    /// Whether the command gets our stderr as its stdout too.
-    pub prints_to_stderr: bool,
+    /// What the command gets as both its stdout and its stderr, in place of ours.
+    pub prints_to: Option<RawFd>,
 }
 
 impl Request {
@@ -249,7 +250,7 @@ fn launch<'a>(
         folder: request.folder.as_deref(),
         environment,
         allows_io_uring: request.allows_io_uring,
-        prints_to_stderr: request.prints_to_stderr,
+        prints_to: request.prints_to,
         limits: request.limits,
     }
 }

@@ -39,7 +39,7 @@ pub struct RecordedRun {
     pub(super) daemons: BTreeSet<String>,
     pub taped: Finished,
     pub(super) replay: Option<Replay>,
-    pub(super) mask: Mask,
+    pub mask: Mask,
 }
 
 impl RecordedRun {

@@ -6,7 +6,8 @@
 
 use std::rc::Rc;
 
-use super::{GateReport, ShowReport, github, html, junit, markdown, sarif, text, validation};
+use super::{ChangesReport, GateReport, ShowReport, SuiteReport};
+use super::{github, html, junit, markdown, sarif, text, validation};
 use crate::diagnostic::Problem;
 use crate::diff::Difference;
 use crate::document::Validated;
@@ -67,6 +68,18 @@ impl GateFormat {
         }
     }
 
+    pub fn suite<'a>(self, report: &SuiteReport, json: &Rc<Validated<'a>>) -> Rendered<'a> {
+        match self {
+            Self::Text => Rendered::Painted(text::suite(report)),
+            Self::Json => Rendered::Streamed(Rc::clone(json)),
+            Self::Markdown => Rendered::verbatim(markdown::suite(report)),
+            Self::Html => Rendered::verbatim(html::suite(report)),
+            Self::Sarif => Rendered::verbatim(sarif::suite(report)),
+            Self::Junit => Rendered::verbatim(junit::suite(report)),
+            Self::Github => Rendered::verbatim(github::suite(report)),
+        }
+    }
+
     /// Returns whether it points at lines of the repository.
     pub fn needs_anchors(self) -> bool {
         match self {
@@ -121,6 +134,15 @@ impl DescriptionFormat {
             Self::Json => Rendered::Streamed(Rc::clone(json)),
             Self::Markdown => Rendered::verbatim(markdown::show(report)),
             Self::Html => Rendered::verbatim(html::show(report)),
+        }
+    }
+
+    pub fn changes<'a>(self, report: &ChangesReport, json: &Rc<Validated<'a>>) -> Rendered<'a> {
+        match self {
+            Self::Text => Rendered::Painted(text::changes(report)),
+            Self::Json => Rendered::Streamed(Rc::clone(json)),
+            Self::Markdown => Rendered::verbatim(markdown::changes(report)),
+            Self::Html => Rendered::verbatim(html::changes(report)),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Annotations, as GitHub's workflow commands.
 
-use super::GateReport;
+use std::cmp::Reverse;
+
 use super::groups::{Group, group};
 use super::summary::{headline, is_warning};
+use super::{Anchors, GateReport, SuiteReport};
 use crate::diagnostic::Problem;
-use crate::gate::Finding;
+use crate::gate::{Finding, Judgement};
+use crate::suite::Grade;
 use crate::text::{clip, printable, visible};
 
 /// A step shows this many errors, and as many warnings.
@@ -20,28 +23,74 @@ struct Annotation<'a> {
     count: usize,
 }
 
-pub fn gate(report: &GateReport) -> String {
-    let verdict = &report.judgement.verdict;
-    let annotate = |findings: &[Finding]| {
-        let groups = group(findings, report.judgement);
-        let shown = groups.iter().filter(|group| is_warning(group.first().code));
-        Vec::from_iter(shown.map(|group| of_group(group, report)))
-    };
-    let mut warnings = annotate(&verdict.gaps);
-    warnings.extend(report.warnings.iter().map(of_problem).chain(annotate(&verdict.notices)));
-    let (outcome, headline) = (verdict.outcome(), headline(report.judgement));
-    let summary = format!("::notice title=assay-diff::{outcome}: {headline}\n");
-    commands("error", annotate(&verdict.findings)) + &commands("warning", warnings) + &summary
+/// The errors and the warnings so far.
+#[derive(Default)]
+struct Annotations<'a> {
+    errors: Vec<Annotation<'a>>,
+    warnings: Vec<Annotation<'a>>,
+}
+
+pub fn gate(GateReport { judgement, anchors, warnings, .. }: &GateReport) -> String {
+    let mut all = Annotations::default();
+    all.add(judgement, warnings, anchors, "");
+    all.with_summary(judgement.verdict.outcome().into(), &headline(judgement))
+}
+
+pub fn suite(report: &SuiteReport) -> String {
+    let (suite, mut all) = (report.suite, Annotations::default());
+    all.warnings.extend(suite.gaps.iter().map(of_problem));
+    let mut scenarios = Vec::from_iter(report.scenarios());
+    scenarios.sort_by_key(|(result, _)| Reverse(result.grade()));
+    for (result, anchors) in scenarios {
+        let stopped = result.problems().iter().map(|it| of_problem(&it.of_scenario(result.name())));
+        match &result.judged {
+            Ok(judgement) => {
+                all.add(judgement, &result.warnings, anchors, &format!("{}: ", result.name()))
+            }
+            Err(_) if result.grade() == Grade::Error => all.errors.extend(stopped),
+            Err(_) => all.warnings.extend(stopped),
+        }
+    }
+    all.warnings.extend(suite.warnings.iter().map(of_problem));
+    all.with_summary(suite.grade(), &report.total())
 }
 
 pub fn failure(problems: &[Problem]) -> String {
     commands("error", problems.iter().map(of_problem).collect())
 }
 
-fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
+impl<'a> Annotations<'a> {
+    /// `lead` goes before each message.
+    fn add(
+        &mut self,
+        judgement: &Judgement,
+        about_inputs: &[Problem],
+        anchors: &'a Anchors,
+        lead: &str,
+    ) {
+        let annotate = |findings: &[Finding]| {
+            let groups = group(findings, judgement);
+            let shown = groups.iter().filter(|group| is_warning(group.first().code));
+            Vec::from_iter(
+                shown.map(|group| of_group(group, anchors.of(group.first(), judgement), lead)),
+            )
+        };
+        self.errors.extend(annotate(&judgement.verdict.findings));
+        self.warnings.extend(annotate(&judgement.verdict.gaps));
+        self.warnings.extend(about_inputs.iter().map(of_problem));
+        self.warnings.extend(annotate(&judgement.verdict.notices));
+    }
+
+    fn with_summary(self, grade: Grade, headline: &str) -> String {
+        let summary = format!("::notice title=assay-diff::{grade}: {headline}\n");
+        commands("error", self.errors) + &commands("warning", self.warnings) + &summary
+    }
+}
+
+fn of_group<'a>(group: &Group, at: Option<(&'a str, usize)>, lead: &str) -> Annotation<'a> {
     let (first, (words, value)) = (group.first(), group.title());
-    let title = words + &String::from_iter(value.map(|value| format!(" {}", visible(value))));
-    let mut lines = vec![printable(&title).into_owned()];
+    let value_shown = String::from_iter(value.map(|value| format!(" {}", visible(value))));
+    let mut lines = vec![printable(&format!("{lead}{words}{value_shown}")).into_owned()];
     if value.is_none() || group.findings.len() > 1 {
         let values = group.findings.iter().take(5).filter(|finding| finding.kind.is_some());
         lines.extend(values.map(|finding| format!("- {}", visible(&finding.value))));
@@ -49,7 +98,6 @@ fn of_group<'a>(group: &Group, report: &'a GateReport) -> Annotation<'a> {
     let causes = group.causes(|cause| cause.chain(|name| visible(name).into_owned()));
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));
     lines.extend(first.remedy().lines().map(|line| printable(line).into_owned()));
-    let at = report.anchors.of(first, report.judgement);
     let severity = String::from_iter(first.severity().map(|severity| format!(" ({severity})")));
     let title = format!("{}{severity}", first.code);
     Annotation { title, message: lines.join("\n"), at, count: group.len() }

@@ -14,6 +14,7 @@ pub mod proposal;
 mod review;
 mod sarif;
 mod show;
+mod suite;
 mod summary;
 pub mod text;
 mod validation;
@@ -24,8 +25,11 @@ use std::collections::BTreeSet;
 pub use self::anchor::{Anchors, RepoFile};
 pub use self::format::{DescriptionFormat, GateFormat, Rendered, ReportFormat, ValidateFormat};
 pub use self::show::ShowReport;
+pub use self::suite::SuiteReport;
+use crate::approval::{Approval, Change, Topic, by_topic};
 use crate::diagnostic::{Code, Problem};
-use crate::gate::{Finding, Judgement, may_keep_replies, unsoundness};
+use crate::gate::{Finding, Judgement, may_keep_replies};
+use crate::text::plural;
 
 /// A judgement, with what only the command line knows.
 pub struct GateReport<'a> {
@@ -34,6 +38,34 @@ pub struct GateReport<'a> {
     pub warnings: &'a [Problem],
     pub commands: Commands,
     pub anchors: Anchors,
+    pub approval: Option<&'a Approval>,
+}
+
+/// What differs between two cassettes, or all that one has.
+pub struct ChangesReport<'a> {
+    pub changes: &'a [Change],
+    pub is_of_one_file: bool,
+}
+
+impl<'a> ChangesReport<'a> {
+    fn of(approval: &'a Approval) -> Self {
+        Self { changes: &approval.changes, is_of_one_file: false }
+    }
+
+    /// Returns each topic's title, with its changes.
+    fn topics(&self) -> Vec<(&'static str, &'a [Change])> {
+        let title = if self.is_of_one_file { Topic::title_in_one_file } else { Topic::title };
+        by_topic(self.changes).map(|(topic, changes)| (title(topic), changes)).collect()
+    }
+
+    /// Returns a word or two, and the rest of their sentence.
+    fn headline(&self) -> (&'static str, String) {
+        match self.changes.len() {
+            _ if self.is_of_one_file => ("one cassette", "what it replies, and to what".to_owned()),
+            0 => ("two cassettes", "nothing differs".to_owned()),
+            count => ("two cassettes", plural(count, "difference")),
+        }
+    }
 }
 
 /// The ways to accept a change, ready to paste.
@@ -61,17 +93,12 @@ impl GateReport<'_> {
     /// Returns what each useful command does, and the command. The likelier one is first. There is
     /// none while the gate would stay red or inconclusive after it.
     fn ways_to_accept(&self) -> Vec<(&'static str, &str)> {
-        let Judgement { verdict, bases, head, config, .. } = self.judgement;
+        let Judgement { verdict, bases, .. } = self.judgement;
         let has = |code| verdict.findings.iter().any(|finding| finding.code == code);
-        let has_new = verdict.new_capabilities().next().is_some();
-        if has(Code::Never)
-            || !unsoundness(head, config).is_empty()
-            || !(has_new || has(Code::ChangedTool))
-        {
+        if !self.judgement.may_be_added() {
             return Vec::new();
         }
-        // Adding to an old lock would keep its coarse lines, and hide that it is old.
-        if bases.is_empty() && verdict.notices.iter().any(|it| it.code == Code::CoarseLock) {
+        if self.judgement.has_old_lock() {
             return vec![("write the old lock afresh", &self.judgement.renew_lock)];
         }
         let waive = ("waive it with rules in the config", self.commands.allow_new.as_str());
@@ -89,12 +116,10 @@ impl GateReport<'_> {
         ways
     }
 
-    /// Returns each command that would close a gap of the cassette, after what it is for. A cassette
-    /// that was written by hand tests what no real model would reply.
+    /// Returns each command that would close a gap of the cassette, after what it is for.
     fn ways_to_mend_the_cassette(&self) -> Vec<(&'static str, &str)> {
-        let Judgement { verdict, head, cassette_commands, .. } = self.judgement;
-        let is_due = verdict.gaps.iter().any(|gap| gap.code.is_of_cassette())
-            && head.replay.as_ref().is_some_and(|replay| !replay.written_by_hand);
+        let Judgement { head, cassette_commands, .. } = self.judgement;
+        let is_due = self.judgement.has_outgrown_its_cassette();
         let Some(commands) = cassette_commands.as_ref().filter(|_| is_due) else {
             return Vec::new();
         };

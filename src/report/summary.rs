@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::approval::{Approval, Change};
 use crate::config::Effect;
 use crate::diagnostic::{Class, Code};
 use crate::diff::Status;
@@ -9,7 +10,7 @@ use crate::diff::v0::{ChangedOutcome, Projection};
 use crate::gate::{Finding, Judgement, Outcome, Verdict};
 use crate::kind::{Aspect, Kind};
 use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
-use crate::text::{Word, counted, plural};
+use crate::text::{Word, counted, first_few, plural};
 
 /// The verdict in a few words, with no text from a bundle.
 pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
@@ -75,6 +76,29 @@ pub fn model(run: &Run) -> Option<&'static str> {
         None if run.observed(Aspect::ModelCalls) => Some("live"),
         None => run.observed(Aspect::Trace).then_some("live or absent, and not relayed"),
     }
+}
+
+/// Returns the title of the approver's summary, and a sentence on whose files judged. `quote`
+/// escapes the commit's name.
+pub fn approval_lead(
+    approval: &Approval,
+    quote: impl Fn(&str) -> String,
+) -> (&'static str, String) {
+    let is_an_id =
+        approval.against.len() >= 40 && approval.against.chars().all(|c| c.is_ascii_hexdigit());
+    let commit = quote(if is_an_id { &approval.against[..12] } else { &approval.against });
+    let lead = format!("The config, locks or cassettes differ from those of {commit}");
+    if approval.is_in_force {
+        ("What this change grants", format!("{lead}. The changed ones judged this run."))
+    } else {
+        ("What approving this change would grant", format!("{lead}, which judged this run."))
+    }
+}
+
+/// Returns `a, b: ` for the scenarios that a change belongs to, or nothing.
+pub fn owners(change: &Change, quote: impl Fn(&str) -> String) -> String {
+    let names = first_few(10, change.scenarios.iter().map(|name| quote(name))).join(", ");
+    if names.is_empty() { names } else { names + ": " }
 }
 
 pub fn is_warning(code: Code) -> bool {

@@ -14,6 +14,7 @@ pub fn text(all: &[Checked]) -> String {
             None => "file".to_owned(),
             Some(FileKind::Json) => "document".to_owned(),
             Some(FileKind::Show) => "account of a run".to_owned(),
+            Some(FileKind::Changes) => "account of cassettes".to_owned(),
             Some(FileKind::Ndjson) => "records".to_owned(),
             Some(kind) => kind.to_string().replace("-diff", " diff"),
         };

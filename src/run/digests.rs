@@ -11,7 +11,7 @@ use crate::model::Api;
 use crate::text::Word;
 
 /// What one request held, in no words of its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "request")]
 pub struct RequestDigests {
     /// The reply that it got.

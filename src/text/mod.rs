@@ -6,7 +6,7 @@ mod quote;
 mod word;
 mod wording;
 
-pub use self::conflict::{is_a_conflict_marker, our_side};
+pub use self::conflict::{has_conflict, is_a_conflict_marker, merged, our_side, their_side};
 pub use self::escape::{is_hidden, printable, visible};
 pub use self::quote::{quoted, uri_path};
 pub use macro_rules_attribute::apply;

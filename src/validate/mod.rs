@@ -35,6 +35,8 @@ pub enum FileKind {
     Diff,
     Show,
     Verdict,
+    Suite,
+    Changes,
     Receipt,
     Config,
     Lock,
@@ -129,6 +131,8 @@ fn check_text(file: NamedText) -> (Option<FileKind>, Problems) {
         Some(document::DIFF) => (FileKind::Diff, Schema::Diff),
         Some(document::SHOW) => (FileKind::Show, Schema::Show),
         Some(document::VERDICT) => (FileKind::Verdict, Schema::Verdict),
+        Some(document::SUITE) => (FileKind::Suite, Schema::Suite),
+        Some(document::CHANGES) => (FileKind::Changes, Schema::Changes),
         Some(name) if ReceiptVersion::parse(name).is_some() => (FileKind::Receipt, Schema::Receipt),
         Some(name) if name.starts_with(ANY_CASSETTE) => {
             return (Some(FileKind::Cassette), read_cassette(&file).err().unwrap_or_default());

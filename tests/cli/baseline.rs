@@ -119,7 +119,8 @@ fn a_lock_that_cannot_be_used_says_why() {
     ];
     for (lock, code, part) in locks {
         sandbox.write(LOCK, lock).run("gate head").refuses(code, &[part]);
-        sandbox.run("baseline --add head").refuses(code, &[part]);
+        let adds = if code == "lock-conflict" { "--add --check" } else { "--add" };
+        sandbox.run(&format!("baseline {adds} head")).refuses(code, &[part]);
         sandbox.run("baseline head").exits(0);
     }
     sandbox

@@ -168,8 +168,11 @@ fn without_the_flag_bundles_follow_the_dashes() {
     {
         sandbox.run(arguments).refuses("usage", &["--record -- "]);
     }
-    for arguments in ["gate", "gate --", "init --runs 2 base", "gate --keep x head"] {
-        sandbox.run(arguments).exits(2).says(&["required"]);
+    for arguments in ["gate", "gate --", "baseline"] {
+        sandbox.run(arguments).refuses("no-scenario", &["nothing to run"]);
+    }
+    for arguments in ["init --runs 2 base", "gate --keep x head"] {
+        sandbox.run(arguments).refuses("usage", &["`--record` when bundles are given"]);
     }
     sandbox.run("init --workflow base").exits(2).says(&["'--workflow' cannot be used with"]);
 }

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use crate::bundle::read_whole;
+use crate::bundle::{is_archive, peek, read_whole};
 use crate::cassette::ANY_CASSETTE;
 use crate::config::CONFIG_FILE;
 use crate::encoding::decode;
@@ -23,11 +23,20 @@ pub fn gate_file_at(path: &Utf8Path) -> Option<&'static str> {
     if path.ends_with(WORKFLOW_FILE) {
         return Some("the gate's workflow");
     }
-    let text = decode(name, read_whole(path).ok()?).ok()?;
+    let text = text_at(path)?;
     if text.starts_with(lock::HEADER) {
         return Some("a lock");
     }
     is_a_cassette(&text).then_some("a cassette")
+}
+
+pub fn is_cassette_file(path: &Utf8Path) -> bool {
+    path.is_file() && text_at(path).is_some_and(|text| is_a_cassette(&text))
+}
+
+fn text_at(path: &Utf8Path) -> Option<String> {
+    let (start, _) = std::fs::File::open(path).and_then(peek).ok()?;
+    if is_archive(&start) { None } else { decode(path.as_str(), read_whole(path).ok()?).ok() }
 }
 
 fn is_a_cassette(text: &str) -> bool {

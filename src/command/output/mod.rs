@@ -10,6 +10,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use self::gate_files::gate_file_at;
+pub use self::gate_files::is_cassette_file;
 use crate::diagnostic::{Problem, problem};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

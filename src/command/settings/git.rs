@@ -47,7 +47,7 @@ fn git(arguments: &[&str], input: &str) -> Result<Vec<u8>, String> {
 }
 
 fn failure(reference: &str, cause: &str) -> Problem {
-    problem!(Git, "cannot read `--config-ref {reference}`: {cause}")
+    problem!(Git, "cannot read the commit `{reference}`: {cause}")
 }
 
 /// Git prefers a tag to a branch, and whoever can push a tag could choose the config with it.
@@ -91,19 +91,24 @@ impl Commit {
         explicit: Option<&Utf8Path>,
         lock_file: &str,
     ) -> Result<(Option<Committed>, Option<Committed>), Problem> {
-        let config = match explicit {
-            Some(path) => Some(self.file(path)?.ok_or_else(|| {
-                failure(&self.reference, &format!("that commit has no {path}"))
-                    .help("A new config judges nothing until it is in that commit. Merge it first, or leave out `--config-ref`.")
-            })?),
-            None => self.nearest(CONFIG_FILE)?,
-        };
+        let config = self.config(explicit)?;
+        if let (Some(path), None) = (explicit, &config) {
+            return Err(failure(&self.reference, &format!("that commit has no {path}"))
+                .help("A new config judges nothing until it is in that commit. Merge it first, or leave out `--config-ref`."));
+        }
         let beside = config.as_ref().map(|config| config.path.with_file_name(lock_file));
         let lock = match beside.and_then(|path| self.in_repository(&path)) {
             Some(beside) => self.read(&beside)?,
             None => self.nearest(lock_file)?,
         };
         Ok((config, lock))
+    }
+
+    pub fn config(&self, explicit: Option<&Utf8Path>) -> Result<Option<Committed>, Problem> {
+        match explicit {
+            Some(path) => self.file(path),
+            None => self.nearest(CONFIG_FILE),
+        }
     }
 
     /// Returns the commit's own copy of a file of the working copy.

@@ -1,11 +1,15 @@
 //! The config and lock that judge a run: the working copy's, or a commit's.
 
+mod approval;
 mod git;
+pub mod unused;
 pub mod workspace;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use self::git::{Commit, Committed};
+pub use self::approval::approval;
+pub use self::git::Commit;
+use self::git::Committed;
 use self::workspace::{Workspace, read_if_there};
 use crate::config::CONFIG_FILE;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
@@ -18,24 +22,29 @@ pub struct Settings {
     pub warnings: Problems,
     /// Where the working copy has the two, or would have them.
     paths: [Utf8PathBuf; 2],
-    /// If they are a commit's.
-    commit: Option<Commit>,
+}
+
+/// Returns a file as a commit has it, or with none, as the working copy does.
+pub fn read_from(commit: Option<&Commit>, path: &Utf8Path) -> Result<Option<NamedText>, Problem> {
+    match commit {
+        Some(commit) => Ok(commit.file(path)?.map(|committed| committed.file)),
+        None => read_if_there(path),
+    }
 }
 
 impl Settings {
     pub fn from_working_copy(workspace: &Workspace, with_lock: bool) -> Result<Self, Problem> {
         let lock = if with_lock { workspace.read_lock()? } else { None };
         let config = workspace.read_config()?;
-        Ok(Self { config, lock, warnings: Vec::new(), paths: workspace.files(), commit: None })
+        Ok(Self { config, lock, warnings: Vec::new(), paths: workspace.files() })
     }
 
     pub fn from_commit(
-        reference: &str,
+        commit: &Commit,
         workspace: &Workspace,
         with_lock: bool,
     ) -> Result<Self, Problem> {
-        let (commit, lock_file) =
-            (Commit::find(reference)?, lock_file(workspace.scenario.as_deref()));
+        let (reference, lock_file) = (&commit.reference, lock_file(workspace.scenario.as_deref()));
         let (config, lock) = commit.settings(workspace.explicit_config(), &lock_file)?;
         if with_lock && lock.is_none() {
             return Err(problem!(NoBase, "there is no BASE, and {reference} has no {lock_file}")
@@ -52,18 +61,22 @@ impl Settings {
         };
         let (config, config_path) = apart(config, &workspace.config);
         let (lock, lock_path) = apart(lock, &workspace.lock);
-        Ok(Self { config, lock, warnings, paths: [config_path, lock_path], commit: Some(commit) })
+        Ok(Self { config, lock, warnings, paths: [config_path, lock_path] })
     }
 
     pub fn config_path(&self) -> &Utf8Path {
         &self.paths[0]
     }
 
-    /// Returns a cassette from the same place, so that a change cannot shorten its own test. The
+    /// Returns a cassette from the same commit, so that a change cannot shorten its own test. The
     /// first is what messages call it.
-    pub fn cassette(&mut self, path: &Utf8Path) -> Result<(String, Option<NamedText>), Problem> {
+    pub fn cassette(
+        &mut self,
+        commit: Option<&Commit>,
+        path: &Utf8Path,
+    ) -> Result<(String, Option<NamedText>), Problem> {
         let own = read_if_there(path);
-        let Some(commit) = &self.commit else { return Ok((path.to_string(), own?)) };
+        let Some(commit) = commit else { return Ok((path.to_string(), own?)) };
         let committed = commit.file(path)?;
         let (name, reference) = (path.file_name().unwrap_or_default(), &commit.reference);
         if committed.is_some() {

@@ -11,6 +11,7 @@ use crate::lock::{LOCK_FILE, lock_file};
 use crate::report::RepoFile;
 
 /// Where the config and the lock are, or would be written.
+#[derive(Clone)]
 pub struct Workspace {
     pub config: Utf8PathBuf,
     pub lock: Utf8PathBuf,
@@ -42,6 +43,12 @@ impl Workspace {
         let config = config.unwrap_or_else(|| nearest().join(CONFIG_FILE));
         let lock = config.with_file_name(lock_file(scenario.as_deref()));
         Self { config, lock, scenario, explicit, root: root.unwrap_or_default() }
+    }
+
+    /// Returns the place of the same config, with the lock of one of its scenarios.
+    pub fn of_scenario(&self, name: &str) -> Self {
+        let lock = self.config.with_file_name(lock_file(Some(name)));
+        Self { lock, scenario: Some(name.to_owned()), ..self.clone() }
     }
 
     /// Returns the flags by which another command finds the same config and lock.

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, OsString};
 use std::io::{self, Write};
+use std::os::fd::RawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -27,7 +28,7 @@ pub struct Launch<'a> {
     pub folder: Option<&'a Path>,
     pub environment: Vec<(OsString, OsString)>,
     pub allows_io_uring: bool,
-    pub prints_to_stderr: bool,
+    pub prints_to: Option<RawFd>,
     pub limits: TimeLimits,
 }
 
@@ -55,7 +56,7 @@ impl Launch<'_> {
             folder.as_deref(),
             &filter,
             inherited,
-            self.prints_to_stderr,
+            self.prints_to,
         )?;
         sys::seize(pid, OPTIONS)?;
         release.write_all(&[1])?;

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_int, c_long};
 use std::io::{self, PipeWriter};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -309,7 +309,7 @@ pub fn limit_file_locks(command: &mut Command, limit: u64) {
 }
 
 /// Forks a child that waits for a byte on the returned pipe, installs `filter`, and runs `program`.
-/// If it cannot, its exit code is the `errno`.
+/// If it cannot, its exit code is the `errno`. `prints_to` becomes its stdout and its stderr.
 pub fn fork_held(
     program: &CStr,
     arguments: &[CString],
@@ -317,7 +317,7 @@ pub fn fork_held(
     folder: Option<&CStr>,
     filter: &[libc::sock_filter],
     inherited: &Inherited,
-    prints_to_stderr: bool,
+    prints_to: Option<RawFd>,
 ) -> io::Result<(u32, PipeWriter)> {
     let pointers = |strings: &[CString]| -> Vec<_> {
         strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect()
@@ -343,8 +343,9 @@ pub fn fork_held(
         if folder.is_some_and(|folder| libc::chdir(folder.as_ptr()) != 0) {
             libc::_exit(last_errno().raw_os_error());
         }
-        if prints_to_stderr {
-            libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
+        if let Some(stream) = prints_to {
+            libc::dup2(stream, libc::STDOUT_FILENO);
+            libc::dup2(stream, libc::STDERR_FILENO);
         }
         // Without the flag, older kernels slow a filtered process with a Spectre mitigation.
         let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW);

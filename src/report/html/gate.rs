@@ -4,58 +4,81 @@ use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
 
+use super::changes::approval;
 use super::table::{Causes, Row, left_beside, table};
 use super::timeline::{Lane, Mark, Timeline, timeline};
-use super::{Tone, chain, entry, facts, listing, page, prose, sentences, shown};
-use crate::diagnostic::{Class, Code};
+use super::{Tone, chain, command, entry, facts, listing, page, prose, sentences, shown};
+use crate::diagnostic::{Class, Code, Problem};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::report::groups::{Group, group};
 use crate::report::summary::{against, checked, headline, unobserved, warnings_and_notes};
 use crate::report::{GateReport, TAKES_EFFECT_LATER, remedies};
-use crate::run::{Role, Use};
+use crate::run::{Role, Run, Use};
+use crate::suite::Grade;
 use crate::text::{clip, plural, printable};
 
 pub fn gate(report: &GateReport) -> String {
     let judgement @ Judgement { verdict, head, bases, .. } = report.judgement;
-    let tone = match verdict.outcome() {
-        Outcome::Pass => Tone::Good,
-        Outcome::Fail => Tone::Bad,
-        Outcome::Inconclusive => Tone::Unsure,
-    };
-    // A write stands for the reads of its file.
-    let causes_of = |kind: Kind, value: &str| {
-        let acts = head.acts_of(kind.row().implies.unwrap_or(kind), value);
-        Causes::of(head.causes(acts.filter(|act| {
-            act.role != Role::Uncompared && (act.kind == kind || kind != Kind::Read)
-        })))
-    };
-    let table = table("Every entry", rows(judgement), causes_of);
+    let table = table("Every entry", rows(judgement), |row, kind| causes_of(head, kind, row.value));
     let timeline = lanes(judgement, left_beside(&table));
-    let (warnings, notes) = warnings_and_notes(verdict);
-    let groups = |title, findings| groups(title, findings, judgement, &timeline);
+    let advice =
+        html! { (advice(report)) @if let Some(summary) = report.approval { (approval(summary)) } };
     let body = html! {
         p.faint { (facts(head)) " · against " (against(bases, shown)) }
+        (evidence(judgement, report.warnings, &timeline, &advice))
+        (table)
+        (groups("Notes", &warnings_and_notes(verdict).1, judgement, &timeline))
+    };
+    let grade = Grade::from(verdict.outcome());
+    page(grade.into(), grade.into(), &headline(judgement), &body)
+}
+
+/// Returns the sections from the findings to the timeline, with `advice` after the gaps.
+pub(super) fn evidence(
+    judgement: &Judgement,
+    about_inputs: &[Problem],
+    timeline: &Timeline,
+    advice: &Markup,
+) -> Markup {
+    let verdict = &judgement.verdict;
+    let groups = |title, findings| groups(title, findings, judgement, timeline);
+    let (warnings, _) = warnings_and_notes(verdict);
+    html! {
         (groups("Findings", &verdict.findings))
         (groups("Why the evidence cannot tell", &verdict.gaps))
-        (advice(report))
+        (advice)
         (groups("Warnings", &warnings))
-        (sentences("About the inputs", report.warnings.iter().map(|warning| shown(&warning.message))))
+        (sentences("About the inputs", about_inputs.iter().map(|warning| shown(&warning.message))))
         (sentences("Checked", checked(judgement).into_iter().chain(allowed_by_presets(judgement))))
         (sentences("Not observed", unobserved(judgement).into_iter()))
         (timeline.markup)
-        (table)
-        (groups("Notes", &notes))
-    };
-    page(tone, &verdict.outcome().to_string(), &headline(report.judgement), &body)
+    }
+}
+
+/// A write stands for the reads of its file.
+pub(super) fn causes_of(head: &Run, kind: Kind, value: &str) -> Causes {
+    let acts = head.acts_of(kind.row().implies.unwrap_or(kind), value);
+    Causes::of(head.causes(
+        acts.filter(|act| act.role != Role::Uncompared && (act.kind == kind || kind != Kind::Read)),
+    ))
+}
+
+pub(super) fn remedy((code, remedy): (Code, &str)) -> Markup {
+    html! { b { (code) } ": " (prose(remedy)) }
 }
 
 fn tone_of(finding: &Finding) -> Tone {
     if finding.stands_out() || finding.code == Code::Never { Tone::Bad } else { Tone::Unsure }
 }
 
-fn groups(title: &str, findings: &[Finding], judgement: &Judgement, timeline: &Timeline) -> Markup {
+pub(super) fn groups(
+    title: &str,
+    findings: &[Finding],
+    judgement: &Judgement,
+    timeline: &Timeline,
+) -> Markup {
     let groups = group(findings, judgement);
     let item = |group: &Group| {
         let (first, (words, value)) = (group.first(), group.title());
@@ -85,10 +108,8 @@ fn groups(title: &str, findings: &[Finding], judgement: &Judgement, timeline: &T
 
 fn advice(report: &GateReport) -> Markup {
     let verdict = &report.judgement.verdict;
-    let command = |line| html! { code.command { (clip(&printable(line), 1_500)) } };
     let remedies = remedies(&verdict.findings).into_iter().chain(remedies(&verdict.gaps));
-    let mut steps =
-        Vec::from_iter(remedies.map(|(code, remedy)| html! { b { (code) } ": " (prose(remedy)) }));
+    let mut steps = Vec::from_iter(remedies.map(remedy));
     for (purpose, line) in report.ways_to_mend_the_cassette() {
         steps.push(html! { (purpose) ": " (command(line)) });
     }
@@ -108,7 +129,10 @@ fn allowed_by_presets(Judgement { verdict, config, .. }: &Judgement) -> Option<S
         .then(|| format!("allowed by presets: {}", counts.join(", ")))
 }
 
-fn lanes(Judgement { verdict, head, bases, .. }: &Judgement, budget: usize) -> Timeline {
+pub(super) fn lanes(
+    Judgement { verdict, head, bases, config, .. }: &Judgement,
+    budget: usize,
+) -> Timeline {
     let mut marks = HashMap::<(Kind, &str), Mark>::new();
     for finding in verdict.gaps.iter().chain(&verdict.findings) {
         let mark = (tone_of(finding), status(finding));
@@ -129,7 +153,7 @@ fn lanes(Judgement { verdict, head, bases, .. }: &Judgement, budget: usize) -> T
         1 => None,
         _ => Some("Only the first base is drawn."),
     };
-    timeline(&lanes, note, Some(budget))
+    timeline(&lanes, note, Some(budget), config.scenario_name())
 }
 
 fn status(finding: &Finding) -> &'static str {
@@ -137,7 +161,7 @@ fn status(finding: &Finding) -> &'static str {
 }
 
 /// Each capability has one row, under the first thing that there is to say of it.
-fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
+pub(super) fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
     let Judgement { verdict, config, .. } = judgement;
     let mut findings = Vec::from_iter(&verdict.findings);
     findings
@@ -182,6 +206,7 @@ fn row(tone: Tone, finding: &Finding) -> Row<'_> {
         status: status(finding),
         kind: finding.kind,
         kind_word: None,
+        scenario: None,
         value: &finding.value,
         failed: finding.only_failed(),
         note: finding.detail.as_deref().map(shown).unwrap_or_default(),

@@ -2,11 +2,13 @@
 //!
 //! maud escapes all that is spliced into a page, and the page's policy runs no script but ours.
 
+mod changes;
 mod diff;
 mod gate;
 mod pairs;
 mod review;
 mod show;
+mod suite;
 mod table;
 mod timeline;
 
@@ -14,16 +16,19 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+pub use self::changes::changes;
 pub use self::diff::diff;
 pub use self::gate::gate;
 pub use self::review::review;
 pub use self::show::show;
+pub use self::suite::suite;
 use super::summary::{attempt, ending, model, runtime};
 use super::text;
 use crate::diagnostic::Problem;
 use crate::digest::Digest;
 use crate::run::{Cause, Run, Use};
-use crate::text::{apply, clip, visible, word};
+use crate::suite::Grade;
+use crate::text::{apply, clip, printable, visible, word};
 
 /// How many entries of a list show before it is opened.
 const LISTED: usize = 12;
@@ -38,6 +43,16 @@ enum Tone {
     Good,
     Plain,
     Faint,
+}
+
+impl From<Grade> for Tone {
+    fn from(grade: Grade) -> Self {
+        match grade {
+            Grade::Pass => Self::Good,
+            Grade::Inconclusive => Self::Unsure,
+            Grade::Fail | Grade::Error => Self::Bad,
+        }
+    }
 }
 
 /// `verdict` is a word or two, and `summary` the rest of its sentence.
@@ -72,9 +87,17 @@ fn page(tone: Tone, verdict: &str, summary: &str, body: &Markup) -> String {
 
 /// Returns why the input could not be used.
 pub fn failure(problems: &[Problem]) -> String {
+    page(Tone::Bad, "error", "the input could not be used", &drawn(problems))
+}
+
+/// Returns problems as a terminal shows them.
+fn drawn(problems: &[Problem]) -> Markup {
     let drawn = text::unpainted(&text::problems(problems));
-    let body = html! { pre tabindex="0" { (clip(&drawn, 200_000)) } };
-    page(Tone::Bad, "error", "the input could not be used", &body)
+    html! { @if !problems.is_empty() { pre tabindex="0" { (clip(drawn.trim_end(), 100_000)) } } }
+}
+
+fn command(line: &str) -> Markup {
+    html! { code.command { (clip(&printable(line), 1_500)) } }
 }
 
 /// Returns text from a bundle or a config, with what is invisible spelled out.

@@ -26,7 +26,8 @@ pub fn review(comparison: &Comparison) -> String {
         own: head.causes(kind, value),
         earlier: base.causes(kind, value),
     };
-    let table = table("Everything touched", rows(comparison), causes_of);
+    let table =
+        table("Everything touched", rows(comparison), |row, kind| causes_of(kind, row.value));
     let in_head =
         |tool: Option<&str>, kind, value: &str| mark_in_head(comparison, tool, kind, value);
     let in_base = |_: Option<&str>, kind, value: &str| {
@@ -37,7 +38,7 @@ pub fn review(comparison: &Comparison) -> String {
         Lane { title: "Base", run: base.run, mark: &in_base },
         Lane { title: "Head", run: head.run, mark: &in_head },
     ];
-    let timeline = timeline(&lanes, None, Some(left_beside(&table)));
+    let timeline = timeline(&lanes, None, Some(left_beside(&table)), None);
     let first = highlights
         .iter()
         .map(|(line, cause)| timeline.highlight(line.change.into(), line.touch, cause.as_ref()));

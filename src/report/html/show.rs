@@ -19,14 +19,14 @@ pub fn show(report: &ShowReport) -> String {
     });
     let housekeeping = inventory.touched.housekeeping.iter();
     let housekeeping = housekeeping.map(|touch| Row::of(Tone::Faint, "housekeeping", touch));
-    let causes_of = |kind, value: &str| Causes::of(inventory.causes(kind, value));
+    let causes_of = |row: &Row, kind| Causes::of(inventory.causes(kind, row.value));
     let table = table("Everything touched", surface.chain(housekeeping), causes_of);
     let mark = |_: Option<&str>, kind, value: &str| {
         is_sensitive(kind, value).then_some((Tone::Bad, "sensitive"))
     };
     let budget = (!report.lists_all).then(|| left_beside(&table));
     let timeline =
-        timeline(&[Lane { title: "Run", run: inventory.run, mark: &mark }], None, budget);
+        timeline(&[Lane { title: "Run", run: inventory.run, mark: &mark }], None, budget, None);
     let first = sensitive
         .iter()
         .map(|(touch, cause)| timeline.highlight("sensitive", *touch, cause.as_ref()));

@@ -15,6 +15,7 @@ use crate::text::{Word, plural};
 const BUDGET: usize = 4_100_000;
 const WITH_TIMELINE: usize = 4_450_000;
 const COLUMNS: [&str; 5] = ["Severity", "Status", "Kind", "Value", "Cause"];
+const SCENARIO: &str = "Scenario";
 /// How many of the columns, from the left, have a menu.
 const FILTERED: usize = 3;
 /// Beyond these, a cause is shown only if it names another tool.
@@ -32,6 +33,8 @@ pub struct Row<'a> {
     pub failed: bool,
     /// Comes before the causes. It is ready to be shown.
     pub note: String,
+    /// In a suite, which has a last column for it.
+    pub scenario: Option<&'a str>,
 }
 
 /// What led to a row's capability.
@@ -44,8 +47,8 @@ pub struct Causes {
 
 impl<'a> Row<'a> {
     pub fn new(tone: Tone, status: &'static str, kind: Kind, value: &'a str) -> Self {
-        let (severity, kind_word, failed, note) = Default::default();
-        Self { tone, severity, status, kind: Some(kind), kind_word, value, failed, note }
+        let (severity, kind_word, failed, note, scenario) = Default::default();
+        Self { tone, severity, status, kind: Some(kind), kind_word, value, failed, note, scenario }
     }
 
     pub fn of(tone: Tone, status: &'static str, used: Use<'a>) -> Self {
@@ -68,6 +71,7 @@ impl<'a> Row<'a> {
             (cell) (shown(self.value))
             @if self.failed { i { (attempt(true)) } }
             (cell) (Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" · "))
+            @if let Some(scenario) = self.scenario { (cell) (scenario) }
         }
     }
 }
@@ -110,10 +114,10 @@ pub fn left_beside(table: &Markup) -> usize {
 pub fn table<'a>(
     title: &str,
     mut rows: impl Iterator<Item = Row<'a>>,
-    causes_of: impl Fn(Kind, &str) -> Causes,
+    causes_of: impl Fn(&Row<'a>, Kind) -> Causes,
 ) -> Markup {
     let mut menus: [BTreeSet<&str>; FILTERED] = Default::default();
-    let mut tools = BTreeMap::<String, usize>::new();
+    let (mut tools, mut scenarios) = (BTreeMap::<String, usize>::new(), BTreeSet::new());
     let (mut groups, mut size) = (Vec::<(Tone, String)>::new(), 0);
     while size < BUDGET
         && let Some(row) = rows.next()
@@ -121,7 +125,8 @@ pub fn table<'a>(
         for (menu, word) in menus.iter_mut().zip(row.words()).filter(|(_, word)| !word.is_empty()) {
             menu.insert(word);
         }
-        let causes = row.kind.map(|kind| causes_of(kind, row.value)).unwrap_or_default();
+        scenarios.extend(row.scenario);
+        let causes = row.kind.map(|kind| causes_of(&row, kind)).unwrap_or_default();
         let own_tools: BTreeSet<_> =
             causes.tools().chain((row.kind == Some(Kind::Tool)).then_some(row.value)).collect();
         let numbers = Vec::from_iter(own_tools.into_iter().map(|tool| {
@@ -146,9 +151,12 @@ pub fn table<'a>(
         @if !groups.is_empty() {
             section {
                 h2 #table-title { (title) }
-                (filters(&menus, &tools))
+                (filters(&menus, &scenarios, &tools))
                 table aria-labelledby="table-title" {
-                    thead { tr { @for column in COLUMNS { th scope="col" { (column) } } } }
+                    thead { tr {
+                        @for column in COLUMNS { th scope="col" { (column) } }
+                        @if !scenarios.is_empty() { th scope="col" { (SCENARIO) } }
+                    } }
                     @for (tone, group) in &groups { tbody class=(tone) { (PreEscaped(group)) } }
                 }
                 button #more type="button" hidden { "Show more" }
@@ -160,13 +168,18 @@ pub fn table<'a>(
     }
 }
 
-fn filters(menus: &[BTreeSet<&str>], tools: &BTreeMap<String, usize>) -> Markup {
+fn filters(
+    menus: &[BTreeSet<&str>],
+    scenarios: &BTreeSet<&str>,
+    tools: &BTreeMap<String, usize>,
+) -> Markup {
+    let menus = menus.iter().enumerate().chain([(COLUMNS.len(), scenarios)]);
     html! {
         div #filters role="search" {
             label { "Search" input #search type="search" autocomplete="off" spellcheck="false"; }
-            @for (column, menu) in menus.iter().enumerate().filter(|(_, menu)| menu.len() > 1) {
+            @for (column, menu) in menus.filter(|(_, menu)| menu.len() > 1) {
                 label {
-                    (COLUMNS[column])
+                    (COLUMNS.get(column).unwrap_or(&SCENARIO))
                     select data-column=(column) {
                         option value="" { "all" }
                         @for word in menu { option { (word) } }

@@ -51,8 +51,13 @@ impl Timeline {
 }
 
 /// Returns one lane, or the base's and the head's, in about `budget` bytes. With no budget, nothing
-/// is folded or left out.
-pub fn timeline(lanes: &[Lane], note: Option<&str>, budget: Option<usize>) -> Timeline {
+/// is folded or left out. Its steps' ids have the scenario's name, since a page may have several.
+pub fn timeline(
+    lanes: &[Lane],
+    note: Option<&str>,
+    budget: Option<usize>,
+    scenario: Option<&str>,
+) -> Timeline {
     if lanes.iter().all(|lane| !lane.run.has_causes()) {
         let markup =
             html! { p.faint { "There is no timeline, since not every run here has a trace." } };
@@ -76,6 +81,7 @@ pub fn timeline(lanes: &[Lane], note: Option<&str>, budget: Option<usize>) -> Ti
         trees.iter().filter_map(|tree| Some(*tree.span.as_ref()?.end())).max().unwrap_or(0).max(1);
     let half = budget.unwrap_or(usize::MAX) / 2;
     let mut pen = Pen {
+        id_ending: scenario.map(|name| format!("-of-{name}")).unwrap_or_default(),
         length,
         is_crowded,
         folds: budget.is_some(),
@@ -144,6 +150,7 @@ impl Lane<'_> {
 
 /// Draws steps until its bytes run out.
 struct Pen {
+    id_ending: String,
     length: u64,
     is_crowded: bool,
     folds: bool,
@@ -184,7 +191,7 @@ impl Pen {
         place: Option<&String>,
     ) -> Markup {
         self.drawn += 1;
-        let id = format!("step-{}", self.drawn);
+        let id = format!("step-{}{}", self.drawn, self.id_ending);
         let (own_marks, marked) = (lane.own_marks(step, tool), lane.marked(step, tool));
         if let Some(place) = place {
             let own = own_marks.iter().map(|(_, kind, value)| (*kind, *value));

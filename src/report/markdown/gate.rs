@@ -1,9 +1,11 @@
 //! The verdict, in Markdown. The sections' budgets add up to less than a comment can hold.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use super::changes::approval;
 use super::{
-    bullets, code, fenced, fitting, folded, folded_list, quoting, section, touched, within,
+    bullets, code, fenced, fitting, folded, folded_list, icon, quoting, section, touched, within,
 };
 use crate::config::waiver::Waiver;
 use crate::diagnostic::Code;
@@ -21,11 +23,8 @@ const CLOSE_THE_GAPS: &str =
 
 pub fn gate(report: &GateReport) -> String {
     let judgement @ Judgement { verdict, head, config, .. } = report.judgement;
-    let icon = match verdict.outcome() {
-        Outcome::Pass => "✅",
-        Outcome::Fail => "❌",
-        Outcome::Inconclusive => "⚠️",
-    };
+    let icon = icon(verdict.outcome().into());
+    let approval = report.approval.map(|it| approval(it, 12_000)).unwrap_or_default();
     let against = against(&judgement.bases, code);
     let scenario = config.scenario_name().map(|name| format!(", scenario {}", code(name)));
     let mut out =
@@ -52,20 +51,21 @@ pub fn gate(report: &GateReport) -> String {
     let warnings = report.warnings.iter().map(|it| format!("\n> ⚠️ {}\n", quoting(&it.message)));
     out += &fitting(2_000, warnings);
     if !verdict.findings.is_empty() {
-        out += &section("Findings", &listed(&verdict.findings, 26_000, judgement));
+        out += &section("Findings", &listed(&verdict.findings, 26_000 - approval.len(), judgement));
         out += &advice(report);
     }
     if leads_with_findings {
         let _ = write!(out, "\n{}", counts(judgement));
     }
     out += &section("Why the evidence cannot tell", &listed(&verdict.gaps, 7_000, judgement));
-    out += &section("To get a real answer", &remedy_list(&verdict.gaps));
+    out += &section("To get a real answer", &remedy_list(remedies(&verdict.gaps)));
     for (purpose, line) in report.ways_to_mend_the_cassette() {
         let _ = write!(out, "\n{purpose}:\n\n{}", command(line));
     }
     if verdict.outcome() != Outcome::Pass {
         out += &warned;
     }
+    out += &approval;
     out += &folded("Notes", notes.len(), &listed(&notes, 1_500, judgement));
     let by_rule = verdict.allowed.iter().map(|Allowed { rule, capabilities }| {
         let rule = &config.rules[*rule];
@@ -107,7 +107,7 @@ fn nested(lines: impl ExactSizeIterator<Item = String>) -> String {
     first_few(VALUES_SHOWN, lines).iter().map(|line| format!("  - {line}\n")).collect()
 }
 
-fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String {
+pub(super) fn listed(findings: &[Finding], budget: usize, judgement: &Judgement) -> String {
     let groups = group(findings, judgement);
     within(budget, findings.len(), groups.iter().map(|group| (item(group, judgement), group.len())))
 }
@@ -151,20 +151,20 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     line
 }
 
-fn remedy_list(findings: &[Finding]) -> String {
+pub(super) fn remedy_list(remedies: BTreeSet<(Code, &str)>) -> String {
     let line =
         |(code, remedy): (Code, &str)| format!("- **{code}** · {}\n", remedy.replace('\n', " "));
-    remedies(findings).into_iter().map(line).collect()
+    remedies.into_iter().map(line).collect()
 }
 
-fn command(line: &str) -> String {
+pub(super) fn command(line: &str) -> String {
     fenced("sh", &clip(&printable(line), 1_500))
 }
 
 fn advice(report: &GateReport) -> String {
     let Judgement { verdict, config, .. } = report.judgement;
     let mut out = "\n### What to do\n".to_owned();
-    let broken = remedy_list(&verdict.findings);
+    let broken = remedy_list(remedies(&verdict.findings));
     if !broken.is_empty() {
         let _ = write!(out, "\n{broken}");
     }

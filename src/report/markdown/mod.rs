@@ -2,34 +2,52 @@
 //!
 //! Text from a bundle or a config appears only as code, where no link, mention or HTML is live.
 
+mod changes;
 mod diff;
 mod gate;
 mod review;
 mod show;
+mod suite;
 
 use std::fmt::Display;
 
+pub use self::changes::changes;
 pub use self::diff::diff;
 pub use self::gate::gate;
 pub use self::review::review;
 pub use self::show::show;
+pub use self::suite::suite;
 use super::summary::attempt;
 use super::text;
 use crate::diagnostic::Problem;
 use crate::diff::Changes;
 use crate::run::{Cause, Use};
+use crate::suite::Grade;
 use crate::text::{clip, visible};
 
 /// Returns why the input could not be used.
 pub fn failure(problems: &[Problem]) -> String {
+    let heading = "## assay-diff: error\n\nThe input could not be used, so nothing was judged.\n\n";
+    heading.to_owned() + &drawn(50_000, problems)
+}
+
+/// Returns problems as a terminal shows them, a code block for each.
+fn drawn(budget: usize, problems: &[Problem]) -> String {
     let blocks = problems.iter().map(|problem| {
         let drawn = text::unpainted(&text::problems(std::slice::from_ref(problem)));
         let lines: Vec<_> =
             drawn.trim_end().lines().take(40).map(|line| clip(line, 500).into_owned()).collect();
         fenced("text", &lines.join("\n")) + "\n"
     });
-    let heading = "## assay-diff: error\n\nThe input could not be used, so nothing was judged.\n\n";
-    heading.to_owned() + &fitting(50_000, blocks)
+    fitting(budget, blocks)
+}
+
+fn icon(grade: Grade) -> &'static str {
+    match grade {
+        Grade::Pass => "✅",
+        Grade::Inconclusive => "⚠️",
+        Grade::Fail | Grade::Error => "❌",
+    }
 }
 
 fn longest_run_of_backticks(text: &str) -> usize {

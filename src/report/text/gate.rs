@@ -1,5 +1,6 @@
 //! The verdict, for a terminal.
 
+use super::changes::approval;
 use super::{BAD, DIM, GOOD, UNSURE, name, paint, problems, section, touched};
 use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problem, Snippet};
@@ -47,6 +48,7 @@ pub fn gate(report: &GateReport) -> String {
     let removed = verdict.removed.iter().map(|it| format!("- {} {}", it.kind, visible(&it.value)));
     lines.extend(section("Removed", first_few(VALUES_SHOWN, removed)));
     lines.extend(section("Not observed", unobserved(report.judgement)));
+    lines.extend(report.approval.into_iter().flat_map(approval));
     let ways = report.ways_to_accept();
     let caveat = (report.commands.from_commit && !ways.is_empty())
         .then(|| format!("# {TAKES_EFFECT_LATER}"));
@@ -98,7 +100,7 @@ fn left_out(count: usize) -> String {
     }
 }
 
-fn groups(findings: &[Finding], judgement: &Judgement) -> String {
+pub(super) fn groups(findings: &[Finding], judgement: &Judgement) -> String {
     let groups = group(findings, judgement);
     let shown: Vec<_> =
         groups.iter().take(GROUPS_SHOWN).map(|group| problem(group, judgement)).collect();

@@ -2,24 +2,28 @@
 //! it is not wanted.
 
 mod baseline;
+mod changes;
 mod diff;
 mod export;
 mod gate;
 mod problem;
 mod review;
 mod show;
+mod suite;
 
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
 pub use self::baseline::{newly_sensitive, waivers};
+pub use self::changes::changes;
 pub use self::diff::diff;
 pub use self::export::remarks;
 pub use self::gate::{findings, gate, gate_in_brief};
 pub use self::problem::problems;
 pub use self::review::review;
 pub use self::show::show;
+pub use self::suite::{held_back, scenario_heading, scenario_line, suite, suite_ending, turn_line};
 use super::summary::{attempt, meaning};
 use crate::diff::Status;
 use crate::run::{Cause, Use};

@@ -1,11 +1,13 @@
 //! Runs an agent under the recorder, and writes its bundle.
 
 mod before;
+mod capture;
 mod test_run;
 mod undo;
 
 use std::hash::BuildHasher;
-use std::io::stdin;
+use std::io::{stderr, stdin};
+use std::os::fd::{AsRawFd, RawFd};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,6 +15,7 @@ use camino::Utf8Path;
 use rustix::fs::{SeekFrom, seek};
 
 use self::before::run_before;
+use self::capture::Capture;
 pub use self::test_run::await_other_tests;
 pub use self::undo::undo;
 use super::{Ended, Then};
@@ -25,6 +28,7 @@ use crate::diagnostic::{Problem, Problems, problem};
 use crate::record::{
     self, Journal, Mark, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
 };
+use crate::report::text::unpainted;
 use crate::run::{Runtime, Shortfall, ShortfallCause};
 use crate::text::{Word, printable};
 
@@ -53,6 +57,8 @@ pub fn record(
         test_run::begin(agent, model, &work_dir(agent, front.invocation())?, front)?;
     // From here on, no signal but SIGKILL keeps the run from being undone.
     let recording = run(agent, model, then, Signals::hold(), journal.as_mut(), front);
+    // Also after an error, since a suite goes on to its next scenario.
+    let _restore = RestoreOnDrop((then == Then::GoOn).then_some((signal_state, input_start.ok())));
     if let Some(journal) = journal {
         test_run::carry_out(Undoing::plan(journal), front);
     }
@@ -68,7 +74,7 @@ pub fn record(
         show_new_text(&recording.taped.played, agent, front);
     }
     if let Some(note) = recording.note_on_daemons() {
-        front.note(&printable(&note));
+        front.remark(&printable(&note));
     }
     let shortfalls = recording.shortfalls.iter();
     let shortfalls = shortfalls.map(|it| Problem::new(it.cause.code(), &it.detail)).collect();
@@ -80,22 +86,29 @@ pub fn record(
         file.commit()?;
     }
     front.warn(&warnings);
-    if then == Then::GoOn {
-        // So that another run starts as this one did. Only a file can be read again.
-        signal_state.restore();
-        let _ = input_start.and_then(|start| seek(stdin(), SeekFrom::Start(start)));
-    }
     let (status, succeeded) = (ending.status(), ending.succeeded());
     Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, lacking_passes, draft })
+}
+
+/// Lets another run start as this one did: with these signals, and at this place of a file on stdin.
+struct RestoreOnDrop(Option<(SignalState, Option<u64>)>);
+
+impl Drop for RestoreOnDrop {
+    fn drop(&mut self) {
+        if let Some((signal_state, input_start)) = self.0 {
+            signal_state.restore();
+            input_start.map(|start| seek(stdin(), SeekFrom::Start(start)));
+        }
+    }
 }
 
 /// Shows the text that a cassette was not recorded with, where it may be seen.
 fn show_new_text(played: &Played, agent: &Agent, front: &dyn Frontend) {
     let lines = new_text(&played.stale);
     if agent.shows_prompts {
-        lines.iter().for_each(|line| front.note(line));
+        lines.iter().for_each(|line| front.remark(line));
     } else if !lines.is_empty() {
-        front.note("a request has new text, which may be private. `--show-prompts` shows it.");
+        front.remark("a request has new text, which may be private. `--show-prompts` shows it.");
     }
 }
 
@@ -108,16 +121,36 @@ fn run(
     mut journal: Option<&mut Journal>,
     front: &dyn Frontend,
 ) -> Result<RecordedRun, Problem> {
-    let began = Instant::now();
+    let (began, invocation) = (Instant::now(), front.invocation());
+    let capture = front.transcript().map(|_| Capture::start()).transpose().map_err(|error| {
+        problem!(CannotRecord, "cannot collect the agent's output: {error}")
+            .help("Set TMPDIR to a writable directory. Nothing was run.")
+    })?;
     let timeout = agent.options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero());
-    if let Some((line, journal)) = agent.options.before.as_ref().zip(journal.as_deref_mut()) {
-        let mark = Mark::of(&work_dir(agent, front.invocation())?);
-        run_before(line, agent, timeout, mark, &signals, journal, front.invocation())?;
-    }
     let linger = agent.options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0);
-    let request =
-        request(agent, model, then, TimeLimits { began, timeout, linger }, front.invocation())?;
-    record::record(request, signals, journal, |note| front.note(note))
+    let run_both = || {
+        if let Some(journal) = journal.as_deref_mut() {
+            let (mark, log) = (Mark::of(&work_dir(agent, invocation)?), capture.as_ref());
+            run_before(agent, timeout, mark, &signals, journal, log.map(|it| &it.file), front)?;
+        }
+        let prints_to = match &capture {
+            Some(capture) => Some(capture.pipe.as_raw_fd()),
+            None => (then == Then::GoOn).then(|| stderr().as_raw_fd()),
+        };
+        let limits = TimeLimits { began, timeout, linger };
+        let request = request(agent, model, prints_to, limits, invocation)?;
+        record::record(request, signals, journal, |note| front.note(note))
+    };
+    let recording = run_both();
+    if let Some((transcript, capture)) = front.transcript().zip(capture) {
+        let mask = recording.as_ref().map_or(invocation.mask(), |recording| &recording.mask);
+        // A colour in the middle of a secret would hide it from the mask.
+        let output = unpainted(&capture.finish());
+        let mut transcript = transcript.borrow_mut();
+        transcript.output += &mask.apply(&output);
+        transcript.was_interrupted |= recording.as_ref().is_ok_and(|it| it.ending.interrupted);
+    }
+    recording
 }
 
 /// Keeps a copy of a file that is about to be replaced, and returns where.
@@ -150,7 +183,7 @@ fn work_dir(agent: &Agent, invocation: &Invocation) -> Result<PathBuf, Problem> 
 fn request(
     agent: &Agent,
     model: &ModelSource,
-    then: Then,
+    prints_to: Option<RawFd>,
     limits: TimeLimits,
     invocation: &Invocation,
 ) -> Result<Request, Problem> {
@@ -189,7 +222,7 @@ fn request(
         limits,
         keep_all: options.keep_all,
         allows_io_uring: options.io_uring,
-        prints_to_stderr: then == Then::GoOn,
+        prints_to,
     })
 }
 

@@ -83,13 +83,15 @@ pub fn carry_out(undoing: Undoing, front: &dyn Frontend) -> bool {
         undoing.carry_out();
     // The folder that we started in may have been removed, and made again.
     let _ = front.invocation().here().map(rustix::process::chdir);
-    let note = |line: String| front.note(&printable(&front.invocation().mask().apply(&line)));
+    let safe = |line: String| printable(&front.invocation().mask().apply(&line)).into_owned();
+    let note = |line: String| front.note(&safe(line));
     if has_guarded_itself {
         note("refused the calls that would have changed the run's journal, or moved it".to_owned());
     }
     if count > 0 {
         let place = versions.map(|it| format!(". The run's own versions are in {}", it.display()));
-        note(format!("undid {}{}", plural(count, "change"), place.unwrap_or_default()));
+        let changes = plural(count, "change");
+        front.remark(&safe(format!("undid {changes}{}", place.unwrap_or_default())));
     }
     if !saved_from_before.is_empty() {
         let paths = first_few(SHOWN, saved_from_before.into_iter()).join(", ");

@@ -54,7 +54,7 @@ impl Folder {
             environment: vec![("PATH".into(), "/usr/sbin:/usr/bin:/bin".into())],
             folder: None,
             allows_io_uring: false,
-            prints_to_stderr: false,
+            prints_to: None,
             limits: TimeLimits { began: std::time::Instant::now(), timeout: None, linger: None },
         };
         let mut run = Run::default();
