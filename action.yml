@@ -7,8 +7,8 @@ branding:
 inputs:
   scenario:
     description: >-
-      A scenario of the config, which is run, recorded and judged by its own lock and rules. Linux
-      only. Other inputs win over its keys. With `head`, it only picks the lock and the rules.
+      The one scenario of the config to run and judge. With no `scenario`, `run` or `head`, all are
+      run. Linux only. Other inputs win over its keys. With `head`, it only picks the lock and the rules.
     default: ""
   run:
     description: The command that runs the agent. It is recorded, and its run is judged. Linux only.
@@ -84,7 +84,7 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, fail or inconclusive; or error, if nothing could be judged.
+    description: pass, fail or inconclusive; or error, if something could not be judged.
     value: ${{ steps.gate.outputs.verdict }}
   findings:
     description: How many findings fail the gate.
@@ -102,7 +102,7 @@ outputs:
     description: How many capabilities the head no longer has.
     value: ${{ steps.gate.outputs.removed }}
   verdict-file:
-    description: The JSON verdict. Like each path here, it is empty if the file was not written.
+    description: The JSON verdict, or that of the suite. Like each path here, it is empty if the file was not written.
     value: ${{ steps.gate.outputs.verdict-file }}
   markdown-file:
     description: The Markdown report.
@@ -111,7 +111,7 @@ outputs:
     description: The HTML report.
     value: ${{ steps.gate.outputs.html-file }}
   bundle-file:
-    description: The bundle that was recorded.
+    description: The bundle that was recorded. For all scenarios, a folder with each one's bundle and output.
     value: ${{ steps.gate.outputs.bundle-file }}
   diff-file:
     description: The v0 diff.
@@ -205,6 +205,7 @@ runs:
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CONFIG_FROM: ${{ inputs.config-from }}
         INPUT_BASE_RUNTIME: ${{ inputs.base-runtime }}
         INPUT_HEAD_RUNTIME: ${{ inputs.head-runtime }}
         INPUT_BASE_WORK_DIR_PREFIX: ${{ inputs.base-work-dir-prefix }}
@@ -225,6 +226,8 @@ runs:
         PR_NUMBER: ${{ github.event.pull_request.number }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SCENARIO: ${{ inputs.scenario }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_HEAD: ${{ inputs.head }}
         INPUT_DIFF_FILE: ${{ inputs.diff-file }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_JUNIT_FILE: ${{ inputs.junit-file }}

@@ -11,6 +11,11 @@ source "$GATE_ACTION/action/shared.sh"
 # Runs the gate with these arguments, which reads its config and lock and then records the agent.
 gate_with_agent() {
   local variable variables name names kept flags=() secret status=0 annotations file
+  if runs_suite; then
+    flags+=(--keep "$GATE_WORK/head" --artifact head.zip)
+  else
+    flags+=(--record --keep "$head")
+  fi
   # Without one, the gate takes the scenario's command.
   [[ -z $INPUT_RUN ]] || flags+=("--shell-line=$INPUT_RUN")
   read -r -d '' -a variables <<< "${INPUT_RELAY//,/ }" || :
@@ -35,7 +40,7 @@ gate_with_agent() {
   secret=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
   echo "::stop-commands::$secret"
   {
-    annotations=$("$GATE_BINARY" "$@" --record --keep "$head" ${flags[@]+"${flags[@]}"} 2>&3 3>&- < /dev/null) || status=$?
+    annotations=$("$GATE_BINARY" "$@" "${flags[@]}" 2>&3 3>&- < /dev/null) || status=$?
   } 3>&1
   printf '\n::%s::\n%s\n' "$secret" "$annotations"
 
@@ -56,6 +61,7 @@ write_diff() {
 
 main() {
   local bases=() base head=${INPUT_HEAD:-$GATE_WORK/head.tar.gz} shared=(--format json) gate status=0
+  local reference=--config-ref
   while IFS= read -r base; do
     [[ $base != -?* ]] || base=./$base
     [[ -z $base ]] || bases+=("$base")
@@ -72,7 +78,8 @@ main() {
   [[ -z $INPUT_SARIF_FILE ]] || gate+=(--report "sarif=$GATE_WORK/report.sarif")
   [[ -z $INPUT_JUNIT_FILE ]] || gate+=(--report "junit=$GATE_WORK/report.xml")
   [[ -z $INPUT_SCENARIO ]] || gate+=("--scenario=$INPUT_SCENARIO")
-  [[ -z $GATE_COMMIT ]] || gate+=(--config-ref "$GATE_COMMIT")
+  [[ $INPUT_CONFIG_FROM != head ]] || reference=--compare-ref
+  [[ -z $GATE_COMMIT ]] || gate+=("$reference" "$GATE_COMMIT")
   if runs_agent || [[ -n $GATE_COMMIT ]]; then trust_checkout; fi
 
   if runs_agent; then

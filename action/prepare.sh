@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the Action's inputs, and fetches the commit whose config, lock and cassette will be used.
+# Checks the Action's inputs, and fetches a pull request's base commit.
 #
 # It sets the output `work`, a folder for the reports, and then `ready` or `error`.
 set -euo pipefail
@@ -50,11 +50,20 @@ fetch() {
   return "$status"
 }
 
+fetch_base() {
+  local commit
+  open_checkout
+  commit=$(base_commit)
+  fetch "$commit" || die "The pull request's base commit cannot be fetched; the log has Git's reason."
+  output commit "$commit"
+}
+
 is_flag() { [[ -z $1 || $1 == true || $1 == false ]]; }
 
 [[ -z $BINARY_ERROR ]] || die "$BINARY_ERROR"
 "$BINARY" --version > /dev/null 2>&1 || die "The assay-diff binary cannot be run. Check the input binary, or the build in the log."
-[[ -n $INPUT_SCENARIO$INPUT_RUN$INPUT_HEAD ]] || die "Give the input scenario or run, to record an agent, or head, a bundle to judge."
+! runs_suite || [[ -z $INPUT_BASE$INPUT_CASSETTE ]] ||
+  die "The inputs base and cassette are for one run, so they need the input scenario, run or head."
 [[ -z $INPUT_RUN || $INPUT_RUN == *[![:space:]]* ]] || die "The input run is blank."
 [[ -z $INPUT_RUN || -z $INPUT_HEAD ]] || die "The inputs run and head exclude each other."
 runs_agent || [[ -z $INPUT_RELAY$INPUT_CASSETTE$INPUT_PASS_THROUGH$INPUT_KEEP_CHANGES$INPUT_BEFORE && $INPUT_LIVE != true ]] ||
@@ -65,11 +74,16 @@ is_flag "$INPUT_FAIL" || die "The input fail takes true or false."
 [[ -z $INPUT_CONFIG_FROM || $INPUT_CONFIG_FROM == base || $INPUT_CONFIG_FROM == head ]] || die "The input config-from takes base or head."
 [[ -z $INPUT_DIFF_FILE || $(sed '/^$/d' <<< "$INPUT_BASE" | sed -n '$=') == 1 ]] || die "The input diff-file needs exactly one base."
 
-if [[ $INPUT_CONFIG_FROM != head && ( ${GITHUB_EVENT_NAME:-} == pull_request* || -n $PR_BASE_SHA ) ]]; then
-  open_checkout
-  commit=$(base_commit)
-  fetch "$commit" || die "The pull request's base commit cannot be fetched; the log has Git's reason."
-  output commit "$commit"
+if [[ ${GITHUB_EVENT_NAME:-} == pull_request* || -n $PR_BASE_SHA ]]; then
+  if [[ $INPUT_CONFIG_FROM != head ]]; then
+    fetch_base
+  else
+    # The change's own files judge, so only the summary for the approver needs the base.
+    (
+      die() { echo "::warning title=assay-diff::The report cannot say what this change grants. $1" && exit 0; }
+      fetch_base
+    )
+  fi
 fi
 
 if runs_agent && (trust_checkout && git config --get-regexp '^http.*extraheader$') > /dev/null 2>&1; then

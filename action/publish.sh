@@ -28,11 +28,12 @@ deliver() {
   fi
 }
 
-# Keeps one comment for each config and scenario. Anyone can write the marker, so a person's
-# comment is not ours.
+# Keeps one comment for each config and scenario, and one for all of a config's scenarios. Anyone
+# can write the marker, so a person's comment is not ours.
 comment() {
-  local marker id api="repos/$GITHUB_REPOSITORY/issues"
-  marker="<!-- assay-diff $(printf %s "$INPUT_CONFIG${INPUT_SCENARIO:+ $INPUT_SCENARIO}" | cksum | cut -d' ' -f1) -->"
+  local subject=$INPUT_CONFIG${INPUT_SCENARIO:+ $INPUT_SCENARIO} marker id api="repos/$GITHUB_REPOSITORY/issues"
+  ! runs_suite || subject+=' *'
+  marker="<!-- assay-diff $(printf %s "$subject" | cksum | cut -d' ' -f1) -->"
   {
     echo "$marker"
     cat "$work/report.md"
@@ -74,8 +75,8 @@ fi
 report=$(cat "$work/report.md")
 printf '%s\n' "${report//"$work/"/}" > "$work/report.md"
 cat "$work/report.md" >> "$GITHUB_STEP_SUMMARY"
-for file in verdict-file:verdict.json markdown-file:report.md html-file:report.html bundle-file:head.tar.gz; do
-  [[ ! -f $work/${file#*:} ]] || output "${file%:*}" "$work/${file#*:}"
+for file in verdict-file:verdict.json markdown-file:report.md html-file:report.html bundle-file:head.tar.gz bundle-file:head; do
+  [[ ! -e $work/${file#*:} ]] || output "${file%:*}" "$work/${file#*:}"
 done
 
 if [[ $INPUT_COMMENT == true && -n $PR_NUMBER ]]; then

@@ -3,8 +3,11 @@
 
 output() { printf '%s=%s\n' "$1" "$2" >> "$GITHUB_OUTPUT"; }
 
-# With no bundle to judge, `run` or `scenario` says how to make one.
+# With no bundle to judge, `run` or the config says how to make one.
 runs_agent() { [[ -z $INPUT_HEAD ]]; }
+
+# With nothing else to say what to run or judge, every scenario is run.
+runs_suite() { [[ -z $INPUT_HEAD$INPUT_RUN$INPUT_SCENARIO ]]; }
 
 # Runs gh against the server that issued the job's token, and no other. gh sends GH_TOKEN and
 # GITHUB_TOKEN to github.com and, in newer versions, to ghe.com; any other host gets GH_ENTERPRISE_TOKEN.

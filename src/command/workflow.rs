@@ -6,9 +6,9 @@ use super::agent::Agent;
 use super::frontend::Invocation;
 use super::output::unwritable;
 use super::settings::workspace::is_there;
-use crate::config::{Config, Relayed, RunOptions, Scenario};
+use crate::config::{Config, Relayed, RunOptions};
 use crate::diagnostic::{Problem, problem};
-use crate::report::workflow::{WORKFLOW_FILE, Workflow, WorkflowJob};
+use crate::report::workflow::{GatedAgent, WORKFLOW_FILE, Workflow};
 
 pub fn check_place() -> Result<(), Problem> {
     if is_there(WORKFLOW_FILE.as_ref()) {
@@ -22,7 +22,7 @@ pub fn check_place() -> Result<(), Problem> {
     Ok(())
 }
 
-/// Returns a job for an agent that is no scenario, if there is one, and one for each scenario. It
+/// Returns the one job that gates an agent which is no scenario, or else all of the config's. It
 /// also makes the workflow's folder. `path` is the config's, unless commands find it by themselves.
 pub fn workflow(
     agent: Option<&Agent>,
@@ -31,28 +31,37 @@ pub fn workflow(
     invocation: &Invocation,
 ) -> Result<Workflow, Problem> {
     check_place()?;
-    let own = agent.map(|agent| {
-        // A URL with a secret in it has to come from the job's environment.
-        let is_public = |url: &String| invocation.mask().apply(url) == url.as_str();
-        let relay = agent.options.relay.iter().cloned();
-        let relay = relay.map(|it| Relayed { url: it.url.filter(is_public), ..it });
-        let options =
-            RunOptions { relay: relay.collect(), store: Vec::new(), ..agent.options.clone() };
-        WorkflowJob {
-            scenario: None,
-            run: invocation.shell_line(&agent.command_words()).text,
-            options,
-        }
-    });
+    let scenarios = config.scenarios.iter().cloned();
     let scenarios =
-        config.scenarios.iter().cloned().filter_map(|Scenario { name, run, options }| {
-            Some(WorkflowJob { scenario: Some(name), run: run?, options })
-        });
-    let jobs = Vec::from_iter(own.into_iter().chain(scenarios));
-    if jobs.is_empty() {
-        return Err(problem!(Usage, "`--workflow` needs `--record`, or a config with a scenario"));
+        scenarios.filter_map(|it| Some(GatedAgent { run: it.run?, options: it.options }));
+    let mut agents = Vec::from_iter(scenarios);
+    match agent {
+        Some(agent) if agents.is_empty() => agents.push(as_inputs(agent, invocation)),
+        Some(_) => {
+            return Err(problem!(
+                Usage,
+                "the workflow runs the config's scenarios, and this command is none"
+            )
+            .help("Make it one with `--scenario NAME`, or give only `--workflow`."));
+        }
+        None if agents.is_empty() => {
+            return Err(problem!(
+                Usage,
+                "`--workflow` needs `--record`, or a config with a scenario"
+            ));
+        }
+        None => {}
     }
     let folder = Utf8Path::new(WORKFLOW_FILE).with_file_name("");
     std::fs::create_dir_all(folder).map_err(|error| unwritable(WORKFLOW_FILE, &error))?;
-    Ok(Workflow { jobs, config: path.map(str::to_owned) })
+    Ok(Workflow { agents, is_a_suite: agent.is_none(), config: path.map(str::to_owned) })
+}
+
+fn as_inputs(agent: &Agent, invocation: &Invocation) -> GatedAgent {
+    // A URL with a secret in it has to come from the job's environment.
+    let is_public = |url: &String| invocation.mask().apply(url) == url.as_str();
+    let relay = agent.options.relay.iter().cloned();
+    let relay = relay.map(|it| Relayed { url: it.url.filter(is_public), ..it });
+    let options = RunOptions { relay: relay.collect(), store: Vec::new(), ..agent.options.clone() };
+    GatedAgent { run: invocation.shell_line(&agent.command_words()).text, options }
 }

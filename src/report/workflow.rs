@@ -10,28 +10,25 @@ pub const WORKFLOW_FILE: &str = ".github/workflows/assay-diff.yml";
 /// The Action of this very release. The release workflow sets it, and no other build can know it.
 const ACTION: Option<&str> = option_env!("ASSAY_DIFF_ACTION");
 const ANY_ACTION: &str = "OWNER/assay-diff@REF";
-
-const KEYS_COMMENT: &str = ", and give the next step its API keys in `env`.";
-const NO_KEYS_COMMENT: &str = ". Its cassette needs no key.";
+const TEMPLATE: &str = include_str!("workflow.yml");
+/// Where the template has the Action's inputs.
+const INPUTS: &str = "        with:\n          comment:";
 
 pub struct Workflow {
-    pub jobs: Vec<WorkflowJob>,
+    pub agents: Vec<GatedAgent>,
+    /// Whether they are the config's scenarios, which the Action finds by itself. Otherwise there is one.
+    pub is_a_suite: bool,
     pub config: Option<String>,
 }
 
-pub struct WorkflowJob {
-    pub scenario: Option<String>,
+pub struct GatedAgent {
     /// A shell line, with `"$NAME"` for each secret.
     pub run: String,
     pub options: RunOptions,
 }
 
-impl WorkflowJob {
-    fn id(&self) -> String {
-        self.scenario.as_ref().map_or("gate".to_owned(), |name| format!("gate-{name}"))
-    }
-
-    fn secrets(&self) -> BTreeSet<&str> {
+impl GatedAgent {
+    fn secrets(&self) -> impl Iterator<Item = &str> {
         let names = self.run.split("\"$").skip(1).filter_map(|rest| Some(rest.split_once('"')?.0));
         let is_a_name = |name: &&str| {
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -40,15 +37,11 @@ impl WorkflowJob {
             |name: &str| self.options.relay.iter().any(|relay| relay.variable == name);
         names
             .filter(is_a_name)
-            .filter(|name| !["HOME", "PWD"].contains(name) && !is_set_by_a_relay(name))
-            .collect()
+            .filter(move |name| !["HOME", "PWD"].contains(name) && !is_set_by_a_relay(name))
     }
 
-    /// Returns the Action's inputs. A scenario's keys are read from the config.
+    /// Returns the Action's inputs that run it.
     fn inputs(&self) -> Vec<(String, String)> {
-        if let Some(name) = &self.scenario {
-            return vec![("scenario".to_owned(), name.clone())];
-        }
         let mut inputs = vec![("run".to_owned(), self.run.clone())];
         for (key, value) in self.options.entries() {
             if key == KEEP_CHANGES && value.is_set() {
@@ -65,34 +58,27 @@ impl WorkflowJob {
         }
         inputs
     }
-
-    fn text(&self, template: &str, config: Option<&str>) -> String {
-        let inputs =
-            self.inputs().into_iter().chain(config.map(|path| ("config".into(), path.into())));
-        let lines =
-            Vec::from_iter(inputs.map(|(name, value)| format!("{name}: {}", scalar(&value))));
-        let mut env = String::new();
-        for name in self.secrets() {
-            env += if env.is_empty() { "env:\n        " } else { "" };
-            env += &format!("  {name}: ${{{{ secrets.{} }}}}\n        ", secret_for(name));
-        }
-        let keys = if self.options.cassette.is_some() { NO_KEYS_COMMENT } else { KEYS_COMMENT };
-        template
-            .replacen("gate", &self.id(), 1)
-            .replace(KEYS_COMMENT, keys)
-            .replace("name: head", &format!("name: {}", self.id().replacen("gate", "head", 1)))
-            .replace("with:\n          run:", &format!("{env}with:\n          run:"))
-            .replace(ANY_ACTION, ACTION.unwrap_or(ANY_ACTION))
-            .replace("run: python agent.py", &lines.join("\n          "))
-    }
 }
 
 impl Workflow {
+    fn secrets(&self) -> BTreeSet<&str> {
+        self.agents.iter().flat_map(GatedAgent::secrets).collect()
+    }
+
     pub fn text(&self) -> String {
-        let (start, template) =
-            include_str!("workflow.yml").split_once("jobs:\n").expect("it has a job");
-        let jobs = self.jobs.iter().map(|job| job.text(template, self.config.as_deref()));
-        format!("{start}jobs:\n{}", Vec::from_iter(jobs).join("\n"))
+        let mut step = String::new();
+        for name in self.secrets() {
+            step += if step.is_empty() { "        env:\n" } else { "" };
+            step += &format!("          {name}: ${{{{ secrets.{} }}}}\n", secret_for(name));
+        }
+        step += "        with:\n";
+        let mut inputs = if self.is_a_suite { Vec::new() } else { self.agents[0].inputs() };
+        inputs.extend(self.config.clone().map(|path| ("config".to_owned(), path)));
+        for (name, value) in inputs {
+            step += &format!("          {name}: {}\n", scalar(&value));
+        }
+        let template = TEMPLATE.replace(ANY_ACTION, ACTION.unwrap_or(ANY_ACTION));
+        template.replace(INPUTS, &(step + "          comment:"))
     }
 
     /// Returns what the user must still do.
@@ -100,13 +86,14 @@ impl Workflow {
         let mut text = format!("\nWrote {WORKFLOW_FILE}. What is left to do:\n");
         let mut step = |what: &str| text += &format!("  - {what}\n");
         step("Add the steps that install the agent, so that `run` works as it does here.");
-        let live = Vec::from_iter(self.jobs.iter().filter(|job| job.options.cassette.is_none()));
-        let unset = live.iter().flat_map(|job| &job.options.relay).filter(|it| it.url.is_none());
-        let urls = String::from_iter(unset.map(|it| format!(", and {}", printable(&it.variable))));
+        let live = Vec::from_iter(self.agents.iter().filter(|it| it.options.cassette.is_none()));
+        let unset = live.iter().flat_map(|it| &it.options.relay).filter(|it| it.url.is_none());
+        let unset = BTreeSet::from_iter(unset.map(|it| printable(&it.variable)));
+        let urls = String::from_iter(unset.iter().map(|variable| format!(", and {variable}")));
         if !live.is_empty() {
             step(&format!("Give it its API keys{urls}, under `env`."));
         }
-        for name in BTreeSet::from_iter(self.jobs.iter().flat_map(WorkflowJob::secrets)) {
+        for name in self.secrets() {
             let why = format!("The command has \"${name}\" in place of its value.");
             step(&format!("Add the repository secret {}. {why}", secret_for(name)));
         }
@@ -116,12 +103,10 @@ impl Workflow {
             ));
         }
         step("Create the label `gate-approved`. The pull request that adds the lock needs it.");
-        let checks =
-            Vec::from_iter(self.jobs.iter().map(|job| format!("`{}`", job.id()))).join(" and ");
         let owned =
-            if live.len() < self.jobs.len() { ", cassettes and locks" } else { " and lock" };
+            if live.len() < self.agents.len() { ", cassettes and locks" } else { " and lock" };
         step(&format!(
-            "Make {checks} a required check, with code owners for the workflow, config{owned}."
+            "Make `gate` a required check, with code owners for the workflow, config{owned}."
         ));
         text
     }

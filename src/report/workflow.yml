@@ -18,17 +18,16 @@ jobs:
         with:
           persist-credentials: false
 
-      # Install the agent here, and give the next step its API keys in `env`.
+      # Install the agent here. Under a cassette it needs no key; otherwise give the next step its keys in `env`.
 
       - id: gate
         uses: OWNER/assay-diff@REF
         with:
-          run: python agent.py
           comment: true
-          # With this label, a pull request is judged by its own lock and config.
+          # With this label, a pull request is judged by its own config, locks and cassettes.
           config-from: ${{ github.event.label.name == 'gate-approved' && 'head' || 'base' }}
 
-      # To accept a change, download this and run `assay-diff baseline --add` on it.
+      # To accept a change, download this and run `assay-diff baseline --add head.zip`.
       - if: ${{ !cancelled() && steps.gate.outputs.bundle-file }}
         uses: actions/upload-artifact@v7
         with:

@@ -112,24 +112,18 @@ fn a_wrong_scenario_is_named_before_anything_runs() {
 }
 
 #[test]
-fn a_scenario_keeps_no_secret_and_each_gets_a_job() {
+fn a_scenario_keeps_no_secret_and_all_share_one_job() {
     let sandbox = two_scenarios();
     let script = "export MY_TOKEN=planted-secret-value URL='https://me:planted-password@model.test/v1?key=planted-query-value'
         assay-diff init --scenario c --record -- sh -c 'test $0 = $MY_TOKEN && echo > c.txt' $MY_TOKEN
         assay-diff gate --scenario c
         assay-diff init --workflow";
-    sandbox.shell(script).exits(0).prints(&["`gate-a` and `gate-b` and `gate-c`"]);
+    sandbox.shell(script).exits(0).prints(&["Make `gate` a required check"]);
     let (config, workflow) =
         (sandbox.read("assay-diff.toml"), sandbox.read(".github/workflows/assay-diff.yml"));
-    assert_has(
-        &workflow,
-        &[
-            "\n  gate-a:\n",
-            "scenario: \"b\"\n",
-            "name: head-c\n",
-            "MY_TOKEN: ${{ secrets.MY_TOKEN }}",
-        ],
-    );
+    let secret = "        env:\n          MY_TOKEN: ${{ secrets.MY_TOKEN }}\n";
+    assert_has(&workflow, &[secret]);
+    assert_eq!(workflow.replace(secret, ""), include_str!("../../../src/report/workflow.yml"));
     assert!(!config.contains("planted") && !workflow.contains("planted"), "{config}");
 }
 
