@@ -87,14 +87,17 @@ impl Vault {
     }
 
     pub fn learn_file(&mut self, file_name: &str, text: &str) {
-        for entry in entries::in_file(file_name, text) {
+        for entry in self.secrets.learn_file(file_name, text) {
             if !self.of_files.contains(&entry) {
                 self.learn(&entry);
                 self.of_files.push(entry);
             }
         }
         self.settings.learn_file(text);
-        text.lines().for_each(|line| self.secrets.learn_variable("", line));
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// Learns what a reply gives away by name: one of its strings, or JSON inside that.

@@ -96,6 +96,8 @@ pub struct Request {
     pub allows_io_uring: bool,
     /// What the command gets as both its stdout and its stderr, in place of ours.
     pub prints_to: Option<RawFd>,
+    /// Whether what it prints there is stored, and so must be rid of secrets.
+    pub keeps_output: bool,
 }
 
 impl Request {
@@ -136,7 +138,8 @@ pub fn record(
     let mut trace = TraceBuilder::new(&request, Network::of(&request), &sdk_log, news);
     let decisions = request.policy_log.clone().map(DecisionReader::start);
 
-    let (mut secrets, mut witness) = (request.secrets.clone(), Witness::new(&tape, roots));
+    let (mut secrets, mut witness) =
+        (request.secrets.clone(), Witness::new(&tape, roots, request.keeps_output));
     let mut variables = server.variables.clone();
     if scope.is_some() {
         variables.extend(stores.equip(&request.environment, &start).map_err(no_scratch)?.1);
@@ -163,6 +166,7 @@ pub fn record(
         shortfalls.push(Shortfall { cause: ShortfallCause::RunTimeout, detail });
     }
     let mask = secrets.mask();
+    secrets.absorb(&witness.into_secrets());
     let mut taped = Finished::default();
     if let (Some(mut deck), Some(scope)) = (tape.deck(), &scope) {
         deck.surroundings = taped::surroundings(scope, &served.seen, &trace);
@@ -200,6 +204,7 @@ pub fn record(
         taped,
         replay: cassette.clone(),
         mask,
+        all_secrets: secrets,
     };
     let passed = recording.request.pass_through.iter().map(|entry| entry.0.clone());
     let end = RunEnd {

@@ -17,7 +17,7 @@ use crate::encoding::decode;
 use crate::kind::Kind;
 use crate::knowledge::{APIS, Keys, Provider, coding_agents, is_sensitive, is_shell};
 use crate::path::short_name;
-use crate::secret::made_up;
+use crate::secret::{Secrets, made_up};
 
 /// In bytes. A longer file is no list of secrets.
 const LONGEST_SENSITIVE_FILE: u64 = 1 << 20;
@@ -94,20 +94,26 @@ pub fn made_up_variables(request: &Request) -> Vec<(OsString, OsString)> {
     variables.chain(settings).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
-/// Tells a cassette what no request shows: the run's secrets, and how its programs end.
+/// Tells a cassette what no request shows: the run's secrets, and how its programs end. With no
+/// cassette, it still learns the secrets of files if the run's output is kept.
 pub struct Witness {
     tape: Tape,
     roots: TextRoots,
     /// The sensitive files that have been read, by the digests of their contents.
     known_files: HashSet<[u8; 32]>,
+    /// What those files hold, if the run's output is kept.
+    of_files: Option<Secrets>,
 }
 
 impl Observer for Witness {
     fn wants_read(&self, location: &Location) -> bool {
-        self.tape.is_there() && self.is_sensitive(location)
+        self.reads_files() && self.is_sensitive(location)
     }
 
     fn observe(&mut self, pid: u32, event: &Event) {
+        if let (Event::File(event), true) = (event, self.reads_files()) {
+            self.learn_file(event);
+        }
         let Some(deck) = &self.tape.0 else { return };
         match event {
             Event::Forked { child } => locked(deck).programs().fork(pid, *child),
@@ -117,22 +123,42 @@ impl Observer for Witness {
                 deck.vault().learn_program(exec.variables(), &exec.arguments);
                 deck.programs().start(pid, self.started(exec));
             }
-            Event::File(event @ FileEvent { location, .. }) => {
-                if let Some(bytes) = self.sensitive_bytes(event)
-                    && self.known_files.insert(Digest::of(&bytes).0)
-                    && let Ok(text) = decode(&location.real, bytes)
-                {
-                    locked(deck).vault().learn_file(short_name(&location.real), &text);
-                }
-            }
             _ => {}
         }
     }
 }
 
 impl Witness {
-    pub fn new(tape: &Tape, roots: TextRoots) -> Self {
-        Self { tape: tape.clone(), roots, known_files: HashSet::new() }
+    pub fn new(tape: &Tape, roots: TextRoots, keeps_output: bool) -> Self {
+        let of_files = keeps_output.then(Secrets::default);
+        Self { tape: tape.clone(), roots, known_files: HashSet::new(), of_files }
+    }
+
+    /// Returns the secrets that only it and the cassette have met.
+    pub fn into_secrets(self) -> Secrets {
+        let mut secrets = self.of_files.unwrap_or_default();
+        if let Some(deck) = &self.tape.0 {
+            secrets.absorb(locked(deck).vault().secrets());
+        }
+        secrets
+    }
+
+    fn reads_files(&self) -> bool {
+        self.tape.is_there() || self.of_files.is_some()
+    }
+
+    fn learn_file(&mut self, event: &FileEvent) {
+        let path = &event.location.real;
+        if let Some(bytes) = self.sensitive_bytes(event)
+            && self.known_files.insert(Digest::of(&bytes).0)
+            && let Ok(text) = decode(path, bytes)
+        {
+            if let Some(deck) = &self.tape.0 {
+                locked(deck).vault().learn_file(short_name(path), &text);
+            } else if let Some(secrets) = &mut self.of_files {
+                secrets.learn_file(short_name(path), &text);
+            }
+        }
     }
 
     fn is_sensitive(&self, location: &Location) -> bool {

@@ -22,7 +22,7 @@ use crate::run::{
     CorrelationStatus, EventKind, KernelState, LossCause, Member, PolicyState, Replay, SdkState,
     Shortfall, ShortfallCause,
 };
-use crate::secret::Mask;
+use crate::secret::{Mask, Secrets};
 use crate::text::{Word, plural};
 
 pub struct RecordedRun {
@@ -39,7 +39,9 @@ pub struct RecordedRun {
     pub(super) daemons: BTreeSet<String>,
     pub taped: Finished,
     pub(super) replay: Option<Replay>,
-    pub mask: Mask,
+    pub(super) mask: Mask,
+    /// With those of the files and the replies that it read, which it may have printed.
+    pub all_secrets: Secrets,
 }
 
 impl RecordedRun {

@@ -64,6 +64,19 @@ impl Secrets {
         self.learn(value, name);
     }
 
+    /// Learns the secrets in a sensitive file, and returns those that it has as entries.
+    pub fn learn_file(&mut self, file_name: &str, text: &str) -> Vec<entries::Entry> {
+        let found = entries::in_file(file_name, text);
+        found.iter().for_each(|(name, value)| self.learn_entry(name, value));
+        text.lines().for_each(|line| self.learn_variable("", line));
+        found
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.names.extend(other.names.clone());
+        self.short_names.extend(other.short_names.clone());
+    }
+
     /// Returns how many spellings of secrets it knows, which only grows.
     pub fn count(&self) -> usize {
         self.names.len() + self.short_names.len()

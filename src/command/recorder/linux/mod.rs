@@ -138,12 +138,14 @@ fn run(
             None => (then == Then::GoOn).then(|| stderr().as_raw_fd()),
         };
         let limits = TimeLimits { began, timeout, linger };
-        let request = request(agent, model, prints_to, limits, invocation)?;
+        let request = request(agent, model, prints_to, limits, front)?;
         record::record(request, signals, journal, |note| front.note(note))
     };
     let recording = run_both();
     if let Some((transcript, capture)) = front.transcript().zip(capture) {
-        let mask = recording.as_ref().map_or(invocation.mask(), |recording| &recording.mask);
+        let mask = recording
+            .as_ref()
+            .map_or_else(|_| invocation.secrets().mask(), |it| it.all_secrets.mask());
         // A colour in the middle of a secret would hide it from the mask.
         let output = unpainted(&capture.finish());
         let mut transcript = transcript.borrow_mut();
@@ -185,8 +187,9 @@ fn request(
     model: &ModelSource,
     prints_to: Option<RawFd>,
     limits: TimeLimits,
-    invocation: &Invocation,
+    front: &dyn Frontend,
 ) -> Result<Request, Problem> {
+    let invocation = front.invocation();
     let (here, options) = (invocation.here()?, &agent.options);
     let folder = agent.folder.as_deref().map(|folder| real(folder, here));
     let mut environment = invocation.variables.clone();
@@ -223,6 +226,7 @@ fn request(
         keep_all: options.keep_all,
         allows_io_uring: options.io_uring,
         prints_to,
+        keeps_output: front.transcript().is_some(),
     })
 }
 
