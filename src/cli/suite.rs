@@ -55,6 +55,9 @@ pub fn baseline(request: &baseline::SuiteRequest) -> Ran {
         let word = report.state.as_str().replace('-', " ");
         let _ = output::print(text::turn_line(report.grade, &word, &transcript, among, ""));
         let mut body = report.notes;
+        if !body.is_empty() && !body.ends_with("\n\n") {
+            body.push('\n');
+        }
         if report.state != LockState::UpToDate && !report.text.is_empty() {
             body += &(report.text + "\n");
         }

@@ -190,8 +190,15 @@ fn reports_hold_to_the_sarif_schema_and_the_junit_xsd() {
     let sandbox = reports::hostile();
     sandbox.bundle("crashed", &base().crashed());
     for (bundles, code) in
-        [("base head", 1), ("base crashed", 3), ("base base", 0), ("base nowhere", 2)]
+        [("base head", 1), ("base crashed", 3), ("base base", 0), ("base nowhere", 2), ("", 2)]
     {
+        if bundles.is_empty() {
+            // A suite, with a finding in one scenario and an error in the other.
+            let script =
+                "assay-diff init --scenario a --record -- sh -c 'test ! -e extra || touch new'
+                touch extra; echo '[scenario.b]' >> assay-diff.toml";
+            sandbox.shell(script).exits(0);
+        }
         sandbox.run(&format!("gate {bundles} {}", reports::REPORTS)).exits(code);
         run(&sandbox, "validate r.sarif --schema", &[&shared("schemas/sarif-2.1.0.schema.json")])
             .exits(0);

@@ -69,6 +69,8 @@ mod services;
 #[cfg(target_os = "linux")]
 mod show;
 mod snapshots;
+#[cfg(target_os = "linux")]
+mod suite;
 mod support;
 #[cfg(target_os = "linux")]
 mod tracer;

@@ -41,7 +41,7 @@ fn line(result: &ScenarioResult) -> Markup {
     html! {
         li {
             span.badge.(Tone::from(result.grade())) { (result.grade()) } " "
-            a href={ "#scenario-" (result.name()) } { (result.name()) } " " (in_brief(result))
+            a href={ "#scenario-" (result.name()) } { (result.name()) } ": " (in_brief(result))
             span.cause { (seconds(result.transcript.time)) }
         }
     }

@@ -1,5 +1,6 @@
-//! The Action, given a bundle. `recording` and `scenarios` have it run an agent.
+//! The Action, given a bundle. `recording`, `scenarios` and `month` have it run an agent.
 
+mod month;
 mod recording;
 mod runner;
 mod scenarios;

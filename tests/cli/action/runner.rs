@@ -83,6 +83,18 @@ impl Runner {
         }
     }
 
+    /// Checks out a pull request from this branch of `origin` into its `main`, in place of the last.
+    pub fn open_pull_request(&mut self, branch: &str) {
+        let ids = self.sandbox.shell(&format!(
+            "rm -rf 'work space' comments; cd origin; git rev-parse main {branch}
+             git checkout -qB merge main; git merge -q --no-ff {branch} -m merge
+             git clone -q --depth 1 \"file://$PWD\" '../work space'; git checkout -q {branch}"
+        ));
+        for (side, id) in ["base", "head"].into_iter().zip(ids.exits(0).stdout.lines()) {
+            self.context.insert(format!("github.event.pull_request.{side}.sha"), id.to_owned());
+        }
+    }
+
     /// Puts a script in front of Git, which it can call as `$git`.
     pub fn wrap_git(&self, script: &str) {
         let git = self.sandbox.shell("command -v git").exits(0).stdout;

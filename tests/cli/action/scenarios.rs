@@ -111,3 +111,37 @@ fn the_bases_cassette_answers_until_the_change_is_approved_or_the_run_is_live() 
     assert_has(&live.summary, &["<work>/l.txt"]);
     assert_eq!(runner.sandbox.shell("git -C 'work space' diff --name-only").stdout, "");
 }
+
+#[test]
+fn with_no_input_all_scenarios_run_and_each_ones_output_is_in_the_artifact() {
+    let runner = two_scenarios("true");
+    let noisy = ("env.EXTRA", "echo ::error::of $1 with $MY_TOKEN; test $1 = a || echo > c.txt");
+    let job =
+        runner.run(&[noisy, ("env.MY_TOKEN", "planted-secret-value"), ("junit-file", "r.xml")]);
+    let job = job.ends(1, "fail");
+    assert_eq!((&job.outputs["findings"][..], &job.outputs["gaps"][..]), ("1", "0"));
+    assert!(job.ran.stdout.contains(":error::of b") && !job.ran.stdout.contains("of a"));
+    let output = runner.sandbox.read(&format!("{}/assay-diff.a.log", job.outputs["bundle-file"]));
+    assert_eq!(output, "::error::of a with <secret:MY_TOKEN>\n");
+    assert_eq!(runner.sandbox.read("work space/r.xml").matches("<testsuite ").count(), 2);
+
+    for mistake in [("base", "../runs/base"), ("cassette", "c.json"), ("before", "false")] {
+        runner.run(&[mistake, ("fail", "false")]).ends(2, "error");
+    }
+}
+
+#[test]
+fn under_the_label_a_base_that_cannot_be_fetched_costs_only_the_summary() {
+    let runner = two_scenarios("echo 'write \"<work>/c.txt\"' >> assay-diff.a.lock");
+    let approved = [("config-from", "head")];
+    runner.sandbox.shell("mv origin away").exits(0);
+    runner
+        .run(&approved)
+        .ends(0, "pass")
+        .ran
+        .prints(&["::warning ", "cannot say what this change grants"]);
+    runner.sandbox.shell("mv away origin").exits(0);
+    for given in [&approved[..], &[approved[0], ("scenario", "b")], &[("scenario", "b")]] {
+        assert_has(&runner.run(given).ends(0, "pass").summary, &["`a`: `write \"<work>/c.txt\"`"]);
+    }
+}
