@@ -1,7 +1,7 @@
 //! The manual's commands are run, and their output compared.
 //!
 //! In a `console` block, each `$ ` line is a command, and the lines after it must appear in its
-//! output in that order. `...` marks lines left out. A command that ends in `# exit N` must exit so.
+//! output in that order. `...` marks lines left out, or the end of one. A command that ends in `# exit N` must exit so.
 //! A command goes on over lines that are indented by four spaces and start with `-` or `{`.
 //!
 //! The manual's `agent.py` is the example's, and its model is a server of the test's own. A command
@@ -78,7 +78,9 @@ fn every_console_block_gives_what_it_shows() {
             let mut output = ran.stdout.lines().map(str::trim_end);
             for line in shown.lines().filter(|line| !["", "..."].contains(&line.trim())) {
                 assert!(
-                    output.any(|it| it == line),
+                    output.any(|it| line
+                        .strip_suffix("...")
+                        .map_or(it == line, |start| it.starts_with(start))),
                     "{}: `{command}` lacks {line:?} in:\n{}",
                     path.display(),
                     ran.stdout
