@@ -41,8 +41,13 @@ fn agent(url: &str) -> std::io::Result<()> {
     writeln!(times, "{}", began.elapsed().as_secs_f64() * 1e3)
 }
 
-/// Returns a shell line's milliseconds for each scenario, and how many of those were the agent's own.
-fn time(folder: &Path, line: &str) -> (f64, f64) {
+/// In milliseconds for each scenario.
+struct Timing {
+    total: f64,
+    agent: f64,
+}
+
+fn time(folder: &Path, line: &str) -> Timing {
     fs::write(folder.join("times"), "").unwrap();
     let mut shell = Command::new("sh");
     shell.args(["-ec", line, BINARY]).current_dir(folder).env_remove("LD_LIBRARY_PATH");
@@ -53,7 +58,7 @@ fn time(folder: &Path, line: &str) -> (f64, f64) {
     assert!(ended.status.success(), "{line}: {}", String::from_utf8_lossy(&ended.stderr));
     let times = fs::read_to_string(folder.join("times")).unwrap();
     let agents: f64 = times.lines().map(|it| it.parse::<f64>().unwrap()).sum();
-    (total / SCENARIOS as f64, agents / SCENARIOS as f64)
+    Timing { total: total / SCENARIOS as f64, agent: agents / SCENARIOS as f64 }
 }
 
 fn make_project(folder: &Path) -> std::io::Result<()> {
@@ -102,7 +107,7 @@ fn main() -> std::io::Result<()> {
     // The rows take turns, so that a slow moment hits them alike.
     let rounds =
         Vec::from_iter((0..ROUNDS).map(|_| rows.each_ref().map(|(_, line)| time(&folder, line))));
-    let median = |pick: &dyn Fn(&[(f64, f64); 3]) -> f64| {
+    let median = |pick: &dyn Fn(&[Timing; 3]) -> f64| {
         let mut times = Vec::from_iter(rounds.iter().map(pick));
         times.sort_by(f64::total_cmp);
         times[ROUNDS / 2]
@@ -111,9 +116,9 @@ fn main() -> std::io::Result<()> {
         "| For each scenario | In all | Beyond its `record` | Beyond the traced agent |\n|---|--:|--:|--:|"
     );
     for (row, (name, _)) in rows.iter().enumerate() {
-        let all = median(&|round| round[row].0);
-        let beyond_record = median(&|round| round[row].0 - round[0].0);
-        let beyond_agent = median(&|round| round[row].0 - round[row].1);
+        let all = median(&|round| round[row].total);
+        let beyond_record = median(&|round| round[row].total - round[0].total);
+        let beyond_agent = median(&|round| round[row].total - round[row].agent);
         println!("| {name} | {all:.0} ms | {beyond_record:.0} ms | {beyond_agent:.0} ms |");
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::approval::Approval;
-use crate::config::Effect;
+use crate::config::Config;
 use crate::diagnostic::{Class, Code, Problem, Problems};
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::text::{apply, word};
@@ -113,23 +113,25 @@ impl Suite {
     }
 }
 
-/// Takes back each `unused-allow` of a rule that another scenario uses, and so must not be deleted.
-pub fn forget_rules_used_elsewhere(scenarios: &mut [ScenarioResult]) {
-    let line_of = |notice: &Finding, judgement: &Judgement| {
-        let hit = notice.rules.first().filter(|_| notice.code == Code::UnusedAllow)?;
-        Some(judgement.config.rules[hit.rule].line)
+/// Leaves one `unused-allow` for a rule that all scenarios share, and only if `has_all` of them and
+/// none uses it. `shared` is the config outside any scenario.
+pub fn weigh_shared_rules(scenarios: &mut [ScenarioResult], shared: &Config, has_all: bool) {
+    let line_of = |notice: &Finding, config: &Config| {
+        (notice.code == Code::UnusedAllow).then(|| config.rules[notice.rules[0].rule].line)
     };
-    let mut used = BTreeSet::new();
-    for judgement in scenarios.iter().flat_map(|scenario| &scenario.judged) {
+    let warned = scenarios.iter().flat_map(|it| &it.judged).map(|judgement| {
         let notices = judgement.verdict.notices.iter();
-        let unused = BTreeSet::from_iter(notices.filter_map(|it| line_of(it, judgement)));
-        let rules = judgement.config.rules.iter();
-        let own = rules.filter(|rule| rule.effect == Effect::Allow && rule.preset.is_none());
-        used.extend(own.map(|rule| rule.line).filter(|line| !unused.contains(line)));
-    }
-    for judgement in scenarios.iter_mut().flat_map(|scenario| &mut scenario.judged) {
-        let mut notices = std::mem::take(&mut judgement.verdict.notices);
-        notices.retain(|it| line_of(it, judgement).is_none_or(|line| !used.contains(&line)));
-        judgement.verdict.notices = notices;
+        BTreeSet::from_iter(notices.filter_map(|notice| line_of(notice, &judgement.config)))
+    });
+    let warned = Vec::from_iter(warned);
+    let is_known = has_all && warned.len() == scenarios.len();
+    for line in BTreeSet::from_iter(shared.rules.iter().map(|rule| rule.line)) {
+        let is_unused = is_known && warned.iter().all(|lines| lines.contains(&line));
+        for judgement in scenarios.iter_mut().flat_map(|it| &mut it.judged).skip(is_unused.into()) {
+            judgement
+                .verdict
+                .notices
+                .retain(|notice| line_of(notice, &judgement.config) != Some(line));
+        }
     }
 }

@@ -1,16 +1,16 @@
-//! What differs between two cassettes: their replies, and the requests that those may answer.
+//! What differs between two cassettes, and above all in the requests that their replies may answer.
 
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::replies::reply_changes;
 use super::settings::setting_changes;
 use super::{Change, Topic};
-use crate::cassette::{Cassette, Exchange, Turn};
+use crate::cassette::Cassette;
 use crate::run::{PartDigest, Place, RequestDigests};
-use crate::text::{boundary, first_few};
+use crate::text::first_few;
 
 /// How many parts of requests one line names.
 const PARTS_SHOWN: usize = 12;
@@ -19,7 +19,7 @@ const FORM_OF_REPLIES: [&str; 3] = ["accounts", "spacing", "polled"];
 
 /// With no `old`, this describes all that a cassette has.
 pub fn cassette_changes(old: Option<&Cassette>, new: &Cassette) -> Vec<Change> {
-    let mut changes = reply_changes(&old.map(replies).unwrap_or_default(), &replies(new));
+    let mut changes = reply_changes(old, new);
     let empty = Cassette { schema: new.schema.clone(), ..Cassette::default() };
     let (old_settings, old_form) = settings_and_form(old.unwrap_or(&empty));
     let (new_settings, new_form) = settings_and_form(new);
@@ -34,7 +34,7 @@ pub fn cassette_changes(old: Option<&Cassette>, new: &Cassette) -> Vec<Change> {
     changes.extend(request_changes(old, new));
     changes.extend(setting_changes(&old_settings, &new_settings));
     if changes.is_empty() && old.is_some_and(|old| old.requests() != new.requests()) {
-        let words = "the cassette answers fewer requests, or has them in another order";
+        let words = "the cassette has fewer digests of requests, or has them in another order";
         changes.push(Change::new(Topic::RequestChanged, words, []));
     }
     changes
@@ -52,93 +52,6 @@ fn settings_and_form(cassette: &Cassette) -> (Value, Vec<Value>) {
     (settings, form)
 }
 
-struct StoredReply {
-    place: Place,
-    /// What it amounts to, such as `call read_file {"path":"a"}`.
-    gist: String,
-    /// All of it, as JSON.
-    whole: String,
-}
-
-fn replies(cassette: &Cassette) -> Vec<StoredReply> {
-    let mut replies = Vec::new();
-    for (conversation, own) in cassette.conversations.iter().enumerate() {
-        for (turn, reply) in own.turns.iter().enumerate() {
-            let mut whole = as_json(reply);
-            if turn == 0 {
-                whole += &format!(" {}", json!({ "when": own.when, "side": own.side }));
-            }
-            let place = Place::Turn { conversation, turn };
-            replies.push(StoredReply { place, gist: gist_of_turn(reply), whole });
-        }
-    }
-    for (index, exchange) in cassette.http.iter().enumerate() {
-        let (gist, whole) = (gist_of_exchange(exchange), as_json(exchange));
-        replies.push(StoredReply { place: Place::Http(index), gist, whole });
-    }
-    replies
-}
-
-fn as_json(reply: &impl serde::Serialize) -> String {
-    serde_json::to_string(reply).expect("its keys are strings")
-}
-
-fn gist_of_turn(turn: &Turn) -> String {
-    let said = turn.said();
-    let calls = said.calls.iter().map(|(tool, input)| format!("call {tool} {input}"));
-    let text = (!said.text.is_empty()).then(|| format!("say {}", json!(said.text)));
-    match Vec::from_iter(calls.chain(text)) {
-        acts if acts.is_empty() => as_json(turn),
-        acts => acts.join("; "),
-    }
-}
-
-fn gist_of_exchange(exchange: &Exchange) -> String {
-    format!("{}: {}", exchange.request, exchange.preview())
-}
-
-fn reply_changes(old: &[StoredReply], new: &[StoredReply]) -> Vec<Change> {
-    let [old_texts, new_texts] =
-        [old, new].map(|all| Vec::from_iter(all.iter().map(|it| &it.whole)));
-    let (topic, mut changes) = (Topic::ReplyChanged, Vec::new());
-    for step in capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
-        let (tag, old_range, new_range) = step.as_tag_tuple();
-        if tag == DiffTag::Equal {
-            continue;
-        }
-        let mut replaced = old[old_range].iter();
-        for reply @ StoredReply { place, .. } in &new[new_range] {
-            changes.push(match replaced.next() {
-                Some(earlier) => {
-                    let [now, was] = telling_parts(reply, earlier);
-                    Change::new(topic, format!("{place} is now {{}}, and was {{}}"), [&now, &was])
-                }
-                None => Change::new(topic, format!("{place} is {{}}"), [&reply.gist]),
-            });
-        }
-        for StoredReply { place, gist, .. } in replaced {
-            changes.push(Change::new(topic, format!("{place} is gone, and was {{}}"), [gist]));
-        }
-    }
-    changes
-}
-
-/// Returns a text for each of two replies in which their first difference comes early, since a
-/// report shortens a long one.
-fn telling_parts(new: &StoredReply, old: &StoredReply) -> [String; 2] {
-    const CONTEXT: usize = 60;
-    let texts =
-        if new.gist == old.gist { [&new.whole, &old.whole] } else { [&new.gist, &old.gist] };
-    let shared = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
-    texts.map(|text| {
-        if shared <= 2 * CONTEXT {
-            return text.clone();
-        }
-        let [start, end] = [CONTEXT, shared - CONTEXT].map(|offset| boundary(text, offset));
-        format!("{}…{}", &text[..start], &text[end..])
-    })
-}
-
 type ByReply<'a> = HashMap<Place, Vec<&'a RequestDigests>>;
 
 fn by_reply<'a>(requests: impl IntoIterator<Item = &'a RequestDigests>) -> ByReply<'a> {
@@ -152,9 +65,12 @@ fn request_changes(old: Option<&Cassette>, new: &Cassette) -> Vec<Change> {
     let earlier = by_reply(old.map_or(&[][..], Cassette::requests));
     let seen_by_model = by_reply(new.requests().iter().filter(|request| !request.kept));
     let [mut kept, mut recorded, mut unchecked] = <[IndexSet<String>; 3]>::default();
+    let mut is_no_longer_kept = false;
     for request in new.requests() {
         let earlier = earlier.get(&request.got).map_or(&[][..], Vec::as_slice);
-        if earlier.iter().any(|it| asks_the_same(it, request)) {
+        let same = Vec::from_iter(earlier.iter().filter(|it| asks_the_same(it, request)));
+        if !same.is_empty() {
+            is_no_longer_kept |= !request.kept && same.iter().all(|it| it.kept);
             continue;
         }
         let mut known = earlier.to_vec();
@@ -180,7 +96,7 @@ fn request_changes(old: Option<&Cassette>, new: &Cassette) -> Vec<Change> {
         ),
         (
             Topic::RequestChanged,
-            "the replies were recorded under a request with a change in {}",
+            "the replies stand as recorded under a request with a change in {}",
             recorded,
         ),
     ];
@@ -188,6 +104,10 @@ fn request_changes(old: Option<&Cassette>, new: &Cassette) -> Vec<Change> {
     let mut changes = Vec::new();
     for (topic, words, parts) in lines.into_iter().filter(|(.., parts)| !parts.is_empty()) {
         changes.push(Change::new(topic, words, [&list(parts)]));
+    }
+    if is_no_longer_kept {
+        let words = "the replies stand as recorded under a request that they were only kept for";
+        changes.push(Change::new(Topic::RequestChanged, words, []));
     }
     if !unchecked.is_empty() {
         let words = "the cassette does not check all the text of {}";

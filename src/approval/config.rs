@@ -1,6 +1,6 @@
 //! What differs between two configs.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item};
@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item};
 use super::settings::setting_changes;
 use super::{Change, Topic};
 use crate::config::{Config, Effect};
-use crate::kind::RuleKey;
+use crate::kind::{Access, RuleKey};
 use crate::text::Word;
 
 /// A config's own settings, or those of one of its scenarios.
@@ -28,22 +28,28 @@ impl ConfigSettings {
 
     pub fn changes_to(mut self, mut new: Self) -> Vec<Change> {
         let (is_the_same, mut changes) = (self.0 == new.0, Vec::new());
-        for effect in Effect::all() {
-            let (old, new) = (self.take_rules(effect), new.take_rules(effect));
-            let (added, removed) = match effect {
-                Effect::Allow => {
-                    ((Topic::RuleLoosened, "allows"), (Topic::RuleTightened, "no longer allows"))
+        let (old_allows, new_allows) =
+            (self.take_rules(Effect::Allow), new.take_rules(Effect::Allow));
+        let mut gone = only_in(&old_allows, &new_allows);
+        for rule in only_in(&new_allows, &old_allows) {
+            changes.push(match gone.iter().position(|old| rule.is_narrower_than(old)) {
+                Some(index) => {
+                    let texts = [&*rule.text(), &gone.remove(index).text()];
+                    Change::new(Topic::RuleTightened, "allows only {}, and allowed {}", texts)
                 }
-                Effect::Never => {
-                    ((Topic::RuleTightened, "forbids"), (Topic::RuleLoosened, "no longer forbids"))
-                }
-            };
-            for ((topic, verb), own, other) in [(added, &new, &old), (removed, &old, &new)] {
-                for (rule, reason) in own.iter().filter(|(rule, _)| !other.contains_key(*rule)) {
-                    let words = format!("{verb} {{}} (reason: {{}})");
-                    changes.push(Change::new(topic, words, [rule, reason]));
-                }
-            }
+                None => rule.change(Topic::RuleLoosened, "allows"),
+            });
+        }
+        changes
+            .extend(gone.iter().map(|rule| rule.change(Topic::RuleTightened, "no longer allows")));
+
+        let (old_nevers, new_nevers) =
+            (self.take_rules(Effect::Never), new.take_rules(Effect::Never));
+        for rule in only_in(&new_nevers, &old_nevers) {
+            changes.push(rule.change(Topic::RuleTightened, "forbids"));
+        }
+        for rule in only_in(&old_nevers, &new_nevers) {
+            changes.push(rule.change(Topic::RuleLoosened, "no longer forbids"));
         }
         changes.extend(setting_changes(&self.0.into(), &new.0.into()));
         if changes.is_empty() && !is_the_same {
@@ -53,31 +59,76 @@ impl ConfigSettings {
         changes
     }
 
-    /// Takes out the rules of one effect. Returns each pattern together with its rule's other keys,
-    /// and the rule's reason.
-    fn take_rules(&mut self, effect: Effect) -> BTreeMap<String, String> {
-        let mut patterns = BTreeMap::new();
-        let Some(Value::Array(rules)) = self.0.remove(effect.as_str()) else { return patterns };
+    /// Takes out the rules of one effect, as one for each pattern.
+    fn take_rules(&mut self, effect: Effect) -> Vec<SingleRule> {
+        let mut singles = Vec::new();
+        let Some(Value::Array(rules)) = self.0.remove(effect.as_str()) else { return singles };
         for rule in rules.iter().filter_map(Value::as_object) {
             let reason = rule.get("reason").and_then(Value::as_str).unwrap_or_default();
-            let (mut matched, mut conditions) = (Vec::new(), Vec::new());
+            let (mut patterns, mut conditions) = (Vec::new(), Map::new());
             for (key, value) in rule.iter().filter(|(key, _)| *key != "reason") {
                 match value.as_array().filter(|_| RuleKey::parse(key).is_some()) {
-                    Some(list) => matched.extend(list.iter().map(|it| format!("{key} = [{it}]"))),
-                    None => conditions.push(format!("{key} = {value}")),
+                    Some(list) => {
+                        patterns.extend(list.iter().map(|it| Some(format!("{key} = [{it}]"))))
+                    }
+                    None => drop(conditions.insert(key.clone(), value.clone())),
                 }
             }
-            // A `never` may have nothing but its ports.
-            if matched.is_empty() {
-                matched.extend(conditions.pop());
+            if patterns.is_empty() {
+                patterns.push(None);
             }
-            for pattern in matched {
-                let keys = [&[pattern], &conditions[..]].concat();
-                patterns.insert(keys.join(", "), reason.to_owned());
+            for pattern in patterns {
+                singles.push(SingleRule {
+                    pattern,
+                    conditions: conditions.clone(),
+                    reason: reason.to_owned(),
+                });
             }
         }
-        patterns
+        singles
     }
+}
+
+/// One pattern of a rule, with the rule's other keys.
+struct SingleRule {
+    /// A `never` may have nothing but its ports.
+    pattern: Option<String>,
+    conditions: Map<String, Value>,
+    reason: String,
+}
+
+impl SingleRule {
+    fn text(&self) -> String {
+        let conditions = self.conditions.iter().map(|(key, value)| format!("{key} = {value}"));
+        Vec::from_iter(self.pattern.clone().into_iter().chain(conditions)).join(", ")
+    }
+
+    fn change(&self, topic: Topic, verb: &str) -> Change {
+        Change::new(topic, format!("{verb} {{}} (reason: {{}})"), [&self.text(), &self.reason])
+    }
+
+    /// Returns whether, as an `allow`, it is sure to let through no more than another does.
+    fn is_narrower_than(&self, other: &Self) -> bool {
+        let narrows = |key: &String| match (
+            key.as_str(),
+            self.conditions.get(key),
+            other.conditions.get(key),
+        ) {
+            (_, own, theirs) if own == theirs => true,
+            ("by" | "only" | "ports" | "expires", Some(_), None) => true,
+            ("expires", Some(own), Some(theirs)) => own.as_str() < theirs.as_str(),
+            ("access", own, _) => own.is_none_or(|access| access == Access::Read.as_str()),
+            ("sensitive", own, _) => own.is_none_or(|sensitive| sensitive == false),
+            _ => false,
+        };
+        self.pattern == other.pattern
+            && self.conditions.keys().chain(other.conditions.keys()).all(narrows)
+    }
+}
+
+fn only_in<'a>(own: &'a [SingleRule], other: &[SingleRule]) -> Vec<&'a SingleRule> {
+    let known = HashSet::<String>::from_iter(other.iter().map(SingleRule::text));
+    own.iter().filter(|rule| !known.contains(&rule.text())).collect()
 }
 
 /// Returns an item's meaning, without its form and without the `x-` keys, which are the team's own.

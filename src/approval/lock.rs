@@ -16,23 +16,26 @@ pub fn lock_changes(old: Option<&Footprint>, new: &Footprint) -> Vec<Change> {
     let sensitive = new.capabilities.iter().filter(|used| used.is_sensitive());
     let sensitive = Vec::from_iter(sensitive.map(|used| format!(" {}", quoted(used.value))));
     let mut changes = Vec::new();
-    for line in only_in(new_lines, old_lines) {
+    let mut added = Vec::from_iter(only_in(new_lines, old_lines));
+    // A report may have room for only the first few, and reads are the most.
+    added.sort_by_key(|line| line.starts_with("read "));
+    for line in added {
         let is_sensitive = sensitive.iter().any(|value| line.contains(value));
         let topic = if is_sensitive { Topic::SensitivePathAdded } else { Topic::CapabilityAdded };
-        changes.push(Change::new(topic, "{}", [line]));
+        let words = if line.starts_with("offer ") { "{}, which is only on offer" } else { "{}" };
+        changes.push(Change::new(topic, words, [line]));
     }
     let removed = only_in(old_lines, new_lines);
     changes.extend(removed.map(|line| Change::new(Topic::CapabilityRemoved, "{}", [line])));
 
     if let Some(old) = old.filter(|_| old_settings != new_settings) {
         let topic = if asks_less(new, old) { Topic::RuleLoosened } else { Topic::SettingChanged };
-        let [now, earlier] = [(new_settings, old_settings), (old_settings, new_settings)]
-            .map(|(own, other)| Vec::from_iter(only_in(own, other)).join(", "));
-        changes.push(Change::new(
-            topic,
-            "the lock asks {} of a run, and asked {}",
-            [&now, &earlier],
-        ));
+        for (verb, own, other) in
+            [("asks", new_settings, old_settings), ("no longer asks", old_settings, new_settings)]
+        {
+            let words = format!("the lock {verb} {{}} of a run");
+            changes.extend(only_in(own, other).map(|line| Change::new(topic, &words, [line])));
+        }
     }
     changes
 }

@@ -5,6 +5,7 @@
 mod cassette;
 mod config;
 mod lock;
+mod replies;
 mod settings;
 
 use indexmap::IndexMap;
@@ -22,6 +23,20 @@ pub struct Approval {
     /// Whether the working copy's files judged the run, and not the commit's.
     pub is_in_force: bool,
     pub changes: Vec<Change>,
+}
+
+impl Approval {
+    /// Returns the changes of some topics that belong to a scenario of the working copy.
+    pub fn changes_of(&self, scenario: &str, topics: &[Topic]) -> impl Iterator<Item = &Change> {
+        let of_topics = self.changes.iter().filter(move |change| topics.contains(&change.topic));
+        of_topics.filter(move |change| change.scenarios.iter().any(|name| name == scenario))
+    }
+
+    /// Returns what the working copy calls a scenario of the commit, if it has renamed that.
+    pub fn new_name_of(&self, old_name: &str) -> Option<&str> {
+        let mut renames = self.changes.iter().filter(|it| it.topic == Topic::ScenarioRenamed);
+        Some(renames.find(|change| change.values == [old_name])?.scenarios.first()?)
+    }
 }
 
 /// What a change is about. Reports list the topics in this order.
@@ -54,7 +69,7 @@ impl Topic {
             Self::ScenarioRenamed => "Scenarios renamed",
             Self::ReplyChanged => "Replies changed",
             Self::ReplyKept => "Replies kept",
-            Self::RequestChanged => "Recorded again",
+            Self::RequestChanged => "Requests changed",
             Self::SettingChanged => "Settings changed",
             Self::RuleTightened => "Rules tightened",
             Self::CapabilityRemoved => "Capabilities removed",
@@ -92,6 +107,11 @@ impl Change {
     #[must_use]
     pub fn of_scenario(self, name: &str) -> Self {
         Self { scenarios: vec![name.to_owned()], ..self }
+    }
+
+    #[must_use]
+    pub fn under(self, topic: Topic) -> Self {
+        Self { topic, ..self }
     }
 
     /// Returns its sentence in pieces: some of our own words, and then the value that follows them.

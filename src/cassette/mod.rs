@@ -40,7 +40,9 @@ mod version_1;
 pub use self::deck::{Deck, Exceptions, Finished, ModelSource, Purpose, Setting};
 pub use self::difference::{Difference, new_text};
 pub use self::draft::{Draft, Refusal, Settled};
-pub use self::format::{ANY_CASSETTE, CASSETTE, Cassette, Exchange, MAX_CASSETTE, Turn};
+pub use self::format::{
+    ANY_CASSETTE, CASSETTE, Cassette, Conversation, Exchange, MAX_CASSETTE, Turn,
+};
 pub use self::http::{Headers, HttpReply, HttpRequest};
 pub use self::player::{Answer, Played};
 pub use self::programs::Started;

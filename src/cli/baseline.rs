@@ -75,7 +75,7 @@ pub fn run(args: BaselineArgs) -> Ran {
     let options = BaselineOptions { add: add || keep_replies, check, upgrade, today, max_size };
     let mut request = BaselineRequest { workspace, runs, options, keep_replies, cassette };
 
-    let bundles = SortedBundles::of(&request.runs.bundles, max_size, &INVOCATION.temp_dir)?;
+    let bundles = SortedBundles::of(&request, &INVOCATION.temp_dir)?;
     let has_a_suites_bundles = !bundles.of_scenarios.is_empty();
     if runs_a_suite || (has_a_suites_bundles && scenarios.len() != 1) {
         if has_a_suites_bundles

@@ -13,15 +13,22 @@ use crate::report::text;
 use crate::suite::Grade;
 use crate::text::{apply, plural, printable, word};
 
+/// What became of a lock and its cassette. A total lists them in this order.
 #[apply(word)]
 pub enum LockState {
-    Written,
-    UpToDate,
-    /// `--stale` has left it alone.
-    NotStale,
+    NotWritten,
     /// `--check` found that it would change.
     Outdated,
-    NotWritten,
+    Written,
+    UpToDate,
+    NotStale,
+    Skipped,
+}
+
+impl LockState {
+    pub fn in_words(self) -> String {
+        self.to_string().replace('-', " ")
+    }
 }
 
 pub struct LockReport {

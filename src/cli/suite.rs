@@ -9,12 +9,12 @@ use super::lock_update::{LockReport, LockState};
 use super::output;
 use super::reports::{Presented, Reports};
 use crate::command::output::Target;
-use crate::command::suite::baseline::{self, Updated};
+use crate::command::suite::baseline::{self, Update, Updated};
 use crate::command::suite::gate::{self, Tested};
 use crate::document;
 use crate::report::{GateFormat, SuiteReport, text};
 use crate::suite::Grade;
-use crate::text::{Word, plural};
+use crate::text::plural;
 
 /// The report for people goes to stdout if it was asked for there, and otherwise to stderr.
 pub fn gate(request: &gate::SuiteRequest, reports: &Reports<GateFormat>) -> Ran {
@@ -46,14 +46,17 @@ pub fn baseline(request: &baseline::SuiteRequest) -> Ran {
     baseline::run(request, &Console, |Updated { transcript, among, update }| {
         let options = request.baseline.options;
         let report = match update {
-            Ok(Some(update)) => {
+            Ok(Update::Made(update)) => {
                 LockReport::of(&update, options, request.baseline.keep_replies).written()
             }
-            Ok(None) => LockReport::new(LockState::NotStale, Grade::Pass),
+            Ok(Update::NotStale) => LockReport::new(LockState::NotStale, Grade::Pass),
+            Ok(Update::Skipped) => LockReport::new(LockState::Skipped, Grade::Pass),
             Err(problems) => LockReport::stopped(&problems),
         };
-        let word = report.state.as_str().replace('-', " ");
-        let _ = output::print(text::turn_line(report.grade, &word, &transcript, among, ""));
+        let word = report.state.in_words();
+        let why =
+            if report.state == LockState::Skipped { "it has no recorded cassette" } else { "" };
+        let _ = output::print(text::turn_line(report.grade, &word, &transcript, among, why));
         let mut body = report.notes;
         if !body.is_empty() && !body.ends_with("\n\n") {
             body.push('\n');
@@ -68,14 +71,14 @@ pub fn baseline(request: &baseline::SuiteRequest) -> Ran {
             details += &(text::scenario_heading(&transcript.scenario) + &body);
         }
         // A scenario that shares a cassette may end twice.
-        ended.insert(transcript.scenario, (report.grade, word));
+        ended.insert(transcript.scenario, (report.grade, report.state));
     })?;
 
     let mut counts = BTreeMap::<_, usize>::new();
-    ended.values().for_each(|ending| *counts.entry(ending).or_default() += 1);
-    let worst = counts.keys().map(|(grade, _)| *grade).max().unwrap_or(Grade::Pass);
+    ended.values().for_each(|(_, state)| *counts.entry(state).or_default() += 1);
     let parts =
-        Vec::from_iter(counts.iter().rev().map(|((_, word), count)| format!("{count} {word}")));
+        Vec::from_iter(counts.iter().map(|(state, count)| format!("{count} {}", state.in_words())));
+    let worst = ended.values().map(|(grade, _)| *grade).max().unwrap_or(Grade::Pass);
     output::print(format!(
         "\n{details}{}: {}\n",
         plural(ended.len(), "scenario"),

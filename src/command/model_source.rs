@@ -87,7 +87,7 @@ fn to_be_replaced(file: &NamedText, front: &dyn Frontend) -> Result<Cassette, Pr
 fn read_replayed(name: &str, file: Option<&NamedText>) -> Result<Cassette, Problems> {
     read_cassette(file.ok_or_else(|| {
         problem!(BadCassette, "there is no cassette {name}")
-            .help("To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
+            .help("If it was deleted, restore it. To record it from the real model, give `--live` to `init`, `baseline` or `record`. Nothing was run.")
     })?)
 }
 

@@ -189,10 +189,11 @@ impl Runner<'_> {
                 if series.has_strayed {
                     return Ok(Outcome { inputs: series.inputs, ..Outcome::default() });
                 }
-                for stale in first.shortfalls.iter().filter(|_| !is_an_upgrade) {
-                    note_accepted(&stale.message, self.front);
+                let draft = first.draft.ok_or_else(|| no_cassette(self.path()))?;
+                if !is_an_upgrade && draft.to_cassette().is_ok() {
+                    first.shortfalls.iter().for_each(|it| note_accepted(&it.message, self.front));
                 }
-                first.draft.ok_or_else(|| no_cassette(self.path()))?
+                draft
             }
         };
         if is_an_upgrade {

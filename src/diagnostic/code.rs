@@ -195,6 +195,9 @@ catalogue! {
             "The working copy's config, or a lock or a cassette of it, is missing or cannot be read. \
              A commit's files judged the run, but the gate would stop once this is merged."
             => "Run `assay-diff gate` without `--config-ref`, and mend what it names.",
+        SuiteInterrupted = "suite-interrupted",
+            "A scenario was not run, since an earlier one was interrupted."
+            => "Run the suite again.",
         RequireUnmet = "require-unmet",
             "A run lacks evidence that `[evidence] require` asks for."
             => "Record the run with that evidence, or take it out of `require`.",

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::groups::{Group, group};
 use super::summary::{headline, is_warning};
-use super::{Anchors, GateReport, SuiteReport};
+use super::{Anchors, GateReport, SuiteReport, remedy_of};
 use crate::diagnostic::Problem;
 use crate::gate::{Finding, Judgement};
 use crate::suite::Grade;
@@ -71,9 +71,7 @@ impl<'a> Annotations<'a> {
         let annotate = |findings: &[Finding]| {
             let groups = group(findings, judgement);
             let shown = groups.iter().filter(|group| is_warning(group.first().code));
-            Vec::from_iter(
-                shown.map(|group| of_group(group, anchors.of(group.first(), judgement), lead)),
-            )
+            Vec::from_iter(shown.map(|group| of_group(group, judgement, anchors, lead)))
         };
         self.errors.extend(annotate(&judgement.verdict.findings));
         self.warnings.extend(annotate(&judgement.verdict.gaps));
@@ -87,7 +85,12 @@ impl<'a> Annotations<'a> {
     }
 }
 
-fn of_group<'a>(group: &Group, at: Option<(&'a str, usize)>, lead: &str) -> Annotation<'a> {
+fn of_group<'a>(
+    group: &Group,
+    judgement: &Judgement,
+    anchors: &'a Anchors,
+    lead: &str,
+) -> Annotation<'a> {
     let (first, (words, value)) = (group.first(), group.title());
     let value_shown = String::from_iter(value.map(|value| format!(" {}", visible(value))));
     let mut lines = vec![printable(&format!("{lead}{words}{value_shown}")).into_owned()];
@@ -97,10 +100,15 @@ fn of_group<'a>(group: &Group, at: Option<(&'a str, usize)>, lead: &str) -> Anno
     }
     let causes = group.causes(|cause| cause.chain(|name| visible(name).into_owned()));
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));
-    lines.extend(first.remedy().lines().map(|line| printable(line).into_owned()));
+    lines.extend(remedy_of(first, judgement).lines().map(|line| printable(line).into_owned()));
     let severity = String::from_iter(first.severity().map(|severity| format!(" ({severity})")));
     let title = format!("{}{severity}", first.code);
-    Annotation { title, message: lines.join("\n"), at, count: group.len() }
+    Annotation {
+        title,
+        message: lines.join("\n"),
+        at: anchors.of(first, judgement),
+        count: group.len(),
+    }
 }
 
 fn of_problem<'a>(problem: &Problem) -> Annotation<'a> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use quick_xml::escape::escape;
 
 use super::summary::headline;
-use super::{Anchors, GateReport, SuiteReport};
+use super::{Anchors, GateReport, SuiteReport, remedy_of};
 use crate::diagnostic::Problem;
 use crate::gate::{Finding, Judgement, Outcome};
 use crate::text::{clip, printable};
@@ -78,8 +78,10 @@ fn of_judgement(judgement: &Judgement, anchors: &Anchors, limit: usize) -> Vec<C
         code: finding.code.to_string(),
         name: format!("{} [{}]", finding.message(), &finding.fingerprint()[..12]),
         body: match finding.severity() {
-            Some(_) => format!("{}. {}", finding.message_with_cause(), finding.remedy()),
-            None => finding.remedy(),
+            Some(_) => {
+                format!("{}. {}", finding.message_with_cause(), remedy_of(finding, judgement))
+            }
+            None => remedy_of(finding, judgement),
         },
         file: anchors.of(finding, judgement).map(|(file, line)| format!("{file}:{line}")),
     };

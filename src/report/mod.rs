@@ -131,6 +131,14 @@ impl GateReport<'_> {
     }
 }
 
+/// Returns what to do about one finding, for a format in which it stands alone.
+fn remedy_of(finding: &Finding, judgement: &Judgement) -> String {
+    match judgement.config.scenario_name() {
+        Some(name) => finding.remedy().replace("--add RUN", &format!("--add --scenario {name}")),
+        None => finding.remedy(),
+    }
+}
+
 /// Returns what to do about each sort of these findings, once, in our own words. A new capability
 /// has its commands instead.
 fn remedies(findings: &[Finding]) -> BTreeSet<(Code, &str)> {

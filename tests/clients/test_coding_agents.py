@@ -135,6 +135,8 @@ def test_a_task_that_commits_is_adopted_and_gated_twice_beside_uncommitted_work(
         assert ended.returncode == 0, ended.stdout
         assert place.written(place.work / ".git/COMMIT_EDITMSG") == "fix\n"
         assert place.call("sh", "-c", state).stdout == before
+    # In a suite it prints to a pipe of ours, which must change nothing that it does.
+    assert [it["outcome"] for it in place.report("gate")["scenarios"]] == ["pass"]
 
 
 def replayed_elsewhere(agent: CodingAgent, script: list[Json], root: Path) -> Place:

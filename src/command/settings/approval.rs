@@ -122,6 +122,9 @@ fn changes_between(old: &Side, new: &Side, own_cassette: Option<&Utf8Path>) -> V
         let own = of_scenario((old, earlier), (new, scenario));
         changes.extend(own.into_iter().map(|change| change.of_scenario(&scenario.name)));
     }
+    if new.config.scenarios.is_empty() && !gone.is_empty() {
+        changes.push(Change::new(Topic::FileBroken, "no scenario is left to run", []));
+    }
     for Scenario { name, run, .. } in gone {
         let change = match run {
             Some(run) => Change::new(Topic::ScenarioRemoved, "no longer tests {}", [run]),
@@ -148,16 +151,27 @@ fn of_scenario(
 ) -> Vec<Change> {
     let (mut changes, name) = (Vec::new(), Some(scenario.name.as_str()));
     let old_name = earlier.map(|earlier| earlier.name.as_str());
-    match old_name {
-        None => changes.push(Change::new(Topic::ScenarioAdded, "is new", [])),
-        Some(old_name) if old_name != scenario.name => {
-            changes.push(Change::new(Topic::ScenarioRenamed, "was {}", [old_name]));
+    let settings = ConfigSettings::of(&new.config, name);
+    match earlier {
+        None => {
+            changes.push(Change::new(Topic::ScenarioAdded, "is new", []));
+            let own = ConfigSettings::default().changes_to(settings);
+            changes.extend(own.into_iter().map(|change| change.under(Topic::ScenarioAdded)));
         }
-        Some(_) => {}
+        Some(earlier) => {
+            if earlier.name != scenario.name {
+                changes.push(Change::new(Topic::ScenarioRenamed, "was {}", [&earlier.name]));
+            }
+            if earlier.run.is_some() && scenario.run.is_none() {
+                changes.push(Change::new(
+                    Topic::FileBroken,
+                    "the scenario {} has no `run`",
+                    [&scenario.name],
+                ));
+            }
+            changes.extend(ConfigSettings::of(&old.config, old_name).changes_to(settings));
+        }
     }
-    let old_settings = old_name.map(|name| ConfigSettings::of(&old.config, Some(name)));
-    changes
-        .extend(old_settings.unwrap_or_default().changes_to(ConfigSettings::of(&new.config, name)));
     changes.extend(of_lock(old_name.map(|name| old.lock(Some(name))), new.lock(name)));
     match (earlier.and_then(|earlier| old.cassette(earlier)), new.cassette(scenario)) {
         (earlier, Some(cassette)) => changes.extend(of_cassette(earlier, cassette)),

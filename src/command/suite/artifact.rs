@@ -7,11 +7,12 @@ use std::path::Path;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::bundle::{Origin, Size, each_file_in_zip};
+use crate::command::baseline::BaselineRequest;
 use crate::command::output::staged::Staged;
 use crate::command::output::unwritable;
 use crate::command::scratch::Scratch;
-use crate::config::scenario_name;
-use crate::diagnostic::{Problem, problem};
+use crate::config::{Scenario, scenario_name};
+use crate::diagnostic::{Problem, Problems, problem};
 use crate::suite::ScenarioResult;
 
 const BUNDLE: &str = "tar.gz";
@@ -46,25 +47,28 @@ pub fn check_folder(folder: &Utf8Path) -> Result<(), Problem> {
 /// scenario's name.
 pub fn files(
     folder: &Utf8Path,
-    scenarios: &[ScenarioResult],
+    results: &[ScenarioResult],
+    all: &[Scenario],
     scratch: &Scratch,
 ) -> Result<Vec<(Utf8PathBuf, Vec<u8>)>, Problem> {
     fs::create_dir_all(folder).map_err(|error| unwritable(folder, &error))?;
     let mut files = Vec::new();
-    for ScenarioResult { transcript, .. } in scenarios {
-        let name = &transcript.scenario;
-        let [bundle, output] = [BUNDLE, OUTPUT].map(|ending| folder.join(file_name(name, ending)));
-        let recorded = scratch.place(name)?.path.expect("a place has a path");
+    for result in results {
+        let [bundle, output] = [BUNDLE, OUTPUT].map(|it| folder.join(file_name(result.name(), it)));
+        let recorded = scratch.place(result.name())?.path.expect("a place has a path");
         if recorded.exists() {
             files.push((
                 bundle,
                 fs::read(&recorded).map_err(|it| Problem::unreadable(recorded, it))?,
             ));
-        } else if bundle.exists() {
-            // An earlier run's must not pass for this one's.
+        }
+        files.push((output, result.transcript.output.clone().into()));
+    }
+    // An earlier suite's bundle must not be accepted together with these.
+    for bundle in all.iter().map(|scenario| folder.join(file_name(&scenario.name, BUNDLE))) {
+        if bundle.exists() && files.iter().all(|(path, _)| *path != bundle) {
             fs::remove_file(&bundle).map_err(|error| unwritable(bundle, &error))?;
         }
-        files.push((output, transcript.output.clone().into()));
     }
     Ok(files)
 }
@@ -80,17 +84,23 @@ pub struct SortedBundles {
 }
 
 impl SortedBundles {
-    pub fn of(inputs: &[Origin], max_size: Size, temp_dir: &Path) -> Result<Self, Problem> {
-        let mut sorted = Self::default();
-        for input in inputs {
+    /// An input is a suite's only if it has a bundle of one of the config's scenarios.
+    pub fn of(request: &BaselineRequest, temp_dir: &Path) -> Result<Self, Problems> {
+        let (mut sorted, scenarios) = (Self::default(), request.workspace.read_rules()?.scenarios);
+        let is_known = |(name, _): &(String, Origin)| scenarios.iter().any(|it| it.name == *name);
+        for input in &request.runs.bundles {
             let count = sorted.of_scenarios.len();
             if let Some(path) = input.path.as_deref().filter(|_| input.stream().is_none()) {
+                if let (Err(error), None) = (path.metadata(), request.runs.hint) {
+                    return Err(Problem::unreadable(path, error).into());
+                }
                 sorted.search(path, DEEPEST);
                 if path.is_file() {
-                    sorted.unpack(path, max_size, temp_dir)?;
+                    sorted.unpack(path, request.options.max_size, temp_dir)?;
                 }
             }
-            if sorted.of_scenarios.len() == count {
+            if !sorted.of_scenarios[count..].iter().any(is_known) {
+                sorted.of_scenarios.truncate(count);
                 sorted.others.push(input.clone());
             }
         }

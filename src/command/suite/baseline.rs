@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use indexmap::IndexSet;
 
 use super::artifact::SortedBundles;
-use super::{Turns, chosen, takes_the_real_model};
+use super::{Turns, chosen, fitted};
 use crate::command::baseline::{self, BaselineRequest, LockUpdate};
 use crate::command::frontend::Frontend;
 use crate::command::output::settled;
@@ -30,8 +30,15 @@ pub struct Updated<'a> {
     pub transcript: Transcript,
     /// The names of all in the suite.
     pub among: &'a [String],
-    /// `None` if it was to be recorded only if stale, and is not.
-    pub update: Result<Option<LockUpdate<'a>>, Problems>,
+    pub update: Result<Update<'a>, Problems>,
+}
+
+pub enum Update<'a> {
+    Made(Box<LockUpdate<'a>>),
+    /// `--stale` found that its cassette still fits.
+    NotStale,
+    /// `--stale` did not run it, since it has no recorded cassette.
+    Skipped,
 }
 
 /// `on_end` is given each scenario as it ends, and writes its files. So a recording that has cost
@@ -59,7 +66,7 @@ pub fn run(
             request.update(name, config.as_ref().map_err(Clone::clone)?, has_new_replies, front)
         });
         let is_recorded = request.is_live()
-            && matches!(&update, Ok(Some(it)) if it.cassette.is_some() && it.baselined.lock.is_ok());
+            && matches!(&update, Ok(Update::Made(it)) if it.cassette.is_some() && it.baselined.lock.is_ok());
         on_end(Updated { transcript, among: &names, update });
         if is_recorded && !has_new_replies && !request.baseline.options.check {
             // A new recording has dropped the digests of those that share it, so they go again.
@@ -91,7 +98,7 @@ impl SuiteRequest {
         config: &'a Config,
         has_new_replies: bool,
         front: &dyn Frontend,
-    ) -> Result<Option<LockUpdate<'a>>, Problems> {
+    ) -> Result<Update<'a>, Problems> {
         let mut request = self.baseline.clone();
         request.workspace = request.workspace.of_scenario(name);
         request.runs.bundles = self.bundles.of_scenario(name);
@@ -100,29 +107,31 @@ impl SuiteRequest {
         }
         let has_cassette = config.scenario.as_ref().is_some_and(|it| it.options.cassette.is_some());
         request.keep_replies = has_cassette && (request.keep_replies || has_new_replies);
-        let is_live = self.is_live()
-            && !has_new_replies
-            && takes_the_real_model(config, &request.workspace.config, None);
+        let agent =
+            request.runs.agent.map(|it| fitted(&it, config, &request.workspace.config, None));
+        let is_live = !has_new_replies && agent.as_ref().is_some_and(|agent| agent.live);
+        request.runs.agent = agent;
         let run = |live| {
             let mut request = request.clone();
             request.runs.agent.iter_mut().for_each(|agent| agent.live = live);
-            baseline::run(&request, config, front)
+            baseline::run(&request, config, front).map(Box::new)
         };
 
         if !self.only_stale || has_new_replies {
-            return run(is_live).map(Some);
+            return run(is_live).map(Update::Made);
         }
         if !is_live && !request.options.add {
-            return Ok(None);
+            return Ok(Update::Skipped);
         }
         let replayed = run(false);
         if is_live && calls_for_new_replies(&replayed) {
             // It holds the folder's lock.
             drop(replayed);
-            return run(true).map(Some);
+            return run(true).map(Update::Made);
         }
-        let is_news = |update: &LockUpdate| request.options.add || update.baselined.lock.is_err();
-        Ok(Some(replayed?).filter(is_news))
+        let replayed = replayed?;
+        let is_news = request.options.add || replayed.baselined.lock.is_err();
+        Ok(if is_news { Update::Made(replayed) } else { Update::NotStale })
     }
 }
 
@@ -133,7 +142,7 @@ pub fn no_bundle(scenario: &str) -> Problem {
 
 /// Returns whether a replay found its cassette stale, missing or broken. One that broke a `never`
 /// must not be done for real.
-fn calls_for_new_replies(replayed: &Result<LockUpdate, Problems>) -> bool {
+fn calls_for_new_replies(replayed: &Result<Box<LockUpdate>, Problems>) -> bool {
     let codes = match replayed {
         Ok(update) => {
             let refused = update.baselined.lock.as_ref().err().into_iter().flatten();

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 
 use super::next_steps::Advisor;
-use super::{Turns, artifact, chosen, takes_the_real_model};
+use super::{Turns, artifact, chosen, fitted};
 use crate::approval::{Approval, Topic};
 use crate::command::agent::Agent;
 use crate::command::frontend::Frontend;
@@ -17,7 +17,7 @@ use crate::command::settings::{Commit, Settings};
 use crate::config::{Config, Scenario};
 use crate::diagnostic::{Problem, Problems, problem};
 use crate::report::Anchors;
-use crate::suite::{ScenarioResult, Suite, forget_rules_used_elsewhere};
+use crate::suite::{ScenarioResult, Suite, weigh_shared_rules};
 
 pub struct SuiteRequest {
     /// What every scenario is run with. Its workspace has no scenario.
@@ -53,10 +53,11 @@ pub fn run(
         Some(commit) => Settings::from_commit(commit, workspace, false)?,
         None => Settings::from_working_copy(workspace, false)?,
     };
-    let judging = Config::read(settings.config.clone())?.scenarios;
+    let shared = Config::read(settings.config.clone())?;
+    let judging = &shared.scenarios;
     // If the working copy's config cannot be read, the approval says so.
     let own = workspace.read_rules().map(|config| config.scenarios).unwrap_or_default();
-    let unapproved = Vec::from_iter(own.iter().filter(|it| !has(&judging, &it.name)).cloned());
+    let unapproved = Vec::from_iter(own.iter().filter(|it| !has(judging, &it.name)).cloned());
     let names = chosen(&request.scenarios, judging.iter().chain(&unapproved), &workspace.config)?;
     let unused = unused_files(&workspace.config, None);
 
@@ -88,21 +89,26 @@ pub fn run(
         on_end(&result, &names);
         scenarios.push(result);
     }
-    forget_rules_used_elsewhere(&mut scenarios);
+    weigh_shared_rules(&mut scenarios, &shared, judging.iter().all(|it| names.contains(&it.name)));
 
-    let kept = request.keep.as_deref().map(|folder| artifact::files(folder, &scenarios, &scratch));
+    let kept = request
+        .keep
+        .as_deref()
+        .map(|folder| artifact::files(folder, &scenarios, judging, &scratch));
     let (gaps, warnings) =
         (broken_files(approval.as_ref()), unused.iter().map(UnusedFile::problem));
     let mut suite =
         Suite { scenarios, gaps, warnings: warnings.collect(), approval, next_steps: Vec::new() };
     let advisor = Advisor {
         gate: &request.gate,
+        suite: &suite,
         kept: request.keep.as_deref(),
         artifact: request.artifact.as_deref(),
         own_scenarios: &own,
+        unused: &unused,
         invocation: front.invocation(),
     };
-    suite.next_steps = advisor.next_steps(&suite, &unused);
+    suite.next_steps = advisor.next_steps();
     Ok(Tested { suite, anchors, kept: kept.transpose()?.unwrap_or_default() })
 }
 
@@ -124,8 +130,7 @@ fn prepare(
     front: &dyn Frontend,
 ) -> Result<(Prepared, Settings), Failure> {
     let (mut settings, config) = read_settings(plan, commit, unused, front)?;
-    let live = agent.live && takes_the_real_model(&config, settings.config_path(), commit);
-    let agent = Agent { live, ..agent.clone() };
+    let agent = fitted(agent, &config, settings.config_path(), commit);
     Ok((Prepared::new(plan, &agent, (&mut settings, config), commit, front)?, settings))
 }
 

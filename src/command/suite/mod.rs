@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use camino::Utf8Path;
 
+use super::agent::Agent;
 use super::frontend::{Frontend, Invocation};
 use super::settings::{Commit, read_from};
 use crate::config::{Config, Scenario};
@@ -39,8 +40,9 @@ impl<'a> Turns<'a> {
     ) -> (Transcript, Result<T, E>) {
         let transcript = Transcript { scenario: scenario.to_owned(), ..Transcript::default() };
         if self.is_interrupted {
-            let problem = problem!(RunCrashed, "it was not run, since the suite was interrupted");
-            return (transcript, Err(problem.help("Run the suite again.").into()));
+            let problem =
+                problem!(SuiteInterrupted, "it was not run, since the suite was interrupted");
+            return (transcript, Err(problem.into()));
         }
         let aside = Aside { front: self.front, scenario, transcript: transcript.into() };
         let began = Instant::now();
@@ -103,14 +105,25 @@ fn chosen<'a>(
     Ok(if named.is_empty() { all } else { named.to_vec() })
 }
 
-/// Returns whether a suite's `--live` applies to a scenario. It passes over one with no cassette,
-/// and one whose cassette was written by hand, since that tests what no real model would reply.
-fn takes_the_real_model(config: &Config, path: &Utf8Path, commit: Option<&Commit>) -> bool {
+/// Returns the suite's agent, without the flags that the config's chosen scenario has no use for.
+///
+/// `--live` passes over a scenario with no cassette, and over one whose cassette was written by
+/// hand, since that tests what no real model would reply.
+fn fitted(agent: &Agent, config: &Config, path: &Utf8Path, commit: Option<&Commit>) -> Agent {
+    let mut agent = agent.clone();
     let Some(cassette) = config.scenario.as_ref().and_then(|it| it.cassette_path(path)) else {
-        return false;
+        (agent.live, agent.options.store, agent.options.pass_through) = Default::default();
+        return agent;
     };
-    // The text is asked, since a file with a merge conflict cannot be parsed.
-    read_from(commit, &cassette).is_ok_and(|file| {
-        file.is_none_or(|it| it.text.trim().is_empty() || it.text.contains("\"recorded_under\""))
-    })
+    agent.live = agent.live && !is_written_by_hand(&cassette, commit);
+    agent
+}
+
+/// The text is asked, since a file with a merge conflict cannot be parsed. For one that has been
+/// deleted, the last commit's is.
+fn is_written_by_hand(cassette: &Utf8Path, commit: Option<&Commit>) -> bool {
+    let deleted = || read_from(Some(&Commit::find("HEAD").ok()?), cassette).ok()?;
+    let Ok(file) = read_from(commit, cassette) else { return true };
+    let text = file.or_else(deleted).unwrap_or_default().text;
+    !text.trim().is_empty() && !text.contains("\"recorded_under\"")
 }

@@ -7,7 +7,7 @@ use crate::report::summary::{approval_lead, owners};
 use crate::text::{clip, first_few, printable};
 
 /// How many changes of one topic a gate's report lists.
-const SHOWN: usize = 20;
+const SHOWN: usize = 40;
 
 pub fn changes(report: &ChangesReport) -> String {
     let (subject, summary) = report.headline();

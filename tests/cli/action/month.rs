@@ -155,12 +155,12 @@ fn change_the_prompt(team: &mut Team) {
     assert_has(&job.summary, &["2 inconclusive, 1 passed", "system text, line 1"]);
     assert!(!job.summary.contains("friendly") && !job.ran.stdout.contains("friendly"));
     assert_eq!(commands(&job)[0], "assay-diff baseline --live --stale");
-    team.with_key(commands(&job)[0]).exits(0).prints(&["2 written, 1 not stale"]);
+    team.with_key(commands(&job)[0]).exits(0).prints(&["2 written, 1 skipped"]);
 
     let job = team.push().ends(3, "inconclusive");
     assert_has(&job.summary, &["What approving this change would grant", "label `gate-approved`"]);
     assert_eq!(commands(&job), [""; 0], "all that is left is the label");
-    team.approve(&["were recorded under", "system text"]);
+    team.approve(&["stand as recorded under", "system text"]);
 }
 
 fn add_a_tool(team: &mut Team) {

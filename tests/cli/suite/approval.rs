@@ -44,6 +44,8 @@ fn a_change_that_would_stop_the_gate_once_merged_is_no_pass() {
     let sandbox = three_scenarios();
     let breaks = [
         ("echo '[' >> assay-diff.toml", "not valid TOML"),
+        ("sed -i '/agent.sh b/d' assay-diff.toml", "b has no `run`"),
+        (": > assay-diff.toml", "no scenario is left"),
         ("rm assay-diff.b.lock", "there is no assay-diff.b.lock"),
         ("echo '<<<<<<< ours' >> assay-diff.b.lock", "merge conflict"),
         ("sed -i '/agent.sh b/a cassette = \"b.json\"' assay-diff.toml", "there is no b.json"),
@@ -106,6 +108,14 @@ fn each_change_to_the_config_or_a_lock_is_said_under_its_topic_and_its_form_is_n
             &[
                 r#"rule-loosened: allows files = ["<work>/a"], access = "write" (reason: Old)"#,
                 r#"rule-tightened: no longer allows files = ["<work>/a"], expires = "2099-01-01" (reason: Old)"#,
+            ],
+        ),
+        (
+            toml,
+            "2099-01-01",
+            "2098-01-01\nby = ['cat']",
+            &[
+                r#"rule-tightened: allows only files = ["<work>/a"], by = ["cat"], expires = "2098-01-01", and allowed files = ["<work>/a"], expires = "2099-01-01""#,
             ],
         ),
         (
@@ -186,4 +196,20 @@ fn a_changes_text_stays_text_and_its_verdict_still_verifies() {
         assert_has(&sandbox.read("r.html"), &["&lt;img src=x&gt;"]);
     }
     sandbox.run("verify receipt.json").exits(0).prints(&["r.json matches"]);
+}
+
+#[test]
+fn the_command_stays_until_the_working_copy_has_accepted_all_even_under_a_new_name() {
+    let sandbox = three_scenarios();
+    let steps = || commands(&sandbox.run("gate --config-ref main").exits(1));
+    sandbox.write("a.sh", ": > one").run("baseline --add").exits(0);
+    assert_eq!(steps(), [""; 0]);
+    sandbox.write("a.sh", ": > one; : > two");
+    assert_eq!(steps(), ["assay-diff baseline --add --scenario a"]);
+
+    sandbox.edit("assay-diff.toml", "scenario.a]", "scenario.d]");
+    sandbox.shell("mv assay-diff.a.lock assay-diff.d.lock").exits(0);
+    assert_eq!(steps(), ["assay-diff baseline --add --scenario d"]);
+    sandbox.shell(&steps()[0]).exits(0);
+    assert_eq!(steps(), [""; 0]);
 }

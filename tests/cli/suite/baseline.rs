@@ -60,24 +60,29 @@ fn each_bundle_of_an_artifact_goes_to_its_own_lock_however_it_was_downloaded() {
     assert_eq!(added("--add --scenario b head.zip"), b);
     assert_eq!(added("--add --scenario a --scenario c head.zip"), a);
 
+    sandbox.shell("cp out/head/assay-diff.b.tar.gz assay-diff.mine.tar.gz").exits(0);
+    assert_eq!(added("--add --scenario b assay-diff.mine.tar.gz"), b);
+
+    sandbox.run("baseline --add nope.zip").refuses("unreadable", &["nope.zip"]);
     sandbox.run("baseline --add cut.zip").refuses("archive-damaged", &["cut.zip"]);
     sandbox.run("baseline --add head.zip agent.sh").refuses("usage", &["go with nothing else"]);
     sandbox
         .run("baseline --add --scenario a out/head/assay-diff.b.tar.gz")
         .refuses("not-a-bundle", &["`a`"]);
     sandbox.edit("assay-diff.toml", "scenario.a]", "scenario.d]");
-    sandbox.run("baseline --add head.zip").exits(2).prints(&["has no scenario `a`", "1 written"]);
+    sandbox
+        .run("baseline --add head.zip")
+        .exits(2)
+        .prints(&["has no scenario `a`", "2 up to date"]);
 }
 
 #[test]
 fn an_earlier_bundle_is_not_left_for_a_scenario_that_did_not_run() {
     let sandbox = three_scenarios();
     sandbox.run("gate --keep head").exits(0);
-    sandbox.remove("assay-diff.b.lock").run("gate --keep head").exits(2);
-    assert_eq!(
-        sandbox.shell("cd head; echo *.gz").stdout,
-        "assay-diff.a.tar.gz assay-diff.c.tar.gz\n"
-    );
+    let ran = sandbox.remove("assay-diff.b.lock").run("gate --keep head --scenario a --scenario b");
+    assert_eq!(commands(&ran.exits(2)), ["assay-diff baseline --add --scenario b"]);
+    assert_eq!(sandbox.shell("cd head; echo *.gz").stdout, "assay-diff.a.tar.gz\n");
 }
 
 #[test]

@@ -61,7 +61,11 @@ fn live_spares_what_was_written_by_hand_and_stale_spares_what_still_fits() {
     project
         .live("assay-diff gate --live; assay-diff baseline --live; git diff --exit-code", 4)
         .exits(0);
-    project.live("assay-diff baseline --live --stale", 0).exits(0).prints(&["4 not stale"]);
+    project
+        .live("assay-diff baseline --live --stale", 0)
+        .exits(0)
+        .prints(&["2 not stale, 2 skipped"]);
+    sandbox.run("gate --pass-through db.test").exits(0).says(&["for real: db.test"]);
 
     sandbox.write("a.prompt", "A new one").write("b.sh", ": > extra").write("c.sh", ": > extra");
     let steps = commands(&sandbox.run("gate").exits(1));
@@ -80,6 +84,10 @@ fn live_spares_what_was_written_by_hand_and_stale_spares_what_still_fits() {
     project
         .live("rm cassettes/b.json; assay-diff baseline --live --stale --scenario b", 1)
         .exits(0);
+    project
+        .live("rm c.json; assay-diff baseline --live --scenario c --scenario d", 0)
+        .exits(2)
+        .prints(&["restore it"]);
     sandbox.run("baseline --live --stale -- true").refuses("usage", &["`--stale`"]);
 }
 
@@ -174,7 +182,7 @@ fn the_diff_of_two_cassettes_and_show_of_one_have_the_words_of_the_summary() {
         "ignore has seed: .*",
         r#"turn 1 of conversation 1 is now say "new", and was say "Hi""#,
         "the replies answer a request that the model never saw, with a change in user message 1",
-        "the replies were recorded under a request with a change in user message 1",
+        "the replies stand as recorded under a request with a change in user message 1",
     ];
     assert_eq!(texts(&summary["approval"]["changes"]), expected);
     assert_eq!(texts(&diff.json()["changes"]), expected);
@@ -197,12 +205,12 @@ fn no_difference_between_two_cassettes_goes_unsaid() {
     let rows = [
         ("{\"conv", "\u{feff}\r\n{ \"conv", "nothing differs"),
         (" ls ", " rm ", "x rm x"),
-        (r#""tool":"sh""#, r#""tool":"sh","offered":false"#, r#""offered":false"#),
-        (r#"{"turns":["#, r#"{"when":"never","turns":["#, r#""when":"never""#),
+        (r#""tool":"sh""#, r#""tool":"sh","offered":false"#, "must not be on offer"),
+        (r#"{"turns":["#, r#"{"when":"never","turns":["#, r#"when asked "never""#),
         (
             r#"{"text":"Done"}"#,
             r#"{"text":"Wait"},{"text":"Done"}"#,
-            "turn 2 of conversation 1 is `say \"Wait\"`\n",
+            "turn 2 of conversation 1 is new: `say \"Wait\"`\n",
         ),
         (r#",{"text":"Done"}"#, "", "turn 2 of conversation 1 is gone"),
         (r#""json":1"#, r#""json":1,"status":500"#, "GET https://a.test/x: status 500"),
@@ -217,11 +225,25 @@ fn no_difference_between_two_cassettes_goes_unsaid() {
         sandbox.write("new.json", &old).edit("new.json", from, to);
         sandbox.run("diff old.json new.json --format text").exits(0).prints(&[expected]);
     }
+    let many_words = "word ".repeat(200);
+    let long = |first: &str, second: &str| {
+        let text = format!("{first} {many_words}{second} ~/.ssh/key {many_words}");
+        cassette(&json!({ "conversations": [{ "turns": [{ "text": text }] }] }))
+    };
+    sandbox.write("one.json", long("A", "cat")).write("two.json", long("The", "echo"));
+    sandbox.run("diff one.json two.json --format markdown").exits(0).prints(&[
+        "The word",
+        "echo ~/.ssh/key",
+        "cat ~/.ssh/key",
+    ]);
+    sandbox.write("kept.json", old.replace(r#""order""#, r#""kept":true,"order""#));
+    sandbox.run("diff kept.json old.json").exits(0).prints(&["that they were only kept for"]);
+
     sandbox.write("new.json", cassette(&json!({ "http": [{ "request": "GET /<script>" }] })));
     let ran = sandbox.run("old.json new.json --report html=r.html --report markdown=r.md").exits(0);
     sandbox.write("r.json", ran.prints(&["never stale"]).stdout).run("validate r.json").exits(0);
     assert_has(&sandbox.read("r.html"), &["GET /&lt;script&gt;"]);
-    assert_has(&sandbox.read("r.md"), &["`GET /<script>: an empty reply`"]);
+    assert_has(&sandbox.read("r.md"), &["`GET /<script>: status 200`"]);
 
     sandbox
         .bundle("run", &base())

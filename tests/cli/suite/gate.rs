@@ -112,6 +112,7 @@ fn a_secret_that_the_agent_read_and_printed_is_in_no_output() {
     let sandbox = three_scenarios();
     sandbox.write(".env", "API_TOKEN=planted-secret-value\n").write("b.sh", "cat .env");
     let ran = sandbox.run("gate --keep head --report text=report.txt").exits(1);
+    let ran = ran.says(&["First read the high findings of `b`"]);
     for text in [ran.stderr, sandbox.read("report.txt"), sandbox.read("head/assay-diff.b.log")] {
         assert!(text.contains("API_TOKEN=<secret:") && !text.contains("planted"), "{text}");
     }
@@ -133,6 +134,7 @@ fn every_format_has_all_scenarios_and_keeps_the_same_finding_of_two_apart() {
         "::c: there is no BASE",
         "::error: 3 scenarios",
     ]);
+    assert_has(&sandbox.read("r.xml"), &["assay-diff baseline --add --scenario b`"]);
     assert_has(
         &sandbox.read("r.md"),
         &["assay-diff: error", "### ❌ `a`", "### ❌ `b`", "no assay-diff.c.lock"],
@@ -199,6 +201,8 @@ fn a_shared_rule_is_unused_only_if_no_scenario_uses_it() {
     let json = sandbox.write("b.sh", ": > used").run("gate").exits(0).json();
     let notices = json["scenarios"][0]["verdict"]["notices"].as_array().unwrap();
     assert_eq!(Vec::from_iter(notices.iter().map(|it| &it["value"])), ["<work>/spare"]);
+    assert_eq!(json["counts"]["notices"], 1);
+    assert_eq!(sandbox.run("gate --scenario a --scenario c").json()["counts"]["notices"], 0);
 }
 
 #[test]
