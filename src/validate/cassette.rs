@@ -19,7 +19,7 @@ pub fn read_cassette(file: &NamedText) -> Result<Cassette, Problems> {
     if let Some(line) = file.text.lines().position(is_a_conflict_marker) {
         let problem =
             problem!(BadCassette, "{name} has an unresolved merge conflict, at line {}", line + 1);
-        return Err(problem.help("Settle it, with no key: `assay-diff baseline --keep-replies`, with the gate's own `--record` and command if it has no scenario.").help("If both sides wrote turns by hand, merge those yourself.").into());
+        return Err(problem.help("Settle it, with no key: `assay-diff baseline --keep-replies`, with the gate's own `--record` and command if it has no scenario.").help("`--live` in place of `--keep-replies` records it again. If both sides wrote turns by hand, merge those yourself.").into());
     }
     let document = ParsedJson::parse(file.source())?;
     let schema = document.root().get("schema").and_then(Node::as_str);
