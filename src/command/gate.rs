@@ -107,7 +107,6 @@ fn read_lock(file: Option<&NamedText>, base_count: usize) -> Result<Option<Lock>
     }
 }
 
-#[derive(Clone)]
 pub struct GateRequest {
     pub plan: Plan,
     pub reference: Option<Reference>,
@@ -118,7 +117,6 @@ pub struct GateRequest {
 }
 
 /// A commit with which the working copy's config, locks and cassettes are compared.
-#[derive(Clone)]
 pub struct Reference {
     pub name: String,
     /// Whether its files judge, in place of the working copy's.
@@ -173,9 +171,10 @@ pub fn run(request: &GateRequest, front: &dyn Frontend) -> Result<Gated, Failure
     settings.warnings.extend(unused.iter().map(UnusedFile::problem));
     let judgement = match agent {
         Some(agent) => {
-            let scratch = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
+            let scratch;
             let mut head = inputs.last().expect("there is always a head").clone();
             if head.origin.path.is_none() {
+                scratch = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
                 head.origin = scratch.place("this run").map_err(Failure::Refused)?;
             }
             Prepared::new(plan, agent, (&mut settings, config), commit.as_ref(), front)?
@@ -276,10 +275,7 @@ pub(super) fn read_settings(
     front: &dyn Frontend,
 ) -> Result<(Settings, Config), Problems> {
     let with_lock = plan.inputs.len() == 1;
-    let mut settings = match commit {
-        Some(commit) => Settings::from_commit(commit, &plan.workspace, with_lock)?,
-        None => Settings::from_working_copy(&plan.workspace, with_lock)?,
-    };
+    let mut settings = Settings::read(commit, &plan.workspace, with_lock)?;
     settings.lock = settings.lock.map(|lock| front.invocation().masked_file(lock));
     let config = Config::read_for(settings.config.clone(), plan.workspace.scenario.as_deref())?;
     if with_lock && settings.lock.is_none() && !config.scenarios.is_empty() {

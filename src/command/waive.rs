@@ -14,7 +14,6 @@ use crate::kind::Kind;
 use crate::propose::run_id_warning;
 
 /// What each new rule says of itself.
-#[derive(Clone)]
 pub struct Terms {
     pub reason: String,
     pub expires: Option<Date>,

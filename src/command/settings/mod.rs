@@ -33,13 +33,25 @@ pub fn read_from(commit: Option<&Commit>, path: &Utf8Path) -> Result<Option<Name
 }
 
 impl Settings {
-    pub fn from_working_copy(workspace: &Workspace, with_lock: bool) -> Result<Self, Problem> {
+    /// Reads those of a commit, or with none, those of the working copy.
+    pub fn read(
+        commit: Option<&Commit>,
+        workspace: &Workspace,
+        with_lock: bool,
+    ) -> Result<Self, Problem> {
+        match commit {
+            Some(commit) => Self::from_commit(commit, workspace, with_lock),
+            None => Self::from_working_copy(workspace, with_lock),
+        }
+    }
+
+    fn from_working_copy(workspace: &Workspace, with_lock: bool) -> Result<Self, Problem> {
         let lock = if with_lock { workspace.read_lock()? } else { None };
         let config = workspace.read_config()?;
         Ok(Self { config, lock, warnings: Vec::new(), paths: workspace.files() })
     }
 
-    pub fn from_commit(
+    fn from_commit(
         commit: &Commit,
         workspace: &Workspace,
         with_lock: bool,

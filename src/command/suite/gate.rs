@@ -49,10 +49,7 @@ pub fn run(
     request.keep.as_deref().map(artifact::check_folder).transpose().map_err(Failure::Refused)?;
     let scratch = Scratch::new(&front.invocation().temp_dir).map_err(Failure::Refused)?;
     let (commit, approval) = request.gate.consult_git(front.invocation())?;
-    let settings = match &commit {
-        Some(commit) => Settings::from_commit(commit, workspace, false)?,
-        None => Settings::from_working_copy(workspace, false)?,
-    };
+    let settings = Settings::read(commit.as_ref(), workspace, false)?;
     let shared = Config::read(settings.config.clone())?;
     let judging = &shared.scenarios;
     // If the working copy's config cannot be read, the approval says so.
@@ -74,7 +71,7 @@ pub fn run(
         if let Err(Failure::Refused(problem)) = prepared {
             return Err(Failure::Refused(problem));
         }
-        ready.push((plan, prepared));
+        ready.push((plan, prepared.map(|(prepared, _)| prepared)));
     }
 
     let (mut turns, mut scenarios) = (Turns::begin(names.len(), front), Vec::new());
@@ -82,7 +79,7 @@ pub fn run(
         let origin = scratch.place(name).map_err(Failure::Refused)?;
         let head = RunSource::new(origin, plan.inputs[0].given.clone());
         let (transcript, judged) =
-            turns.take(name, |front| prepared?.0.record_and_judge(head, &plan, front));
+            turns.take(name, |front| prepared?.record_and_judge(head, &plan, front));
         let judged = judged.map_err(|it| front.invocation().without_secrets(&it.into_problems()));
         let warnings = runs::warnings(judged.iter().map(|judgement| &judgement.head));
         let result = ScenarioResult { transcript, judged, warnings };
