@@ -107,6 +107,11 @@ impl Suite {
         self.scenarios.iter().flat_map(|scenario| &scenario.judged)
     }
 
+    /// Returns the working copy's changes, if they await approval.
+    pub fn pending(&self) -> Option<&Approval> {
+        self.approval.as_ref().filter(|approval| !approval.is_in_force)
+    }
+
     /// Returns whether one of its next steps accepts what a scenario has changed.
     pub fn can_accept(&self, scenario: &str) -> bool {
         self.next_steps.iter().any(|step| step.accepts.iter().any(|name| name == scenario))

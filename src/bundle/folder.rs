@@ -70,7 +70,11 @@ fn search(
 
 /// A file named like an archive counts even if it is none, so that the error can say what it is.
 fn looks_like_an_archive(path: &Utf8Path) -> bool {
-    matches!(path.extension(), Some("gz" | "tgz" | "tar" | "zip")) || starts_as_an_archive(path)
+    is_named_like_an_archive(path) || starts_as_an_archive(path)
+}
+
+pub fn is_named_like_an_archive(path: &Utf8Path) -> bool {
+    matches!(path.extension(), Some("gz" | "tgz" | "tar" | "zip"))
 }
 
 fn starts_as_an_archive(path: &Utf8Path) -> bool {

@@ -34,6 +34,7 @@ pub use self::actors::actors;
 pub use self::checked::Bundle;
 use self::contents::Contents;
 pub use self::fingerprint::Fingerprint;
+pub use self::folder::is_named_like_an_archive;
 use self::limits::Budget;
 pub use self::limits::{MAX_DOCUMENT, MAX_SIZE, Size, read_whole};
 pub use self::opened::Opened;

@@ -153,7 +153,7 @@ impl InitRequest {
         let taken = |path: &Utf8Path| is_there(path).then(|| format!("{path} already exists"));
         let (in_config, what) = match &self.scenario {
             Some(name) => {
-                let has_it = self.existing()?.scenarios.iter().any(|it| it.name == *name);
+                let has_it = Scenario::named(name, &self.existing()?.scenarios).is_some();
                 let message = format!("{} already has the scenario `{name}`", self.config);
                 (has_it.then_some(message), "the scenario's table")
             }

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
 use super::frontend::Frontend;
-use super::output::staged::Staged;
+use super::output::staged::{Staged, first_missing};
 use super::output::unwritable;
 use super::recorder::keep_original;
 use super::settings::workspace::read_if_there;
@@ -40,9 +40,7 @@ pub fn model_of(agent: &Agent, front: &dyn Frontend) -> Result<ModelSource, Prob
         ));
     }
     // A model's run costs money, so a file that cannot be written must fail first.
-    let first_missing =
-        path.ancestors().filter(|it| !it.as_str().is_empty() && !it.exists()).last();
-    Staged::beside(first_missing.unwrap_or(path))?;
+    Staged::beside(first_missing(path).unwrap_or(path))?;
     let mut replaced = match file.filter(|file| !file.text.trim().is_empty()) {
         Some(file) => to_be_replaced(&file, front)?,
         None => Cassette::default(),

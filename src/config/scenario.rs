@@ -17,6 +17,10 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    pub fn named<'a>(name: &str, among: &'a [Self]) -> Option<&'a Self> {
+        among.iter().find(|scenario| scenario.name == name)
+    }
+
     /// Returns where `--live` records a scenario that names no cassette, from its config's folder.
     pub fn usual_cassette(name: &str) -> Utf8PathBuf {
         format!("cassettes/{name}.json").into()

@@ -45,7 +45,7 @@ pub fn gate(GateReport { judgement, anchors, .. }: &GateReport) -> String {
 }
 
 pub fn suite(report: &SuiteReport) -> String {
-    let limit = (CASES_SHOWN / report.not_passed().len().max(1)).max(1);
+    let limit = report.share_of(CASES_SHOWN).max(1);
     let mut lists = Vec::from_iter(report.scenarios().map(|(result, anchors)| CaseList {
         scenario: Some(result.name()),
         time: Some(result.transcript.time),

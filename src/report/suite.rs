@@ -21,12 +21,15 @@ impl<'a> SuiteReport<'a> {
         self.suite.scenarios.iter().zip(self.anchors)
     }
 
-    /// Returns the scenarios that did not pass, the worst first.
-    pub(super) fn not_passed(&self) -> Vec<&'a ScenarioResult> {
-        let mut all =
-            Vec::from_iter(self.suite.scenarios.iter().filter(|it| it.grade() != Grade::Pass));
+    pub(super) fn worst_first(&self) -> Vec<&'a ScenarioResult> {
+        let mut all = Vec::from_iter(&self.suite.scenarios);
         all.sort_by_key(|result| std::cmp::Reverse(result.grade()));
         all
+    }
+
+    /// Returns how much of a budget each scenario gets that did not pass.
+    pub(super) fn share_of(&self, budget: usize) -> usize {
+        budget / self.suite.scenarios.iter().filter(|it| it.grade() != Grade::Pass).count().max(1)
     }
 
     /// Returns `3 scenarios: 1 failed, 2 passed`.
@@ -68,7 +71,7 @@ impl<'a> SuiteReport<'a> {
 
     /// Returns whether the suite's next steps say what to do about a scenario's gap or finding.
     pub(super) fn has_a_step_for(&self, name: &str, judgement: &Judgement, code: Code) -> bool {
-        let is_pending = self.suite.approval.as_ref().is_some_and(|it| !it.is_in_force);
+        let is_pending = self.suite.pending().is_some();
         let can_accept = self.suite.can_accept(name) || (is_pending && !judgement.has_forbidden());
         can_accept && code.is_of_cassette() && judgement.has_outgrown_its_cassette()
     }

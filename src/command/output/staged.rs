@@ -38,3 +38,8 @@ impl Staged {
         self.temporary.persist(&self.path).map(drop).map_err(|failure| fail(failure.error))
     }
 }
+
+/// Returns the outermost part of a path that is not there yet, and so would be made first.
+pub fn first_missing(path: &Utf8Path) -> Option<&Utf8Path> {
+    path.ancestors().filter(|it| !it.as_str().is_empty() && !it.exists()).last()
+}

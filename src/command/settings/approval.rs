@@ -78,7 +78,7 @@ impl Side<'_> {
     }
 
     fn scenario(&self, name: &str) -> Option<&Scenario> {
-        self.config.scenarios.iter().find(|scenario| scenario.name == name)
+        Scenario::named(name, &self.config.scenarios)
     }
 }
 

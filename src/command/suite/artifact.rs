@@ -6,9 +6,9 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::bundle::{Origin, Size, each_file_in_zip};
+use crate::bundle::{Origin, Size, each_file_in_zip, is_named_like_an_archive};
 use crate::command::baseline::BaselineRequest;
-use crate::command::output::staged::Staged;
+use crate::command::output::staged::{Staged, first_missing};
 use crate::command::output::unwritable;
 use crate::command::scratch::Scratch;
 use crate::config::{Scenario, scenario_name};
@@ -32,14 +32,12 @@ fn scenario_of_bundle(path: &Utf8Path) -> Option<String> {
 
 /// Refuses, before any agent has run, a folder that could not be written after.
 pub fn check_folder(folder: &Utf8Path) -> Result<(), Problem> {
-    let is_an_archive = matches!(folder.extension(), Some("gz" | "tgz" | "tar" | "zip"));
-    if !folder.is_dir() && (folder.exists() || is_an_archive || folder == "-") {
+    if !folder.is_dir() && (folder.exists() || is_named_like_an_archive(folder) || folder == "-") {
         return Err(problem!(Usage, "for a suite `--keep` takes a folder, which {folder} is not")
             .help("Give it a name such as `head`, or give one `--scenario`."));
     }
-    let first_missing =
-        folder.ancestors().filter(|it| !it.as_str().is_empty() && !it.exists()).last();
-    let trial = first_missing.map_or_else(|| folder.join(OUTPUT), |it| it.components().collect());
+    let trial =
+        first_missing(folder).map_or_else(|| folder.join(OUTPUT), |it| it.components().collect());
     Staged::beside(&trial).map(drop)
 }
 
@@ -87,7 +85,7 @@ impl SortedBundles {
     /// An input is a suite's only if it has a bundle of one of the config's scenarios.
     pub fn of(request: &BaselineRequest, temp_dir: &Path) -> Result<Self, Problems> {
         let (mut sorted, scenarios) = (Self::default(), request.workspace.read_rules()?.scenarios);
-        let is_known = |(name, _): &(String, Origin)| scenarios.iter().any(|it| it.name == *name);
+        let is_known = |(name, _): &(String, Origin)| Scenario::named(name, &scenarios).is_some();
         for input in &request.runs.bundles {
             let count = sorted.of_scenarios.len();
             if let Some(path) = input.path.as_deref().filter(|_| input.stream().is_none()) {

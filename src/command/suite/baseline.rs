@@ -52,7 +52,7 @@ pub fn run(
     let all = workspace.read_rules()?.scenarios;
     let names = request.names(&all)?;
     let cassette_of = |name: &str| {
-        let scenario = all.iter().find(|scenario| scenario.name == name)?;
+        let scenario = Scenario::named(name, &all)?;
         settled(&scenario.cassette_path(&workspace.config)?).ok()
     };
 

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 
 use super::next_steps::Advisor;
 use super::{Turns, artifact, chosen, fitted};
-use crate::approval::{Approval, Topic};
+use crate::approval::Topic;
 use crate::command::agent::Agent;
 use crate::command::frontend::Frontend;
 use crate::command::gate::{GateRequest, Prepared, read_settings};
@@ -54,7 +54,8 @@ pub fn run(
     let judging = &shared.scenarios;
     // If the working copy's config cannot be read, the approval says so.
     let own = workspace.read_rules().map(|config| config.scenarios).unwrap_or_default();
-    let unapproved = Vec::from_iter(own.iter().filter(|it| !has(judging, &it.name)).cloned());
+    let mut unapproved = own.clone();
+    unapproved.retain(|it| Scenario::named(&it.name, judging).is_none());
     let names = chosen(&request.scenarios, judging.iter().chain(&unapproved), &workspace.config)?;
     let unused = unused_files(&workspace.config, None);
 
@@ -63,7 +64,9 @@ pub fn run(
     for name in &names {
         let plan = Plan { workspace: workspace.of_scenario(name), ..request.gate.plan.clone() };
         let prepared = match &commit {
-            Some(commit) if has(&unapproved, name) => Err(not_approved(commit).into()),
+            Some(commit) if Scenario::named(name, &unapproved).is_some() => {
+                Err(not_approved(commit).into())
+            }
             _ => prepare(&plan, request.agent(), commit.as_ref(), &unused, front),
         };
         let own_settings = prepared.as_ref().map_or(&settings, |(_, settings)| settings);
@@ -92,10 +95,10 @@ pub fn run(
         .keep
         .as_deref()
         .map(|folder| artifact::files(folder, &scenarios, judging, &scratch));
-    let (gaps, warnings) =
-        (broken_files(approval.as_ref()), unused.iter().map(UnusedFile::problem));
+    let warnings = unused.iter().map(UnusedFile::problem).collect();
     let mut suite =
-        Suite { scenarios, gaps, warnings: warnings.collect(), approval, next_steps: Vec::new() };
+        Suite { scenarios, gaps: Vec::new(), warnings, approval, next_steps: Vec::new() };
+    suite.gaps = broken_files(&suite);
     let advisor = Advisor {
         gate: &request.gate,
         suite: &suite,
@@ -113,10 +116,6 @@ impl SuiteRequest {
     fn agent(&self) -> &Agent {
         self.gate.agent.as_ref().expect("a suite runs its agents")
     }
-}
-
-fn has(scenarios: &[Scenario], name: &str) -> bool {
-    scenarios.iter().any(|scenario| scenario.name == name)
 }
 
 fn prepare(
@@ -137,8 +136,8 @@ fn not_approved(commit: &Commit) -> Problem {
 }
 
 /// Returns a gap for each file that would stop the gate once the working copy's files judge.
-fn broken_files(approval: Option<&Approval>) -> Problems {
-    let changes = approval.filter(|it| !it.is_in_force).into_iter().flat_map(|it| &it.changes);
+fn broken_files(suite: &Suite) -> Problems {
+    let changes = suite.pending().into_iter().flat_map(|it| &it.changes);
     let broken = changes.filter(|change| change.topic == Topic::FileBroken);
     let gap = |fault| problem!(BrokenChange, "in the working copy, {fault}");
     broken.map(|change| gap(change.sentence(str::to_owned))).collect()

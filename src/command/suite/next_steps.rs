@@ -62,10 +62,11 @@ impl<'a> Advisor<'a> {
         if !moves.is_empty() {
             steps.push(step("If a scenario was renamed, move its files", Some(moves.join(" && "))));
         }
+        let pending = self.suite.pending();
         let (mut acceptable, mut to_mend) = (Vec::new(), Vec::new());
         for result in self.suite.scenarios.iter().filter(|it| it.grade() != Grade::Pass) {
             match (self.acceptable(result), &result.judged) {
-                (Some(it), _) if self.pending().is_some_and(|pending| it.is_met_by(pending)) => {}
+                (Some(it), _) if pending.is_some_and(|pending| it.is_met_by(pending)) => {}
                 (Some(_), Ok(judgement)) if judgement.has_old_lock() => {
                     let purpose = "If the agent is unchanged, write the old lock afresh";
                     steps.push(step(purpose, Some(judgement.renew_lock.clone())));
@@ -79,7 +80,7 @@ impl<'a> Advisor<'a> {
         steps.extend(warning_of_serious_findings(&acceptable));
         steps.extend(self.ways_to_accept(&acceptable));
         steps.extend(to_mend.first().map(|result| self.run_alone(result)));
-        if self.pending().is_some() && self.suite.grade() != Grade::Pass {
+        if pending.is_some() && self.suite.grade() != Grade::Pass {
             steps.push(step(APPROVE_NOW, None));
         } else if self.gate.is_judged_by_a_commit() && !acceptable.is_empty() {
             steps.push(step(APPROVE_LATER, None));
@@ -87,15 +88,10 @@ impl<'a> Advisor<'a> {
         steps
     }
 
-    /// Returns the working copy's changes, if they await approval.
-    fn pending(&self) -> Option<&'a Approval> {
-        self.suite.approval.as_ref().filter(|approval| !approval.is_in_force)
-    }
-
     fn own(&self, result: &ScenarioResult) -> Option<&'a Scenario> {
-        let name =
-            self.pending().and_then(|it| it.new_name_of(result.name())).unwrap_or(result.name());
-        self.own_scenarios.iter().find(|scenario| scenario.name == name)
+        let new_name = self.suite.pending().and_then(|it| it.new_name_of(result.name()));
+        let name = new_name.unwrap_or(result.name());
+        Scenario::named(name, self.own_scenarios)
     }
 
     /// Returns `None` where no command would make it pass.

@@ -17,10 +17,7 @@ pub fn suite(report: &SuiteReport) -> String {
     let suite = report.suite;
     let table = every_entry(report);
     let mut budget = left_beside(&table);
-    let not_passed = report.not_passed();
-    let for_a_timeline = budget / 2 / not_passed.len().max(1);
-    let passed = suite.scenarios.iter().filter(|result| result.grade() == Grade::Pass);
-    let worst_first = [not_passed, passed.collect()].concat();
+    let (worst_first, for_a_timeline) = (report.worst_first(), report.share_of(budget / 2));
     let sections =
         within(&mut budget, worst_first.iter().map(|it| scenario(it, report, for_a_timeline)));
     let body = html! {

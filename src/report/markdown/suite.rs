@@ -24,13 +24,12 @@ pub fn suite(report: &SuiteReport) -> String {
         "**{}**.\n\n| | Scenario | Result | Time |\n|---|---|---|--:|\n",
         report.total()
     );
-    let passed = suite.scenarios.iter().filter(|result| result.grade() == Grade::Pass);
-    let worst_first = [report.not_passed(), passed.collect()].concat();
+    let worst_first = report.worst_first();
     out += &fitting(8_000, worst_first.iter().map(|result| row(result)));
     let problems = Vec::from_iter(suite.gaps.iter().chain(&suite.warnings));
     out += &fitting(3_000, problems.into_iter().map(quoted_problem));
 
-    let share = (DETAILS / report.not_passed().len().max(1)).max(LEAST_DETAILS);
+    let share = report.share_of(DETAILS).max(LEAST_DETAILS);
     let mut sections = Vec::from_iter(worst_first.iter().map(|it| details(it, report, share)));
     sections.retain(|section| !section.is_empty());
     out += &fitting(DETAILS, sections.into_iter());
