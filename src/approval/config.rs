@@ -11,21 +11,29 @@ use crate::config::{Config, Effect};
 use crate::kind::{Access, RuleKey};
 use crate::text::Word;
 
+/// A config's TOML, with every key as it was written.
+pub struct ConfigDocument(DocumentMut);
+
+impl ConfigDocument {
+    pub fn of(config: &Config) -> Self {
+        let text = config.file.as_ref().map_or("", |file| &file.text);
+        Self(text.parse().expect("the config is valid"))
+    }
+
+    /// Returns those of a scenario, or with `None` those that all scenarios share.
+    pub fn settings(&self, scenario: Option<&str>) -> ConfigSettings {
+        let table = scenario.map_or(self.0.as_item(), |name| &self.0["scenario"][name]);
+        let Value::Object(mut settings) = as_json(table) else { return ConfigSettings::default() };
+        settings.retain(|key, _| !["version", "scenario"].contains(&key.as_str()));
+        ConfigSettings(settings)
+    }
+}
+
 /// A config's own settings, or those of one of its scenarios.
 #[derive(Default)]
 pub struct ConfigSettings(Map<String, Value>);
 
 impl ConfigSettings {
-    /// Returns those of a scenario, or with `None` those that all scenarios share.
-    pub fn of(config: &Config, scenario: Option<&str>) -> Self {
-        let text = config.file.as_ref().map_or("", |file| &file.text);
-        let document: DocumentMut = text.parse().expect("the config is valid");
-        let table = scenario.map_or(document.as_item(), |name| &document["scenario"][name]);
-        let Value::Object(mut settings) = as_json(table) else { return Self::default() };
-        settings.retain(|key, _| !["version", "scenario"].contains(&key.as_str()));
-        Self(settings)
-    }
-
     pub fn changes_to(mut self, mut new: Self) -> Vec<Change> {
         let (is_the_same, mut changes) = (self.0 == new.0, Vec::new());
         let (old_allows, new_allows) =

@@ -11,7 +11,7 @@ mod settings;
 use indexmap::IndexMap;
 
 pub use self::cassette::cassette_changes;
-pub use self::config::ConfigSettings;
+pub use self::config::{ConfigDocument, ConfigSettings};
 pub use self::lock::lock_changes;
 use crate::text::{apply, word};
 

@@ -6,7 +6,8 @@ use super::git::Commit;
 use super::read_from;
 use super::workspace::Workspace;
 use crate::approval::{
-    Approval, Change, ConfigSettings, Topic, cassette_changes, in_order, lock_changes,
+    Approval, Change, ConfigDocument, ConfigSettings, Topic, cassette_changes, in_order,
+    lock_changes,
 };
 use crate::command::frontend::Invocation;
 use crate::command::output::settled;
@@ -40,8 +41,8 @@ pub fn approval(
     }
     match workspace.read_config().map_err(Problems::from).and_then(Config::read) {
         Ok(config) => {
-            let old = Side { config: old_config, path: old_path, commit: Some(commit) };
-            let new = Side { config, path: workspace.config.clone(), commit: None };
+            let old = Side::new(old_config, old_path, Some(commit));
+            let new = Side::new(config, workspace.config.clone(), None);
             changes.extend(changes_between(&old, &new, own_cassette));
         }
         Err(problems) => changes.push(broken(&problems)),
@@ -54,6 +55,7 @@ pub fn approval(
 /// The commit, or the working copy.
 struct Side<'a> {
     config: Config,
+    document: ConfigDocument,
     path: Utf8PathBuf,
     commit: Option<&'a Commit>,
 }
@@ -64,7 +66,11 @@ struct File {
     read: Result<Option<NamedText>, Problem>,
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
+    fn new(config: Config, path: Utf8PathBuf, commit: Option<&'a Commit>) -> Self {
+        Self { document: ConfigDocument::of(&config), config, path, commit }
+    }
+
     fn file(&self, path: Utf8PathBuf) -> File {
         File { read: read_from(self.commit, &path), path }
     }
@@ -98,8 +104,7 @@ impl File {
 }
 
 fn changes_between(old: &Side, new: &Side, own_cassette: Option<&Utf8Path>) -> Vec<Change> {
-    let [old_settings, new_settings] = [old, new].map(|it| ConfigSettings::of(&it.config, None));
-    let mut changes = old_settings.changes_to(new_settings);
+    let mut changes = old.document.settings(None).changes_to(new.document.settings(None));
     match (old.lock(None), new.lock(None)) {
         (earlier, File { read: Ok(None), .. }) => changes.extend(
             earlier
@@ -151,7 +156,7 @@ fn of_scenario(
 ) -> Vec<Change> {
     let (mut changes, name) = (Vec::new(), Some(scenario.name.as_str()));
     let old_name = earlier.map(|earlier| earlier.name.as_str());
-    let settings = ConfigSettings::of(&new.config, name);
+    let settings = new.document.settings(name);
     match earlier {
         None => {
             changes.push(Change::new(Topic::ScenarioAdded, "is new", []));
@@ -169,7 +174,7 @@ fn of_scenario(
                     [&scenario.name],
                 ));
             }
-            changes.extend(ConfigSettings::of(&old.config, old_name).changes_to(settings));
+            changes.extend(old.document.settings(old_name).changes_to(settings));
         }
     }
     changes.extend(of_lock(old_name.map(|name| old.lock(Some(name))), new.lock(name)));
