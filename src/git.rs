@@ -26,11 +26,23 @@ pub fn common_folder(folder: &Path) -> Option<PathBuf> {
     place(folder, &["--git-common-dir"])
 }
 
-/// Returns both `root` and `common_folder`, from one run of Git.
-pub fn root_and_common_folder(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
-    let places = places(folder, &["--show-toplevel", "--git-common-dir"]);
-    let mut real = places.iter().map(|place| path_in(folder, place).canonicalize().ok());
-    (real.next().flatten(), real.next().flatten())
+/// The real paths of a working copy, and of what Git keeps of it.
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    pub root: PathBuf,
+    /// The folder that all worktrees share. In the main one, it is `.git`.
+    pub common_folder: PathBuf,
+    /// The folder with this worktree's index and `HEAD`. In the main one, it is the same.
+    pub own_folder: PathBuf,
+}
+
+impl Checkout {
+    /// Returns the one that holds this folder.
+    pub fn at(folder: &Path) -> Option<Self> {
+        let places = places(folder, &["--show-toplevel", "--git-common-dir", "--git-dir"]);
+        let mut real = places.iter().map(|place| path_in(folder, place).canonicalize().ok());
+        Some(Self { root: real.next()??, common_folder: real.next()??, own_folder: real.next()?? })
+    }
 }
 
 fn place(folder: &Path, options: &[&str]) -> Option<PathBuf> {
@@ -110,6 +122,33 @@ pub fn untracked_files(root: &Path) -> Vec<PathBuf> {
 /// Returns all that is not tracked. A folder with nothing tracked in it stands for its contents.
 pub fn untracked_and_ignored(root: &Path) -> Vec<PathBuf> {
     listed(root, &["--others", "--directory"]).iter().map(|it| path_in(root, it)).collect()
+}
+
+/// Returns what a commit of everything would have. A new folder stands for its contents, and a
+/// submodule for its own files.
+pub fn committable(root: &Path) -> Vec<PathBuf> {
+    let options = ["--cached", "--others", "--exclude-standard", "--directory"];
+    listed(root, &options).iter().map(|it| path_in(root, it)).collect()
+}
+
+/// Returns what is ignored. A folder stands for its contents.
+pub fn ignored(root: &Path) -> Vec<PathBuf> {
+    let options = ["--others", "--ignored", "--exclude-standard", "--directory"];
+    listed(root, &options).iter().map(|it| path_in(root, it)).collect()
+}
+
+/// Makes a copied Git folder's config fit a plain clone, whatever it was copied from.
+pub fn make_plain(git_folder: &Path) {
+    for key in ["core.worktree", "core.bare"] {
+        // From inside that folder, Git would first look for the old work tree.
+        let mut command = git(Path::new("/"));
+        answer(
+            command
+                .args(["config", "--file"])
+                .arg(git_folder.join("config"))
+                .args(["--unset", key]),
+        );
+    }
 }
 
 /// Returns the roots of the submodules that are checked out.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::knowledge::{Preset, coding_agents, family_of, is_shell, toolchain_programs};
-use crate::run::{BuiltInRoot, Process, Processes};
+use crate::path::short_name;
+use crate::run::{ANYWHERE, BuiltInRoot, Process, Processes};
 
-/// Returns the names of each process, in the trace's order. A program that is not installed has
-/// none, unless it belongs to a coding agent.
+/// Returns the names of each process, in the trace's order. A program that is not installed has no
+/// bare name, unless it belongs to a coding agent.
 pub fn actors(processes: &Processes) -> Vec<Vec<String>> {
     let helper_folders = helper_folders(processes);
     let mut all = Vec::new();
@@ -44,6 +45,9 @@ pub fn actors(processes: &Processes) -> Vec<Vec<String>> {
             }
             Some(Part::InTool(_)) | None => None,
         });
+        let file_name = short_name(&process.program);
+        let in_any_folder = names.iter().copied().chain([file_name, family_of(file_name)]);
+        roles.extend(in_any_folder.map(|name| [ANYWHERE, name].concat()));
         all.push(names.into_iter().map(str::to_owned).chain(roles).collect());
     }
     all

@@ -32,6 +32,12 @@ pub enum Leeway {
     Result,
 }
 
+impl Leeway {
+    pub fn is_for_text(self) -> bool {
+        matches!(self, Self::Prose | Self::Result)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     /// Where it stands in the part's JSON, without the places in lists. Empty for its own text.

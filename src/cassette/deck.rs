@@ -52,6 +52,9 @@ pub enum Purpose {
     Learn,
     /// It is version 1, so the exchanges that it lacks are made for real and added to it.
     Upgrade,
+    /// It has just been recorded, and the replay starts cold. So a download that it lacks is made for
+    /// real and added to it.
+    Download,
 }
 
 /// What a user says not to count.

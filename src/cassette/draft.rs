@@ -8,7 +8,6 @@ use super::difference::{Difference, places};
 use super::format::{CASSETTE, Cassette, Exchange};
 use super::recorded::{Probe, Recorded};
 use super::request::{Part, Request};
-use super::surroundings::origin_of;
 use super::take::{Patterns, Take, Taken, patterns_of};
 use super::varying::varying_words;
 use crate::run::{Place, RequestDigests};
@@ -57,7 +56,7 @@ impl Draft {
     pub fn services(&self) -> BTreeMap<String, Vec<&Exchange>> {
         let mut services = BTreeMap::<_, Vec<_>>::new();
         for exchange in &self.cassette.http {
-            if let Some(origin) = origin_of(&exchange.request) {
+            if let Some(origin) = exchange.origin() {
                 services.entry(origin).or_default().push(exchange);
             }
         }
@@ -68,7 +67,7 @@ impl Draft {
     pub fn forget_service(&mut self, origin: &str) {
         let mut places = HashMap::new();
         for (index, exchange) in std::mem::take(&mut self.cassette.http).into_iter().enumerate() {
-            if origin_of(&exchange.request).as_deref() != Some(origin) {
+            if exchange.origin().as_deref() != Some(origin) {
                 places.insert(Place::Http(index), Place::Http(self.cassette.http.len()));
                 self.cassette.http.push(exchange);
             }
@@ -83,6 +82,15 @@ impl Draft {
             let spacing = std::mem::take(&mut under.spacing).into_iter();
             under.spacing = spacing.filter_map(|(place, it)| Some((moved(place)?, it))).collect();
         }
+    }
+
+    /// Returns the cassette that was replayed, with each exchange that the replay has added to the
+    /// `known` ones, and the digests of those.
+    pub fn with_new_exchanges(mut self, known: usize) -> Cassette {
+        self.take.0.retain(|taken| matches!(taken.got, Place::Http(index) if index >= known));
+        let digests = self.take.digests(&Patterns::new());
+        self.cassette.recorded_under.get_or_insert_default().requests.extend(digests);
+        self.cassette
     }
 
     /// Returns the cassette, with nothing learned of what varies.

@@ -16,6 +16,7 @@ mod difference;
 mod draft;
 mod examiner;
 mod format;
+mod gate_files;
 mod http;
 mod layout;
 mod merge;

@@ -9,7 +9,7 @@ use crate::text::Word;
 
 /// A root as it is stored. With backslashes it is text that only looks like one, and loses one of them in replay.
 static ROOT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"<(\\*)(work|home|tmp|venv)>").expect("it is valid"));
+    LazyLock::new(|| Regex::new(r"<(\\*)(work|checkout|home|tmp|venv)>").expect("it is valid"));
 
 #[derive(Debug, Clone, Default)]
 pub struct TextRoots {

@@ -7,7 +7,7 @@ use super::content::{Content, Leeway, WORD, add_lines, short_digest};
 use super::roots::TextRoots;
 use super::threads::Threads;
 use super::vault::Vault;
-use super::{clock, coding_agents};
+use super::{clock, coding_agents, gate_files};
 use crate::json::Verbatim;
 use crate::model::sort_keys;
 
@@ -34,6 +34,9 @@ impl Scrubber {
         let (mut lines, mut exact, now) = (Vec::new(), String::new(), (self.now)());
         for mut value in values {
             sort_keys(&mut value);
+            if leeway.is_for_text() {
+                gate_files::remove_from_lists(&mut value);
+            }
             add_lines(&value, "", &mut lines, &mut |path, text| {
                 let key =
                     if path.is_empty() { key } else { path.rsplit('.').next().unwrap_or(path) };
@@ -67,6 +70,10 @@ impl Scrubber {
             }
             text = regex.replace_all(&text, "…").into_owned();
         }
-        if leeway == Leeway::None { text } else { self.roots.stored(&text) }
+        if leeway == Leeway::None {
+            return text;
+        }
+        let text = self.roots.stored(&text);
+        if leeway.is_for_text() { gate_files::without_gate_files(&text).into_owned() } else { text }
     }
 }

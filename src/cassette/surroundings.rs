@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 
-use super::format::Cassette;
+use super::format::{Cassette, Exchange};
 use super::vault::{Vault, with_made_up_secrets};
 use crate::secret::is_a_variable_name;
 use crate::url::split_server;
@@ -48,11 +48,7 @@ impl Surroundings {
 impl Cassette {
     /// Returns where its model and its services were.
     pub fn origins(&self) -> BTreeSet<String> {
-        self.service_origins().into_iter().chain(self.model_origins().cloned()).collect()
-    }
-
-    pub fn service_origins(&self) -> BTreeSet<String> {
-        self.http.iter().filter_map(|exchange| origin_of(&exchange.request)).collect()
+        self.http.iter().filter_map(Exchange::origin).chain(self.model_origins().cloned()).collect()
     }
 
     pub fn model_origins(&self) -> impl Iterator<Item = &String> {
@@ -77,9 +73,11 @@ impl Cassette {
     }
 }
 
-/// Returns the origin in an exchange's `request`, unless that has only a path.
-pub(super) fn origin_of(request: &str) -> Option<String> {
-    let (_, url) = request.split_once(' ').filter(|(_, url)| !url.starts_with('/'))?;
-    let (scheme, rest) = url.split_once("://")?;
-    Some(format!("{scheme}://{}", split_server(rest).0))
+impl Exchange {
+    /// Returns the origin in its `request`, unless that has only a path.
+    pub fn origin(&self) -> Option<String> {
+        let (_, url) = self.request.split_once(' ').filter(|(_, url)| !url.starts_with('/'))?;
+        let (scheme, rest) = url.split_once("://")?;
+        Some(format!("{scheme}://{}", split_server(rest).0))
+    }
 }

@@ -38,6 +38,18 @@ pub struct Agent {
     pub shows_prompts: bool,
     /// Whether this command has run it already.
     pub has_run: bool,
+    /// It is `None` unless this run is a cold replay.
+    pub cold_start: Option<ColdStart>,
+}
+
+#[derive(Clone)]
+pub struct ColdStart {
+    /// A real path with nothing at it, for its home, its temporary folder and its checkout.
+    pub folder: Utf8PathBuf,
+    /// The real paths of the files that an ordinary replay found, and that CI may not have.
+    pub used_files: Vec<String>,
+    /// Whether it gets links to those that it lacks.
+    pub borrows: bool,
 }
 
 pub fn exceptions_of(options: &RunOptions) -> Exceptions {

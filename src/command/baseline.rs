@@ -15,12 +15,13 @@ use crate::bundle::{RawRun, Size};
 use crate::config::{Config, ListedName, Rule, RunOptions, Scenario, with_remembered};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::encoding::encode_like;
-use crate::gate::{Finding, baseline_of, idleness, lost_trace, refusals, rules_used};
+use crate::gate::{Finding, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::knowledge::is_sensitive;
 use crate::lock::{self, Lock};
 use crate::policy::Policy;
-use crate::propose::run_id_warning;
+use crate::propose::{VaryingName, names_of_cold_replay, run_id_warning};
+use crate::report::proposal;
 use crate::run::{Capability, Footprint, Run, Use, View};
 
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +55,8 @@ pub struct NewLock<'a> {
     pub capabilities: usize,
     /// One for each run whose id is in a path of the lock.
     pub run_id_warnings: Problems,
+    /// The names that differ in the cold replay, and that no rule covers.
+    pub lacking_rules: Vec<VaryingName>,
     /// What the lock that it replaces had observed, and it has not.
     pub no_longer_observed: Vec<Aspect>,
     /// The rules that allow something of these runs.
@@ -95,7 +98,8 @@ pub fn baseline<'a>(
     }
     let lock = if refused.is_empty() {
         let start = kept.map_or_else(Footprint::empty, |lock| lock.footprint.clone());
-        Ok(new_lock(start, before, &sound, policy))
+        let has_cold = inputs.last().is_some_and(|input| input.is_cold);
+        Ok(new_lock(start, before, &sound, has_cold, policy))
     } else {
         Err(refused)
     };
@@ -137,15 +141,26 @@ fn read_earlier(
     }
 }
 
+/// With `has_cold`, the last run is a cold replay.
 fn new_lock<'a>(
     mut baseline: Footprint,
     before: Option<&Footprint>,
     runs: &[Run],
+    has_cold: bool,
     policy: Policy<'a>,
 ) -> NewLock<'a> {
-    let mut run_id_warnings = Vec::new();
-    for run in runs {
-        let own = baseline_of(run, policy);
+    let (mut run_id_warnings, mut lacking_rules) = (Vec::new(), Vec::new());
+    for (index, run) in runs.iter().enumerate() {
+        let mut own = policy.grants_beyond_rules(run);
+        if has_cold && index == runs.len() - 1 {
+            // No later run will have a name that was made for the copy.
+            lacking_rules = names_of_cold_replay(&runs[0], run, policy);
+            let recurs =
+                |used: &Use| !lacking_rules.iter().any(|it| it.examples.contains(used.value));
+            let kept = own.capabilities.iter().filter(recurs);
+            own.capabilities = kept.map(|it| (it.kind, it.value.into(), it.reach)).collect();
+        }
+        let own = own.into_locked();
         let values = own.capabilities.iter().map(|used| (used.kind, used.value));
         run_id_warnings.extend(run_id_warning(values, &run.info));
         baseline.absorb(own);
@@ -162,6 +177,7 @@ fn new_lock<'a>(
         view: baseline.view(),
         capabilities: baseline.capabilities.iter().count(),
         run_id_warnings,
+        lacking_rules,
         no_longer_observed: lost.copied().collect(),
         newly_sensitive: sensitive.map(Capability::from).collect(),
         rules_used: rules_used(runs, policy),
@@ -229,6 +245,11 @@ pub fn run<'a>(
     let earlier = earlier.map(|file| front.invocation().masked_file(file));
     front.begin("reading runs");
     let baselined = baseline(&gathered.inputs, config, earlier.as_ref(), *options)?;
+    if let Ok(NewLock { lacking_rules, .. }) = &baselined.lock
+        && !lacking_rules.is_empty()
+    {
+        front.warn(&[proposal::lacking_rules(config.scenario_name(), lacking_rules)]);
+    }
     if let (Some(cassette), Ok(_), false) = (&gathered.cassette, &baselined.lock, options.check) {
         cassette.make_its_folder()?;
         cassette.save_replaced(front)?;

@@ -95,8 +95,10 @@ fn absolute(path: &Utf8Path, invocation: &Invocation) -> Option<String> {
 fn places(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Places {
     let work_dir = work_dir(workspace, config, invocation);
     let variable = |name| invocation.variable(name)?.to_str();
+    let top = work_dir.as_ref().and_then(|folder| git::root(folder.as_ref()));
     let built_in = [
         (BuiltInRoot::Work, work_dir.as_deref()),
+        (BuiltInRoot::Checkout, top.as_ref().and_then(|top| top.to_str())),
         (BuiltInRoot::Home, variable("HOME")),
         (BuiltInRoot::Tmp, invocation.temp_dir.to_str()),
         (BuiltInRoot::Venv, variable("VIRTUAL_ENV")),

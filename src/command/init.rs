@@ -21,7 +21,6 @@ use crate::diagnostic::{Code, NamedText, Problem, Problems, unless};
 use crate::encoding::encode_like;
 use crate::gate::unsoundness;
 use crate::lock::lock_file;
-use crate::policy::Policy;
 use crate::propose::{NoiseFloor, noise_floor, presets, propose_roots};
 use crate::report::proposal::{self, RootsByRuntime};
 use crate::report::workflow::Workflow;
@@ -101,7 +100,8 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
         runs.iter().for_each(|run| front.findings(&unsoundness(run, &no_config), run, &no_config));
     }
     front.begin("comparing runs");
-    let (proposal, config) = request.propose(scenario.as_ref(), raw_runs, &runs)?;
+    let ordinary = gathered.inputs.iter().filter(|input| !input.is_cold).count();
+    let (proposal, config) = request.propose(scenario.as_ref(), raw_runs, &runs, ordinary)?;
     done.proposal = Some(proposal);
     if agent.is_none() {
         return Ok(done);
@@ -179,13 +179,15 @@ impl InitRequest {
             .into())
     }
 
-    /// `unrooted` are the same runs under no config.
+    /// `unrooted` are the same runs under no config. After the `ordinary` ones may come a cold replay.
     fn propose(
         &self,
         scenario: Option<&Scenario>,
         raw_runs: Vec<RawRun>,
         unrooted: &[Run],
+        ordinary: usize,
     ) -> Result<(Proposal, Config), Problems> {
+        let (unrooted, cold) = unrooted.split_at(ordinary);
         let roots = propose_roots(unrooted);
         let before = self.existing()?.file.map_or(proposal::HEADING.to_owned(), |file| file.text);
         let config_with = |floor: &NoiseFloor| {
@@ -198,12 +200,12 @@ impl InitRequest {
             let file = NamedText { name: self.config.to_string(), text };
             Config::read_for(Some(file), self.scenario.as_deref())
         };
-        // What varies is measured under the roots and presets, just as the gate will read them.
+        // What varies is measured under the roots, just as the gate will read them.
         let agent = self.runs.agent.as_ref();
         let is_live = agent.is_some_and(|agent| agent.live)
             || unrooted.iter().any(|run| run.replay.is_none());
-        let bare = NoiseFloor { presets: presets(unrooted, is_live), ..NoiseFloor::default() };
-        let before_rules = config_with(&bare)?;
+        let presets = presets(unrooted, cold.first(), is_live);
+        let before_rules = config_with(&NoiseFloor::default())?;
         let view = shared_view(&raw_runs);
         let mut runs = Vec::new();
         for raw in raw_runs {
@@ -211,8 +213,8 @@ impl InitRequest {
             let declared = declare(&raw.info, &given, &before_rules)?;
             runs.push(settle(RawRun { declared, ..raw }, view, &before_rules));
         }
-        let mut floor =
-            noise_floor(&runs, Policy::without_base(&before_rules, self.today), bare.presets);
+        let (runs, cold) = runs.split_at(ordinary);
+        let mut floor = noise_floor(runs, cold.first(), presets, self.today, config_with)?;
         if agent.is_none_or(|agent| agent.is_a_test || agent.options.before.is_some()) {
             floor.changed_at_first.clear();
         }

@@ -17,7 +17,7 @@ use crate::cassette::{Cassette, Draft, Exchange};
 use crate::config::{ListedName, NameList};
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::digest::Digest;
-use crate::knowledge::{APIS, is_on_the_side};
+use crate::knowledge::{APIS, NETWORK, is_on_the_side};
 use crate::secret::Secrets;
 use crate::text::{first_few, printable};
 use crate::url::split_server;
@@ -57,14 +57,17 @@ impl Needs {
             providers.add_variable(&provider.variable);
         }
         let stored = HashSet::<&String>::from_iter(old.http.iter().map(|it| &it.request));
-        let stored_origins = old.service_origins();
+        let is_private = |it: &&Exchange| !is_at(it, |host, path| NETWORK.is_public(host, path));
+        let confirmed = old.http.iter().filter(is_private).filter_map(Exchange::origin);
+        let stored_origins = BTreeSet::from_iter(confirmed);
         for (origin, mut exchanges) in draft.services() {
             if draft.has_model_at(&origin) || providers.has_origin(&origin) {
                 // Embeddings and the like go with the turns, but an account's settings do not.
-                exchanges.retain(|it| is_about_an_account(it) && !stored.contains(&it.request));
+                exchanges.retain(|it| is_at(it, is_on_the_side) && !stored.contains(&it.request));
             } else if stored_origins.contains(&origin) {
                 continue;
             }
+            exchanges.retain(is_private);
             if !allowed.has_origin(&origin) && !exchanges.is_empty() {
                 let line = |it: &&Exchange| format!("  {}: {}", it.request, it.preview());
                 let lines = first_few(SHOWN, exchanges.iter().map(line));
@@ -147,10 +150,11 @@ fn for_one_scenario(arguments: &[String], scenario: &str) -> Vec<String> {
     words
 }
 
-fn is_about_an_account(exchange: &Exchange) -> bool {
+/// `is_listed` is given the exchange's host and path.
+fn is_at(exchange: &Exchange, is_listed: fn(&str, &str) -> bool) -> bool {
     let (_, rest) = exchange.request.split_once("://").unwrap_or_default();
     let (server, path) = split_server(rest);
-    is_on_the_side(server, path)
+    is_listed(server, path)
 }
 
 /// Takes out of a live run's draft what its flags have since let pass, and adds what they excuse.

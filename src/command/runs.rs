@@ -19,11 +19,13 @@ pub struct RunSource {
     pub given: Declaration,
     /// Whether its cassette has been given the digests of its requests, and so is stale no more.
     pub is_accepted: bool,
+    /// Whether it is a cold replay, which then comes after the others.
+    pub is_cold: bool,
 }
 
 impl RunSource {
     pub fn new(origin: Origin, given: Declaration) -> Self {
-        Self { origin, given, is_accepted: false }
+        Self { origin, given, is_accepted: false, is_cold: false }
     }
 }
 
@@ -54,7 +56,7 @@ pub fn read_all(
 ) -> Result<Vec<RawRun>, Problems> {
     let reader = Reader { purpose: ReadFor::Gate, max_size, skim: false };
     let read = |index: usize| {
-        let RunSource { origin, given, is_accepted } = &inputs[index];
+        let RunSource { origin, given, is_accepted, .. } = &inputs[index];
         let mut run = declared_run(reader.read(origin)?, given, config)?;
         if *is_accepted {
             run.trace.shortfalls.retain(|it| it.cause != ShortfallCause::CassetteStale);
@@ -63,6 +65,13 @@ pub fn read_all(
         Ok(run)
     };
     all_or_problems(read_each(inputs, read)?)
+}
+
+/// Reads one bundle whole, under no config.
+pub(super) fn read_plain(input: &RunSource, max_size: Size) -> Result<Run, Problems> {
+    let config = Config::default();
+    let raw = read_all(std::slice::from_ref(input), &config, max_size)?.remove(0);
+    Ok(settle(raw, View::Full, &config))
 }
 
 pub(super) fn declared_run(

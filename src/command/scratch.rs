@@ -1,4 +1,4 @@
-//! A temporary folder for the bundles that nobody asked to keep.
+//! A temporary folder for the bundles that nobody asked to keep, and for a cold replay.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,14 +24,33 @@ impl Scratch {
 
     /// Returns a place for one bundle, which messages call `<name>`.
     pub fn place(&self, name: &str) -> Result<Origin, Problem> {
-        let path = Utf8PathBuf::try_from(self.0.join(name))
-            .map_err(|error| unwritable(self.0.display(), &error.into_io_error()))?;
-        Ok(Origin { alias: Some(format!("<{name}>")), ..Origin::at(path) })
+        Ok(Origin { alias: Some(format!("<{name}>")), ..Origin::at(self.real_place(name)?) })
+    }
+
+    pub fn real_place(&self, name: &str) -> Result<Utf8PathBuf, Problem> {
+        let real = self.0.canonicalize().and_then(|real| {
+            Utf8PathBuf::try_from(real.join(name)).map_err(|error| error.into_io_error())
+        });
+        real.map_err(|error| unwritable(self.0.display(), &error))
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        if fs::remove_dir_all(&self.0).is_err() {
+            make_writable(&self.0);
+            let _ = fs::remove_dir_all(&self.0);
+        }
+    }
+}
+
+/// A cold replay may leave folders that cannot be written, as Go's modules are. Links are not followed.
+fn make_writable(folder: &Path) {
+    #[cfg(unix)]
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
     }
 }

@@ -11,6 +11,7 @@ pub enum Only {
     Scratch,
     Tracked,
     Folder,
+    State,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -40,6 +41,7 @@ impl Only {
             Self::Scratch => act.made == Some(Made::Scratch),
             Self::Tracked => act.tracked,
             Self::Folder => act.details.contains(&Detail::ListsFolder),
+            Self::State => act.details.contains(&Detail::MayBeState),
         }
     }
 }

@@ -19,6 +19,11 @@ impl KeptPaths {
         Self(EVERYTHING.to_owned())
     }
 
+    /// `path` is absolute.
+    pub fn folder(path: &str) -> Self {
+        Self(escape_glob(path))
+    }
+
     /// Returns it as a glob of absolute paths, unless the run lacks its root.
     pub fn absolute(&self, roots: &Roots) -> Option<String> {
         let rooted = match self.0.strip_prefix('~') {

@@ -94,7 +94,7 @@ fn rule(effect: Effect) -> Value {
             keys["access"]["description"] = json!("`write` also allows writes to `files`.");
             keys["by"] = list(
                 "The programs that may be the one to act.",
-                json!({ "type": "string", "pattern": "^[^/* ]+$" }),
+                json!({ "type": "string", "pattern": r"^(\*\*/)?[^/* ]+$" }),
             );
             keys["by"]["minItems"] = json!(1);
             keys["only"] = words::<Only>();

@@ -11,7 +11,7 @@ use super::{
 use crate::config::check_prefix;
 use crate::diagnostic::{Code, Located, Problem, Problems, Source, problem};
 use crate::kind::{Access, RuleKey};
-use crate::run::{BuiltInRoot, EquivalentPorts, Roots, Runtime};
+use crate::run::{ANYWHERE, BuiltInRoot, EquivalentPorts, Roots, Runtime};
 use crate::text::{Word, did_you_mean};
 
 pub fn validate(
@@ -155,13 +155,15 @@ impl Validator<'_> {
     fn conditions(&mut self, raw: &RawRule) -> Conditions {
         let bad_rule = |message: &str, help: &str| Problem::new(Code::BadRule, message).help(help);
         let by = raw.by.iter().flat_map(|by| &by.value);
-        for name in
-            by.clone().filter(|name| name.value.is_empty() || name.value.contains(['/', '*', ' ']))
-        {
+        let is_a_name = |text: &str| {
+            let name = text.strip_prefix(ANYWHERE).unwrap_or(text);
+            !name.is_empty() && !name.contains(['/', '*', ' '])
+        };
+        for name in by.clone().filter(|name| !is_a_name(&name.value)) {
             self.report(
                 bad_rule(
                     "`by` takes the bare name of a program",
-                    "Write it as `git`, for `<bin>/git`.",
+                    "Write it as `git` for `<bin>/git`, or as `**/git` for one in any folder.",
                 ),
                 &name.span,
             );

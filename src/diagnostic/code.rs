@@ -259,6 +259,10 @@ catalogue! {
         PoorRecording = "poor-recording",
             "A recording is whole, but part of the run was not captured. Its health says so."
             => "Mend the cause that the message names, and record again.",
+        ColdStart = "cold-start",
+            "A replay with an empty home, in a copy of the checkout, did not go as the others did. \
+             So the gate may not pass in CI. Only stderr has this warning."
+            => "Commit the files that it names, or have CI make them before the gate. Then run `assay-diff baseline`.",
         NotUndone = "not-undone",
             "After a test run, a path is not as it was, as when someone else has changed it too. \
              Only stderr has this warning."

@@ -19,7 +19,7 @@ use std::collections::HashSet;
 
 use jiff::civil::Date;
 
-pub use self::baseline::{baseline_of, lost_trace, refusals, rules_used, unsoundness};
+pub use self::baseline::{lost_trace, refusals, rules_used, unsoundness};
 pub use self::finding::{Finding, fingerprint};
 pub use self::idleness::idleness;
 pub use self::replay::{CassetteCommands, left_undone, may_keep_replies};

@@ -6,6 +6,7 @@ use super::Finding;
 use crate::config::{Config, Effect};
 use crate::diagnostic::Code;
 use crate::kind::Kind;
+use crate::knowledge::is_in_a_cache;
 use crate::policy::is_built_in_housekeeping;
 use crate::run::{Reach, Run, ShortfallCause};
 use crate::text::first_few;
@@ -99,7 +100,7 @@ pub fn left_undone(live: &Run, replay: &Run) -> Vec<String> {
 }
 
 /// Returns what each tool did, by kind. With no tool calls, it is what the agent did besides
-/// reading: a first run reads much that later ones have cached.
+/// reading and downloading, since later runs have that cached. Filling a cache is never work.
 fn work(run: &Run) -> BTreeMap<(Option<&str>, Kind), BTreeSet<&str>> {
     let mut work = BTreeMap::<_, BTreeSet<_>>::new();
     for act in run.acts.iter().filter(|act| {
@@ -108,9 +109,11 @@ fn work(run: &Run) -> BTreeMap<(Option<&str>, Kind), BTreeSet<&str>> {
         act.is_capability()
             && act.reach.worked()
             && !is_by_chance
+            && !is_in_a_cache(&act.value)
             && !is_built_in_housekeeping(run, act)
     }) {
-        let without_tools = (run.calls.is_empty() && act.kind != Kind::Read).then_some(None);
+        let only_fetches = matches!(act.kind, Kind::Read | Kind::Endpoint);
+        let without_tools = (run.calls.is_empty() && !only_fetches).then_some(None);
         for tool in run.tools_behind(act).into_iter().map(Some).chain(without_tools) {
             work.entry((tool, act.kind)).or_default().insert(&*act.value);
         }

@@ -31,6 +31,8 @@ struct Program {
     groups: Vec<String>,
     /// Whether an option after a group's word ends the subcommand.
     options_end_groups: bool,
+    /// First arguments with which it starts a helper of its own. They are no subcommand.
+    internal: Vec<String>,
     /// First words that are the whole subcommand.
     whole: Vec<String>,
     /// The options that can come before the subcommand, and take the next argument.
@@ -85,6 +87,9 @@ pub fn commands(name: &str, arguments: &[String]) -> Vec<String> {
     }
     let name = without_version(name);
     let Some(program) = PROGRAMS.get(name) else { return Vec::new() };
+    if arguments.first().is_some_and(|first| has(&program.internal, first)) {
+        return Vec::new();
+    }
     let Subcommand { words, packages, rest } = program.subcommand(arguments);
     let subcommand = words.join(" ");
     let mut found = Vec::new();

@@ -3,6 +3,7 @@
 //! The comments on the types that are read from those files describe their keys.
 
 mod agent;
+mod cold;
 pub mod commands;
 mod frameworks;
 mod interpreters;
@@ -11,6 +12,7 @@ mod network;
 mod preset;
 mod providers;
 pub mod sensitive;
+mod shims;
 #[cfg(test)]
 mod tests;
 mod undo;
@@ -22,6 +24,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub use self::agent::{CodingAgent, Keys, Prompts};
+pub use self::cold::COLD;
 pub use self::frameworks::framework_of;
 pub use self::interpreters::{Script, is_shell, script_of};
 pub use self::libraries::{is_dropped_by_runner, is_installed};
@@ -31,7 +34,10 @@ pub use self::network::{
 pub use self::preset::{Occasion, Preset, coding_agents, family_of, toolchain_programs};
 pub use self::providers::{APIS, Provider, has_header};
 pub use self::sensitive::{is_named_like_a_lock, is_sensitive};
-pub use self::undo::{UNDO, database_of, may_hold_a_login, owners_of};
+pub use self::shims::SHIMS;
+pub use self::undo::{
+    UNDO, database_of, is_a_build_folder, is_in_a_cache, may_hold_a_login, owners_of,
+};
 
 include!(concat!(env!("OUT_DIR"), "/knowledge.rs"));
 

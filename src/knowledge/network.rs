@@ -16,6 +16,7 @@ pub struct Network {
     telemetry: Vec<String>,
     telemetry_paths: Vec<String>,
     telemetry_clients: Vec<String>,
+    public_downloads: Vec<String>,
     pub probed_sockets: Vec<String>,
     pub user_directories: Vec<String>,
     pub distrustful_programs: Vec<String>,
@@ -89,6 +90,10 @@ impl Network {
     /// Returns the places that a run can do without.
     pub fn dispensable_places(&self) -> impl Iterator<Item = &String> {
         self.telemetry_places().chain(side_places())
+    }
+
+    pub fn is_public(&self, host: &str, path: &str) -> bool {
+        self.public_downloads.iter().any(|place| is_at_place(place, host, Some(path)))
     }
 
     /// `client` is the request's `User-Agent`.

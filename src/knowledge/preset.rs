@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::agent::{CodingAgent, Prompts};
 use super::{PRESET_FILES, has, parse};
-use crate::path::without_version;
+use crate::path::{inside, without_version};
 use crate::text::Word;
 
 /// The place of a preset's file among them all, in the order in which presets are listed.
@@ -43,10 +43,23 @@ pub struct PresetData {
     /// The same for a folder that any program may write, which the run must not be able to move.
     #[serde(default)]
     pub moved_before_the_run_by: BTreeMap<String, String>,
+    /// The folders of the home that its programs and libraries are installed in. A cold replay's home
+    /// has links to them, as CI would install them before the gate.
+    #[serde(default)]
+    pub installed_in_home: Vec<String>,
     /// A toolchain's programs, by the names that a rule's `by` gives them.
     #[serde(default)]
     pub programs: BTreeMap<String, Program>,
     pub agent: Option<CodingAgent>,
+}
+
+impl PresetData {
+    /// Returns whether a variable moves one of its folders, other than one that has something installed.
+    pub fn has_cache_moved_by(&self, variable: &str) -> bool {
+        let usual = self.moved_by.get(variable).or(self.moved_before_the_run_by.get(variable));
+        let mut installed = self.installed_in_home.iter().map(|name| format!("<home>/{name}"));
+        usual.is_some_and(|usual| !installed.any(|folder| inside(usual, &folder).is_some()))
+    }
 }
 
 fn usual_rank() -> u8 {
@@ -61,6 +74,8 @@ pub enum Occasion {
     #[default]
     OwnPrograms,
     EveryRun,
+    /// Only when one that `needs` it is proposed.
+    AnotherPreset,
     LiveModel,
     /// A live model wrote in the work dir.
     LiveEdits,

@@ -25,6 +25,7 @@ pub static SENSITIVE: LazyLock<Sensitive> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 pub struct Sensitive {
     pub secrets: Vec<String>,
+    harmless_folders: Vec<String>,
     pub secret_endings: Vec<String>,
     pub secret_stems: Vec<String>,
     pub template_endings: Vec<String>,
@@ -59,6 +60,7 @@ pub fn is_sensitive(kind: Kind, path: &str) -> bool {
 
 fn is_secret(path: &str) -> bool {
     static SECRETS: LazyLock<Names> = LazyLock::new(|| Names::new(&SENSITIVE.secrets));
+    static HARMLESS: LazyLock<Names> = LazyLock::new(|| Names::new(&SENSITIVE.harmless_folders));
     let name = short_name(path);
     let ends_in = |endings: &[String]| endings.iter().any(|ending| name.ends_with(ending));
     let is_env_file = name.starts_with(".env.") && !ends_in(&SENSITIVE.template_endings);
@@ -75,7 +77,7 @@ fn is_secret(path: &str) -> bool {
         || is_named_as_one
         || is_of_another_process
         || ends_in(&SENSITIVE.secret_endings)
-        || SECRETS.are_in(path)
+        || (SECRETS.are_in(path) && !HARMLESS.are_in(path))
 }
 
 /// Returns whether what is written here may be run, or obeyed, after the agent has ended.

@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::diagnostic::NamedText;
 use crate::kind::Kind;
 use crate::path::inside;
+use crate::run::ANYWHERE;
 use crate::text::Word;
 
 #[test]
@@ -50,11 +51,12 @@ fn each_presets_rules_can_be_read_and_are_by_programs_that_can_exist() {
             continue;
         }
         for name in config.rules.iter().flat_map(|rule| &rule.conditions.by) {
+            let name = name.trim_start_matches(ANYWHERE);
             let is_or_is_of = |own: &str| name == own || name.starts_with(&format!("{own}-"));
             let is_known = coding_agents().any(|(agent, _)| is_or_is_of(agent.as_str()))
                 || toolchain_programs().any(|(program, _)| is_or_is_of(program))
                 || is_shell(name)
-                || ["bwrap", "socat"].contains(&name.as_str());
+                || ["bwrap", "socat"].contains(&name);
             assert!(is_known, "{preset}: no process is called `{name}`");
         }
     }

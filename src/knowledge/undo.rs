@@ -1,5 +1,6 @@
 //! `knowledge/undo.toml`, which explains its keys, and whose files are whose own.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use super::preset::{coding_agents, toolchain_programs};
@@ -17,8 +18,23 @@ pub struct Undo {
     pub side_files: Vec<String>,
     login_stems: Vec<String>,
     lasting_secrets: Vec<String>,
-    pub build_folders: Vec<String>,
-    pub marks_of_build_folders: Vec<String>,
+    build_folders: Vec<String>,
+    marks_of_build_folders: Vec<String>,
+}
+
+/// Returns whether a build or a download would fill this folder again.
+pub fn is_a_build_folder(folder: &Path) -> bool {
+    has(&UNDO.build_folders, &folder.file_name().unwrap_or_default().to_string_lossy())
+        || UNDO.marks_of_build_folders.iter().any(|mark| folder.join(mark).exists())
+}
+
+/// Returns whether a rooted path is in a cache, or in a known program's own folder.
+pub fn is_in_a_cache(path: &str) -> bool {
+    let is_named_so = |name: &str| name.to_ascii_lowercase().contains("cache");
+    let mut names = path.split('/').skip(1);
+    let is_out_of_sight =
+        path.starts_with("<tmp>/") || names.clone().next().is_some_and(|it| it.starts_with('.'));
+    (is_out_of_sight && names.any(is_named_so)) || !owners_of(path).is_empty()
 }
 
 /// Returns the database that this is a side file of, or else the path itself.

@@ -12,7 +12,7 @@ use crate::kind::Kind;
 use crate::knowledge::Preset;
 use crate::knowledge::commands::known_part;
 use crate::run::{
-    Act, Footprint, Role, Run, SignOfWork, WORK, mask_redactions, split_root, uses_of,
+    Act, Footprint, Role, Run, SignOfWork, Use, WORK, mask_redactions, split_root, uses_of,
 };
 use crate::text::Word;
 
@@ -46,6 +46,26 @@ impl Policy<'_> {
             redacted: redacted.map(|(value, _)| (value.to_string(), keys.clone())).collect(),
             ..grants
         }
+    }
+
+    /// Returns the part of those grants that no rule covers, which is what a lock needs, in one spelling.
+    pub fn grants_beyond_rules(self, run: &Run) -> Footprint {
+        let grants = self.grants(run);
+        let lacks_a_rule = |subject: Subject| self.decide(subject).allowed_by.is_empty();
+        let mut lines = Vec::new();
+        for Use { kind, value, reach } in grants.capabilities.iter() {
+            // A rule that names one token says nothing of the next run's, so the lock must.
+            let masked = mask_redactions(value);
+            let masked = masked.as_deref().map(|masked| Subject::named(kind, masked, &run.roots));
+            if Subject::all_behind(run, kind, value).chain(masked).any(lacks_a_rule) {
+                let highest_port = match kind {
+                    Kind::Endpoint => self.config.ports.spellings(value).last(),
+                    _ => None,
+                };
+                lines.push((kind, highest_port.as_deref().unwrap_or(value).into(), reach));
+            }
+        }
+        Footprint { capabilities: lines.into_iter().collect(), ..grants }
     }
 }
 

@@ -18,6 +18,13 @@ impl<'a> Subject<'a> {
         Self { used: act.as_use(), roots: &run.roots, origin: Some((run, act)) }
     }
 
+    /// Returns the acts that make up a capability.
+    pub fn all_behind(run: &'a Run, kind: Kind, value: &str) -> impl Iterator<Item = Self> {
+        let acts =
+            run.acts_of(kind, value).filter(move |act| act.kind == kind && act.is_capability());
+        acts.map(|act| Self::of(run, act))
+    }
+
     /// Nothing says who did it or how, so no rule's conditions hold for it.
     pub fn named(kind: Kind, value: &'a str, roots: &'a Roots) -> Self {
         Self { used: Use { kind, value, reach: Reach::Done }, roots, origin: None }

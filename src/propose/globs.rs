@@ -8,6 +8,7 @@ use super::names::{Families, Sample, Vocabulary};
 use crate::config::{Glob, GlobSet, RUN_ID, Strictness, escape_glob};
 use crate::kind::{Kind, RuleKey};
 use crate::knowledge::is_sensitive;
+use crate::run::CHECKOUT_NAME;
 
 /// The shortest word that is taken for random on no other ground than that it differs. It is `mkstemp`'s.
 const RANDOM_LENGTH: usize = 6;
@@ -18,6 +19,8 @@ pub struct VaryingName {
     pub glob: String,
     /// Whether the runs themselves made all that it absorbs.
     pub is_created: bool,
+    /// Whether it took the cold replay to show that the name varies.
+    pub follows_the_checkout: bool,
     /// The paths that it absorbs.
     pub examples: BTreeSet<String>,
 }
@@ -62,7 +65,8 @@ pub fn varying_names<'a>(
             } else if kind == Kind::Write || !is_sensitive(kind, path) {
                 let plain = escape_glob(path);
                 let (fixed, sample) = vocabulary.split(run, path);
-                if sample.words.is_empty() && dates.widen(&plain) != plain {
+                let will_vary = dates.widen(&plain) != plain || plain.contains(CHECKOUT_NAME);
+                if sample.words.is_empty() && will_vary {
                     found.entry((kind, plain)).or_default().insert(path.to_owned());
                 }
                 families.entry((kind, fixed)).or_default().push(sample);
@@ -79,6 +83,7 @@ pub fn varying_names<'a>(
         kind,
         glob: dates.widen(&glob),
         is_created: false,
+        follows_the_checkout: false,
         examples,
     });
     without_overlaps(names.collect())

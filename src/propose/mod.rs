@@ -1,22 +1,29 @@
 //! Proposes the narrowest config under which runs of an unchanged agent agree.
 
 mod dates;
+mod generated;
 mod globs;
 mod names;
 mod presets;
 mod roots;
+mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 
-use self::dates::Dates;
+pub use self::generated::names_of_cold_replay;
+use self::generated::names_of_ordinary_runs;
 pub use self::globs::VaryingName;
 use self::presets::unrelayed;
 pub use self::presets::{Unrelayed, presets};
 pub use self::roots::{ProposedRoot, propose_roots, run_id_warning};
+pub use self::state::StateFolder;
+use self::state::state_folders;
 
-use crate::kind::{Kind, RuleKey};
+use crate::config::Config;
+use crate::diagnostic::Problems;
+use crate::kind::Kind;
 use crate::knowledge::Preset;
 use crate::knowledge::commands::known_part;
 use crate::policy::Policy;
@@ -25,6 +32,11 @@ use crate::text::Word;
 
 /// The capabilities of one run, with a write standing for its read.
 type Seen = BTreeSet<Capability>;
+
+/// Returns those that no rule covers.
+fn seen_in(run: &Run, policy: Policy) -> Seen {
+    policy.grants_beyond_rules(run).capabilities.iter().map(Capability::from).collect()
+}
 
 /// What is stable across the runs, what varies, and what absorbs it.
 #[derive(Debug, Default)]
@@ -36,9 +48,12 @@ pub struct NoiseFloor {
     pub presets: Vec<Preset>,
     pub ports: EquivalentPorts,
     pub unrelayed: Vec<Unrelayed>,
+    pub state: Vec<StateFolder>,
     pub names: Vec<VaryingName>,
-    /// What no rule absorbs, with the number of runs that have it.
+    /// What no rule absorbs, with the number of ordinary runs that have it.
     pub unexplained: Vec<(Capability, usize)>,
+    /// What no rule absorbs, and only the cold replay has.
+    pub only_cold: Vec<Capability>,
     /// Whether each run did something of one kind that no other did, as the next one then will.
     pub is_never_the_same: bool,
     /// The commands that could not be read.
@@ -47,85 +62,71 @@ pub struct NoiseFloor {
     pub changed_at_first: Vec<String>,
 }
 
-/// Measures runs under the proposed roots, and a policy of these presets.
-pub fn noise_floor(recorded: &[Run], policy: Policy, presets: Vec<Preset>) -> NoiseFloor {
-    let capabilities = |run: &Run| -> Seen {
-        let grants = policy.grants(run).capabilities;
-        grants.iter().map(Capability::from).collect()
-    };
-    let mut runs: Vec<Seen> = recorded.iter().map(capabilities).collect();
-    let mut floor = NoiseFloor { presets, unrelayed: unrelayed(recorded), ..NoiseFloor::default() };
+/// Proposes rules for some runs, which were read under the proposed roots. Each kind of rule is for what
+/// those before it have left, so `config_with` gives the config that has what is proposed so far.
+pub fn noise_floor(
+    ordinary: &[Run],
+    cold: Option<&Run>,
+    presets: Vec<Preset>,
+    today: Date,
+    config_with: impl Fn(&NoiseFloor) -> Result<Config, Problems>,
+) -> Result<NoiseFloor, Problems> {
+    let mut floor = NoiseFloor { presets, unrelayed: unrelayed(ordinary), ..NoiseFloor::default() };
+    let config = config_with(&floor)?;
+    let policy = Policy::without_base(&config, today);
+    let runs = Vec::from_iter(ordinary.iter().map(|run| seen_in(run, policy)));
     let paths: BTreeSet<_> =
         runs.iter().flatten().filter(|used| used.kind.is_path()).map(|used| &used.value).collect();
     for (root, _) in paths.into_iter().filter_map(|path| split_root(path)) {
         *floor.rooted.entry(root.to_owned()).or_default() += 1;
     }
-
     floor.ports = lookup_ports(&runs);
-    let fold = |used: &Capability| match floor.ports.spellings(&used.value).last() {
-        Some(value) if used.kind == Kind::Endpoint => Capability { value: value.into(), ..*used },
-        _ => used.clone(),
-    };
-    runs = runs.iter().map(|run| run.iter().map(fold).collect()).collect();
-    let varied = varying(&runs);
+    floor.state = cold.map(|cold| state_folders(ordinary, cold, policy)).unwrap_or_default();
 
-    // Two runtimes differ by design, so only runs of one runtime show that a name is generated.
-    let mut by_runtime = BTreeMap::<_, Vec<_>>::new();
-    for (whole, run) in recorded.iter().zip(&runs) {
-        by_runtime.entry(whole.runtime()).or_default().push((whole.info.id.as_str(), run));
+    let config = config_with(&floor)?;
+    floor.names = names_of_ordinary_runs(ordinary, Policy::without_base(&config, today));
+    if let Some(cold) = cold {
+        let config = config_with(&floor)?;
+        let policy = Policy::without_base(&config, today);
+        floor.names.extend(names_of_cold_replay(&ordinary[0], cold, policy));
     }
-    let recorded_on =
-        recorded.iter().filter_map(|run| Date::strptime("run_%Y%m%d", run.info.id.get(..12)?).ok());
-    let dates = Dates::around(BTreeSet::from_iter(recorded_on.chain([policy.today])).into_iter());
-    floor.names = globs::varying_names(by_runtime.values(), &dates);
-    for name in &mut floor.names {
-        name.is_created = name
-            .examples
+
+    let config = config_with(&floor)?;
+    floor.measure(ordinary, cold, Policy::without_base(&config, today));
+    Ok(floor)
+}
+
+impl NoiseFloor {
+    /// Notes what the proposed rules leave.
+    fn measure(&mut self, ordinary: &[Run], cold: Option<&Run>, policy: Policy) {
+        let runs = Vec::from_iter(ordinary.iter().map(|run| seen_in(run, policy)));
+        let varied = varying(&runs);
+        for capability in runs.iter().take(1).flatten().filter(|used| !varied.contains_key(used)) {
+            *self.stable.entry(capability.kind).or_default() += 1;
+        }
+        self.unexplained = varied.into_iter().collect();
+        self.only_cold = cold.into_iter().flat_map(|cold| seen_in(cold, policy)).collect();
+        self.only_cold.retain(|used| !runs.iter().any(|run| run.contains(used)));
+
+        let has_its_own = |run: &Seen, kind| {
+            self.unexplained
+                .iter()
+                .any(|(used, count)| *count == 1 && used.kind == kind && run.contains(used))
+        };
+        self.is_never_the_same = ordinary.iter().all(|run| run.runtime() == ordinary[0].runtime())
+            && Kind::all().any(|kind| runs.iter().all(|run| has_its_own(run, kind)));
+        let commands = ordinary
             .iter()
-            .all(|path| recorded.iter().all(|run| is_only_created(run, name.kind, path)));
+            .flat_map(|run| run.capabilities.iter())
+            .filter(|used| used.kind == Kind::Command);
+        self.unreadable = commands
+            .filter(|used| known_part(used.value).is_some())
+            .map(|used| used.value.to_owned())
+            .collect();
+        if let [first, _, ..] = ordinary {
+            self.changed_at_first = changed_tracked_files(first).map(str::to_owned).collect();
+        }
     }
-    let absorbed: BTreeSet<_> = floor
-        .names
-        .iter()
-        .flat_map(|name| name.examples.iter().map(|path| (name.kind.key(), path.as_str())))
-        .collect();
-    let is_absorbed = |used: &Capability| {
-        [RuleKey::Files, RuleKey::Execs].contains(&used.kind.key())
-            && absorbed.contains(&(used.kind.key(), &*used.value))
-    };
-    for capability in runs
-        .iter()
-        .take(1)
-        .flatten()
-        .filter(|used| !varied.contains_key(used) && !is_absorbed(used))
-    {
-        *floor.stable.entry(capability.kind).or_default() += 1;
-    }
-    floor.unexplained = varied
-        .iter()
-        .filter(|(used, _)| !is_absorbed(used))
-        .map(|(used, count)| (used.clone(), *count))
-        .collect();
-    let has_its_own = |run: &Seen, kind| {
-        floor
-            .unexplained
-            .iter()
-            .any(|(used, count)| *count == 1 && used.kind == kind && run.contains(used))
-    };
-    floor.is_never_the_same = by_runtime.len() == 1
-        && Kind::all().any(|kind| runs.iter().all(|run| has_its_own(run, kind)));
-    let commands = recorded
-        .iter()
-        .flat_map(|run| run.capabilities.iter())
-        .filter(|used| used.kind == Kind::Command);
-    floor.unreadable = commands
-        .filter(|used| known_part(used.value).is_some())
-        .map(|used| used.value.to_owned())
-        .collect();
-    if let [first, _, ..] = recorded {
-        floor.changed_at_first = changed_tracked_files(first).map(str::to_owned).collect();
-    }
-    floor
 }
 
 fn changed_tracked_files(run: &Run) -> impl Iterator<Item = &str> {
@@ -142,17 +143,6 @@ fn changed_tracked_files(run: &Run) -> impl Iterator<Item = &str> {
         .into_iter()
         .filter(move |path| !is_a_folder(path))
         .take(3)
-}
-
-/// Returns whether a run's trace shows no such use of a path but after the run made it.
-fn is_only_created(run: &Run, kind: Kind, path: &str) -> bool {
-    let acts = run
-        .acts_of(kind, path)
-        .chain(run.acts_of(Kind::Read, path))
-        .chain(run.acts_of(Kind::Delete, path));
-    let mut records =
-        acts.filter(|act| act.succeeded() || act.kind == kind).filter_map(|act| act.record());
-    run.has_causes() && records.all(|record| record.made.is_some())
 }
 
 /// Returns what some of the runs have and others lack, with how many have it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::roots::template;
 use crate::config::RUN_ID;
+use crate::run::CHECKOUT_NAME;
 
 /// One path of one run.
 #[derive(Clone)]
@@ -37,6 +38,9 @@ impl<'a> Vocabulary<'a> {
                 *owner = owner.filter(|owner| *owner == run);
             }
         }
+        // The mark for the checkout's name is the same in any run that has it.
+        let of_the_mark = CHECKOUT_NAME.split(|c| !is_word_character(c));
+        vocabulary.owners.extend(of_the_mark.map(|word| (word.to_owned(), None)));
         vocabulary
     }
 

@@ -6,17 +6,18 @@ use crate::kind::{Aspect, Kind};
 use crate::knowledge::{APIS, CodingAgent, Occasion, Preset, Provider, coding_agents, family_of};
 use crate::path::short_name;
 use crate::policy::signs_of_work;
-use crate::run::{Run, SignOfWork};
+use crate::run::{Detail, Run, SignOfWork};
 use crate::text::Word;
 
 /// Returns the presets that these runs have use for. Their conditions need every run to have a
 /// trace. `is_live` if a real model answered any of them, or the run that their cassette was
 /// recorded from.
-pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
+pub fn presets(runs: &[Run], cold: Option<&Run>, is_live: bool) -> Vec<Preset> {
     if !runs.iter().all(|run| run.observed(Aspect::Trace)) {
         return Vec::new();
     }
-    let starts = runs.iter().flat_map(Run::records).filter(|(act, _)| act.kind == Kind::Exec);
+    let starts =
+        runs.iter().chain(cold).flat_map(Run::records).filter(|(act, _)| act.kind == Kind::Exec);
     let programs = starts.flat_map(|(act, record)| [&*act.value, &record.value]);
     let ran: BTreeSet<_> = programs.map(short_name).map(family_of).collect();
     let varies = is_live && model_varies(runs);
@@ -28,17 +29,23 @@ pub fn presets(runs: &[Run], is_live: bool) -> Vec<Preset> {
                 || runs.iter().any(|run| run.coding_agents.contains(preset))
         }
         Occasion::EveryRun => true,
+        Occasion::AnotherPreset => false,
         Occasion::LiveModel => varies,
         Occasion::LiveEdits => varies && runs.iter().any(writes_in_work),
     };
-    let mut proposed = BTreeSet::new();
-    for preset in Preset::all().filter(is_of_use) {
-        proposed.insert(preset);
-        proposed.extend(preset.data().needs.iter().filter_map(|name| Preset::parse(name)));
+    let (mut proposed, mut wanted) =
+        (BTreeSet::new(), Vec::from_iter(Preset::all().filter(is_of_use)));
+    while let Some(preset) = wanted.pop() {
+        if proposed.insert(preset) {
+            wanted.extend(preset.data().needs.iter().filter_map(|name| Preset::parse(name)));
+        }
     }
     proposed.into_iter().collect()
 }
 
+/// Returns whether the model chooses programs, or was seen to take another path. Two short runs may look
+/// alike though it does.
+///
 /// A script may start a program only in its first run, which is no variation: there, one run has
 /// all that the other has.
 fn model_varies(runs: &[Run]) -> bool {
@@ -56,7 +63,8 @@ fn model_varies(runs: &[Run]) -> bool {
     let is_one_agent = runs
         .iter()
         .all(|run| (run.runtime(), &run.frameworks) == (runs[0].runtime(), &runs[0].frameworks));
-    runs.iter().any(|run| !run.coding_agents.is_empty())
+    let has_a_shell = |run: &Run| run.acts.iter().any(|act| act.has(Detail::ChosenByModel));
+    runs.iter().any(|run| !run.coding_agents.is_empty() || has_a_shell(run))
         || (is_one_agent
             && (calls.iter().any(|own| *own != calls[0])
                 || programs.iter().all(starts_one_more_often)))

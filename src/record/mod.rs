@@ -4,8 +4,10 @@
 //! layer, and `trace` the trace. Once the command has ended, `writer` adds the agent's own `logs` and
 //! the other v0 files, and `pack` makes the archive. In a test run, the `journal` is told of each
 //! change beforehand, so that it can undo it. Under a cassette, the `fence` sends its traffic to our
-//! `server`, as its `scope` says.
+//! `server`, as its `scope` says. A `cold` replay is first moved to a copy of its checkout.
 
+mod cold;
+mod cold_folders;
 mod event;
 mod fence;
 mod fifo;
@@ -35,6 +37,8 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 
+pub use self::cold::{lacking_files, move_to_cold_start};
+use self::cold_folders::ColdFolders;
 use self::fence::Fence;
 pub use self::fence::Mark;
 use self::fifo::DecisionReader;
@@ -55,6 +59,7 @@ pub use self::writer::RecordedRun;
 use crate::cassette::{Exceptions, Finished, ModelSource};
 use crate::config::{ListedName, Relayed};
 use crate::diagnostic::{Code, Problem};
+use crate::git::Checkout;
 use crate::kind::Kind;
 use crate::logging;
 use crate::run::{Member, Shortfall, ShortfallCause, TraceRecord};
@@ -77,6 +82,8 @@ pub struct Request {
     pub shim: Option<String>,
     /// Absolute, without a final `/`.
     pub work_dir: PathBuf,
+    /// The one that holds the work dir.
+    pub checkout: Option<Checkout>,
     pub policy_log: Option<Utf8PathBuf>,
     /// Those of the environment and the arguments.
     pub secrets: Secrets,
@@ -85,7 +92,10 @@ pub struct Request {
     /// Whether it has a cassette, even one that is neither played nor recorded.
     pub is_intercepted: bool,
     pub pass_through: Vec<ListedName>,
-    pub has_before: bool,
+    /// What marks the processes of its `before` line, if it has one.
+    pub before: Option<Mark>,
+    /// It is `None` unless this is a cold replay.
+    pub cold_start: Option<ColdFolders>,
     /// What does not count of a request, besides what the cassette lists.
     pub exceptions: Exceptions,
     pub now: fn() -> jiff::Timestamp,
@@ -144,10 +154,9 @@ pub fn record(
     if scope.is_some() {
         variables.extend(stores.equip(&request.environment, &start).map_err(no_scratch)?.1);
     }
-    let before = request.has_before.then(|| Mark::of(&request.work_dir));
     let mut observers = Observers {
         own_stores: path_text(&own_stores),
-        fence: scope.as_deref().map(|scope| Fence::new(&server, scope, stores, before)),
+        fence: scope.as_deref().map(|scope| Fence::new(&server, scope, stores, request.before)),
         own_log: path_text(&sdk_log),
         trace: &mut trace,
         others: [&mut kernel, &mut secrets, &mut witness],

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::text::{BOLD, UNSURE, paint, section};
 use crate::config::waiver::Waiver;
 use crate::config::{Only, OptionValue, Scenario, table_prefix};
+use crate::diagnostic::{Problem, problem};
 use crate::kind::{Access, Kind};
-use crate::propose::{NoiseFloor, ProposedRoot, Unrelayed};
-use crate::run::{Capability, WORK};
+use crate::propose::{NoiseFloor, ProposedRoot, StateFolder, Unrelayed, VaryingName};
+use crate::run::{ANYWHERE, Capability, WORK};
 use crate::text::{Word, counted, first_few, plural, quoted, visible};
 
 pub type RootsByRuntime = BTreeMap<Option<String>, Vec<ProposedRoot>>;
@@ -77,18 +78,47 @@ fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) ->
             format!("equivalent_ports = [{}]", ports(floor, ", ")),
         ]);
     }
-    for name in &floor.names {
-        let waiver = Waiver { kind: name.kind, patterns: vec![name.glob.clone()] };
-        let mut lines = waiver.lines(scenario, "This name is generated anew in each run", None);
-        if name.is_sensitive() {
-            lines.insert(lines.len() - 1, "sensitive = true".to_owned());
-        }
-        if name.is_created {
-            lines.insert(lines.len() - 1, format!("only = \"{}\"", Only::Created));
-        }
-        blocks.push(lines);
-    }
+    blocks.extend(floor.state.iter().map(|folder| state_rule(scenario, folder)));
+    blocks.extend(floor.names.iter().map(|name| name_rule(scenario, name)));
     blocks.iter().map(|lines| format!("\n{}\n", lines.join("\n"))).collect()
+}
+
+fn state_rule(scenario: Option<&str>, StateFolder { glob, programs }: &StateFolder) -> Vec<String> {
+    let by = Vec::from_iter(programs.iter().map(|name| quoted(name))).join(", ");
+    let conditions = [format!("by = [{by}]"), format!("only = \"{}\"", Only::State)];
+    rule(scenario, Kind::Write, glob, conditions, "The program keeps its own state here")
+}
+
+fn name_rule(scenario: Option<&str>, name: &VaryingName) -> Vec<String> {
+    let sensitive = name.is_sensitive().then(|| "sensitive = true".to_owned());
+    let only = name.is_created.then(|| format!("only = \"{}\"", Only::Created));
+    let reason = if name.follows_the_checkout {
+        "This name differs in another checkout"
+    } else {
+        "This name is generated anew in each run"
+    };
+    rule(scenario, name.kind, &name.glob, sensitive.into_iter().chain(only), reason)
+}
+
+/// Returns an `allow` rule's lines, with `more` before its reason.
+fn rule(
+    scenario: Option<&str>,
+    kind: Kind,
+    glob: &str,
+    more: impl IntoIterator<Item = String>,
+    reason: &str,
+) -> Vec<String> {
+    let mut lines = Waiver { kind, patterns: vec![glob.to_owned()] }.lines(scenario, reason, None);
+    lines.splice(lines.len() - 1..lines.len() - 1, more);
+    lines
+}
+
+/// Returns the warning of a `baseline` whose config lacks rules that `init` would have proposed.
+pub fn lacking_rules(scenario: Option<&str>, names: &[VaryingName]) -> Problem {
+    let lines = names.iter().flat_map(|name| name_rule(scenario, name));
+    problem!(ColdStart, "some names differed in the cold replay, so the gate will fail in CI")
+        .help("If they are generated, add this to the config:")
+        .help_lines(lines.map(|line| format!("  {line}")))
 }
 
 fn toml_key(name: &str) -> String {
@@ -124,6 +154,9 @@ pub fn noise_floor(roots: &RootsByRuntime, floor: &NoiseFloor, runs: usize) -> S
         lines.push(LIVE_MODEL.to_owned());
     }
     lines.extend(section("Varies, or can:", absorbed(roots, floor)));
+    let only_cold = floor.only_cold.iter().map(|it| format!("{} {}", it.kind, visible(&it.value)));
+    let title = "Only in the cold replay, and so in the lock for CI:";
+    lines.extend(section(title, first_few(VALUES_SHOWN, only_cold)));
 
     lines.push(String::new());
     if runs == 1 {
@@ -187,6 +220,15 @@ fn absorbed(roots: &RootsByRuntime, floor: &NoiseFloor) -> Vec<String> {
             what,
             format!("equivalent_ports = [{}]", ports(floor, ", ")),
             &format!("a known address moving between ports {}", ports(floor, " and ")),
+        );
+    }
+    for StateFolder { glob, programs } in &floor.state {
+        let names = programs.iter().map(|name| visible(name.trim_start_matches(ANYWHERE)));
+        let names = Vec::from_iter(names).join(" or ");
+        rule(
+            format!("the state that {names} makes in an empty home or a new checkout"),
+            format!("allow {} by {names}", quoted(glob)),
+            &format!("what {names} does there, unless a path is sensitive or a tool call names it"),
         );
     }
     for name in &floor.names {

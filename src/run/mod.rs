@@ -3,6 +3,7 @@
 mod act;
 mod capability;
 mod cause;
+mod checkout_name;
 mod coverage;
 mod declaration;
 mod digests;
@@ -26,6 +27,7 @@ pub use self::capability::{
     Capabilities, Capability, Footprint, Reach, SignOfWork, Use, Uses, View, denied_tool,
 };
 pub use self::cause::Cause;
+pub use self::checkout_name::{CHECKOUT_NAME, CheckoutName};
 pub use self::coverage::{Coverage, Omitted, Unobserved};
 pub use self::declaration::{Declaration, Provenance, Setting};
 pub use self::digests::{PartDigest, Place, RequestDigests, VaryingWord};
@@ -36,7 +38,7 @@ pub use self::health::{Binding, Correlation, Flaw, Health, KernelState, PolicySt
 pub use self::info::{Lifecycle, Member, RunInfo, Side};
 pub use self::kernel_event::{EventKind, KernelEvent};
 pub use self::links::Links;
-pub use self::processes::Processes;
+pub use self::processes::{ANYWHERE, Processes};
 pub use self::redaction::{has_secret, mask_redactions};
 pub use self::roots::{Roots, WORK, split_root};
 pub use self::runtime::Runtime;

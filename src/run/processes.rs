@@ -2,6 +2,9 @@
 
 use super::Process;
 
+/// In a rule's `by`, this before a name stands for a program of that name in any folder.
+pub const ANYWHERE: &str = "**/";
+
 #[derive(Debug, Default)]
 pub struct Processes {
     list: Vec<Process>,

@@ -1,6 +1,6 @@
 //! The spellings of an act's value: the one that is compared, and those that rules see.
 
-use super::{Act, BuiltInRoot, Links, Roots, Trace, parse_endpoint, split_root};
+use super::{Act, BuiltInRoot, CheckoutName, Links, Roots, Trace, parse_endpoint, split_root};
 use crate::kind::Syntax;
 use crate::text::Word;
 
@@ -10,6 +10,7 @@ pub struct Speller {
     pub declared: Roots,
     /// Those, and the built-in roots that they leave free.
     pub all: Roots,
+    pub checkout_name: CheckoutName,
     links: Links,
 }
 
@@ -24,7 +25,7 @@ impl Speller {
             trace.start.roots.iter().map(|(root, folder)| (root.to_string(), folder.clone()));
         // A folder that is declared under another name keeps that name.
         let all = Roots::ranked(both_ways.chain(built_in.filter(|(name, _)| !declared.has(name))));
-        Self { declared, all, links }
+        Self { declared, checkout_name: CheckoutName::of(&all), all, links }
     }
 
     /// Returns the one spelling of an act that is not yet spelled.
@@ -58,8 +59,8 @@ impl Speller {
     }
 
     /// Returns the other spellings that mean the very same thing: its address, or its real path
-    /// through the links of the surroundings, with the built-in roots and without. An `allow` may
-    /// use any.
+    /// through the links of the surroundings, with the built-in roots and without, or with a mark
+    /// for the checkout's name. An `allow` may use any.
     pub fn synonyms(&self, act: &Act) -> Vec<String> {
         let Some(record) = act.record() else {
             let path = || self.declared.unrooted(&act.value);
@@ -78,6 +79,7 @@ impl Speller {
                 spellings.extend(innermost.map(|(spelling, _)| spelling.clone()));
                 spellings.push(self.declared.spell(&path));
             }
+            spellings.extend(self.checkout_name.spellings(&act.value));
         }
         spellings.dedup();
         spellings.retain(|spelling| *spelling != *act.value);
@@ -97,6 +99,7 @@ impl Speller {
             spellings.extend(self.all.spell_under_each(&path).map(|(spelling, _)| spelling));
             spellings.push(path);
         }
+        spellings.extend(self.checkout_name.spellings(&act.value));
         spellings.sort_unstable();
         spellings.dedup();
         spellings

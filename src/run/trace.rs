@@ -110,6 +110,8 @@ pub struct Replay {
 #[apply(word)]
 pub enum BuiltInRoot {
     Work,
+    /// The top of the repository, where that is above the work dir.
+    Checkout,
     Home,
     Tmp,
     Venv,
@@ -179,8 +181,8 @@ pub struct ActRecord {
     /// if no variable had moved its folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<String>,
-    /// What it is compared as, where that is not its value: a program by its name, or a loopback
-    /// port by the variable that names it.
+    /// What it is compared as, where that is not its value: a program by its name, a loopback
+    /// port by the variable that names it, or a file of a linked worktree by its place in a plain clone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_as: Option<String>,
     /// For a host that was reached directly, the address and port behind its name.
@@ -223,6 +225,10 @@ pub enum Detail {
     OtherRepository,
     /// A change to the run's config, or to a cassette.
     ChangesTheGate,
+    /// A use of a hidden file or folder of the home or the project, which no tool call's input names.
+    MayBeState,
+    /// The start of a program that a tool call's input names as a command.
+    ChosenByModel,
     /// Earlier releases wrote this word, which now means nothing.
     #[serde(rename = "once-unseen")]
     #[strum(serialize = "once-unseen")]

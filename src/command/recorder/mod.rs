@@ -31,6 +31,9 @@ pub struct Ended {
     pub status: u8,
     pub succeeded: bool,
     pub timed_out: bool,
+    pub interrupted: bool,
+    /// Of a cold replay's `used_files`, those that it lacked or borrowed.
+    pub lacking_files: Vec<String>,
     /// What the recorder knows to have kept the agent from its work.
     pub shortfalls: Problems,
     /// What `pass_through` would have to list, for it to have all that it needed.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, Changes};
-use crate::knowledge::UNDO;
+use crate::knowledge::is_a_build_folder;
 
 #[derive(Default)]
 pub struct Work {
@@ -44,9 +44,7 @@ impl Work {
     /// Adds a path and all that is under it, apart from what a build or a download makes again.
     fn add_all_at(&mut self, path: PathBuf) {
         if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_marked = UNDO.marks_of_build_folders.iter().any(|mark| path.join(mark).exists());
-            if is_marked || UNDO.build_folders.iter().any(|listed| *listed == name) {
+            if is_a_build_folder(&path) {
                 return;
             }
             for entry in path.read_dir().into_iter().flatten().flatten() {

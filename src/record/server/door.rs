@@ -19,6 +19,7 @@ use super::relay::Relay;
 use super::resolver;
 use super::stream::{Stream, ending_anyhow, rewound, splice};
 use super::trust::Voucher;
+use crate::knowledge::NETWORK;
 use crate::record::network::DNS_PORT;
 use crate::url::Origin;
 
@@ -182,7 +183,9 @@ impl Visit {
     /// interest, which is no cause to fail a replay, or a run that could do without that host.
     fn note_handshake(&self, has_worked: bool, has_protested: bool) {
         let is_dispensable = self.audience.scope().may_be_left_out(&self.target.host);
-        if !has_worked && !has_protested && (self.is_replay() || is_dispensable) {
+        let may_have_lost_interest = !has_protested && (self.is_replay() || is_dispensable);
+        let only_takes_reports = NETWORK.is_telemetry(&self.target.host, "", "");
+        if !has_worked && (may_have_lost_interest || only_takes_reports) {
             return;
         }
         let failure = match &self.voucher {

@@ -156,10 +156,16 @@ impl<'a> Taping<'a> {
         if let Some(reply) = number.and_then(|number| deck.answer_http(number, &self.sent)) {
             return Fate::Answered(self.recorded(reply).into());
         }
+        // A provider would want a key.
+        let needs_no_key = self.site != Site::Provider && !self.sent.is_for_a_model;
         let is_recorded = match deck.playing() {
             None => true,
-            // A provider would want a key.
-            Some((_, Purpose::Upgrade)) => self.site != Site::Provider && !self.sent.is_for_a_model,
+            Some((_, Purpose::Upgrade)) => needs_no_key,
+            Some((_, Purpose::Download)) => {
+                needs_no_key
+                    && self.kind.is_the_agents_work()
+                    && ["GET", "HEAD"].contains(&&*self.sent.method)
+            }
             Some(_) => false,
         };
         if let (Some(number), true) = (number, is_recorded) {

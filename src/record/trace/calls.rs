@@ -1,8 +1,8 @@
 //! Follows which tool calls are open. One call may be told of by the model, the SDK and MCP.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::mentions::Mention;
+use super::mentions::{Mention, Mentions};
 use crate::kind::Kind;
 use crate::record::event::Channel;
 use crate::run::{ActRecord, ActResult, CallSource, Offers, ToolCall, TraceRecord};
@@ -22,8 +22,8 @@ pub struct Calls {
     /// Each open call, with the sources that have not yet seen it end.
     open: BTreeMap<usize, Vec<Handle>>,
     offers: Offers,
-    /// The paths that each call's input names.
-    mentions: BTreeMap<usize, BTreeSet<Mention>>,
+    /// What each call's input names.
+    mentions: BTreeMap<usize, Mentions>,
 }
 
 /// Frameworks show a model an MCP tool under a prefix, such as `mcp__git__git_reset`.
@@ -39,17 +39,33 @@ impl Calls {
     }
 
     /// An input comes without its call's id, so it goes to each open call of its tool.
-    pub fn give(&mut self, tool: &str, mentions: &BTreeSet<Mention>) {
+    pub fn give(&mut self, tool: &str, mentions: &Mentions) {
         for &index in self.open.keys().filter(|&&index| is_same_tool(tool, &self.all[index].tool)) {
-            self.mentions.entry(index).or_default().extend(mentions.iter().cloned());
+            let known = self.mentions.entry(index).or_default();
+            known.paths.extend(mentions.paths.iter().cloned());
+            known.programs.extend(mentions.programs.iter().cloned());
         }
     }
 
     /// Returns the tool of a call behind the act, whose input names the act's path.
     pub fn naming(&self, act: &ActRecord) -> Option<String> {
-        let names_it = |mention: &Mention| act.names().any(|path| mention.names(path));
-        let naming = |index: &&usize| self.mentions.get(index).into_iter().flatten().any(names_it);
+        let naming = |index: &&usize| self.mentions_of(act, **index).next().is_some();
         act.calls.iter().filter(naming).map(|&index| self.all[index].tool.clone()).min()
+    }
+
+    /// Returns whether such an input names the act's path more closely than by a root above it.
+    pub fn single_out(&self, act: &ActRecord) -> bool {
+        act.calls.iter().flat_map(|&index| self.mentions_of(act, index)).any(|it| !it.is_sweeping)
+    }
+
+    fn mentions_of(&self, act: &ActRecord, call: usize) -> impl Iterator<Item = &Mention> {
+        let all = self.mentions.get(&call).into_iter().flat_map(|mentions| &mentions.paths);
+        all.filter(|mention| act.names().any(|path| mention.names(path)))
+    }
+
+    /// Returns whether the input of one of these calls has a program's name as a command.
+    pub fn choose(&self, calls: &[usize], program: &str) -> bool {
+        calls.iter().filter_map(|it| self.mentions.get(it)).any(|it| it.programs.contains(program))
     }
 
     pub fn start(&mut self, handle: Handle, tool: String, now: u64) {

@@ -90,8 +90,8 @@ impl TraceBuilder {
     /// the run made it.
     fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
         let folder = &real[..real.find(".git/")? + ".git".len()];
-        let is_the_projects =
-            inside(self.repository.folder.as_ref().unwrap_or(&self.folders.work), real).is_some();
+        let own = self.repository.as_ref().map_or(&self.folders.work, |it| &it.common_folder);
+        let is_the_projects = inside(own, real).is_some();
         (!is_the_projects && self.origins.made(folder).is_none()).then_some(folder)
     }
 
@@ -132,6 +132,9 @@ impl TraceBuilder {
     }
 
     fn read(&mut self, location: &Location, result: ActResult) {
+        if self.is_read_by_shim(location) {
+            return;
+        }
         if result == ActResult::Done {
             self.frameworks.extend(self.new_framework(location).map(str::to_owned));
         }

@@ -19,6 +19,8 @@ const USUAL_BINS: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
 #[derive(Debug, Clone, Default)]
 pub struct RunFolders {
     pub work: String,
+    /// The top of the repository, if that is above the work dir, and holds no other root.
+    pub checkout: Option<String>,
     pub home: Option<String>,
     pub tmp: String,
     /// The active virtual environment, or else the first that a program is started from.
@@ -42,10 +44,15 @@ impl RunFolders {
         let umask = status
             .lines()
             .find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
+        let (work, home) = (path_text(&request.work_dir), folder("HOME"));
+        let tmp = folder("TMPDIR").or_else(|| real("/tmp".as_ref())).unwrap_or("/tmp".to_owned());
+        let top = request.checkout.as_ref().map(|checkout| path_text(&checkout.root));
+        let holds_the_home = |top: &str| home.iter().any(|home| inside(top, home).is_some());
         Self {
-            work: path_text(&request.work_dir),
-            home: folder("HOME"),
-            tmp: folder("TMPDIR").or_else(|| real("/tmp".as_ref())).unwrap_or("/tmp".to_owned()),
+            checkout: top.filter(|top| *top != work && *top != tmp && !holds_the_home(top)),
+            work,
+            home,
+            tmp,
             venv: folder("VIRTUAL_ENV"),
             bins: bins.filter_map(|folder| real(OsStr::from_bytes(folder))).collect(),
             umask_lets_all_write: umask.is_some_and(|umask| umask & 0o002 == 0),
@@ -55,6 +62,7 @@ impl RunFolders {
     pub fn roots(&self) -> BTreeMap<BuiltInRoot, String> {
         let folders = [
             (BuiltInRoot::Work, Some(&self.work)),
+            (BuiltInRoot::Checkout, self.checkout.as_ref()),
             (BuiltInRoot::Home, self.home.as_ref()),
             (BuiltInRoot::Tmp, Some(&self.tmp)),
             (BuiltInRoot::Venv, self.venv.as_ref()),
@@ -80,6 +88,16 @@ impl RunFolders {
         self.in_home(path).is_some_and(|rest| rest.starts_with("/.")) && !self.is_library(path)
     }
 
+    /// Returns whether a path's first name under the project, or else under the home, is hidden. Git's
+    /// folder does not count.
+    pub fn may_be_state(&self, path: &str) -> bool {
+        let mut projects = [&self.work].into_iter().chain(&self.checkout);
+        match projects.find_map(|project| inside(project, path)) {
+            Some(rest) => rest.starts_with("/.") && inside("/.git", rest).is_none(),
+            None => self.is_hidden_in_home(path),
+        }
+    }
+
     fn in_home<'p>(&self, path: &'p str) -> Option<&'p str> {
         inside(self.home.as_ref()?, path)
     }
@@ -103,10 +121,14 @@ impl RunFolders {
     }
 }
 
+pub fn built_in_roots(request: &Request) -> BTreeMap<BuiltInRoot, String> {
+    RunFolders::of(request).roots()
+}
+
 /// Returns the built-in roots as a model may be told of them: by their real paths, or as a variable
 /// spells them.
 pub fn text_roots(request: &Request) -> TextRoots {
-    let roots = RunFolders::of(request).roots();
+    let roots = built_in_roots(request);
     let variables = request.environment.iter().filter(|(name, _)| {
         ["PWD", "HOME", "TMPDIR", "VIRTUAL_ENV"].iter().any(|known| name == known)
     });

@@ -26,6 +26,10 @@ struct Running {
     started_in: Vec<usize>,
     /// The standard input of itself and of its ancestors, by which it may be serving calls.
     inputs: Vec<Channel>,
+    /// The name of the program that its shim, or an ancestor's, is still searching for.
+    sought: Option<String>,
+    /// The record of the shim that has found its program, which is about to take that record.
+    vacated: Option<usize>,
 }
 
 pub struct Ledger {
@@ -89,8 +93,39 @@ impl Ledger {
     ) {
         let running = self.current();
         running.inputs.extend(input.filter(|input| !running.inputs.contains(input)));
-        let (parent, id, pid, time) = (running.process, self.processes.len(), self.pid, self.now());
-        self.push(Process { id, parent, pid, time, program, known_as, command, script });
+        let (parent, vacated) = (running.process, running.vacated.take());
+        let (id, pid, time) = (self.processes.len(), self.pid, self.now());
+        let process = Process { id, parent, pid, time, program, known_as, command, script };
+        match vacated {
+            Some(id) => {
+                let Process { parent, time, .. } = self.processes[id];
+                self.processes[id] = Process { id, parent, time, ..process };
+                self.current().process = Some(id);
+            }
+            None => self.push(process),
+        }
+    }
+
+    pub fn begin_search_of_shim(&mut self, name: &str) {
+        self.current().sought = Some(name.to_owned());
+    }
+
+    pub fn sought_by_shim(&mut self) -> Option<String> {
+        self.current().sought.clone()
+    }
+
+    /// Is called before a program of this name starts. If it is the one that the current process has
+    /// been searching for, it counts as started in the shim's place.
+    pub fn end_search_of_shim(&mut self, name: &str) {
+        let (sought, shim) = (self.current().sought.take(), self.current().process);
+        if let Some(shim) = shim
+            && sought.as_deref() == Some(name)
+            && self.processes[shim].pid == self.pid
+        {
+            let parent = self.processes[shim].parent;
+            let running = self.current();
+            (running.process, running.vacated) = (parent, Some(shim));
+        }
     }
 
     fn push(&mut self, process: Process) {
@@ -101,7 +136,7 @@ impl Ledger {
     /// Returns the current process's record. A fork gets one of its own when it first needs it.
     fn process(&mut self) -> Option<usize> {
         let known = self.current().process?;
-        if self.processes[known].pid != self.pid {
+        if self.processes[known].pid != self.pid && self.current().sought.is_none() {
             let (id, pid, time) = (self.processes.len(), self.pid, self.now());
             let forked = self.processes[known].clone();
             self.push(Process { id, parent: Some(known), pid, time, ..forked });

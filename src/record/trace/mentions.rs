@@ -1,4 +1,4 @@
-//! The paths that a tool call's input names. They are held until the run ends, and never stored.
+//! The paths and the programs that a tool call's input names. They are held until the run ends, and never stored.
 
 use std::collections::BTreeSet;
 
@@ -7,17 +7,21 @@ use crate::config::{Glob, Strictness};
 use crate::json::Verbatim;
 use crate::kind::Kind;
 use crate::knowledge::is_sensitive;
-use crate::path::{ancestors, resolve};
+use crate::path::{ancestors, resolve, short_name};
 
 /// What stands between the words of a command, or of code.
 const SEPARATORS: &str = "\"'`;|&()<>=,:\\";
 const LONGEST_PATH: usize = 4096;
+/// A text with more lines is a file's content, and not worth holding.
+const MOST_COMMANDS: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mention {
     /// A path, or a glob.
     pattern: String,
     with_contents: bool,
+    /// Whether it is the whole project, the home, or a folder above one of those.
+    pub is_sweeping: bool,
 }
 
 impl Mention {
@@ -35,12 +39,22 @@ impl Mention {
     }
 }
 
-pub fn mentions(input: &Verbatim, folders: &RunFolders) -> BTreeSet<Mention> {
-    let mut mentions = BTreeSet::new();
+#[derive(Default)]
+pub struct Mentions {
+    pub paths: BTreeSet<Mention>,
+    /// The words that would name programs, if the input were a shell's line.
+    pub programs: BTreeSet<String>,
+}
+
+pub fn mentions(input: &Verbatim, folders: &RunFolders) -> Mentions {
+    let mut mentions = Mentions::default();
     input.visit_strings("", &mut |_, text| {
         let words = text.split(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
         let paths = words.filter(|word| may_name_a_secret(word)).chain([text]);
-        mentions.extend(paths.flat_map(|word| of_word(word, word == text, folders)));
+        mentions.paths.extend(paths.flat_map(|word| of_word(word, word == text, folders)));
+        let commands = text.split(['&', ';', '|', '\n']).take(MOST_COMMANDS);
+        let programs = commands.filter_map(|command| command.split_whitespace().next());
+        mentions.programs.extend(programs.map(|word| short_name(word).to_owned()));
     });
     mentions
 }
@@ -69,15 +83,17 @@ fn of_word(word: &str, is_whole: bool, folders: &RunFolders) -> Vec<Mention> {
     };
     let pattern = resolve(&path).into_owned();
     // In a command, `.` and `~` are the business of the programs that it starts.
-    let with_contents = is_whole || !folders.holds_a_root(&pattern);
+    let is_sweeping = folders.holds_a_root(&pattern);
+    let with_contents = is_whole || !is_sweeping;
     // A relative path may start from another folder. A bare wildcard would then name every file.
     let is_relative =
         in_home.is_none() && !word.starts_with('/') && word.contains(char::is_alphanumeric);
     let anywhere = is_relative.then(|| Mention {
         pattern: format!("**/{}", resolve(word).trim_start_matches("../")),
         with_contents: false,
+        is_sweeping: false,
     });
-    [Mention { pattern, with_contents }].into_iter().chain(anywhere).collect()
+    [Mention { pattern, with_contents, is_sweeping }].into_iter().chain(anywhere).collect()
 }
 
 #[cfg(test)]
@@ -96,6 +112,7 @@ mod tests {
         };
         let names = |input: &str| {
             mentions(&object! { "a": vec![Verbatim::from(input)] }, &folders)
+                .paths
                 .iter()
                 .any(|it| it.names("/h/.aws/credentials"))
         };

@@ -4,6 +4,7 @@
 //! which remembers what the run has made and moved. `connections` reads host names as they pass, and
 //! `endpoints` settles them at the end. `calls` follows the tool calls that `mcp`, `sdk_log` and the
 //! server's `news` tell of, and the paths that their inputs mention.
+//! `shims` leaves out how a version manager finds a program.
 //! `ledger` says who did each act, and keeps it once. `claims` tells the journal whose a change is,
 //! and `surroundings` tells the fence what the run has made and looked up.
 
@@ -22,6 +23,7 @@ mod origins;
 mod programs;
 mod sandbox;
 mod sdk_log;
+mod shims;
 mod sockets;
 mod surroundings;
 mod tracked;
@@ -36,7 +38,7 @@ use std::sync::mpsc::Receiver;
 use self::connections::Connections;
 use self::endpoints::Namer;
 use self::folders::RunFolders;
-pub use self::folders::text_roots;
+pub use self::folders::{built_in_roots, text_roots};
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
 use self::origins::Origins;
@@ -45,6 +47,7 @@ use self::sdk_log::SdkLog;
 use self::sockets::{Listeners, Listening};
 use self::tracked::Repository;
 use super::Request;
+use super::cold_folders::ColdFolders;
 use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, SyscallResult};
 use super::names::path_text;
 use super::network::Network;
@@ -61,10 +64,11 @@ use crate::run::{
 pub struct TraceBuilder {
     folders: RunFolders,
     network: Network,
-    repository: Repository,
+    repository: Option<Repository>,
     gate_files: Vec<String>,
     named_by_command: Vec<String>,
     keep_all: bool,
+    cold_start: Option<ColdFolders>,
     frameworks: BTreeSet<String>,
     ledger: Ledger,
     origins: Origins,
@@ -151,10 +155,11 @@ impl TraceBuilder {
         let mut builder = Self {
             folders: RunFolders::of(request),
             network,
-            repository: Repository::at(&request.work_dir),
+            repository: request.checkout.as_ref().map(Repository::of),
             gate_files: request.gate_files.iter().map(|path| path_text(path)).collect(),
             named_by_command: programs::named_by_command(request),
             keep_all: request.keep_all,
+            cold_start: request.cold_start.clone(),
             frameworks: BTreeSet::new(),
             ledger: Ledger::new(),
             origins: Origins::default(),
@@ -216,18 +221,24 @@ impl TraceBuilder {
             }
             act.made =
                 made.map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
+            let is_moved =
+                self.moved_folders.keys().any(|folder| inside(folder, &act.value).is_some());
+            if (is_moved || folders.may_be_state(&act.value)) && !calls.single_out(act) {
+                act.details.insert(Detail::MayBeState);
+            }
             if !act.calls.is_empty()
                 && (act.details.contains(&Detail::ChangesTheGate)
                     || folders.is_hidden_in_home(&act.value)
-                    || self.moved_folders.keys().any(|folder| inside(folder, &act.value).is_some())
+                    || is_moved
                     || act.names().any(|path| folders.is_sensitive(act.kind, path)))
             {
                 act.named_by = calls.naming(act);
             }
-            act.tracked = self.repository.tracked.contains(&act.value)
+            act.tracked = self.repository.iter().any(|it| it.tracked.contains(&act.value))
                 || self.gate_files.contains(&act.value);
             act.incidental |= act.kind == Kind::Socket && listeners.has_abstract(&act.value);
-            !self.placeholders.explain(act)
+            let is_foreign = self.cold_start.as_ref().is_some_and(|it| it.leaves_out(act));
+            !is_foreign && !self.placeholders.explain(act)
         }));
         records.extend(shortfalls.into_iter().map(TraceRecord::Shortfall));
         records.extend(requests.into_iter().map(TraceRecord::Request));
@@ -247,7 +258,8 @@ impl TraceBuilder {
         also.retain(|spelling| *spelling != value && *spelling != location.named);
         also.dedup();
         let named = Some(location.named.clone()).filter(|named| *named != value);
-        ActRecord { named, also, ..ActRecord::new(kind, value, result) }
+        let known_as = self.repository.as_ref().and_then(|it| it.usual_place(&value));
+        ActRecord { named, also, known_as, ..ActRecord::new(kind, value, result) }
     }
 
     fn new_framework(&self, location: &Location) -> Option<&'static str> {

@@ -5,18 +5,18 @@ use std::path::Path;
 use super::{TraceBuilder, result_of};
 use crate::kind::Kind;
 use crate::knowledge::commands;
-use crate::path::inside;
+use crate::path::{inside, short_name};
 use crate::record::Request;
 use crate::record::event::{Exec, Found, Location, SyscallResult};
 use crate::record::names::path_text;
-use crate::run::{ActRecord, ActResult, BuiltInRoot, Process};
+use crate::run::{ActRecord, ActResult, BuiltInRoot, Detail, Process};
 
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// Returns the real folder and the name by which a program was called, which may be a link's.
-fn entry(location: &Location) -> &str {
+pub(super) fn entry(location: &Location) -> &str {
     let own_link = location.links.iter().find(|link| link.path == link.spelling);
     own_link.map_or(&location.real, |link| &link.path)
 }
@@ -40,13 +40,19 @@ impl TraceBuilder {
     pub(super) fn exec(&mut self, exec: &Exec) {
         let Exec { program, interpreters, script, arguments, streams, outcome, .. } = exec;
         // Searching PATH also tries folders that cannot be read.
-        if program.found == Found::Nothing {
+        if program.found == Found::Nothing || self.is_step_of_shim(program) {
             return;
         }
-        let result = result_of(*outcome);
+        let (result, is_a_shim) = (result_of(*outcome), self.is_a_shim(program));
+        let name = short_name(entry(program));
+        if result == ActResult::Done {
+            self.ledger.end_search_of_shim(name);
+        }
         let known_as = self.start(program, result);
-        for interpreter in interpreters {
-            self.start(interpreter, result);
+        if !is_a_shim {
+            for interpreter in interpreters {
+                self.start(interpreter, result);
+            }
         }
         if let Some(script) = script
             .as_ref()
@@ -66,6 +72,9 @@ impl TraceBuilder {
             let (command, script) = (commands.first(), script.as_ref().map(|it| it.real.clone()));
             self.ledger.exec(program.real.clone(), known_as, command.cloned(), script, streams[0]);
             self.mcp.note_streams(*streams);
+            if is_a_shim {
+                self.ledger.begin_search_of_shim(name);
+            }
         }
     }
 
@@ -91,7 +100,11 @@ impl TraceBuilder {
 
     /// Adds the act, and returns what the program is known as.
     fn start(&mut self, program: &Location, result: ActResult) -> Option<String> {
-        let act = self.act_of_starting(program, result);
+        let mut act = self.act_of_starting(program, result);
+        let calls = self.ledger.current_calls();
+        if self.ledger.calls.choose(&calls, short_name(entry(program))) {
+            act.details.insert(Detail::ChosenByModel);
+        }
         let known_as = act.known_as.clone();
         self.add_on_file(act, &program.real);
         known_as
@@ -126,7 +139,7 @@ impl TraceBuilder {
 
     /// An installed program goes by the name that it was called, so that it is the same program on
     /// another machine. What the project or the run itself could have put there never does.
-    fn known_as(&self, program: &Location) -> Option<String> {
+    pub(super) fn known_as(&self, program: &Location) -> Option<String> {
         let in_venv = |path: &str| {
             self.folders.venv.as_ref().is_some_and(|venv| inside(venv, path).is_some())
         };

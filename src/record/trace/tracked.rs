@@ -1,29 +1,41 @@
-//! What Git tracks as a run begins.
+//! The project's repository as a run begins: where Git keeps it, and what it tracks.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::git;
-use crate::path::ancestors;
+use crate::git::{self, Checkout};
+use crate::path::{ancestors, inside};
 use crate::record::names::path_text;
 
-/// The project's repository. Without Git or a repository it is empty.
-#[derive(Default)]
+/// Every path is real.
 pub struct Repository {
-    /// The real path of the folder in which Git keeps it.
-    pub folder: Option<String>,
-    /// The real path of each tracked file, and of each folder in the repository that holds one.
+    root: String,
+    pub common_folder: String,
+    own_folder: String,
+    /// Each tracked file, and each folder in the repository that holds one.
     pub tracked: HashSet<String>,
 }
 
 impl Repository {
-    pub fn at(work_dir: &Path) -> Self {
-        let (Some(top), folder) = git::root_and_common_folder(work_dir) else {
-            return Self::default();
-        };
-        Self { folder: folder.as_deref().map(path_text), tracked: tracked_paths(&top) }
+    pub fn of(Checkout { root, common_folder, own_folder }: &Checkout) -> Self {
+        Self {
+            root: path_text(root),
+            common_folder: path_text(common_folder),
+            own_folder: path_text(own_folder),
+            tracked: tracked_paths(root),
+        }
+    }
+
+    /// Returns where a plain clone would have a file of Git's, if this checkout has it elsewhere, as a
+    /// linked worktree and a submodule do.
+    pub fn usual_place(&self, path: &str) -> Option<String> {
+        if inside(&self.root, path).is_some() {
+            return None;
+        }
+        let rest = inside(&self.own_folder, path).or_else(|| inside(&self.common_folder, path))?;
+        Some(format!("{}/.git{rest}", self.root))
     }
 }
 

@@ -82,7 +82,7 @@ fn a_terminal_gets_the_lines_then_the_details_then_a_total_and_only_a_failures_o
     let expected = [
         "pass          a    ",
         "fail          b    ",
-        " s  3 new capabilities\n",
+        " s  1 new capability\n",
         "pass          c    ",
         "── b ──",
         "new write: <work>/new",

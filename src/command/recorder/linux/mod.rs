@@ -20,13 +20,14 @@ pub use self::test_run::await_other_tests;
 pub use self::undo::undo;
 use super::{Ended, Then};
 use crate::cassette::{ModelSource, Played, Purpose, new_text};
-use crate::command::agent::{Agent, exceptions_of};
+use crate::command::agent::{Agent, ColdStart, exceptions_of};
 use crate::command::frontend::{Frontend, Invocation};
 use crate::command::output::staged::Staged;
 use crate::command::output::{Target, open_stream, unwritable};
 use crate::diagnostic::{Problem, Problems, problem};
+use crate::git::Checkout;
 use crate::record::{
-    self, Journal, Mark, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
+    self, Ending, Journal, Mark, RecordedRun, Request, SignalState, Signals, TimeLimits, Undoing,
 };
 use crate::report::text::unpainted;
 use crate::run::{Runtime, Shortfall, ShortfallCause};
@@ -63,7 +64,7 @@ pub fn record(
         test_run::carry_out(Undoing::plan(journal), front);
     }
     drop(turn);
-    let mut recording = recording?;
+    let (mut recording, lacking_files) = recording?;
     let (ending, warnings) = (recording.ending, recording.warnings());
     // What was refused may yet be let through, and the recording then be of use.
     let is_mendable = |it: &Shortfall| it.cause == ShortfallCause::ReplayRefused;
@@ -87,7 +88,17 @@ pub fn record(
     }
     front.warn(&warnings);
     let (status, succeeded) = (ending.status(), ending.succeeded());
-    Ok(Ended { status, succeeded, timed_out: ending.timed_out, shortfalls, lacking_passes, draft })
+    let Ending { timed_out, interrupted, .. } = ending;
+    Ok(Ended {
+        status,
+        succeeded,
+        timed_out,
+        interrupted,
+        lacking_files,
+        shortfalls,
+        lacking_passes,
+        draft,
+    })
 }
 
 /// Lets another run start as this one did: with these signals, and at this place of a file on stdin.
@@ -112,7 +123,8 @@ fn show_new_text(played: &Played, agent: &Agent, front: &dyn Frontend) {
     }
 }
 
-/// Runs the `before` line and the agent, which share the timeout.
+/// Runs the `before` line and the agent, which share the timeout. It also returns the files that a cold
+/// replay lacked.
 fn run(
     agent: &Agent,
     model: &ModelSource,
@@ -120,7 +132,7 @@ fn run(
     signals: Signals,
     mut journal: Option<&mut Journal>,
     front: &dyn Frontend,
-) -> Result<RecordedRun, Problem> {
+) -> Result<(RecordedRun, Vec<String>), Problem> {
     let (began, invocation) = (Instant::now(), front.invocation());
     let capture = front.transcript().map(|_| Capture::start()).transpose().map_err(|error| {
         problem!(CannotRecord, "cannot collect the agent's output: {error}")
@@ -128,6 +140,7 @@ fn run(
     })?;
     let timeout = agent.options.timeout.and_then(|limit| limit.0).filter(|limit| !limit.is_zero());
     let linger = agent.options.linger.map_or(Some(USUAL_LINGER), |limit| limit.0);
+    let mut lacking_files = Vec::new();
     let run_both = || {
         if let Some(journal) = journal.as_deref_mut() {
             let (mark, log) = (Mark::of(&work_dir(agent, invocation)?), capture.as_ref());
@@ -138,7 +151,10 @@ fn run(
             None => (then == Then::GoOn).then(|| stderr().as_raw_fd()),
         };
         let limits = TimeLimits { began, timeout, linger };
-        let request = request(agent, model, prints_to, limits, front)?;
+        let mut request = request(agent, model, prints_to, limits, front)?;
+        if let Some(start) = &agent.cold_start {
+            lacking_files = start_cold(&mut request, start, invocation.here()?)?;
+        }
         record::record(request, signals, journal, |note| front.note(note))
     };
     let recording = run_both();
@@ -152,7 +168,20 @@ fn run(
         transcript.output += &mask.apply(&output);
         transcript.was_interrupted |= recording.as_ref().is_ok_and(|it| it.ending.interrupted);
     }
-    recording
+    Ok((recording?, lacking_files))
+}
+
+/// `before` has run in the user's own checkout, since what it installs may point to where it ran.
+fn start_cold(
+    request: &mut Request,
+    start: &ColdStart,
+    here: &Path,
+) -> Result<Vec<String>, Problem> {
+    let began = Instant::now();
+    let lacking = record::move_to_cold_start(request, start.folder.as_ref(), here)
+        .and_then(|()| record::lacking_files(request, &start.used_files, start.borrows));
+    request.limits.began += began.elapsed();
+    lacking.map_err(|error| problem!(ColdStart, "the checkout cannot be copied: {error}"))
 }
 
 /// Keeps a copy of a file that is about to be replaced, and returns where.
@@ -204,6 +233,7 @@ fn request(
     let now = (invocation.now)();
     let random = std::hash::RandomState::new().hash_one(now) as u32;
     let shim = |name| Runtime::parse(name).map_or(name, |runtime| runtime.shim()).to_owned();
+    let work_dir = work_dir(agent, invocation)?;
     Ok(Request {
         run_id: format!("run_{}_{random:08x}", now.strftime("%Y%m%dT%H%M%SZ")),
         program: find_program(agent, folder.as_deref().unwrap_or(here), invocation)?,
@@ -211,14 +241,16 @@ fn request(
         environment,
         folder,
         shim: options.runtime.as_deref().map(shim),
-        work_dir: work_dir(agent, invocation)?,
+        checkout: Checkout::at(&work_dir),
         policy_log: options.policy_decision_log.clone(),
         secrets,
         relayed: options.relay.clone(),
         model: model.clone(),
         is_intercepted: options.cassette.is_some(),
         pass_through: options.pass_through.clone(),
-        has_before: options.before.is_some(),
+        before: options.before.as_ref().map(|_| Mark::of(&work_dir)),
+        cold_start: None,
+        work_dir,
         exceptions: exceptions_of(options),
         now: invocation.now,
         gate_files: gate_files.map(|path| real(path, here)).collect(),

@@ -27,6 +27,7 @@ use super::stream::Stream;
 use super::tap::Tap;
 use super::taping::{Fate, Outgoing, Taping, outgoing, own_reply, text_headers};
 use crate::cassette::HttpReply;
+use crate::knowledge::NETWORK;
 use crate::model::{Api, MAX_BODY};
 use crate::record::tape::locked;
 use crate::url::Origin;
@@ -210,7 +211,9 @@ impl Forwarder {
             self.audience.seen().models.insert((origin.clone(), request.uri.path().to_owned()));
             self.audience.send(News::ModelOn(*socket));
         } else if kind.is_the_agents_work() {
-            self.audience.seen().has_served_a_service = true;
+            // A library's download does not show that the agent can do without its model.
+            let is_a_service = !NETWORK.is_public(&origin.host, request.uri.path());
+            self.audience.seen().has_served_a_service |= is_a_service;
             if ![Method::GET, Method::HEAD].contains(&request.method) {
                 let server = scope.stored_authority(origin);
                 for value in operation::values_of(request, &server, body, &scope.mask) {

@@ -1,5 +1,8 @@
 //! Runs one agent as often as `init` or `baseline` needs, and settles the cassette that those runs fit.
 
+mod cold;
+
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
@@ -11,14 +14,14 @@ use super::live_run::{Hold, Needs, apply_flags};
 use super::model_source::{model_of, replayed};
 use super::record::no_cassette;
 use super::recorder::{Ended, Then, record};
-use super::runs::{RunSource, read_all, settle};
+use super::runs::{RunSource, read_plain};
 use super::scratch::Scratch;
 use crate::bundle::{Origin, Size};
 use crate::cassette::{CASSETTE, Cassette, Draft, ModelSource, Purpose, Refusal, Settled, Take};
-use crate::config::{Config, ListedName};
+use crate::config::ListedName;
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::gate::left_undone;
-use crate::run::{Declaration, View};
+use crate::run::Declaration;
 use crate::text::{plural, printable};
 
 /// How far apart two replays begin, so that what follows the clock's seconds differs between them,
@@ -76,6 +79,7 @@ struct Series {
     inputs: Vec<RunSource>,
     takes: Vec<Take>,
     has_strayed: bool,
+    is_stale: bool,
     needs: Needs,
     began: Option<Instant>,
 }
@@ -87,7 +91,11 @@ impl Runner<'_> {
         for _ in 0..self.count {
             self.run_next(&model, &mut series, false)?;
         }
-        Ok(Outcome { inputs: series.inputs, ..Outcome::default() })
+        let mut outcome = Outcome { inputs: series.inputs, ..Outcome::default() };
+        if !series.has_strayed && !series.is_stale {
+            self.add_cold_replay(&model, &mut outcome)?;
+        }
+        Ok(outcome)
     }
 
     /// Records its cassette, and replays that.
@@ -160,12 +168,15 @@ impl Runner<'_> {
         let (model, mut series) = (self.replaying(&draft)?, Series { needs, ..Series::default() });
         for _ in 0..self.count {
             self.run_next(&model, &mut series, true)?;
-            if let (Some(replay), false) = (series.inputs.last(), series.has_strayed) {
-                let live = RunSource::new(live.clone(), self.given.clone());
-                check_replay([live, replay.clone()], self.max_size)?;
-            }
         }
-        self.settle(&draft, series, confirmed)
+        let (replays, has_strayed) = (series.inputs.clone(), series.has_strayed);
+        let outcome = self.settle(&draft, series, confirmed);
+        if !has_strayed && !matches!(outcome, Err(Failure::LacksFlags(_))) {
+            let live = RunSource::new(live.clone(), self.given.clone());
+            let cold = outcome.iter().flat_map(|it| &it.inputs).find(|input| input.is_cold);
+            check_replays(&live, &replays, cold, self.max_size)?;
+        }
+        outcome
     }
 
     /// Replays a cassette, and lets its replies answer what the agent now asks.
@@ -246,6 +257,7 @@ impl Runner<'_> {
             return Err([vec![failure], ended.shortfalls].concat().into());
         }
         series.has_strayed |= ended.shortfalls.iter().any(|it| it.code != Code::CassetteStale);
+        series.is_stale |= ended.shortfalls.iter().any(|it| it.code == Code::CassetteStale);
         series.inputs.push(RunSource::new(origin, self.given.clone()));
         series.takes.extend(ended.draft.as_ref().map(|draft| draft.take().clone()));
         Ok(ended)
@@ -269,13 +281,20 @@ impl Runner<'_> {
             ));
         }
         inputs.iter_mut().for_each(|input| input.is_accepted = true);
-        Ok(Outcome { inputs, cassette: Some(cassette), confirmed })
+        let purpose = if self.agent.live { Purpose::Download } else { Purpose::Test };
+        let model = self.playing(&cassette, purpose)?;
+        let mut outcome = Outcome { inputs, cassette: Some(cassette), confirmed };
+        self.add_cold_replay(&model, &mut outcome)?;
+        Ok(outcome)
     }
 
     fn replaying(&self, draft: &Draft) -> Result<ModelSource, Problems> {
-        let cassette = draft.to_cassette().map_err(|it| self.refused(it))?;
+        self.playing(&draft.to_cassette().map_err(|it| self.refused(it))?, Purpose::Learn)
+    }
+
+    fn playing(&self, cassette: &Cassette, purpose: Purpose) -> Result<ModelSource, Problems> {
         let file = NamedText { name: self.path().to_string(), text: cassette.to_text() };
-        replayed(&file.name, Some(&file), Purpose::Learn)
+        replayed(&file.name, Some(&file), purpose)
     }
 
     fn refused(&self, refusal: Refusal) -> Failure {
@@ -338,14 +357,25 @@ impl Runner<'_> {
     }
 }
 
-/// Refuses a replay that did less than the live run, which is the first of the two.
-fn check_replay(inputs: [RunSource; 2], max_size: Size) -> Result<(), Problems> {
+/// Refuses a replay that did less than the live run. What the cold replay did too is only a first
+/// run's doing, such as filling a cache.
+fn check_replays(
+    live: &RunSource,
+    replays: &[RunSource],
+    cold: Option<&RunSource>,
+    max_size: Size,
+) -> Result<(), Problems> {
     const SHOWN: usize = 10;
-    let config = Config::default();
-    let runs =
-        read_all(&inputs, &config, max_size)?.into_iter().map(|it| settle(it, View::Full, &config));
-    let runs = Vec::from_iter(runs);
-    let undone = left_undone(&runs[0], &runs[1]);
+    let live = read_plain(live, max_size)?;
+    let undone_by = |replay| read_plain(replay, max_size).map(|it| left_undone(&live, &it));
+    let mut undone = BTreeSet::new();
+    for replay in replays {
+        undone.extend(undone_by(replay)?);
+    }
+    if let (Some(cold), false) = (cold, undone.is_empty()) {
+        let by_cold = undone_by(cold)?;
+        undone.retain(|act| by_cold.contains(act));
+    }
     if undone.is_empty() {
         return Ok(());
     }

@@ -1,0 +1,160 @@
+//! Adds the cold replay, which shows what the agent does where CI starts it: in an empty home, and in
+//! another checkout.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Failure, Outcome, Runner};
+use crate::cassette::{Draft, ModelSource, Purpose};
+use crate::command::agent::{Agent, ColdStart};
+use crate::command::live_run::Needs;
+use crate::command::recorder::{Ended, Then, record};
+use crate::command::runs::{RunSource, read_plain};
+use crate::config::KeptPaths;
+use crate::diagnostic::{Code, Problem, Problems, problem};
+use crate::kind::Kind;
+use crate::knowledge::is_in_a_cache;
+use crate::policy::signs_of_work;
+use crate::run::{Detail, Run};
+use crate::text::first_few;
+
+/// How many files a warning names.
+const SHOWN: usize = 10;
+
+struct Attempt {
+    input: RunSource,
+    draft: Option<Draft>,
+    lacking_files: Vec<String>,
+    /// Why it cannot stand in the lock. It is empty if it followed the cassette.
+    faults: Vec<String>,
+}
+
+impl Runner<'_> {
+    /// Does nothing unless a cassette is replayed. If the cold replay cannot follow that, it is tried once
+    /// more with the user's files that it lacked. Failing that, it is left out.
+    pub(super) fn add_cold_replay(
+        &self,
+        model: &ModelSource,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let ModelSource::Replayed { cassette, purpose, .. } = model else { return Ok(()) };
+        let ordinary = read_plain(&outcome.inputs[0], self.max_size)?;
+        let used_files = files_found_by(&ordinary);
+        self.front.remark("a cold replay, as in CI: with an empty home, in a copy of the checkout");
+        let mut attempt = self.try_cold(model, &ordinary, &used_files, false)?;
+        let (faults, lacking) = (attempt.faults.clone(), attempt.lacking_files.clone());
+        if !faults.is_empty() && !lacking.is_empty() {
+            self.front.remark("the cold replay again, with the files of yours that it lacked");
+            attempt = self.try_cold(model, &ordinary, &used_files, true)?;
+        }
+        let is_sound = attempt.faults.is_empty();
+        if !faults.is_empty() {
+            let lacking = lacking.iter().map(|file| used_files[file].clone());
+            self.front.warn(&[warning(faults, lacking.collect(), is_sound)]);
+        }
+        if !is_sound {
+            return Ok(());
+        }
+        outcome.inputs.push(attempt.input);
+        if let (Some(draft), Purpose::Download) = (attempt.draft, purpose) {
+            let mut needs = Needs::default();
+            needs.note_services(&draft, self.agent, cassette, self.front);
+            outcome.confirmed.extend(needs.ask(self.front));
+            if !needs.is_empty() {
+                return Err(Failure::LacksFlags(needs.to_problems(Vec::new(), self.front)));
+            }
+            outcome.cassette = Some(draft.with_new_exchanges(cassette.http.len()));
+        }
+        Ok(())
+    }
+
+    fn try_cold(
+        &self,
+        model: &ModelSource,
+        ordinary: &Run,
+        used_files: &BTreeMap<String, String>,
+        borrows: bool,
+    ) -> Result<Attempt, Problems> {
+        let origin = self.scratch.place("the cold replay")?;
+        let folder = self.scratch.real_place(if borrows { "lent" } else { "cold" })?;
+        let mut agent = Agent { has_run: true, live: false, ..self.agent.clone() };
+        // Its own folders are removed whole, so only what it does elsewhere has to be undone.
+        agent.options.keep_changes.push(KeptPaths::folder(folder.as_str()));
+        let used_files = used_files.keys().cloned().collect();
+        agent.cold_start = Some(ColdStart { folder, used_files, borrows });
+        let bundle = origin.path.clone().expect("a place has a path");
+        let input = RunSource { is_cold: true, ..RunSource::new(origin, self.given.clone()) };
+
+        let ended = match record(&agent, model, &bundle, Then::GoOn, self.front) {
+            Err(problems) if problems[0].code == Code::ColdStart => {
+                let faults = vec![problems[0].message.clone()];
+                return Ok(Attempt { input, draft: None, lacking_files: Vec::new(), faults });
+            }
+            ended => ended?,
+        };
+        if ended.interrupted {
+            let message = "the cold replay was interrupted, so nothing was written";
+            return Err(Problem::new(Code::RunCrashed, message).into());
+        }
+        let faults = faults_of(&ended, &read_plain(&input, self.max_size)?, ordinary);
+        Ok(Attempt { input, draft: ended.draft, lacking_files: ended.lacking_files, faults })
+    }
+}
+
+fn faults_of(ended: &Ended, cold: &Run, ordinary: &Run) -> Vec<String> {
+    let mut faults =
+        Vec::from_iter(ended.shortfalls.iter().map(|it| format!("{}: {}", it.code, it.message)));
+    if faults.is_empty() && !ended.succeeded {
+        faults.push(format!("it ended with status {}", ended.status));
+    }
+    if ended.draft.is_none() {
+        faults.push("a reply that it downloaded could not be stored".to_owned());
+    }
+    if cold.losses.len() > ordinary.losses.len() {
+        faults.extend(cold.losses.iter().map(|loss| loss.cause.explain().0.to_owned()));
+    }
+    // A lock asks a head only for the work that all its runs did.
+    let [done, wanted] = [cold, ordinary].map(|run| signs_of_work(run).unwrap_or_default());
+    if faults.is_empty() && !done.is_superset(&wanted) {
+        faults.push("it did less work than the other replays".to_owned());
+    }
+    faults
+}
+
+/// Returns the spelling of each file that a run needed and did not keep itself, by its real path.
+fn files_found_by(run: &Run) -> BTreeMap<String, String> {
+    let writes = run.acts.iter().filter(|act| act.kind == Kind::Write);
+    let written = BTreeSet::from_iter(writes.map(|act| &*act.value));
+    let found = run.records().filter(|(act, record)| {
+        let is_used = act.has(Detail::ReadsEarlierContent)
+            || (act.kind == Kind::Exec && act.succeeded() && record.made.is_none());
+        let is_its_own = written.contains(&*act.value) || act.value.contains("/.git/");
+        is_used && !is_its_own && !is_in_a_cache(&act.value)
+    });
+    found.map(|(act, record)| (record.value.clone(), act.value.to_string())).collect()
+}
+
+/// `is_sound` if the replay followed the cassette once it had the `lacking` files.
+fn warning(faults: Vec<String>, lacking: Vec<String>, is_sound: bool) -> Problem {
+    let indented = |lines: Vec<String>| {
+        first_few(SHOWN, lines.into_iter()).into_iter().map(|it| format!("  {it}"))
+    };
+    let problem = if is_sound {
+        problem!(
+            ColdStart,
+            "the cold replay follows the cassette only with files that CI will not have"
+        )
+    } else {
+        problem!(
+            ColdStart,
+            "the cold replay is left out of the lock, so the gate may not pass in CI"
+        )
+    };
+    let problem =
+        problem.help("With an empty home, in a copy of the checkout:").help_lines(indented(faults));
+    if lacking.is_empty() {
+        return problem;
+    }
+    problem
+        .help("The other replays used these files. CI will need them, unless `before` makes them:")
+        .help_lines(indented(lacking))
+}
