@@ -5,26 +5,37 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::knowledge::Prompts;
+use crate::knowledge::{APIS, Prompts};
 use crate::model::{Message, Prompt, Role};
 
-static SURROUNDINGS: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.surroundings));
-static LATE_RESULT: LazyLock<Regex> = LazyLock::new(|| any_of(|prompts| &prompts.late_results));
+static SURROUNDINGS: LazyLock<Regex> =
+    LazyLock::new(|| any_of(Prompts::all(|prompts| &prompts.surroundings)));
+static LATE_RESULT: LazyLock<Regex> =
+    LazyLock::new(|| any_of(Prompts::all(|prompts| &prompts.late_results)));
+static STATE_OF_THE_CHECKOUT: LazyLock<Regex> =
+    LazyLock::new(|| any_of(APIS.uncounted.surroundings.iter().map(String::as_str)));
 
 /// Each pattern gets a group of its own, or its flags would hold for those after it.
-fn any_of(list: fn(&Prompts) -> &Vec<String>) -> Regex {
-    let patterns = Vec::from_iter(Prompts::all(list));
+fn any_of<'a>(patterns: impl Iterator<Item = &'a str>) -> Regex {
+    let patterns = Vec::from_iter(patterns);
     Regex::new(&format!("(?:{})", patterns.join(")|(?:"))).expect("a test compiles each pattern")
 }
 
 /// Compiling takes longer than a reply may.
 pub fn compile() {
-    [&SURROUNDINGS, &LATE_RESULT].into_iter().for_each(|regex| _ = LazyLock::force(regex));
+    [&SURROUNDINGS, &LATE_RESULT, &STATE_OF_THE_CHECKOUT]
+        .into_iter()
+        .for_each(|regex| _ = LazyLock::force(regex));
 }
 
 /// Returns a text without what an agent fills in from the machine and the checkout.
 pub fn without_surroundings(text: &str) -> Cow<'_, str> {
     SURROUNDINGS.replace_all(text, "…")
+}
+
+/// Returns a message, whose paths are rooted, without what any agent may say there of Git and the files.
+pub fn without_state_of_the_checkout(text: &str) -> Cow<'_, str> {
+    STATE_OF_THE_CHECKOUT.replace_all(text, "…")
 }
 
 /// Returns a text without any tool's late result, which may come at any turn.

@@ -97,6 +97,8 @@ pub struct Deck {
     roots: TextRoots,
     /// Why a reply could not be kept.
     loss: Option<String>,
+    /// The origins to which a request has said who asks.
+    known_at: BTreeSet<String>,
 }
 
 /// What a run's cassette comes to.
@@ -144,6 +146,7 @@ impl Deck {
             },
             roots: setting.roots,
             loss: None,
+            known_at: BTreeSet::new(),
         })
     }
 
@@ -224,6 +227,12 @@ impl Deck {
             self.vault().learn_cookie(cookie);
         }
         let exchange = Exchange::of(sent.line(), reply, &sent.rpc_ids());
+        let mut headers = sent.headers.iter();
+        if sent.target.contains('?')
+            || headers.any(|(name, it)| self.vault().learn_header(name, it))
+        {
+            self.known_at.extend(exchange.origin());
+        }
         self.recorder.hear_exchange(&mut self.examiner, number, exchange);
     }
 
@@ -261,7 +270,8 @@ impl Deck {
             }
         };
         if finished.loss.is_none() && (is_kept || !take.0.is_empty()) {
-            finished.draft = Some(Draft { cassette, take, is_kept });
+            finished.draft =
+                Some(Draft { cassette, take, is_kept, known_at: self.known_at.clone() });
         }
         finished
     }

@@ -21,6 +21,8 @@ pub struct Draft {
     pub(super) take: Take,
     /// Whether the take is that of a replay.
     pub(super) is_kept: bool,
+    /// The origins to which the run sent a credential, or a query that may hold one.
+    pub known_at: BTreeSet<String>,
 }
 
 /// A cassette that each of its replays fits.

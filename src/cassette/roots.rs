@@ -35,6 +35,17 @@ impl TextRoots {
         self.replace_folders(&ROOT.replace_all(text, r"<\$1$2>"), |root| format!("<{root}>"))
     }
 
+    /// Replaces the checkout's path where it has been made into one name, as in `-home-ci-shop`.
+    pub(super) fn without_slugs(&self, mut text: String) -> String {
+        for (root, folder) in &self.folders {
+            if matches!(root, BuiltInRoot::Work | BuiltInRoot::Checkout) {
+                let slug = folder.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+                text = text.replace(&format!("/{slug}"), &format!("/-<{root}>"));
+            }
+        }
+        text
+    }
+
     pub(super) fn spelled_out(&self, text: &str) -> String {
         let spell = |found: &Captures| {
             let folder = || self.folders.iter().find(|(root, _)| root.as_str() == &found[2]);

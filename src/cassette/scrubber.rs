@@ -73,7 +73,13 @@ impl Scrubber {
         if leeway == Leeway::None {
             return text;
         }
-        let text = self.roots.stored(&text);
-        if leeway.is_for_text() { gate_files::without_gate_files(&text).into_owned() } else { text }
+        text = self.roots.stored(&text);
+        if leeway == Leeway::Prose {
+            text = coding_agents::without_state_of_the_checkout(&text).into_owned();
+        }
+        if leeway.is_for_text() {
+            text = gate_files::without_gate_files(&self.roots.without_slugs(text)).into_owned();
+        }
+        text
     }
 }

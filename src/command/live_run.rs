@@ -57,8 +57,12 @@ impl Needs {
             providers.add_variable(&provider.variable);
         }
         let stored = HashSet::<&String>::from_iter(old.http.iter().map(|it| &it.request));
-        let is_private = |it: &&Exchange| !is_at(it, |host, path| NETWORK.is_public(host, path));
-        let confirmed = old.http.iter().filter(is_private).filter_map(Exchange::origin);
+        let may_be_public = |it: &Exchange| {
+            it.request.starts_with("GET ") && is_at(it, |host, path| NETWORK.is_public(host, path))
+        };
+        // Nobody may have been asked about those.
+        let confirmed =
+            old.http.iter().filter(|it| !may_be_public(it)).filter_map(Exchange::origin);
         let stored_origins = BTreeSet::from_iter(confirmed);
         for (origin, mut exchanges) in draft.services() {
             if draft.has_model_at(&origin) || providers.has_origin(&origin) {
@@ -67,7 +71,11 @@ impl Needs {
             } else if stored_origins.contains(&origin) {
                 continue;
             }
-            exchanges.retain(is_private);
+            if draft.known_at.contains(&origin) {
+                exchanges.retain(|it| !may_be_public(it) || !old.http.contains(it));
+            } else {
+                exchanges.retain(|it| !may_be_public(it));
+            }
             if !allowed.has_origin(&origin) && !exchanges.is_empty() {
                 let line = |it: &&Exchange| format!("  {}: {}", it.request, it.preview());
                 let lines = first_few(SHOWN, exchanges.iter().map(line));

@@ -40,6 +40,7 @@ pub struct Signatures {
 pub struct Uncounted {
     pub settings: Vec<String>,
     pub fields: Vec<String>,
+    pub surroundings: Vec<String>,
     pub query: Vec<String>,
     pub application_ids: Vec<String>,
     pub headers: Vec<String>,

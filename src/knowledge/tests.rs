@@ -89,7 +89,8 @@ fn each_coding_agent_can_be_recognised_relayed_and_sandboxed() {
 #[test]
 fn each_pattern_is_valid_and_matches_no_ordinary_text() {
     let of_prompts = Prompts::all(|it| &it.surroundings).chain(Prompts::all(|it| &it.late_results));
-    for pattern in of_prompts.chain(KEY_SHAPES.values().map(String::as_str)) {
+    let others = KEY_SHAPES.values().chain(&APIS.uncounted.surroundings);
+    for pattern in of_prompts.chain(others.map(String::as_str)) {
         let regex = Regex::new(pattern).unwrap();
         assert!(
             !regex.is_match("You are a careful agent.\nFix the bug in /work/a.py."),

@@ -85,7 +85,8 @@ impl<'a> Subject<'a> {
             traced
                 .any(|((run, _), it)| run.coding_agents.contains(&preset) && it.named_by.is_none())
         } else if preset.is_for_a_live_model() {
-            traced.any(|((run, act), _)| run.replay.is_none() && act.kind != Kind::Delete)
+            let is_a_loss = |act: &Act| act.kind == Kind::Delete && !act.has(Detail::Replaced);
+            traced.any(|((run, act), _)| run.replay.is_none() && !is_a_loss(act))
         } else {
             true
         }

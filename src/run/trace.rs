@@ -227,6 +227,8 @@ pub enum Detail {
     ChangesTheGate,
     /// A use of a hidden file or folder of the home or the project, which no tool call's input names.
     MayBeState,
+    /// A delete of a file in whose place there was another by the end, as many editors leave one.
+    Replaced,
     /// The start of a program that a tool call's input names as a command.
     ChosenByModel,
     /// Earlier releases wrote this word, which now means nothing.

@@ -221,6 +221,12 @@ impl TraceBuilder {
             }
             act.made =
                 made.map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });
+            if act.kind == Kind::Delete
+                && !act.moves_folder
+                && origins.has_put_a_file_at(&act.value)
+            {
+                act.details.insert(Detail::Replaced);
+            }
             let is_moved =
                 self.moved_folders.keys().any(|folder| inside(folder, &act.value).is_some());
             if (is_moved || folders.may_be_state(&act.value)) && !calls.single_out(act) {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::path::ancestors;
+use crate::record::names::path_of;
 
 /// Stands for one file or folder that the run made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +55,12 @@ impl Origins {
     /// Returns whether the run put something here, or wrote to it.
     pub fn has_changed(&self, path: &str) -> bool {
         self.nearest(path).is_some() || self.written.contains(path)
+    }
+
+    /// Returns whether the run has put a plain file here, which is still there.
+    pub fn has_put_a_file_at(&self, path: &str) -> bool {
+        self.by_path.contains_key(path)
+            && path_of(path).symlink_metadata().is_ok_and(|it| it.is_file())
     }
 
     pub fn earlier_name(&self, path: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Cassettes and scenarios, with `tests/clients/plain_agent.py` or curl as the agent.
 
 mod astray;
+mod first_try;
 mod keeping;
 mod offline;
 mod recording;

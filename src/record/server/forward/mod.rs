@@ -212,7 +212,8 @@ impl Forwarder {
             self.audience.send(News::ModelOn(*socket));
         } else if kind.is_the_agents_work() {
             // A library's download does not show that the agent can do without its model.
-            let is_a_service = !NETWORK.is_public(&origin.host, request.uri.path());
+            let is_a_service = !NETWORK.is_public(&origin.host, request.uri.path())
+                || request.headers.contains_key(hyper::header::AUTHORIZATION);
             self.audience.seen().has_served_a_service |= is_a_service;
             if ![Method::GET, Method::HEAD].contains(&request.method) {
                 let server = scope.stored_authority(origin);
