@@ -241,13 +241,21 @@ fn events(mut document: Verbatim) -> Vec<Verbatim> {
     let (mut events, mut endings) = (Vec::new(), Vec::new());
     for (place, mut choice) in choices.into_iter().enumerate() {
         let mut delta = choice.take("message");
-        for (index, call) in delta.items_of("tool_calls").iter_mut().enumerate() {
+        // Providers send the text and each call in chunks of their own, and some clients read only one
+        // of those in a chunk.
+        let has_calls = !delta.items_of("tool_calls").is_empty();
+        let calls = if has_calls { delta.take("tool_calls").into_items() } else { Vec::new() };
+        let mut deltas = vec![delta];
+        for (index, mut call) in calls.into_iter().enumerate() {
             call["index"] = index.into();
+            deltas.push(object! { "tool_calls": vec![call] });
         }
         let index = choice.get("index").cloned().unwrap_or(place.into());
-        let first =
-            object! { "index": index.clone(), "delta": delta, "finish_reason": Verbatim::Null };
-        events.push(chunk(vec![first]));
+        for delta in deltas {
+            let piece =
+                object! { "index": index.clone(), "delta": delta, "finish_reason": Verbatim::Null };
+            events.push(chunk(vec![piece]));
+        }
         (choice["index"], choice["delta"]) = (index, object! {});
         endings.push(choice);
     }
@@ -258,4 +266,25 @@ fn events(mut document: Verbatim) -> Vec<Verbatim> {
     events.extend((!error.is_null()).then(|| object! { "error": error }));
     events.push("[DONE]".into());
     events
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_text_and_each_call_are_streamed_in_chunks_of_their_own() {
+        let calls = Vec::from(["a", "b"].map(|id| object! { "id": id }));
+        let message = object! { "content": "Now.", "tool_calls": calls };
+        let events = events(object! { "choices": vec![object! { "message": message }] });
+        let deltas = events.iter().take(3).map(|it| it["choices"].items()[0]["delta"].to_string());
+        assert_eq!(
+            Vec::from_iter(deltas),
+            [
+                r#"{"content":"Now."}"#,
+                r#"{"tool_calls":[{"id":"a","index":0}]}"#,
+                r#"{"tool_calls":[{"id":"b","index":1}]}"#,
+            ]
+        );
+    }
 }
