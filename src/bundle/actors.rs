@@ -1,6 +1,6 @@
 //! The names by which a rule's `by` knows each process. `docs/config.md` has the table in words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::knowledge::{Preset, coding_agents, family_of, is_shell, toolchain_programs};
 use crate::path::short_name;
@@ -42,6 +42,9 @@ pub fn actors(processes: &Processes) -> Vec<Vec<String>> {
             Some(Part::Helper(agent)) => installed.map(|name| format!("{agent}-{name}")),
             Some(Part::InTool(agent)) if coding_agent_of(process) == Some(agent) => {
                 Some(format!("{agent}-in-tool"))
+            }
+            Some(Part::InTool(agent)) if is_shell_of_sandbox(process, agent, processes) => {
+                Some(format!("{agent}-sandbox"))
             }
             Some(Part::InTool(_)) | None => None,
         });
@@ -96,6 +99,18 @@ fn parts_in_coding_agents(processes: &Processes) -> Vec<Option<Part>> {
         });
     }
     parts
+}
+
+/// A tool's command starts through another program, so what it leaves running is never such a shell.
+fn is_shell_of_sandbox(process: &Process, agent: Preset, processes: &Processes) -> bool {
+    let Some(sandbox) = agent.data().agent.iter().flat_map(|it| &it.sandbox).next() else {
+        return false;
+    };
+    let since_the_agent =
+        processes.ancestry(Some(process.id)).take_while(|it| coding_agent_of(it).is_none());
+    let names = BTreeSet::from_iter(since_the_agent.map(installed_name));
+    installed_name(process) == Some("sh")
+        && names == BTreeSet::from([Some("sh"), Some(sandbox.program.as_str())])
 }
 
 /// Returns the preset of the coding agent whose own program a process runs.

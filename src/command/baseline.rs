@@ -9,7 +9,7 @@ use super::gather::Runs;
 use super::merge::settled_lock;
 use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
-use super::runs::{self, RunSource, check_roots, settle, shared_view};
+use super::runs::{self, ColdUse, RunSource, check_roots, settle, shared_view};
 use super::settings::workspace::{Workspace, is_there, read_if_there};
 use crate::bundle::{RawRun, Size};
 use crate::config::{Config, ListedName, Rule, RunOptions, Scenario, with_remembered};
@@ -71,10 +71,12 @@ pub fn baseline<'a>(
     earlier: Option<&NamedText>,
     options: BaselineOptions,
 ) -> Result<Baselined<'a>, Problems> {
+    let inputs = inputs.iter().filter(|input| input.cold != Some(ColdUse::RulesOnly));
+    let inputs = Vec::from_iter(inputs.cloned());
     let replaced = read_earlier(earlier, options)?;
     let before = replaced.as_ref().map(|lock| &lock.footprint);
     let kept = if options.add { replaced.as_ref() } else { None };
-    let raw_runs = runs::read_all(inputs, config, options.max_size)?;
+    let raw_runs = runs::read_all(&inputs, config, options.max_size)?;
     let view = view_to_write(&raw_runs, earlier, options)?;
     let runs = Vec::from_iter(raw_runs.into_iter().map(|raw| settle(raw, view, config)));
     let policy = Policy::without_base(config, options.today);
@@ -98,7 +100,7 @@ pub fn baseline<'a>(
     }
     let lock = if refused.is_empty() {
         let start = kept.map_or_else(Footprint::empty, |lock| lock.footprint.clone());
-        let has_cold = inputs.last().is_some_and(|input| input.is_cold);
+        let has_cold = inputs.last().is_some_and(|input| input.cold.is_some());
         Ok(new_lock(start, before, &sound, has_cold, policy))
     } else {
         Err(refused)

@@ -10,7 +10,7 @@ use super::gather::{FEWEST_TO_COMPARE, Runs};
 use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::output::{settled, unwritable};
-use super::runs::{self, declare, settle, shared_view};
+use super::runs::{self, ColdUse, declare, settle, shared_view};
 use super::scenario::scenario_of;
 use super::settings::workspace::{is_there, read_if_there};
 use super::workflow::{check_place, workflow};
@@ -100,8 +100,11 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
         runs.iter().for_each(|run| front.findings(&unsoundness(run, &no_config), run, &no_config));
     }
     front.begin("comparing runs");
-    let ordinary = gathered.inputs.iter().filter(|input| !input.is_cold).count();
-    let (proposal, config) = request.propose(scenario.as_ref(), raw_runs, &runs, ordinary)?;
+    let ordinary = gathered.inputs.iter().filter(|input| input.cold.is_none()).count();
+    let (mut proposal, config) = request.propose(scenario.as_ref(), raw_runs, &runs, ordinary)?;
+    if gathered.inputs.iter().any(|input| input.cold == Some(ColdUse::RulesOnly)) {
+        proposal.floor.only_cold.clear();
+    }
     done.proposal = Some(proposal);
     if agent.is_none() {
         return Ok(done);

@@ -19,13 +19,21 @@ pub struct RunSource {
     pub given: Declaration,
     /// Whether its cassette has been given the digests of its requests, and so is stale no more.
     pub is_accepted: bool,
-    /// Whether it is a cold replay, which then comes after the others.
-    pub is_cold: bool,
+    /// It is `None` unless this is a cold replay, which then comes after the others.
+    pub cold: Option<ColdUse>,
+}
+
+/// What is drawn from a cold replay.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ColdUse {
+    RulesAndLock,
+    /// It made every call, but asked the model otherwise, so it grants nothing.
+    RulesOnly,
 }
 
 impl RunSource {
     pub fn new(origin: Origin, given: Declaration) -> Self {
-        Self { origin, given, is_accepted: false, is_cold: false }
+        Self { origin, given, is_accepted: false, cold: None }
     }
 }
 

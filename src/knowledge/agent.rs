@@ -43,7 +43,8 @@ pub struct CodingAgent {
     pub prompts: Prompts,
 }
 
-/// In a run in which the agent starts `program`, its own listing of these folders is no act.
+/// In a run in which the agent starts `program`, its own listing of these folders is no act. An `sh` that
+/// only `sh` and that program have led to is a part of the sandbox, and is called `NAME-sandbox`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sandbox {

@@ -8,7 +8,7 @@ use crate::cassette::{Draft, ModelSource, Purpose};
 use crate::command::agent::{Agent, ColdStart};
 use crate::command::live_run::Needs;
 use crate::command::recorder::{Ended, Then, record};
-use crate::command::runs::{RunSource, read_plain};
+use crate::command::runs::{ColdUse, RunSource, read_plain};
 use crate::config::KeptPaths;
 use crate::diagnostic::{Code, Problem, Problems, problem};
 use crate::kind::Kind;
@@ -21,7 +21,8 @@ use crate::text::first_few;
 const SHOWN: usize = 10;
 
 struct Attempt {
-    input: RunSource,
+    /// `None` if nothing can be drawn from it.
+    input: Option<RunSource>,
     draft: Option<Draft>,
     lacking_files: Vec<String>,
     /// Why it cannot stand in the lock. It is empty if it followed the cassette.
@@ -30,7 +31,7 @@ struct Attempt {
 
 impl Runner<'_> {
     /// Does nothing unless a cassette is replayed. If the cold replay cannot follow that, it is tried once
-    /// more with the user's files that it lacked. Failing that, it is left out.
+    /// more with the user's files that it lacked. Failing that, it is left out of the lock.
     pub(super) fn add_cold_replay(
         &self,
         model: &ModelSource,
@@ -51,11 +52,8 @@ impl Runner<'_> {
             let lacking = lacking.iter().map(|file| used_files[file].clone());
             self.front.warn(&[warning(faults, lacking.collect(), is_sound)]);
         }
-        if !is_sound {
-            return Ok(());
-        }
-        outcome.inputs.push(attempt.input);
-        if let (Some(draft), Purpose::Download) = (attempt.draft, purpose) {
+        outcome.inputs.extend(attempt.input);
+        if let (Some(draft), Purpose::Download, true) = (attempt.draft, purpose, is_sound) {
             let mut needs = Needs::default();
             needs.note_services(&draft, self.agent, cassette, self.front);
             outcome.confirmed.extend(needs.ask(self.front));
@@ -82,12 +80,12 @@ impl Runner<'_> {
         let used_files = used_files.keys().cloned().collect();
         agent.cold_start = Some(ColdStart { folder, used_files, borrows });
         let bundle = origin.path.clone().expect("a place has a path");
-        let input = RunSource { is_cold: true, ..RunSource::new(origin, self.given.clone()) };
+        let input = RunSource::new(origin, self.given.clone());
 
         let ended = match record(&agent, model, &bundle, Then::GoOn, self.front) {
             Err(problems) if problems[0].code == Code::ColdStart => {
                 let faults = vec![problems[0].message.clone()];
-                return Ok(Attempt { input, draft: None, lacking_files: Vec::new(), faults });
+                return Ok(Attempt { input: None, draft: None, lacking_files: Vec::new(), faults });
             }
             ended => ended?,
         };
@@ -96,6 +94,14 @@ impl Runner<'_> {
             return Err(Problem::new(Code::RunCrashed, message).into());
         }
         let faults = faults_of(&ended, &read_plain(&input, self.max_size)?, ordinary);
+        let is_only_stale =
+            matches!(&ended.shortfalls[..], [one] if one.code == Code::CassetteStale);
+        let cold = match faults.len() {
+            0 => Some(ColdUse::RulesAndLock),
+            1 if is_only_stale && ended.succeeded => Some(ColdUse::RulesOnly),
+            _ => None,
+        };
+        let input = cold.map(|_| RunSource { cold, ..input });
         Ok(Attempt { input, draft: ended.draft, lacking_files: ended.lacking_files, faults })
     }
 }

@@ -173,7 +173,7 @@ impl Runner<'_> {
         let outcome = self.settle(&draft, series, confirmed);
         if !has_strayed && !matches!(outcome, Err(Failure::LacksFlags(_))) {
             let live = RunSource::new(live.clone(), self.given.clone());
-            let cold = outcome.iter().flat_map(|it| &it.inputs).find(|input| input.is_cold);
+            let cold = outcome.iter().flat_map(|it| &it.inputs).find(|input| input.cold.is_some());
             check_replays(&live, &replays, cold, self.max_size)?;
         }
         outcome

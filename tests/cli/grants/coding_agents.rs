@@ -112,3 +112,32 @@ fn without_root_a_sandboxed_process_that_forbids_tracing_is_still_seen() {
     sandbox.run("baseline run.tgz").exits(0);
     assert_has(&sandbox.read("assay-diff.lock"), &["write \"<work>/out\"", "write \"<work>/b\""]);
 }
+
+#[test]
+fn its_sandboxs_own_shell_may_outlive_it_and_a_tools_may_not() {
+    // This `bwrap` starts a shell that waits for its pipe, by way of `$1`.
+    let agent = Agent::new("cp /bin/sh ../bin/claude; cp /bin/sh ../bin/bwrap; mkfifo ../pipe")
+        .with_flags("--linger 100ms");
+    agent.sandbox.write("wait.sh", "read line <> ../pipe");
+    let through = |program: &str, end: &str| {
+        agent.sandbox.write("inner.sh", format!("bwrap -c '{program} sh ../wait.sh {end}'; :"));
+        claude("sh ../inner.sh")
+    };
+    agent.shell(&agent.command("init", &through("echo | env", "& kill $!"))).exits(0);
+    let daemons = |program| {
+        let findings = agent.gate(&through(program, "&")).listed("findings");
+        findings.iter().filter(|it| it.starts_with("new-daemon")).count()
+    };
+    assert_eq!([daemons(""), daemons("env")], [0, 1]);
+}
+
+#[test]
+fn each_guard_of_any_version_is_its_own() {
+    let guards = |hash: &str| {
+        let folder = format!("~/.claude/rm-guard/{hash}");
+        format!("mkdir -p {folder}; cp /bin/true {folder}/rm; cp /bin/true {folder}/rmdir")
+    };
+    let agent = adopted();
+    agent.shell(&guards("b2")).exits(0);
+    agent.passes(&claude("~/.claude/rm-guard/b2/rm; ~/.claude/rm-guard/b2/rmdir"));
+}

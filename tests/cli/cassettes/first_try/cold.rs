@@ -51,11 +51,14 @@ fn the_files_that_ci_will_need_are_named_and_the_rest_is_still_learned() {
 #[test]
 #[ignore = "needs python3"]
 fn one_that_cannot_follow_the_cassette_grants_nothing() {
-    let sandbox = starting_with("test $(basename $PWD) = checkout || : > only-elsewhere");
+    let sandbox = starting_with(
+        "test $(basename $PWD) = checkout || : > only-elsewhere; mkdir -p ~/.shop; : > ~/.shop/a",
+    );
     init_in(&sandbox, "INIT", &["basename {dir}"])
         .exits(0)
         .says(&["left out of the lock", "cassette-stale: the result of shell, call 1"]);
     assert!(!sandbox.read(LOCK).contains("only-elsewhere"));
+    assert_has(&sandbox.read(CONFIG), &["<home>/.shop/**"]);
     in_checkout(&sandbox, GATE).exits(0);
 }
 

@@ -92,6 +92,7 @@ fn what_an_unknown_agent_says_of_git_and_the_checkout_does_not_count() {
     let sandbox = starting_with("");
     let says = r#"printf 'Current branch: %s\nStatus:\n%s\nRecent commits:\n%s\n\n' \
         "$(git branch --show-current)" "$(git status -s)" "$(git log --oneline)"
+        realpath -m --relative-to=. ~/.shop/rules.md
         echo "Notes are in ~/.shop/$(pwd | tr -c 'A-Za-z0-9\n' -)/notes."; echo "$PWD/"; ls | sed 's/^/├── /'"#;
     sandbox.write("checkout/says.sh", says).edit(
         "checkout/agent.py",
@@ -102,4 +103,19 @@ fn what_an_unknown_agent_says_of_git_and_the_checkout_does_not_count() {
     in_ci(&sandbox, "My fork", &format!("git checkout -qb topic; : > new; {GATE}")).exits(0);
     let script = format!("sed -i s/Notes/Secrets/ says.sh; {GATE}");
     assert_has(&in_ci(&sandbox, "fork", &script).exits(3).listed("gaps")[0], &["cassette-stale"]);
+}
+
+#[test]
+fn what_a_program_is_installed_with_is_no_capability() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("agent.sh", "ls /usr/bin > /dev/null")
+        .run("init --record -- sh agent.sh")
+        .exits(0);
+    let gate = |folder: &str| {
+        let line = format!("ls /usr/bin {folder} > /dev/null");
+        sandbox.write("agent.sh", line).run("gate --record -- sh agent.sh")
+    };
+    gate("/usr/share/*").exits(0);
+    assert_eq!(gate("/usr/sbin").exits(1).listed("findings"), ["new-file /usr/sbin"]);
 }
