@@ -131,7 +131,7 @@ fn a_host_that_passes_through_after_all_is_taken_out_of_the_held_recording() {
     init("--pass-through '$A' --store '$B'").exits(0);
     let exchange = json!({ "request": "POST http://127.0.0.1:$B/b", "text": "got POST" });
     assert_eq!(sandbox.json("cassettes/s.json")["http"], json!([exchange]));
-    assert_eq!([stored.received().len(), passed.received().len()], [1, 3]);
+    assert_eq!([stored.received().len(), passed.received().len()], [1, 4]);
 }
 
 #[test]
