@@ -24,6 +24,7 @@ sys.path += [str(TESTS / "clients"), str(TESTS / "network")]
 from place import BINARY
 
 import coding
+import firsttry
 import frameworks
 import realmodel
 import report
@@ -35,6 +36,7 @@ TRIALS = {
     "coding": coding.TRIAL,
     "trajectories": trajectories.TRIAL,
     "realmodel": realmodel.TRIAL,
+    "firsttry": firsttry.TRIAL,
 }
 AGENTS_AT_ONCE = 2
 

@@ -30,11 +30,21 @@ class AnyName(socketserver.DatagramRequestHandler):
 
 
 @contextmanager
-def serving(conversations: list[Json]) -> Iterator[dict[str, str]]:
-    """Runs the resolver and the model, and gives the variables by which a client trusts it."""
+def serving(
+    conversations: list[Json], pages: dict[str, Path] | None = None
+) -> Iterator[dict[str, str]]:
+    """Runs the resolver and the model, and gives the variables by which a client trusts it.
+
+    `pages` are the files that a GET of each path gives, at any host.
+    """
 
     class Scripted(model.Handler):
         script = model.Script(conversations)
+
+        def do_GET(self) -> None:
+            if pages and self.path in pages:
+                return self.send_whole("text/plain", pages[self.path].read_text())
+            super().do_GET()
 
     with ExitStack() as stack:
         authority = Authority(Path(stack.enter_context(tempfile.TemporaryDirectory())))
