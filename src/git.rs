@@ -127,7 +127,8 @@ pub fn untracked_and_ignored(root: &Path) -> Vec<PathBuf> {
 /// Returns what a commit of everything would have. A new folder stands for its contents, and a
 /// submodule for its own files.
 pub fn committable(root: &Path) -> Vec<PathBuf> {
-    let options = ["--cached", "--others", "--exclude-standard", "--directory"];
+    let options =
+        ["--cached", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
     listed(root, &options).iter().map(|it| path_in(root, it)).collect()
 }
 

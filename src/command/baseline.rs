@@ -19,7 +19,7 @@ use crate::gate::{Finding, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::knowledge::is_sensitive;
 use crate::lock::{self, Lock};
-use crate::policy::Policy;
+use crate::policy::{Policy, signs_of_work};
 use crate::propose::{VaryingName, names_of_cold_replay, run_id_warning};
 use crate::report::proposal;
 use crate::run::{Capability, Footprint, Run, Use, View};
@@ -155,6 +155,8 @@ fn new_lock<'a>(
     for (index, run) in runs.iter().enumerate() {
         let mut own = policy.grants_beyond_rules(run);
         if has_cold && index == runs.len() - 1 {
+            // What it did through links to the user's folders is left out of it.
+            own.signs_of_work = signs_of_work(&runs[0]);
             // No later run will have a name that was made for the copy.
             lacking_rules = names_of_cold_replay(&runs[0], run, policy);
             let recurs =

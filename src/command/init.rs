@@ -11,7 +11,7 @@ use super::model_source::NewCassette;
 use super::output::folder_lock::FolderLock;
 use super::output::{settled, unwritable};
 use super::runs::{self, ColdUse, declare, settle, shared_view};
-use super::scenario::scenario_of;
+use super::scenario::{for_any_checkout, scenario_of};
 use super::settings::workspace::{is_there, read_if_there};
 use super::workflow::{check_place, workflow};
 use crate::bundle::{RawRun, Size};
@@ -74,6 +74,9 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
         }
     }
     request.check_places(invocation)?;
+    let in_scenario = given.filter(|_| request.scenario.is_some());
+    let in_scenario = in_scenario.map(|agent| for_any_checkout(agent, path, invocation));
+    let given = in_scenario.as_ref().or(given);
     let scenario = request.scenario.as_ref().map(|it| scenario_of(it, given, path, invocation));
     let mut scenario = scenario.transpose()?;
     let folder = Some(path.with_file_name(""))

@@ -1,5 +1,7 @@
 //! The scenario that stands for an agent's flags, to be stored in a config.
 
+use std::path::Path;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::agent::Agent;
@@ -39,6 +41,21 @@ pub fn scenario_of(
     options.relay = options.relay.iter().map(|relayed| with_its_url(relayed, invocation)).collect();
     let run = Some(invocation.shell_line(&agent.command_words()).text);
     Ok(Scenario { name: name.to_owned(), run, options })
+}
+
+/// Returns the agent with a relative path for each word that names a file in the config's folder, where a
+/// scenario starts. An absolute one would lead every other checkout back to this one.
+pub fn for_any_checkout(agent: &Agent, config: &Utf8Path, invocation: &Invocation) -> Agent {
+    let mut agent = agent.clone();
+    let Ok(here) = invocation.here() else { return agent };
+    let folder = here.join(config.with_file_name(""));
+    for word in &mut agent.command {
+        let path = Path::new(word);
+        if let (Ok(rest), true) = (path.strip_prefix(&folder), path.exists()) {
+            *word = Path::new(".").join(rest).into();
+        }
+    }
+    agent
 }
 
 /// With its URL, the scenario needs no variable. Credentials are left for a live run's variable to

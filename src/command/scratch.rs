@@ -9,16 +9,19 @@ use super::output::unwritable;
 use crate::bundle::Origin;
 use crate::diagnostic::Problem;
 
-/// It is removed when it is dropped.
+/// Only its user can enter it, and it is removed when it is dropped.
 pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new(temp_dir: &Path) -> Result<Self, Problem> {
+        let mut private = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
         // Only with `make_in` does an error leave out the temporary name.
         let made = tempfile::Builder::new()
             .prefix("assay-diff-")
             .disable_cleanup(true)
-            .make_in(temp_dir, |path| fs::create_dir(path).map(|()| Self(path.to_owned())));
+            .make_in(temp_dir, |path| private.create(path).map(|()| Self(path.to_owned())));
         Ok(made.map_err(|error| unwritable(temp_dir.display(), &error))?.into_file())
     }
 

@@ -262,7 +262,7 @@ catalogue! {
         ColdStart = "cold-start",
             "A replay with an empty home, in a copy of the checkout, did not go as the others did. \
              So the gate may not pass in CI. Only stderr has this warning."
-            => "Commit the files that it names, or have CI make them before the gate. Then run `assay-diff baseline`.",
+            => "Commit any files that it names, or have CI make them before the gate. For text that differs by place, set `ignore`.",
         NotUndone = "not-undone",
             "After a test run, a path is not as it was, as when someone else has changed it too. \
              Only stderr has this warning."

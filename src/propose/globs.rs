@@ -278,6 +278,7 @@ fn shape_of(words: &[&str]) -> Option<String> {
     Some(match common_length(words)? {
         // Few names that people choose are this long, and a class for each place would be unreadable.
         length @ 13.. => "[A-Za-z0-9_-]".to_owned() + &"?".repeat(length - 1),
+        length if all(|c| matches!(c, '0'..='9' | 'a'..='f')) => "[0-9a-f]".repeat(length),
         length if all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_') => {
             "[a-z0-9_]".repeat(length)
         }

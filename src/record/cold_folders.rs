@@ -28,6 +28,11 @@ impl ColdFolders {
             && !self.own.iter().any(|(_, folder)| holds_it(folder))
     }
 
+    /// Returns the user's path that one of its own stands for.
+    pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
+        Some(path_of(&self.users.unroot(&self.own.spell(&path_text(path)))?))
+    }
+
     /// Returns the path that stands for one of the user's, if that is under a root.
     pub fn place_of(&self, path: &Path) -> Option<PathBuf> {
         Some(path_of(&self.own.unroot(&self.users.spell(&path_text(path)))?))

@@ -228,7 +228,9 @@ fn absorbed(roots: &RootsByRuntime, floor: &NoiseFloor) -> Vec<String> {
         rule(
             format!("the state that {names} makes in an empty home or a new checkout"),
             format!("allow {} by {names}", quoted(glob)),
-            &format!("what {names} does there, unless a path is sensitive or a tool call names it"),
+            &format!(
+                "what {names} does to any file there, unless it is sensitive or a tool call names it"
+            ),
         );
     }
     for name in &floor.names {

@@ -42,8 +42,11 @@ impl Runner<'_> {
         let used_files = files_found_by(&ordinary);
         self.front.remark("a cold replay, as in CI: with an empty home, in a copy of the checkout");
         let mut attempt = self.try_cold(model, &ordinary, &used_files, false)?;
-        let (faults, lacking) = (attempt.faults.clone(), attempt.lacking_files.clone());
-        if !faults.is_empty() && !lacking.is_empty() {
+        let (mut faults, mut lacking) = (attempt.faults.clone(), attempt.lacking_files.clone());
+        if faults.is_empty() {
+            lacking.retain(|file| ordinary.processes.iter().take(1).any(|it| it.program == *file));
+            faults.extend(lacking.iter().map(|_| "the command itself is missing".to_owned()));
+        } else if !lacking.is_empty() {
             self.front.remark("the cold replay again, with the files of yours that it lacked");
             attempt = self.try_cold(model, &ordinary, &used_files, true)?;
         }
@@ -93,7 +96,14 @@ impl Runner<'_> {
             let message = "the cold replay was interrupted, so nothing was written";
             return Err(Problem::new(Code::RunCrashed, message).into());
         }
-        let faults = faults_of(&ended, &read_plain(&input, self.max_size)?, ordinary);
+        let cold = read_plain(&input, self.max_size)?;
+        let mut faults = faults_of(&ended, &cold, ordinary);
+        // Under a cassette written by hand, nothing else shows that a tool has missed a file.
+        let [done, wanted] = [&cold, ordinary].map(|run| signs_of_work(run).unwrap_or_default());
+        let lacks_files = !borrows && !ended.lacking_files.is_empty();
+        if faults.is_empty() && lacks_files && !done.is_superset(&wanted) {
+            faults.push("it changed or started less than the other replays".to_owned());
+        }
         let is_only_stale =
             matches!(&ended.shortfalls[..], [one] if one.code == Code::CassetteStale);
         let cold = match faults.len() {
@@ -117,11 +127,6 @@ fn faults_of(ended: &Ended, cold: &Run, ordinary: &Run) -> Vec<String> {
     }
     if cold.losses.len() > ordinary.losses.len() {
         faults.extend(cold.losses.iter().map(|loss| loss.cause.explain().0.to_owned()));
-    }
-    // A lock asks a head only for the work that all its runs did.
-    let [done, wanted] = [cold, ordinary].map(|run| signs_of_work(run).unwrap_or_default());
-    if faults.is_empty() && !done.is_superset(&wanted) {
-        faults.push("it did less work than the other replays".to_owned());
     }
     faults
 }
@@ -158,7 +163,9 @@ fn warning(faults: Vec<String>, lacking: Vec<String>, is_sound: bool) -> Problem
     let problem =
         problem.help("With an empty home, in a copy of the checkout:").help_lines(indented(faults));
     if lacking.is_empty() {
-        return problem;
+        return problem.help(
+            "Find what the agent takes from its place. `--show-prompts` shows a request's new text, and `--ignore` leaves text out.",
+        );
     }
     problem
         .help("The other replays used these files. CI will need them, unless `before` makes them:")

@@ -20,12 +20,20 @@ pub struct Copier {
     to: PathBuf,
     /// The folders that are no part of the project, though they may lie in it.
     skipped: Vec<PathBuf>,
+    /// Each of Git's folders that has been copied, with its copy.
+    git_folders: Vec<(PathBuf, PathBuf)>,
     bytes: u64,
 }
 
 impl Copier {
     pub fn new(from: &Path, to: &Path, skipped: Vec<PathBuf>) -> Self {
-        Self { from: from.to_owned(), to: to.to_owned(), skipped, bytes: 0 }
+        Self {
+            from: from.to_owned(),
+            to: to.to_owned(),
+            skipped,
+            git_folders: Vec::new(),
+            bytes: 0,
+        }
     }
 
     fn place_of(&self, path: &Path) -> PathBuf {
@@ -53,7 +61,16 @@ impl Copier {
 
     /// The copy has the same branches, index and remotes. It borrows the objects, and only reads those.
     fn copy_git_folder(&mut self, checkout: &Checkout) -> io::Result<()> {
-        let copy = self.place_of(&checkout.root).join(".git");
+        let dot_git = self.place_of(&checkout.root).join(".git");
+        // A submodule's is inside that of the repository above it, and `.git` only says so.
+        let in_outer = self.git_folders.iter().find_map(|(outer, copy)| {
+            Some(copy.join(checkout.common_folder.strip_prefix(outer).ok()?))
+        });
+        if let Some(copy) = &in_outer {
+            fs::write(&dot_git, [b"gitdir: ", copy.as_os_str().as_bytes(), b"\n"].concat())?;
+        }
+        let copy = in_outer.unwrap_or(dot_git);
+        self.git_folders.push((checkout.own_folder.clone(), copy.clone()));
         self.copy_contents(&checkout.common_folder, &copy, &NOT_OF_A_CLONE)?;
         if checkout.own_folder != checkout.common_folder {
             self.copy_contents(&checkout.own_folder, &copy, &NOT_OF_A_CLONE)?;

@@ -3,10 +3,8 @@
 
 mod copy;
 
-use std::ffi::OsString;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use self::copy::{Copier, link};
@@ -24,8 +22,7 @@ const NAME_OF_THE_COPY: &str = "another-checkout";
 
 /// Makes those folders in a new one, and points the request at them. `here` is our current directory.
 pub fn move_to_cold_start(request: &mut Request, folder: &Path, here: &Path) -> io::Result<()> {
-    // The copy may have secrets that are not yet ignored.
-    DirBuilder::new().mode(0o700).create(folder)?;
+    fs::create_dir(folder)?;
     let folders = name_folders(request, &folder.canonicalize()?);
     let [top, home, tmp] = [BuiltInRoot::Work, BuiltInRoot::Home, BuiltInRoot::Tmp];
     let folder_of = |roots: &Roots, root| Some(path_of(&roots.unroot(&format!("<{root}>"))?));
@@ -71,6 +68,11 @@ pub fn lacking_files(request: &Request, files: &[String], lends: bool) -> io::Re
             }
         }
     }
+    // It cannot start without its own program, so that is always lent.
+    let program = request.folder.as_deref().unwrap_or("".as_ref()).join(&request.program);
+    if let Some(original) = request.cold_start.as_ref().and_then(|it| it.original_of(&program)) {
+        link(&original, &program)?;
+    }
     Ok(lacking)
 }
 
@@ -110,28 +112,25 @@ fn redirect(request: &mut Request, original: &Path, copy: &Path, here: &Path) ->
             *text = checkout.replace_folders(old, |_| path_text(copy)).into();
         }
     }
-    // A program that the copy lacks is one that CI builds first.
-    let program = request.folder.as_deref().unwrap_or(here).join(&request.program);
-    if program.starts_with(original) {
-        link(&program, &moved(&program))?;
-    }
     request.program = moved(&request.program);
     super::set_variables(&mut request.environment, vec![("PWD".into(), start.clone().into())]);
     request.folder = Some(start);
     Ok(())
 }
 
-/// Makes each variable that moves a cache lead to an empty one, or unsets it.
+/// Unsets each variable that moves a cache, as CI has none. A coding agent names its folder in its
+/// prompts, so the variable for that leads to the same place among the new folders, if there is one.
 fn redirect_variables(request: &mut Request, folders: &ColdFolders) {
-    let moves_a_cache = |name: &OsString| {
-        Preset::all().any(|preset| preset.data().has_cache_moved_by(&name.to_string_lossy()))
-    };
     request.environment.retain_mut(|(name, value)| {
+        let mut presets = Preset::all().map(Preset::data);
+        let Some(preset) = presets.find(|it| it.has_cache_moved_by(&name.to_string_lossy())) else {
+            return true;
+        };
         let path = Path::new(value);
-        let is_cold = folders.own.iter().any(|(_, own)| path.starts_with(path_of(own)));
-        if !moves_a_cache(name) || path.is_relative() || is_cold {
+        if path.is_relative() || folders.original_of(path).is_some() {
             return true;
         }
-        folders.place_of(path).map(|place| *value = place.into()).is_some()
+        let place = folders.place_of(path).filter(|_| preset.agent.is_some());
+        place.map(|place| *value = place.into()).is_some()
     });
 }

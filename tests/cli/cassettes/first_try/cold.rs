@@ -94,3 +94,14 @@ fn a_download_that_only_it_makes_is_stored_once_allowed_and_a_post_is_never_sent
         .says(&["left out of the lock", "no reply to POST"]);
     assert_eq!(files.received().len(), downloads);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_command_and_an_empty_folder_that_no_clone_has_are_warned_of() {
+    let sandbox = starting_with("");
+    sandbox.script("checkout/bin/built", "sh start.sh").write("checkout/.gitignore", "bin\n");
+    init_in(&sandbox, "INIT -- bin/built #", &[]).exits(0).says(&["  <work>/bin/built\n"]);
+
+    let sandbox = starting_with(": > out/a");
+    init_in(&sandbox, "mkdir out; INIT", &[]).exits(0).says(&["left out of the lock"]);
+}

@@ -119,3 +119,31 @@ fn what_a_program_is_installed_with_is_no_capability() {
     gate("/usr/share/*").exits(0);
     assert_eq!(gate("/usr/sbin").exits(1).listed("findings"), ["new-file /usr/sbin"]);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_submodule_is_copied_as_git_keeps_it() {
+    let sandbox = starting_with("touch lib/a; git status -s; cat lib/a");
+    let git = "git -c protocol.file.allow=always";
+    let library = "git init -q ../lib; (cd ../lib; : > a; git add a; git commit -qm a)";
+    in_checkout(
+        &sandbox,
+        &format!("{library}; {git} submodule -q add $PWD/../lib; git commit -qm b"),
+    )
+    .exits(0);
+    let ran = init(&sandbox).exits(0);
+    assert!(
+        !ran.stdout.contains("Only in the cold") && !sandbox.read(LOCK).contains(".git"),
+        "{ran:?}"
+    );
+    in_ci(&sandbox, "fork", &format!("{git} submodule -q update --init; {GATE}")).exits(0);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_command_that_names_the_checkout_runs_in_any_other() {
+    let sandbox = starting_with("");
+    init_in(&sandbox, "INIT -- sh $PWD/start.sh #", &[]).exits(0);
+    assert_has(&sandbox.read(CONFIG), &["run = \"sh ./start.sh\""]);
+    in_ci(&sandbox, "fork", &format!("mv ../../checkout ../../gone; {GATE}")).exits(0);
+}

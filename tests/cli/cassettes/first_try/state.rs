@@ -32,6 +32,27 @@ fn a_programs_hidden_folder_gets_one_rule_which_hides_nothing_else() {
 
 #[test]
 #[ignore = "needs python3"]
+fn state_that_a_variable_has_moved_is_known_by_its_usual_place() {
+    let sandbox = starting_with(
+        r#"mkdir -p "${XDG_CONFIG_HOME:=$HOME/.config}/a"; : > "$XDG_CONFIG_HOME/a/b""#,
+    );
+    init_in(&sandbox, "mkdir ~/moved; XDG_CONFIG_HOME=~/moved INIT", &[]).exits(0);
+    assert!(!sandbox.read(LOCK).contains("moved"), "{}", sandbox.read(LOCK));
+    in_ci(&sandbox, "fork", GATE).exits(0);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_folder_that_is_named_by_a_hash_covers_no_word_of_that_length() {
+    let sandbox = starting_with("d=~/notes/a$(pwd | md5sum | cut -c 1-6)1; mkdir -p $d; : > $d/a");
+    init(&sandbox).exits(0);
+    let script = format!("echo 'mkdir ~/notes/personal' >> start.sh; {GATE}");
+    let findings = in_ci(&sandbox, "fork", &script).exits(1).listed("findings");
+    assert_eq!(findings, ["new-write <home>/notes/personal"]);
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn what_the_model_names_is_never_state() {
     let sandbox = starting_with(KEEPS_STATE);
     init_in(&sandbox, "INIT", &["mkdir ~/.asked; : > ~/.asked/a"]).exits(0);
