@@ -47,7 +47,9 @@ impl Copier {
 
     pub fn copy_checkout(&mut self, checkout: &Checkout) -> io::Result<()> {
         let (root, submodules) = (&checkout.root, git::submodules(&checkout.root));
-        fs::create_dir_all(self.place_of(root))?;
+        if !make_folder(&self.place_of(root))? {
+            return Ok(());
+        }
         for path in git::committable(root).iter().filter(|path| !submodules.contains(path)) {
             self.copy(path, &self.place_of(path))?;
         }
@@ -71,21 +73,26 @@ impl Copier {
         }
         let copy = in_outer.unwrap_or(dot_git);
         self.git_folders.push((checkout.own_folder.clone(), copy.clone()));
-        self.copy_contents(&checkout.common_folder, &copy, &NOT_OF_A_CLONE)?;
+        // Where both have a file, as they have `HEAD`, the first one's stays.
+        self.copy_contents(&checkout.own_folder, &copy, &NOT_OF_A_CLONE)?;
         if checkout.own_folder != checkout.common_folder {
-            self.copy_contents(&checkout.own_folder, &copy, &NOT_OF_A_CLONE)?;
+            self.copy_contents(&checkout.common_folder, &copy, &NOT_OF_A_CLONE)?;
         }
         for folder in ["objects/info", "objects/pack"] {
             fs::create_dir_all(copy.join(folder))?;
         }
         let objects = checkout.common_folder.join("objects");
         fs::write(copy.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
-        git::make_plain(&copy);
+        if !copy.join("config").is_symlink() {
+            git::make_plain(&copy);
+        }
         Ok(())
     }
 
     fn copy_contents(&mut self, folder: &Path, copy: &Path, except: &[&str]) -> io::Result<()> {
-        fs::create_dir_all(copy)?;
+        if !make_folder(copy)? {
+            return Ok(());
+        }
         for entry in folder.read_dir()? {
             let name = entry?.file_name();
             if !except.iter().any(|it| name == *it) {
@@ -111,8 +118,7 @@ impl Copier {
             self.copy_contents(path, copy, &[])
         } else if is_installed_or_built(path) {
             link(path, copy)
-        } else if found.is_file() {
-            copy.parent().map(fs::create_dir_all).transpose()?;
+        } else if found.is_file() && make_room(copy)? {
             fs::copy(path, copy)?;
             // A build tool goes by this time.
             File::open(copy)?.set_modified(found.modified()?)
@@ -128,11 +134,26 @@ fn is_installed_or_built(path: &Path) -> bool {
     path.is_dir() && is_a_build_folder(path) && !name.contains("cache")
 }
 
-/// Makes a link, and the folders above it, unless something is there already.
+/// Makes a link, unless there is no room for it.
 pub fn link(target: &Path, place: &Path) -> io::Result<()> {
-    if place.symlink_metadata().is_ok() {
-        return Ok(());
+    if make_room(place)? { symlink(target, place) } else { Ok(()) }
+}
+
+/// Makes the folders above a place in the copy, and returns whether it is free. One behind a link is not,
+/// since that may lead to the user's own files.
+fn make_room(place: &Path) -> io::Result<bool> {
+    let is_behind_a_link = place.ancestors().any(Path::is_symlink);
+    if is_behind_a_link || place.exists() {
+        return Ok(false);
     }
     place.parent().map(fs::create_dir_all).transpose()?;
-    symlink(target, place)
+    Ok(true)
+}
+
+/// Returns whether there is now a folder of the copy's own at this place.
+fn make_folder(place: &Path) -> io::Result<bool> {
+    if make_room(place)? {
+        fs::create_dir(place)?;
+    }
+    Ok(place.is_dir() && !place.ancestors().any(Path::is_symlink))
 }

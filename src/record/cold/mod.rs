@@ -61,7 +61,7 @@ pub fn lacking_files(request: &Request, files: &[String], lends: bool) -> io::Re
     let mut lacking = Vec::new();
     for file in files {
         let place = request.cold_start.as_ref().and_then(|it| it.place_of(&path_of(file)));
-        if let Some(place) = place.filter(|place| place.symlink_metadata().is_err()) {
+        if let Some(place) = place.filter(|place| !place.exists()) {
             lacking.push(file.clone());
             if lends {
                 link(&path_of(file), &place)?;

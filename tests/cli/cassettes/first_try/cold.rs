@@ -105,3 +105,16 @@ fn a_command_and_an_empty_folder_that_no_clone_has_are_warned_of() {
     let sandbox = starting_with(": > out/a");
     init_in(&sandbox, "mkdir out; INIT", &[]).exits(0).says(&["left out of the lock"]);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn copying_never_writes_through_a_link() {
+    let sandbox = starting_with("");
+    sandbox.write("checkout/data/a", "kept");
+    let moves = "git add -A; git commit -qm a; mv data ../data; ln -s $PWD/../data data
+                 mv .git/config ../config; ln -s $PWD/../config .git/config";
+    in_checkout(&sandbox, moves).exits(0);
+    let config = sandbox.read("config");
+    init(&sandbox).exits(0).says(&["a cold replay"]);
+    assert_eq!([sandbox.read("data/a"), sandbox.read("config")], ["kept".to_owned(), config]);
+}
