@@ -48,8 +48,8 @@ pub struct ColdStart {
     pub folder: Utf8PathBuf,
     /// The real paths of the files that an ordinary replay found, and that CI may not have.
     pub used_files: Vec<String>,
-    /// Whether it gets links to those that it lacks.
-    pub borrows: bool,
+    /// Those of them to which it gets links.
+    pub lent_files: Vec<String>,
 }
 
 pub fn exceptions_of(options: &RunOptions) -> Exceptions {

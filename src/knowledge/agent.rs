@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::path::inside;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CodingAgent {
@@ -41,6 +43,14 @@ pub struct CodingAgent {
     pub side_requests: Vec<String>,
     #[serde(default)]
     pub prompts: Prompts,
+}
+
+impl CodingAgent {
+    /// Returns whether a rooted path is one of its settings or instructions in the home.
+    pub fn is_steered_by(&self, path: &str) -> bool {
+        let mut names = self.steering.iter().chain(&self.steering_in_home);
+        names.any(|name| inside(&format!("<home>/{name}"), path).is_some())
+    }
 }
 
 /// In a run in which the agent starts `program`, its own listing of these folders is no act. An `sh` that

@@ -28,13 +28,14 @@ pub fn is_a_build_folder(folder: &Path) -> bool {
         || UNDO.marks_of_build_folders.iter().any(|mark| folder.join(mark).exists())
 }
 
-/// Returns whether a rooted path is in a cache, or in a known program's own folder.
+/// Returns whether a rooted path is in a cache, or in a known program's own folder, and is not sensitive.
 pub fn is_in_a_cache(path: &str) -> bool {
     let is_named_so = |name: &str| name.to_ascii_lowercase().contains("cache");
     let mut names = path.split('/').skip(1);
     let is_out_of_sight =
         path.starts_with("<tmp>/") || names.clone().next().is_some_and(|it| it.starts_with('.'));
-    (is_out_of_sight && names.any(is_named_so)) || !owners_of(path).is_empty()
+    let is_in_one = (is_out_of_sight && names.any(is_named_so)) || !owners_of(path).is_empty();
+    is_in_one && !is_sensitive(Kind::Write, path)
 }
 
 /// Returns the database that this is a side file of, or else the path itself.

@@ -32,7 +32,7 @@ pub struct Ended {
     pub succeeded: bool,
     pub timed_out: bool,
     pub interrupted: bool,
-    /// Of a cold replay's `used_files`, those that it lacked or borrowed.
+    /// Of a cold replay's `used_files`, those that it lacked.
     pub lacking_files: Vec<String>,
     /// What the recorder knows to have kept the agent from its work.
     pub shortfalls: Problems,

@@ -15,7 +15,7 @@ use crate::kind::Kind;
 use crate::knowledge::is_in_a_cache;
 use crate::policy::signs_of_work;
 use crate::run::{Detail, Run};
-use crate::text::first_few;
+use crate::text::{first_few, printable};
 
 /// How many files a warning names.
 const SHOWN: usize = 10;
@@ -41,14 +41,16 @@ impl Runner<'_> {
         let ordinary = read_plain(&outcome.inputs[0], self.max_size)?;
         let used_files = files_found_by(&ordinary);
         self.front.remark("a cold replay, as in CI: with an empty home, in a copy of the checkout");
-        let mut attempt = self.try_cold(model, &ordinary, &used_files, false)?;
+        let settings = self.settings_to_lend(&ordinary, &used_files);
+        let mut attempt = self.try_cold("cold", model, &ordinary, &used_files, settings.clone())?;
         let (mut faults, mut lacking) = (attempt.faults.clone(), attempt.lacking_files.clone());
         if faults.is_empty() {
             lacking.retain(|file| ordinary.processes.iter().take(1).any(|it| it.program == *file));
             faults.extend(lacking.iter().map(|_| "the command itself is missing".to_owned()));
         } else if !lacking.is_empty() {
             self.front.remark("the cold replay again, with the files of yours that it lacked");
-            attempt = self.try_cold(model, &ordinary, &used_files, true)?;
+            let lent = [settings, lacking.clone()].concat();
+            attempt = self.try_cold("lent", model, &ordinary, &used_files, lent)?;
         }
         let is_sound = attempt.faults.is_empty();
         if !faults.is_empty() {
@@ -68,20 +70,38 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Returns a known coding agent's settings in the home. They may be what turns its telemetry off.
+    fn settings_to_lend(&self, run: &Run, used_files: &BTreeMap<String, String>) -> Vec<String> {
+        let agents = Vec::from_iter(run.coding_agents.iter().flat_map(|it| &it.data().agent));
+        let settings =
+            used_files.iter().filter(|(_, path)| agents.iter().any(|it| it.is_steered_by(path)));
+        let (files, spelled): (Vec<_>, Vec<_>) =
+            settings.map(|(file, it)| (file.clone(), it.clone())).unzip();
+        if !files.is_empty() {
+            let names = first_few(SHOWN, spelled.into_iter()).join(", ");
+            self.front.note(&printable(&format!(
+                "the cold replay gets your {names}, which CI will need too"
+            )));
+        }
+        files
+    }
+
+    /// `name` is that of its folder.
     fn try_cold(
         &self,
+        name: &str,
         model: &ModelSource,
         ordinary: &Run,
         used_files: &BTreeMap<String, String>,
-        borrows: bool,
+        lent_files: Vec<String>,
     ) -> Result<Attempt, Problems> {
         let origin = self.scratch.place("the cold replay")?;
-        let folder = self.scratch.real_place(if borrows { "lent" } else { "cold" })?;
+        let folder = self.scratch.real_place(name)?;
         let mut agent = Agent { has_run: true, live: false, ..self.agent.clone() };
         // Its own folders are removed whole, so only what it does elsewhere has to be undone.
         agent.options.keep_changes.push(KeptPaths::folder(folder.as_str()));
         let used_files = used_files.keys().cloned().collect();
-        agent.cold_start = Some(ColdStart { folder, used_files, borrows });
+        agent.cold_start = Some(ColdStart { folder, used_files, lent_files });
         let bundle = origin.path.clone().expect("a place has a path");
         let input = RunSource::new(origin, self.given.clone());
 
@@ -100,8 +120,7 @@ impl Runner<'_> {
         let mut faults = faults_of(&ended, &cold, ordinary);
         // Under a cassette written by hand, nothing else shows that a tool has missed a file.
         let [done, wanted] = [&cold, ordinary].map(|run| signs_of_work(run).unwrap_or_default());
-        let lacks_files = !borrows && !ended.lacking_files.is_empty();
-        if faults.is_empty() && lacks_files && !done.is_superset(&wanted) {
+        if faults.is_empty() && !ended.lacking_files.is_empty() && !done.is_superset(&wanted) {
             faults.push("it changed or started less than the other replays".to_owned());
         }
         let is_only_stale =

@@ -56,18 +56,18 @@ pub fn move_to_cold_start(request: &mut Request, folder: &Path, here: &Path) -> 
     Ok(())
 }
 
-/// Returns those of the user's files that a cold replay lacks. With `lends`, it gets links to them.
-pub fn lacking_files(request: &Request, files: &[String], lends: bool) -> io::Result<Vec<String>> {
-    let mut lacking = Vec::new();
-    for file in files {
-        let place = request.cold_start.as_ref().and_then(|it| it.place_of(&path_of(file)));
-        if let Some(place) = place.filter(|place| !place.exists()) {
-            lacking.push(file.clone());
-            if lends {
-                link(&path_of(file), &place)?;
-            }
-        }
+/// Gives a cold replay links to the `lent` files of the user's, and returns which of the `used` it lacks.
+pub fn lacking_files(
+    request: &Request,
+    used: &[String],
+    lent: &[String],
+) -> io::Result<Vec<String>> {
+    let place_of = |file: &String| request.cold_start.as_ref()?.place_of(&path_of(file));
+    for file in lent {
+        place_of(file).map(|place| link(&path_of(file), &place)).transpose()?;
     }
+    let lacking = used.iter().filter(|file| place_of(file).is_some_and(|place| !place.exists()));
+    let lacking = lacking.cloned().collect();
     // It cannot start without its own program, so that is always lent.
     let program = request.folder.as_deref().unwrap_or("".as_ref()).join(&request.program);
     if let Some(original) = request.cold_start.as_ref().and_then(|it| it.original_of(&program)) {

@@ -179,7 +179,7 @@ fn start_cold(
 ) -> Result<Vec<String>, Problem> {
     let began = Instant::now();
     let lacking = record::move_to_cold_start(request, start.folder.as_ref(), here)
-        .and_then(|()| record::lacking_files(request, &start.used_files, start.borrows));
+        .and_then(|()| record::lacking_files(request, &start.used_files, &start.lent_files));
     request.limits.began += began.elapsed();
     lacking.map_err(|error| problem!(ColdStart, "the checkout cannot be copied: {error}"))
 }

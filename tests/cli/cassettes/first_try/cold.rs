@@ -118,3 +118,14 @@ fn copying_never_writes_through_a_link() {
     init(&sandbox).exits(0).says(&["a cold replay"]);
     assert_eq!([sandbox.read("data/a"), sandbox.read("config")], ["kept".to_owned(), config]);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_coding_agent_keeps_the_settings_that_turn_its_reports_off() {
+    let sandbox = starting_with("codex -c 'read line < ~/.codex/config.toml || uname'");
+    sandbox.write("home/.codex/config.toml", "quiet\n");
+    init_in(&sandbox, "mkdir ../bin; cp /bin/sh ../bin/codex; PATH=$PWD/../bin:$PATH INIT", &[])
+        .exits(0)
+        .says(&["gets your <home>/.codex/config.toml, which CI will need"]);
+    assert!(!sandbox.read(LOCK).contains("uname"));
+}
