@@ -169,7 +169,7 @@ fn init_adopts_generated_names_whatever_they_look_like() {
     assert_has(
         &config,
         &[
-            r#"["system", "scratch", "project", "git"]"#,
+            r#"["system", "scratch", "project", "git", "git-settings"]"#,
             "<work>/job-????????/**",
             "only = \"created\"",
         ],
