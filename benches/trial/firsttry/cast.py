@@ -32,6 +32,11 @@ def with_programs(*folders: Path) -> dict[str, str]:
 PLAIN = Setup(["python3", "agent.py"], in_shell(), project="plain", source="agent.py")
 GO = Setup(["go", "run", "."], calling("shell"), project="go", source="main.go")
 CARGO_HOME = Path(shutil.which("cargo") or "cargo").parents[1]
+# As files of this repository, these would give `cargo install --git` a second package to choose from.
+CARGO_FILES = {
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+    "Cargo.lock": 'version = 4\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n',
+}
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 PYENV_ROOT = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
 AIDER = pypi("aider-chat==0.86.2")
@@ -57,6 +62,7 @@ KNOWN = {
         ONE_REPLY,
         project="rust",
         source="src/main.rs",
+        files=CARGO_FILES,
         variables=with_programs(CARGO_HOME / "bin") | {"RUSTUP_HOME": RUSTUP_HOME},
     ),
     "java": Setup(["java", "Agent.java"], ONE_REPLY, project="java", source="Agent.java"),
