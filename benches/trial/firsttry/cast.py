@@ -32,7 +32,7 @@ def with_programs(*folders: Path) -> dict[str, str]:
 PLAIN = Setup(["python3", "agent.py"], in_shell(), project="plain", source="agent.py")
 GO = Setup(["go", "run", "."], calling("shell"), project="go", source="main.go")
 CARGO_HOME = Path(shutil.which("cargo") or "cargo").parents[1]
-# As files of this repository, these would give `cargo install --git` a second package to choose from.
+# As files of this repository, these would give `cargo install --git` a second package.
 CARGO_FILES = {
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
     "Cargo.lock": 'version = 4\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n',
