@@ -34,6 +34,11 @@ def in_python(project: str, packages: Packages, script: list[Json], **variables:
     return Setup(command, script, [packages], project, "agent.py", variables=variables)
 
 
+def in_node(project: str, packages: Packages, **variables: str) -> Setup:
+    command, script = ["node", "agent.mjs"], calling("shell")
+    return Setup(command, script, [NODE, packages], project, "agent.mjs", variables=variables)
+
+
 def piped_to(line: str) -> list[str]:
     """Gives a command for an agent with no tools, which is told what the check printed."""
     return ["sh", "-c", f"{CHECK} | {line} '{TASK}'"]
@@ -77,14 +82,7 @@ UNSEEN = {
         [pypi("llm==0.36")],
         files={"tools.py": LLM_TOOL},
     ),
-    "mastra": Setup(
-        ["node", "agent.mjs"],
-        calling("shell"),
-        [NODE, npm("@mastra/core@1.85.0", "zod")],
-        project="mastra",
-        source="agent.mjs",
-        variables={"MASTRA_TELEMETRY_DISABLED": "1"},
-    ),
+    "mastra": in_node("mastra", npm("@mastra/core@1.85.0", "zod"), MASTRA_TELEMETRY_DISABLED="1"),
     "qwen-code": Setup(
         ["qwen", "--yolo", "--auth-type", "openai", "-m", "gpt-4o", "-p", TASK],
         [*calling("run_shell_command", is_background=False), SIDE_CALL],
@@ -132,13 +130,8 @@ UNSEEN = {
         # It quotes the README in its prompt.
         stale_in=Harmless.README,
     ),
-    "openai-agents": Setup(
-        ["node", "agent.mjs"],
-        calling("shell"),
-        [NODE, npm("@openai/agents@0.20.0", "zod")],
-        project="openai-agents",
-        source="agent.mjs",
-        variables={"OPENAI_AGENTS_DISABLE_TRACING": "1"},
+    "openai-agents": in_node(
+        "openai-agents", npm("@openai/agents@0.20.0", "zod"), OPENAI_AGENTS_DISABLE_TRACING="1"
     ),
     "autogen": in_python(
         "autogen", pypi("autogen-agentchat==0.7.5", "autogen-ext[openai]==0.7.5"), calling("shell")
@@ -153,11 +146,5 @@ UNSEEN = {
     "semantic-kernel": in_python(
         "semantic-kernel", pypi("semantic-kernel==1.45.0"), calling("shop-shell")
     ),
-    "genkit": Setup(
-        ["node", "agent.mjs"],
-        calling("shell"),
-        [NODE, npm("genkit@1.42.0", "@genkit-ai/compat-oai@1.42.0")],
-        project="genkit",
-        source="agent.mjs",
-    ),
+    "genkit": in_node("genkit", npm("genkit@1.42.0", "@genkit-ai/compat-oai@1.42.0")),
 }
