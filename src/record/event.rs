@@ -283,7 +283,6 @@ pub enum Direction {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SyscallResult {
-    /// A read that was foreseen has 0 for its descriptor.
     Returned(i64),
     /// With this `errno`.
     Failed(i32),

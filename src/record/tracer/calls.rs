@@ -56,8 +56,8 @@ pub enum Call {
     Alter(PathAt),
     /// An `ioctl` that sets a file's flags, such as "append only".
     SetFileFlags,
-    /// `F_SETFL`, which can take `O_APPEND` off a descriptor, or `F_SETLEASE`, which can make an open fail.
-    ControlFile,
+    /// `F_SETFL`, which can take `O_APPEND` off a descriptor.
+    SetDescriptorFlags,
     /// The attribute's name, its value and that one's size follow the path.
     SetAttribute(PathAt),
     /// It changes what is mounted at the path.
@@ -109,8 +109,6 @@ pub enum Call {
     CloneWithArguments,
     InterceptCalls,
     SetUpRing,
-    /// It is no act, but after it a process may be refused a file that we can reach.
-    Confine,
     /// It is no act, but a signal can cut it short. `epoll_wait` with no time to wait is let pass.
     Wait {
         milliseconds: Option<u32>,
@@ -147,7 +145,7 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_truncate, Truncate(path(0, Follow))),
     (libc::SYS_ftruncate, Resize),
     (libc::SYS_fallocate, Resize),
-    (libc::SYS_fcntl, ControlFile),
+    (libc::SYS_fcntl, SetDescriptorFlags),
     (libc::SYS_ioctl, SetFileFlags),
     (SYS_FILE_SETATTR, Alter(at(0, Follow).flags(4))),
     (libc::SYS_utimensat, Alter(at(0, Follow).flags(3))),
@@ -217,15 +215,6 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_clone3, CloneWithArguments),
     (libc::SYS_seccomp, InterceptCalls),
     (libc::SYS_io_uring_setup, SetUpRing),
-    (libc::SYS_landlock_restrict_self, Confine),
-    (libc::SYS_setuid, Confine),
-    (libc::SYS_setreuid, Confine),
-    (libc::SYS_setresuid, Confine),
-    (libc::SYS_setfsuid, Confine),
-    (libc::SYS_setgroups, Confine),
-    (libc::SYS_capset, Confine),
-    (libc::SYS_unshare, Confine),
-    (libc::SYS_setns, Confine),
     (libc::SYS_epoll_pwait, Wait { milliseconds: Some(3) }),
     (libc::SYS_epoll_pwait2, Wait { milliseconds: None }),
     (libc::SYS_io_getevents, Wait { milliseconds: None }),
@@ -287,12 +276,6 @@ impl Call {
         Self::all().find(|(number, _)| *number == wanted).map(|(_, call)| call)
     }
 
-    /// A sandbox that is entered by `clone` shows itself by its mounts.
-    pub fn may_confine(self, arguments: [u64; 6]) -> bool {
-        matches!(self, Confine | Mount(_))
-            || (matches!(self, ControlFile) && arguments[1] as i32 == libc::F_SETLEASE)
-    }
-
     /// Returns whether it may change a file, going by its registers alone.
     pub fn may_change_files(self, arguments: [u64; 6]) -> bool {
         match self {
@@ -336,10 +319,7 @@ impl Call {
                 argument: 0,
                 values: &[libc::PTRACE_ATTACH as _, libc::PTRACE_SEIZE as _],
             },
-            ControlFile => Condition::OneOf {
-                argument: 1,
-                values: &[libc::F_SETFL as u32, libc::F_SETLEASE as u32],
-            },
+            SetDescriptorFlags => Condition::OneOf { argument: 1, values: &[libc::F_SETFL as u32] },
             SetFileFlags => Condition::OneOf { argument: 1, values: SETS_FILE_FLAGS },
             CloneUntraced => Condition::HasFlag { argument: 0, flag: libc::CLONE_UNTRACED as u32 },
             InterceptCalls => Condition::HasFlag { argument: 1, flag: NEW_LISTENER },

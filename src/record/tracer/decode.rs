@@ -22,18 +22,11 @@ pub struct Decoder<'a> {
     tracee: Tracee,
     arguments: [u64; 6],
     observer: &'a dyn Observer,
-    /// Whether no process of the run has yet given up any of the rights that we have.
-    has_our_rights: bool,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(
-        tracee: Tracee,
-        arguments: [u64; 6],
-        observer: &'a dyn Observer,
-        has_our_rights: bool,
-    ) -> Self {
-        Self { tracee, arguments, observer, has_our_rights }
+    pub fn new(tracee: Tracee, arguments: [u64; 6], observer: &'a dyn Observer) -> Self {
+        Self { tracee, arguments, observer }
     }
 
     pub fn decode(&self, call: Call) -> Result<Vec<Pending>> {
@@ -60,8 +53,10 @@ impl<'a> Decoder<'a> {
             Call::Truncate(at) => self.file(at, FileAction::Truncate),
             Call::Resize => self.file(DESCRIPTOR, FileAction::Alter),
             Call::Alter(at) => self.file(at, FileAction::Alter),
-            Call::ControlFile if !self.ends_appending() => Ok(Vec::new()),
-            Call::SetFileFlags | Call::ControlFile => self.file(DESCRIPTOR, FileAction::Alter),
+            Call::SetDescriptorFlags if !self.ends_appending() => Ok(Vec::new()),
+            Call::SetFileFlags | Call::SetDescriptorFlags => {
+                self.file(DESCRIPTOR, FileAction::Alter)
+            }
             Call::SetAttribute(at) => {
                 let attribute = std::array::from_fn(|index| arguments[at.next() + index]);
                 self.file(at, attributes::setting(tracee, attribute)?)
@@ -159,7 +154,7 @@ impl<'a> Decoder<'a> {
                 Ok(vec![Pending::Blinding(LossCause::Escaped)])
             }
             Call::SetUpRing => Ok(vec![Pending::Blinding(LossCause::IoUring)]),
-            Call::Confine | Call::AskPeer => Ok(Vec::new()),
+            Call::AskPeer => Ok(Vec::new()),
             Call::Wait { .. } => Ok(vec![Pending::Wait]),
         }
     }
@@ -179,9 +174,7 @@ impl<'a> Decoder<'a> {
     fn ends_appending(&self) -> bool {
         let appends = |flags: u32| flags & libc::O_APPEND as u32 != 0;
         let now = || Status::of_descriptor(self.tracee, self.arguments[0] as i32)?.octal("flags");
-        self.arguments[1] as i32 == libc::F_SETFL
-            && !appends(self.arguments[2] as u32)
-            && now().is_some_and(appends)
+        !appends(self.arguments[2] as u32) && now().is_some_and(appends)
     }
 
     fn send(
@@ -271,10 +264,7 @@ impl<'a> Decoder<'a> {
         if is_spared {
             return Ok(Vec::new());
         }
-        let is_foreseeable = self.has_our_rights && resolve == 0 && !file.was_denied;
-        let opening = Opening::by_path(file.location, flags);
-        let foreseen = is_foreseeable.then(|| opening.foreseen(self.tracee)).flatten();
-        Ok(vec![foreseen.map_or(Pending::Open(opening), Pending::Certain)])
+        Ok(vec![Pending::Open(Opening::by_path(file.location, flags))])
     }
 
     fn file(&self, at: PathAt, action: FileAction) -> Result<Vec<Pending>> {

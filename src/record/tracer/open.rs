@@ -3,14 +3,12 @@
 use std::path::Path;
 
 use libc::{O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_TMPFILE, O_TRUNC};
-use rustix::fs::{Access, AtFlags, CWD, accessat};
+use rustix::fs::CWD;
 
 use super::procfs::{self, Target};
 use super::resolve::{self, Last, Lookup};
 use super::tracee::Tracee;
 use crate::bundle::v0::{AccessMode, OperationFlag};
-use crate::kind::Kind;
-use crate::knowledge::is_sensitive;
 use crate::record::event::{Change, Event, FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::record::names::path_text;
 use crate::run::LossCause;
@@ -66,51 +64,9 @@ impl Opening {
         }
     }
 
-    /// Returns the event of a plain read that is bound to succeed, which spares its second stop. A
-    /// link might yet be swapped, and a sensitive path is worth the stop.
-    pub fn foreseen(&self, tracee: Tracee) -> Option<Event> {
-        const HARMLESS: i32 = libc::O_CLOEXEC
-            | libc::O_NOCTTY
-            | libc::O_NONBLOCK
-            | O_NOFOLLOW
-            | libc::O_DIRECTORY
-            | libc::O_LARGEFILE;
-        const READABLE_BY_ALL: u32 = 0o444;
-        let location @ Location { real, named, links, found, .. } = self.location.as_ref()?;
-        if self.flags & !HARMLESS != 0 {
-            return None;
-        }
-        let is_the_kernels =
-            ["/proc/", "/sys/", "/dev/"].iter().any(|folder| real.starts_with(folder));
-        let mode = match *found {
-            _ if !links.is_empty() || real != named || is_the_kernels => return None,
-            Found::File { mode, holds_data: true } if !has(self.flags, libc::O_DIRECTORY) => mode,
-            Found::Folder { mode } => mode,
-            _ => return None,
-        };
-        let is_bound_to_succeed = mode & READABLE_BY_ALL == READABLE_BY_ALL
-            && !is_sensitive(Kind::Read, real)
-            // An access list can shut one user out of what everyone else may read.
-            && accessat(CWD, real, Access::READ_OK, AtFlags::EACCESS).is_ok()
-            && tracee.has_a_free_descriptor();
-        is_bound_to_succeed.then(|| self.event(location.clone(), None, SyscallResult::Returned(0)))
-    }
-
-    fn event(&self, location: Location, made_mode: Option<u32>, outcome: SyscallResult) -> Event {
-        let action = FileAction::Open {
-            access: access(self.flags),
-            flags: operations(self.flags),
-            is_nameless: has(self.flags, O_TMPFILE),
-            made_mode,
-            by_handle: self.location.is_none(),
-            is_only_a_place: has(self.flags, libc::O_PATH),
-        };
-        Event::File(FileEvent { location, action, outcome })
-    }
-
     pub fn finish(self, tracee: Tracee, outcome: SyscallResult) -> Option<Event> {
-        let (location, flags, is_nameless) =
-            (self.location.clone(), self.flags, has(self.flags, O_TMPFILE));
+        let Self { location, flags } = self;
+        let (by_handle, is_nameless) = (location.is_none(), has(flags, O_TMPFILE));
         let mut made_mode = None;
         let location = match (location, outcome) {
             (Some(mut location), SyscallResult::Returned(descriptor)) => {
@@ -137,7 +93,15 @@ impl Opening {
             }
             (location, _) => location?,
         };
-        Some(self.event(location, made_mode, outcome))
+        let action = FileAction::Open {
+            access: access(flags),
+            flags: operations(flags),
+            is_nameless,
+            made_mode,
+            by_handle,
+            is_only_a_place: has(flags, libc::O_PATH),
+        };
+        Some(Event::File(FileEvent { location, action, outcome }))
     }
 }
 

@@ -50,13 +50,6 @@ pub fn shares_namespace(tracee: Tracee, kind: &str) -> bool {
         == read_link(CWD, format!("/proc/self/ns/{kind}"))
 }
 
-/// Returns whether AppArmor or SELinux treats the thread as it does us. A program can have a
-/// profile of its own.
-pub fn has_our_label(tracee: Tracee) -> bool {
-    std::fs::read(tracee.entry("attr/current")).ok()
-        == std::fs::read("/proc/self/attr/current").ok()
-}
-
 /// Returns a handle that can be walked from and asked about. Making one has no effect on the file.
 pub fn handle(folder: impl AsFd, name: impl AsRef<Path>, flags: OFlags) -> Result<OwnedFd> {
     fs::openat(folder, name.as_ref(), OFlags::PATH | OFlags::CLOEXEC | flags, Mode::empty())

@@ -167,15 +167,6 @@ pub fn our_group() -> Option<Pid> {
     group_of(std::process::id())
 }
 
-/// Returns how many descriptors the process may have open.
-pub fn descriptor_limit(pid: u32) -> Result<u64> {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the kernel writes only to `limit`, and with no new limit it changes nothing.
-    let result =
-        unsafe { libc::prlimit(pid as i32, libc::RLIMIT_NOFILE, std::ptr::null(), &mut limit) };
-    check(result.into()).map(|_| limit.rlim_cur)
-}
-
 /// Returns how many bytes could be read.
 pub fn read_memory(tid: u32, address: u64, buffer: &mut [u8]) -> Result<usize> {
     let ours = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };

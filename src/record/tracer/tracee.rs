@@ -41,14 +41,6 @@ impl Tracee {
         }
     }
 
-    /// Descriptors are given out from the lowest, so there is room while the highest is free.
-    pub fn has_a_free_descriptor(self) -> bool {
-        let highest = sys::descriptor_limit(self.pid).ok().and_then(|limit| limit.checked_sub(1));
-        highest.is_some_and(|highest| {
-            rustix::fs::lstat(self.entry(format_args!("fd/{highest}"))).err() == Some(Errno::NOENT)
-        })
-    }
-
     pub fn copy_descriptor(self, number: i32) -> Result<OwnedFd> {
         let process =
             pidfd_open(Pid::from_raw(self.pid as i32).ok_or(Errno::SRCH)?, PidfdFlags::empty())?;

@@ -1,6 +1,6 @@
 //! Files, and what the presets make of them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Agent;
 use crate::support::*;
@@ -192,6 +192,46 @@ fn a_bind_mount_hides_nothing() {
         Agent::new("mkdir ~/a ~/b; echo | tee ~/a/notes > ~/b/notes").adopt(&through("~/a"));
     assert_has(&agent.lock(), &["read \"<home>/a/notes\""]);
     agent.fails(&through("~/b"), &["new-file <home>/b/notes"]);
+}
+
+#[test]
+fn a_slash_after_a_files_name_makes_its_read_fail_and_grant_nothing() {
+    for end in ["/", "/."] {
+        let base = format!(": > out; ! cat ~/notes{end}");
+        let agent = Agent::new("echo > ~/notes").adopt(&base);
+        assert!(!agent.lock().contains("read \"<home>/notes\"\n"), "{}", agent.lock());
+        agent.fails(": > out; cat ~/notes", &["new-file <home>/notes"]);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_read_that_races_with_a_removal_is_recorded_as_it_went() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "race.py",
+        "import os, threading
+names = [f'raced-{number}' for number in range(300)]
+for name in names:
+    with open(name, 'w') as file: file.write('a')
+start = threading.Barrier(2)
+def remove():
+    for name in names: start.wait(); os.unlink(name)
+threading.Thread(target=remove).start()
+for name in names:
+    start.wait()
+    try: os.close(os.open(name, os.O_RDONLY)); print(name)
+    except FileNotFoundError: pass
+",
+    );
+    let ran = sandbox.shell("assay-diff record -o run.tgz /usr/bin/python3 race.py").exits(0);
+    let trace = sandbox.shell("tar -xzOf run.tgz layers/trace.ndjson").exits(0).stdout;
+    let records = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let reads = records.filter(|act| act["kind"] == "read" && act["result"] == "done");
+    let names =
+        reads.map(|act| act["value"].as_str().unwrap().rsplit('/').next().unwrap().to_owned());
+    let raced = Vec::from_iter(names.filter(|name| name.starts_with("raced-")));
+    assert_eq!(raced, Vec::from_iter(ran.stdout.lines()));
 }
 
 #[test]

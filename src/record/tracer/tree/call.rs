@@ -39,9 +39,7 @@ impl Tree<'_> {
             self.waiting_to_change.push_back(tracee);
             return Ok(());
         }
-        self.is_confined |= call.may_confine(info.arguments);
-        let decoded =
-            Decoder::new(tracee, info.arguments, self.observer, !self.is_confined).decode(call);
+        let decoded = Decoder::new(tracee, info.arguments, self.observer).decode(call);
         let made = SystemCall { number: info.number_or_result, arguments: info.arguments };
         let skip = if may_change_files {
             self.begin_change(tracee, call, &decoded).map(Skip::failing)

@@ -18,7 +18,7 @@ use super::detour::{Detour, Disguises, Unveiling};
 use super::listen::Bindings;
 use super::pending::Begun;
 use super::poll::{self, Report};
-use super::procfs::{self, Status};
+use super::procfs::Status;
 use super::registers::SystemCall;
 use super::sys::{self, Resume};
 use super::tracee::Tracee;
@@ -74,8 +74,6 @@ pub struct Tree<'a> {
     root_status: Option<ExitStatus>,
     root_suspension: Option<i32>,
     has_started: bool,
-    /// Whether any process may have given up some of its rights.
-    is_confined: bool,
 }
 
 impl<'a> Tree<'a> {
@@ -96,7 +94,6 @@ impl<'a> Tree<'a> {
             root_status: None,
             root_suspension: None,
             has_started: false,
-            is_confined: false,
         }
     }
 
@@ -230,7 +227,6 @@ impl<'a> Tree<'a> {
             self.abandon(tracee, leader);
         }
         self.has_started = true;
-        self.is_confined = self.is_confined || !procfs::has_our_label(tracee);
         let call = self.thread(tracee.tid).call.take();
         self.finish(tracee, call, SyscallResult::Returned(0));
         self.equip(tracee);
