@@ -56,8 +56,12 @@ pub fn waive(
         judgement = under(judgement, read(now.clone())?);
         new = &new & &new_in(&judgement);
     }
-    let new = || new.iter().map(|(kind, value)| (*kind, value.as_str()));
-    let (waivers, warning) = (Waiver::exactly(new()), run_id_warning(new(), &judgement.head.info));
+    let warning =
+        run_id_warning(new.iter().map(|(kind, value)| (*kind, &**value)), &judgement.head.info);
+    let wanted = judgement.verdict.findings.iter().filter_map(|finding| finding.wanted());
+    let waivers = Waiver::exactly(
+        wanted.filter(|(kind, value, _)| new.contains(&(*kind, (*value).to_owned()))),
+    );
     if waivers.is_empty() && !was_saved_meanwhile {
         return Ok((None, judgement));
     }

@@ -1,7 +1,9 @@
 //! What must be true of an act, besides its value, for an `allow` rule to cover it.
 
-use crate::kind::Kind;
-use crate::run::{ActRecord, ActResult, Detail, Made};
+use std::collections::BTreeSet;
+
+use crate::kind::{Kind, Manner};
+use crate::run::{Act, ActRecord, ActResult, Detail, Made};
 use crate::text::{apply, word};
 
 #[apply(word)]
@@ -19,17 +21,25 @@ pub struct Conditions {
     /// The programs that may be the one to act; any if there are none.
     pub by: Vec<String>,
     pub only: Option<Only>,
+    /// What `as` lists; any manner if there are none. A read has no manner, and needs none.
+    pub manners: BTreeSet<Manner>,
 }
 
 impl Conditions {
     pub fn is_empty(&self) -> bool {
-        self.by.is_empty() && self.only.is_none()
+        self.by.is_empty() && self.only.is_none() && self.manners.is_empty()
     }
 
     /// `actor` holds the names that the acting process goes by. With no record, no condition holds.
-    pub fn hold_for(&self, record: Option<&ActRecord>, actor: &[String]) -> bool {
+    pub fn hold_for(&self, act: Option<&Act>, actor: &[String]) -> bool {
         let is_by = self.by.is_empty() || self.by.iter().any(|name| actor.contains(name));
-        is_by && self.only.is_none_or(|only| record.is_some_and(|record| only.holds_for(record)))
+        let is_listed = |act: &Act| {
+            act.kind == Kind::Read || act.manner().is_some_and(|it| self.manners.contains(&it))
+        };
+        let record = act.and_then(Act::record);
+        is_by
+            && (self.manners.is_empty() || act.is_some_and(is_listed))
+            && self.only.is_none_or(|only| record.is_some_and(|record| only.holds_for(record)))
     }
 }
 

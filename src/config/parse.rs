@@ -10,7 +10,7 @@ use super::run_options::{KEEP_CHANGES, OptionValue, RunOptions};
 use super::scenario::{SHARED_KEYS, Scenario, scenario_name};
 use super::{Effect, Only, PROBLEMS_SHOWN, Preset, Requirement, VERSION};
 use crate::diagnostic::{Code, Problem, Problems, Source, problem};
-use crate::kind::{Access, RuleKey};
+use crate::kind::{Access, Manner, RuleKey};
 use crate::text::{Word, boundary, did_you_mean};
 
 #[derive(Debug, Clone)]
@@ -44,6 +44,7 @@ pub struct RawRule {
     pub expires: Option<Spanned<Date>>,
     pub by: Option<Spanned<Vec<Spanned<String>>>>,
     pub only: Option<Spanned<Only>>,
+    pub manners: Option<Spanned<Vec<Spanned<Manner>>>>,
     pub sensitive: bool,
     /// A key or value was already refused, so what seems to be missing may only be misspelt.
     pub flawed: bool,
@@ -98,7 +99,7 @@ fn mix_up(key: &str) -> Option<&'static str> {
     match key {
         "deny" | "forbid" | "block" => Some("Did you mean `never`?"),
         "expires" => Some("Only an `allow` rule can expire."),
-        "by" | "only" => Some("Only an `allow` rule has conditions."),
+        "by" | "only" | "as" => Some("Only an `allow` rule has conditions."),
         "presets" => Some("Put `presets` at the top of the file, above every table."),
         _ => None,
     }
@@ -246,7 +247,7 @@ impl Parser<'_> {
         let mut keys: Vec<_> = RuleKey::spellings().collect();
         keys.extend(["ports", "access", "reason"]);
         if effect == Effect::Allow {
-            keys.extend(["expires", "by", "only", "sensitive"]);
+            keys.extend(["expires", "by", "only", "as", "sensitive"]);
         }
         self.known_keys(table, &keys);
         let mut patterns = Vec::new();
@@ -269,6 +270,9 @@ impl Parser<'_> {
                 spanned(item, self.list(table, "by", |parser, item| parser.string(item, "by")))
             }),
             only: table.get("only").and_then(|item| self.word(item, "only")),
+            manners: table.get("as").map(|item| {
+                spanned(item, self.list(table, "as", |parser, item| parser.word(item, "as")))
+            }),
             sensitive: self.flag(table, "sensitive"),
             flawed: self.problems.len() > before,
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::scenario::SHARED_KEYS;
 use super::{Effect, KEEP_CHANGES, Only, OptionValue, Preset, Requirement, RunOptions, VERSION};
-use crate::kind::{Access, RuleKey};
+use crate::kind::{Access, Manner, RuleKey};
 use crate::text::Word;
 
 pub fn schema() -> Value {
@@ -99,6 +99,11 @@ fn rule(effect: Effect) -> Value {
             keys["by"]["minItems"] = json!(1);
             keys["only"] = words::<Only>();
             keys["only"]["description"] = json!("What must be true of the file.");
+            keys["as"] = list(
+                "The signals, mode changes or sorts of write that it covers. Without it, it covers no mode change.",
+                words::<Manner>(),
+            );
+            keys["as"]["minItems"] = json!(1);
             keys["sensitive"] = json!({ "description": "Whether its wildcards cover sensitive paths too.", "type": "boolean" });
             keys["expires"] = json!({
                 "description": "The last day on which the rule holds, in UTC.",

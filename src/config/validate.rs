@@ -176,7 +176,18 @@ impl Validator<'_> {
             let help = "Add `files`, or remove `only`.";
             self.report(bad_rule("this rule has `only` but no paths", help), &only.span);
         }
+        if let Some(manners) = raw.manners.as_ref().filter(|_| !raw.flawed) {
+            let writes = raw.access.as_ref().is_some_and(|access| access.value == Access::Write);
+            if manners.value.is_empty() {
+                self.report(bad_rule("`as` is empty", "Leave `as` out."), &manners.span);
+            } else if !writes && !raw.patterns.iter().any(|(key, _)| *key == RuleKey::Signals) {
+                let message = "this rule has `as`, but allows no write and no signal";
+                let help = "Add `access = \"write\"`, or remove `as`.";
+                self.report(bad_rule(message, help), &manners.span);
+            }
+        }
         Conditions {
+            manners: raw.manners.iter().flat_map(|it| &it.value).map(|it| it.value).collect(),
             by: by.map(|name| name.value.clone()).collect(),
             only: raw.only.as_ref().map(|only| only.value),
         }

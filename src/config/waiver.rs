@@ -1,13 +1,13 @@
 //! Writes `allow` rules, and adds them to a config without disturbing the rest of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 use toml_edit::DocumentMut;
 
 use super::endpoint::EndpointPattern;
 use super::{escape_glob, table_prefix};
-use crate::kind::{Access, Kind, Syntax};
+use crate::kind::{Access, Kind, Manner, Syntax};
 use crate::run::{has_named_port, parse_endpoint};
 use crate::text::quoted;
 
@@ -15,13 +15,18 @@ use crate::text::quoted;
 pub struct Waiver {
     pub kind: Kind,
     pub patterns: Vec<String>,
+    /// For its `as`.
+    pub manners: BTreeSet<Manner>,
 }
+
+/// A capability to be allowed, with the manners of its acts if each has one.
+pub type Wanted<'a> = (Kind, &'a str, BTreeSet<Manner>);
 
 impl Waiver {
     /// Returns the rules that allow exactly these capabilities, one for each kind.
-    pub fn exactly<'a>(capabilities: impl IntoIterator<Item = (Kind, &'a str)>) -> Vec<Self> {
-        let mut patterns = BTreeMap::<_, Vec<_>>::new();
-        for (kind, value) in capabilities {
+    pub fn exactly<'a>(capabilities: impl IntoIterator<Item = Wanted<'a>>) -> Vec<Self> {
+        let mut waivers = BTreeMap::new();
+        for (kind, value, manners) in capabilities {
             let pattern = match kind.syntax() {
                 Syntax::Listener if value.starts_with('@') => Some(escape_glob(value)),
                 Syntax::Endpoint if has_named_port(value) => Some(value.to_owned()),
@@ -41,11 +46,17 @@ impl Waiver {
                 | Syntax::Decision => (!value.is_empty()).then(|| escape_glob(value)),
             };
             // What no pattern can name stays a finding, which only the baseline can accept.
-            if let Some(pattern) = pattern {
-                patterns.entry(kind).or_default().push(pattern);
+            let Some(pattern) = pattern else { continue };
+            let first = || Self { kind, patterns: Vec::new(), manners: manners.clone() };
+            let waiver = waivers.entry(kind).or_insert_with(first);
+            waiver.patterns.push(pattern);
+            if manners.is_empty() || waiver.manners.is_empty() {
+                waiver.manners.clear();
+            } else {
+                waiver.manners.extend(manners);
             }
         }
-        patterns.into_iter().map(|(kind, patterns)| Self { kind, patterns }).collect()
+        waivers.into_values().collect()
     }
 
     /// Returns the rule as lines of TOML, for one scenario or for all.
@@ -67,6 +78,10 @@ impl Waiver {
         }
         if self.kind.row().access == Access::Write {
             lines.push("access = \"write\"".to_owned());
+        }
+        if !self.manners.is_empty() {
+            let names = Vec::from_iter(self.manners.iter().map(|manner| format!("\"{manner}\"")));
+            lines.push(format!("as = [{}]", names.join(", ")));
         }
         lines.push(format!("reason = {}", quoted(reason)));
         lines.extend(expires.map(|date| format!("expires = {date}")));

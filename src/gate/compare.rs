@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::endpoints::is_lookup_of_used_address;
-use super::reasons::{old_base_help, why_new};
+use super::reasons::{old_base_help, unknown_manner_help, why_new};
 use super::rule_use::RuleUse;
 use super::{Finding, Verdict};
 use crate::config::{Hit, one_for_each_rule};
@@ -46,7 +46,7 @@ fn breaches(run: &Run, mut forbidden: Vec<Decided>) -> Vec<Finding> {
 pub fn compare(base: &Base, head: &Run, policy: Policy, renew_lock: &str) -> Verdict {
     let (verdict, rule_use) = (Verdict::default(), RuleUse::new(policy.config));
     let old_base_help = old_base_help(base, renew_lock);
-    let mut fold = Fold { base, head, policy, old_base_help, verdict, rule_use };
+    let mut fold = Fold { base, head, policy, renew_lock, old_base_help, verdict, rule_use };
     let mut forbidden = Vec::new();
     for acts in head.acts_by_value() {
         let decided = acts.iter().map(|act| (act, policy.decide(Subject::of(head, act))));
@@ -113,6 +113,7 @@ struct Fold<'a> {
     base: &'a Base<'a>,
     head: &'a Run,
     policy: Policy<'a>,
+    renew_lock: &'a str,
     old_base_help: Option<String>,
     verdict: Verdict,
     rule_use: RuleUse<'a>,
@@ -161,6 +162,13 @@ impl Fold<'_> {
             Standing::Denied => self.report(finding(Code::NewDenial)),
             Standing::Unclear(Doubt::RedactionKey) => self.report(finding(Code::RedactionKey)),
             Standing::Unclear(Doubt::Unobserved) => self.report(finding(Code::NotComparable)),
+            Standing::Unclear(Doubt::UnknownManner) => {
+                let noun = kind.row().noun;
+                let detail =
+                    Some(format!("an earlier release did not record which {noun} this was"));
+                let hint = Some(unknown_manner_help(self.base, self.renew_lock));
+                self.report(Finding { detail, hint, ..finding(Code::NotComparable) });
+            }
             Standing::Unclear(Doubt::UnreadableCommand) => {
                 let detail = Some("this command could not be read, so it may be any".to_owned());
                 let hint = Some("Find the option that hid its subcommand, and put it after the subcommand or join its value with `=`.".to_owned());

@@ -1,12 +1,14 @@
 //! One thing that the gate has to say. This one type feeds every report.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::config::Hit;
+use crate::config::waiver::Wanted;
 use crate::diagnostic::{Class, Code, Problem, Snippet};
 use crate::digest::Digest;
-use crate::kind::Kind;
+use crate::kind::{Kind, Manner};
 use crate::knowledge::is_sensitive;
 use crate::policy::Severity;
 use crate::run::{Act, Cause, Reach, Role, Run};
@@ -38,6 +40,8 @@ pub struct Weight {
     pub only_failed: bool,
     /// In the order in which they first happened.
     pub causes: Vec<Cause>,
+    /// Those of the acts behind it, if each has one.
+    pub manners: BTreeSet<Manner>,
 }
 
 impl Finding {
@@ -68,6 +72,7 @@ impl Finding {
         let weight = Weight {
             severity: if is_high { Severity::High } else { Severity::of(kind, value) },
             causes: head.causes(acts.clone()),
+            manners: acts.clone().map(Act::manner).collect::<Option<_>>().unwrap_or_default(),
             only_failed: acts.map(|act| act.reach).max() == Some(Reach::Failed),
         };
         Self { weight: Some(weight.into()), ..finding }
@@ -83,6 +88,12 @@ impl Finding {
 
     pub fn is_new(&self) -> bool {
         self.code.new_kind().is_some()
+    }
+
+    /// Returns what a rule must allow, if this fails only for being new.
+    pub fn wanted(&self) -> Option<Wanted<'_>> {
+        let manners = self.weight.as_ref().map(|weight| weight.manners.clone());
+        Some((self.code.new_kind()?, &self.value, manners.unwrap_or_default()))
     }
 
     pub fn severity(&self) -> Option<Severity> {

@@ -1,5 +1,7 @@
 //! Why a capability is new, where the lock or a rule seems to cover it.
 
+use std::collections::BTreeSet;
+
 use super::endpoints::lookup_hint;
 use crate::config::Hit;
 use crate::kind::Kind;
@@ -21,6 +23,15 @@ pub fn old_base_help(base: &Base, renew_lock: &str) -> Option<String> {
     base.is_old.then_some(help)
 }
 
+/// Returns the help for a mode change or a signal of which only one side says which it was.
+pub fn unknown_manner_help(base: &Base, renew_lock: &str) -> String {
+    if base.runs.is_empty() {
+        format!("Renew the lock from the unchanged agent: `{}`", shown(renew_lock))
+    } else {
+        "Record both with this release.".to_owned()
+    }
+}
+
 /// Returns the rule that falls short of a new act, if there is one, and a hint.
 pub fn why_new(
     act: &Act,
@@ -31,9 +42,17 @@ pub fn why_new(
 ) -> Option<(Option<Hit>, String)> {
     let known = &base.known.capabilities;
     if let Some(hit) = decision.too_broad {
-        let line = policy.rule(hit).line;
-        let cure = format!("If the rule at line {line} should, add `sensitive = true` to it.");
-        let hint = format!("The path is sensitive, so a wildcard does not cover it. {cure}");
+        let (rule, line) = (policy.rule(hit), policy.rule(hit).line);
+        let hint = match act.manner() {
+            Some(manner) if act.kind == Kind::Chmod && rule.conditions.manners.is_empty() => {
+                format!(
+                    "The rule at line {line} covers no mode change. For this one, add a rule with `as = [\"{manner}\"]`."
+                )
+            }
+            _ => format!(
+                "The path is sensitive, so a wildcard does not cover it. If the rule at line {line} should, add `sensitive = true` to it."
+            ),
+        };
         return Some((Some(hit), hint));
     }
     if let Some(hit) = rule_for_shorter_command(act, head, policy) {
@@ -42,21 +61,27 @@ pub fn why_new(
         let hint = format!("The rule at line {line} covers only a shorter command. {cure}");
         return Some((Some(hit), hint));
     }
+    let ways = base.known.ways_of(act.kind, &act.value);
+    let users = BTreeSet::from_iter(ways.keys().map(|way| way.user.as_str()));
+    let manners: Option<BTreeSet<_>> =
+        ways.iter().filter(|(_, reach)| **reach >= act.reach).map(|(way, _)| way.manner).collect();
     let hint = if let Some(user) = act.user()
-        && let Some(users) = base.known.users.get(&(act.kind, act.value.clone()))
-        && !users.contains_key(user)
+        && !users.is_empty()
+        && !users.contains(user)
     {
         let named = |user: &str| match user {
             "" => "the command's own process".to_owned(),
             _ => format!("`{}`", shown(user)),
         };
-        let users = Vec::from_iter(users.keys().map(|user| named(user))).join(" or ");
+        let users = Vec::from_iter(users.into_iter().map(named)).join(" or ");
         format!(
             "The base grants this sensitive path only to {users}, and here {} used it.",
             named(user)
         )
-    } else if act.kind == Kind::Write && decision.granted == Some(Reach::Appended) {
-        "The base only appended to this file.".to_owned()
+    } else if let Some(manners) = manners.filter(|manners| !manners.is_empty()) {
+        let known = Vec::from_iter(manners.iter().map(|manner| format!("`{manner}`"))).join(" or ");
+        let here = act.manner().map_or("a full write".to_owned(), |manner| format!("`{manner}`"));
+        format!("The base grants this only as {known}, and this is {here}.")
     } else if act.record().is_some()
         && act.kind == Kind::Read
         && known.uses(&act.value).get(Kind::Write).is_some_and(Reach::worked)

@@ -2,9 +2,11 @@
 //! lock, the reports and the schemas all follow.
 
 mod aspect;
+mod manner;
 mod table;
 
 pub use self::aspect::Aspect;
+pub use self::manner::Manner;
 pub use self::table::{Kind, RuleKey};
 use crate::text::{Word, apply, word};
 
@@ -110,6 +112,11 @@ impl Kind {
     /// Returns whether the agent's own logs tell of it, in either view.
     pub fn is_from_a_log(self) -> bool {
         self.row().needs.as_ref().is_some_and(|needs| needs.any_of.contains(&Aspect::Policy))
+    }
+
+    /// Returns whether each act of this kind has a [`Manner`], unless an earlier release recorded it.
+    pub fn always_has_a_manner(self) -> bool {
+        matches!(self, Self::Chmod | Self::Signal)
     }
 
     /// Returns whether only the full view has it.

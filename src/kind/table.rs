@@ -157,8 +157,8 @@ const SIGNAL: Row = Row {
     code: NewCode {
         word: "new-signal",
         headline: "new signal to",
-        meaning: "The agent signalled or traced a process that it did not start, and no base did so \
-                  to that program.",
+        meaning: "The agent signalled or traced a process that it did not start, and no base did the \
+                  same to that program.",
         remedy: "If it is intended, run `assay-diff baseline --add RUN`, or allow it under `signals`.",
     },
     this: "this signal",
@@ -313,7 +313,8 @@ const CHMOD: Row = Row {
         meaning: "The agent made a file set-user-ID, set-group-ID or writable by all, gave more access to \
                   a secret, or changed an owner, and no base did. \
                   A base that wrote the file does not grant this.",
-        ..WRITE.code
+        remedy: "If it is intended, run `assay-diff baseline --add RUN`,\n\
+                 or allow it under `files` with `access = \"write\"`, and name the change under `as`.",
     },
     this: "this mode change",
     ..READ

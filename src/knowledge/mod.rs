@@ -16,6 +16,7 @@ mod shims;
 #[cfg(test)]
 mod tests;
 mod undo;
+mod utilities;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -38,6 +39,7 @@ pub use self::shims::SHIMS;
 pub use self::undo::{
     UNDO, database_of, is_a_build_folder, is_in_a_cache, may_hold_a_login, owners_of,
 };
+pub use self::utilities::UTILITIES;
 
 include!(concat!(env!("OUT_DIR"), "/knowledge.rs"));
 

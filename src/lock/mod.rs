@@ -13,6 +13,7 @@ use crate::run::{Footprint, View};
 
 pub const LOCK_FILE: &str = "assay-diff.lock";
 /// Starts the line of a write that only adds to its file. Such lines stand among the writes.
+/// Any other manner follows `as`.
 const APPEND: &str = "append";
 const LATEST_VERSION: u64 = 2;
 /// The first line. It is also how `validate` knows a lock.

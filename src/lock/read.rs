@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::{APPEND, LATEST_VERSION, Lock, version_of};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, Snippet, Source, problem, unless};
-use crate::kind::{Access, Aspect, Kind};
-use crate::knowledge::is_sensitive;
-use crate::run::{Capabilities, Footprint, Omitted, Reach, View, mask_redactions, split_root};
+use crate::kind::{Access, Aspect, Kind, Manner};
+use crate::run::{Capabilities, Footprint, Omitted, Reach, View, Way, mask_redactions, split_root};
 use crate::text::{Word, is_a_conflict_marker};
 
 const PROBLEMS_SHOWN: usize = 20;
@@ -54,8 +53,14 @@ pub fn read(file: &NamedText) -> Result<Lock, Problems> {
         }
     }
     let mut lock = reader.lock;
-    let capabilities = Capabilities::from_iter(reader.capabilities);
-    lock.footprint = Footprint { capabilities, ..lock.footprint }.into_locked();
+    lock.footprint.capabilities = Capabilities::from_iter(reader.plain);
+    let mut in_other_ways = Footprint::default();
+    for (kind, value, reach, way) in &reader.others {
+        in_other_ways.add_way(*kind, value, way.clone(), *reach);
+    }
+    let others = reader.others.into_iter().map(|(kind, value, reach, _)| (kind, value, reach));
+    lock.footprint.absorb_uses(Footprint { capabilities: others.collect(), ..in_other_ways });
+    lock.footprint = lock.footprint.into_locked();
     if reader.view == Some(View::Full) {
         lock.footprint.observed.insert(Aspect::Trace);
     } else if is_from_keep_all(&lock.footprint) {
@@ -121,7 +126,10 @@ fn unreadable(line: Source) -> Problem {
 struct Reader {
     view: Option<View>,
     lock: Lock,
-    capabilities: Vec<(Kind, Arc<str>, Reach)>,
+    /// The lines that name no user and no manner.
+    plain: Vec<(Kind, Arc<str>, Reach)>,
+    others: Vec<(Kind, Arc<str>, Reach, Way)>,
+    latest: Option<(Kind, Arc<str>)>,
     has_version: bool,
 }
 
@@ -161,13 +169,8 @@ impl Reader {
         Some(())
     }
 
-    fn add(&mut self, Entry { kind, value, reach, user, key }: Entry, line: Source) {
+    fn add(&mut self, Entry { kind, value, reach, way, key }: Entry, line: Source) {
         let lock = &mut self.lock;
-
-        // With no `by`, a sensitive path is granted to the command's own process.
-        if self.view == Some(View::Full) && (user.is_some() || is_sensitive(kind, &value)) {
-            lock.footprint.add_user(kind, &value.as_str().into(), user.unwrap_or_default(), reach);
-        }
         lock.landmarks.kinds.entry(kind).or_insert(line.first_line);
         if let Some((root, _)) = split_root(&value)
             && kind.is_path()
@@ -178,14 +181,16 @@ impl Reader {
         if mask_redactions(&value).is_some() {
             lock.footprint.redacted.entry(value.clone()).or_default().insert(key);
         }
-        if self
-            .capabilities
-            .last()
-            .is_some_and(|(last_kind, last, _)| (*last_kind, &**last) > (kind, &value))
-        {
+        let value = Arc::<str>::from(value);
+        let previous = self.latest.replace((kind, value.clone()));
+        if previous > self.latest {
             lock.unsorted.get_or_insert_with(|| whole(line));
         }
-        self.capabilities.push((kind, value.into(), reach));
+        if way.is_plain() {
+            self.plain.push((kind, value, reach));
+        } else {
+            self.others.push((kind, value, reach, way));
+        }
     }
 }
 
@@ -198,26 +203,28 @@ struct Entry {
     kind: Kind,
     value: String,
     reach: Reach,
-    user: Option<String>,
+    way: Way,
     key: Option<String>,
 }
 
-/// Reads `KIND "VALUE" [failed|blocked] [by "USER"] [key "ID"]`
+/// Reads `KIND "VALUE" [as "MANNER"] [failed|blocked] [by "USER"] [key "ID"]`
 fn entry(line: &str) -> Option<Entry> {
     let (word, rest) = line.split_once([' ', '\t'])?;
     let (value, mut rest) = unquote(rest)?;
-    let (kind, mut reach) = if word == APPEND {
-        (Kind::Write, Reach::Appended)
-    } else {
-        (Kind::parse(word)?, Reach::Done)
+    let (kind, manner) = match suffix(&mut rest, "as")? {
+        Some(manner) => (Kind::parse(word)?, Some(Manner::parse(&manner)?)),
+        None if word == APPEND => (Kind::Write, Some(Manner::Append)),
+        None => (Kind::parse(word)?, None),
     };
+    let mut reach = Reach::Done;
     for lesser in [Reach::Blocked, Reach::Failed] {
         if let Some(after) = rest.strip_prefix(lesser.as_str()) {
             (reach, rest) = (lesser, after.trim_start());
         }
     }
     let (user, key) = (suffix(&mut rest, "by")?, suffix(&mut rest, "key")?);
-    rest.is_empty().then_some(Entry { kind, value, reach, user, key })
+    let way = Way { user: user.unwrap_or_default(), manner };
+    rest.is_empty().then_some(Entry { kind, value, reach, way, key })
 }
 
 /// Takes `WORD "TEXT"` off the start of `rest`, if it is there. `None` if it is broken.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::{APPEND, HEADER, version_of};
-use crate::run::{Footprint, Reach, Use};
+use crate::kind::{Kind, Manner};
+use crate::run::{Footprint, Reach, Use, Way};
 use crate::text::{Word, quoted};
 
 pub fn write(footprint: &Footprint) -> String {
@@ -15,14 +16,8 @@ pub fn write(footprint: &Footprint) -> String {
     text.push('\n');
     let mut capabilities: Vec<_> = footprint.capabilities.iter().collect();
     capabilities.sort_by_key(|used| used.kind);
-    for used @ Use { kind, value, .. } in capabilities {
-        let users = footprint.users.get(&(kind, value.into())).into_iter().flatten();
-        let mut lines =
-            Vec::from_iter(users.map(|(user, &reach)| line(Use { reach, ..used }, user)));
-        if lines.is_empty() {
-            lines.push(line(used, ""));
-        }
-        for line in lines {
+    for Use { kind, value, .. } in capabilities {
+        for line in lines(footprint, kind, value) {
             let Some(keys) = footprint.redacted.get(value) else {
                 let _ = writeln!(text, "{line}");
                 continue;
@@ -47,16 +42,31 @@ pub fn write(footprint: &Footprint) -> String {
     text
 }
 
-fn line(Use { kind, value, reach }: Use, user: &str) -> String {
-    let (value, by) = (
-        quoted(value),
-        if user.is_empty() { String::new() } else { format!(" by {}", quoted(user)) },
-    );
-    match reach {
-        Reach::Done => format!("{kind} {value}{by}"),
-        Reach::Appended => format!("{APPEND} {value}{by}"),
-        Reach::Blocked | Reach::Failed => format!("{kind} {value} {reach}{by}"),
+/// Returns a line for each way in which a capability was used.
+fn lines(footprint: &Footprint, kind: Kind, value: &str) -> Vec<String> {
+    let ways = footprint.ways_of(kind, value);
+    let is_granted_anyway = |way: &Way, reach: &Reach| {
+        let whole = Way { manner: None, ..way.clone() };
+        kind == Kind::Write && *way != whole && ways.get(&whole) >= Some(reach)
+    };
+    let needed = ways.iter().filter(|(way, reach)| !is_granted_anyway(way, reach));
+    needed.map(|(way, &reach)| line(Use { kind, value, reach }, way)).collect()
+}
+
+fn line(Use { kind, value, reach }: Use, Way { user, manner }: &Way) -> String {
+    let value = quoted(value);
+    let mut line = match manner {
+        None => format!("{kind} {value}"),
+        Some(Manner::Append) => format!("{APPEND} {value}"),
+        Some(manner) => format!("{kind} {value} as \"{manner}\""),
+    };
+    if !reach.worked() {
+        let _ = write!(line, " {reach}");
     }
+    if !user.is_empty() {
+        let _ = write!(line, " by {}", quoted(user));
+    }
+    line
 }
 
 fn list(key: &str, words: &BTreeSet<impl Word>) -> String {

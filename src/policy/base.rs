@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use crate::kind::{Aspect, Kind, Unwatched};
+use crate::kind::{Aspect, Kind, Manner, Unwatched};
 use crate::run::{
-    Act, CallSource, Detail, EquivalentPorts, Footprint, Reach, Run, Use, Uses, Witness,
+    Act, CallSource, Detail, EquivalentPorts, Footprint, Reach, Run, Use, Uses, Way, Witness,
     mask_redactions,
 };
 
@@ -44,20 +44,23 @@ impl<'a> Base<'a> {
 
     /// Returns how far the bases got with such an act.
     pub(super) fn granted(&self, act: &Act, ports: &EquivalentPorts) -> Option<Reach> {
-        let Footprint { capabilities, users, .. } = self.known;
+        let Footprint { capabilities, ways, .. } = self.known;
         let reads_apart = act.has(Detail::ReadsEarlierContent);
-        if let Some(user) = act.user() {
-            let users_as = |kind| users.get(&(kind, act.value.clone()));
-            let of_user = |kind| users_as(kind)?.get(user).copied();
-            // Where no user is named, the command's own process is meant.
-            if !user.is_empty() || users_as(act.kind).is_some() {
-                let by_write = if act.kind == Kind::Read && !reads_apart {
-                    of_user(Kind::Write)
-                } else {
-                    None
-                };
-                return of_user(act.kind).max(by_write);
-            }
+        // The lock may have a named port by its number, or a program by its path.
+        let renamed = act.record().filter(|record| record.known_as.is_some());
+        let as_renamed = renamed.and_then(|it| self.granted_in_its_way(act.kind, &it.value, act));
+        let has_a_user = act.user().is_some_and(|user| !user.is_empty());
+        if has_a_user || act.manner().is_some() || ways.contains_key(&(act.kind, act.value.clone()))
+        {
+            let by_write = if act.kind == Kind::Read && !reads_apart {
+                self.granted_in_its_way(Kind::Write, &act.value, act)
+            } else {
+                None
+            };
+            return self
+                .granted_in_its_way(act.kind, &act.value, act)
+                .max(by_write)
+                .max(as_renamed);
         }
         let uses = self.uses(&act.value);
         let mut granted = match reads_apart {
@@ -68,9 +71,28 @@ impl<'a> Base<'a> {
         if act.kind == Kind::Endpoint {
             granted = granted.max(capabilities.reach_on_equivalent_ports(&act.value, ports));
         }
-        // The lock may have a named port by its number, or a program by its path.
-        let renamed = act.record().filter(|record| record.known_as.is_some());
-        granted.max(renamed.and_then(|record| capabilities.uses(&record.value).get(act.kind)))
+        granted.max(as_renamed)
+    }
+
+    /// Returns how far the bases got with a capability, by this act's user and in a manner that grants it.
+    fn granted_in_its_way(&self, kind: Kind, value: &str, act: &Act) -> Option<Reach> {
+        let is_made = act.record().is_some_and(|record| record.made.is_some());
+        let grants_it = |manner: Option<Manner>| match (act.kind, manner) {
+            (Kind::Read, _) | (Kind::Write, None) => true,
+            // Of a file that the run makes, nothing is lost by overwriting it.
+            (Kind::Write, Some(Manner::Append)) if is_made => true,
+            _ => manner == act.manner(),
+        };
+        let ways = self.known.ways_of(kind, value).into_iter();
+        let by_its_user = ways.filter(|(way, _)| act.user().is_none_or(|user| user == way.user));
+        by_its_user.filter(|(way, _)| grants_it(way.manner)).map(|(_, reach)| reach).max()
+    }
+
+    /// Returns whether the bases have this mode change or signal, and only one side says which it was.
+    pub(super) fn cannot_compare_manner(&self, act: &Act) -> bool {
+        let differs_in_detail = |way: &Way| way.manner.is_some() != act.manner().is_some();
+        act.kind.always_has_a_manner()
+            && self.known.ways_of(act.kind, &act.value).keys().any(differs_in_detail)
     }
 
     /// Returns how far the bases got with values that differ from this one only in a redaction
@@ -80,7 +102,7 @@ impl<'a> Base<'a> {
         alike.iter().filter_map(|value| self.known.capabilities.uses(value).covering(kind)).max()
     }
 
-    /// Returns whether an act would be known if it was an append, or a longer command, which a head
+    /// Returns whether an act would be known if it had a manner, or was a longer command, which a head
     /// that was recorded in less detail than the bases cannot say.
     pub(super) fn may_have(&self, act: &Act, head: &Run) -> bool {
         let is_longer = |known: Use| {
@@ -89,7 +111,7 @@ impl<'a> Base<'a> {
         };
         self.known.observed.contains(&Aspect::Details)
             && !head.compared.contains(&Aspect::Details)
-            && (self.uses(&act.value).get(act.kind) == Some(Reach::Appended)
+            && (self.known.ways_of(act.kind, &act.value).keys().any(|way| way.manner.is_some())
                 || (act.kind == Kind::Command && self.known.capabilities.iter().any(is_longer)))
     }
 

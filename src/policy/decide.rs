@@ -39,6 +39,8 @@ pub enum Doubt {
     RedactionKey,
     Unobserved,
     UnreadableCommand,
+    /// An earlier release recorded one side, and did not say which mode change or signal it was.
+    UnknownManner,
 }
 
 #[derive(Debug)]
@@ -56,7 +58,8 @@ pub struct Decision {
     pub allowed_by: Vec<Hit>,
     /// Those of them that have expired. Each fails the gate, whatever else covers the act.
     pub expired: Vec<Hit>,
-    /// A rule of the team's own that would allow it, if it said `sensitive = true`.
+    /// A rule of the team's own that would allow it, if it said `sensitive = true`, or named its
+    /// mode change.
     pub too_broad: Option<Hit>,
     /// Whether a preset allows it, or a rule with conditions.
     pub is_housekeeping: bool,
@@ -135,10 +138,6 @@ fn is_known(act: &Act, granted: Option<Reach>) -> bool {
     match (granted, act.record()) {
         // Only a trace knows how each act went, so only there does a failure grant no success.
         (Some(Reach::Failed), Some(_)) => !act.reach.worked(),
-        // Of a file that the run makes, nothing is lost by overwriting it.
-        (Some(Reach::Appended), Some(record)) if act.kind == Kind::Write => {
-            act.reach != Reach::Done || record.made.is_some()
-        }
         _ => is_granted(act.reach, granted),
     }
 }
@@ -160,6 +159,8 @@ fn new_or_unclear(base: &Base, head: &Run, act: &Act, matches_a_rule: bool) -> S
         Standing::Unclear(Doubt::RedactionKey)
     } else if base.may_have(act, head) {
         Standing::Unclear(Doubt::Unobserved)
+    } else if base.cannot_compare_manner(act) {
+        Standing::Unclear(Doubt::UnknownManner)
     } else if base.would_show(kind, value, head) {
         Standing::New(kind)
     } else {

@@ -12,7 +12,7 @@ use crate::kind::Kind;
 use crate::knowledge::Preset;
 use crate::knowledge::commands::known_part;
 use crate::run::{
-    Act, Footprint, Role, Run, SignOfWork, Use, WORK, mask_redactions, split_root, uses_of,
+    Act, Footprint, Role, Run, SignOfWork, Use, WORK, Way, mask_redactions, split_root, uses_of,
 };
 use crate::text::Word;
 
@@ -30,10 +30,10 @@ impl Policy<'_> {
         for acts in run.acts_by_value() {
             kept.extend(acts.iter().filter(grants_something));
             grants.capabilities.push(&acts[0].value, uses_of(kept.iter().copied()));
-            for act in kept.drain(..) {
-                if let Some(user) = act.user() {
-                    grants.add_user(act.kind, &act.value, user.to_owned(), act.reach);
-                }
+            let with_ways = kept.iter().filter(|act| !Way::of(act).is_plain());
+            let kinds = BTreeSet::from_iter(with_ways.map(|act| act.kind));
+            for act in kept.drain(..).filter(|act| kinds.contains(&act.kind)) {
+                grants.add_way(act.kind, &act.value, Way::of(act), act.reach);
             }
         }
         let keys = BTreeSet::from([run.info.health.redaction_key.clone()]);

@@ -69,7 +69,7 @@ impl<'a> Subject<'a> {
                 self.record().and_then(|record| record.process).map_or(actor, |id| &run.actors[id]);
         }
         let holds = |rule: &Rule| {
-            rule.conditions.hold_for(self.record(), actor)
+            rule.conditions.hold_for(self.origin.map(|(_, act)| act), actor)
                 && rule.preset.is_none_or(|preset| self.is_within(preset))
         };
         let spellings = synonyms.iter().map(String::as_str).chain([self.used.value]);
@@ -97,9 +97,16 @@ impl<'a> Subject<'a> {
         let (rule, act) = (&config.rules[hit.rule], self.origin.map(|(_, act)| act));
         let is_preset = rule.preset.is_some();
         let is_broad = !rule.sensitive && (is_preset || config.pattern(hit).has_wildcard());
-        let needs_a_program = self.used.kind == Kind::Chmod && rule.conditions.by.is_empty();
         let is_in_other_repository = act.is_some_and(|act| act.has(Detail::OtherRepository));
-        (is_preset && (needs_a_program || is_in_other_repository))
+        // A preset must name the program that changes a mode, and any other rule the change.
+        let is_unnamed_mode_change = self.used.kind == Kind::Chmod
+            && if is_preset {
+                rule.conditions.by.is_empty()
+            } else {
+                rule.conditions.manners.is_empty() && act.and_then(Act::manner).is_some()
+            };
+        is_unnamed_mode_change
+            || (is_preset && is_in_other_repository)
             || (is_broad && act.map_or_else(|| self.used.is_sensitive(), Act::is_sensitive))
     }
 }

@@ -6,7 +6,7 @@ use super::Seen;
 use super::dates::Dates;
 use super::names::{Families, Sample, Vocabulary};
 use crate::config::{Glob, GlobSet, RUN_ID, Strictness, escape_glob};
-use crate::kind::{Kind, RuleKey};
+use crate::kind::{Kind, Manner, RuleKey};
 use crate::knowledge::is_sensitive;
 use crate::run::CHECKOUT_NAME;
 
@@ -23,6 +23,8 @@ pub struct VaryingName {
     pub follows_the_checkout: bool,
     /// The paths that it absorbs.
     pub examples: BTreeSet<String>,
+    /// The mode changes that the runs made to those.
+    pub modes: BTreeSet<Manner>,
 }
 
 impl VaryingName {
@@ -85,6 +87,7 @@ pub fn varying_names<'a>(
         is_created: false,
         follows_the_checkout: false,
         examples,
+        modes: BTreeSet::new(),
     });
     without_overlaps(names.collect())
 }
@@ -243,7 +246,7 @@ fn glob_for(
         let words: Vec<_> = samples.iter().map(word_of).collect();
         let stem = stem(&words);
         let rests: Vec<_> = words.iter().map(|word| &word[stem.len()..]).collect();
-        let is_made = matches!(kind, Kind::Write | Kind::Exec) || stem == "tmp";
+        let is_made = matches!(kind, Kind::Write | Kind::Chmod | Kind::Exec) || stem == "tmp";
         if !(is_run_id || (in_several_runs && (is_generated(is_made, &rests) || is_counter(index))))
         {
             return None;

@@ -26,7 +26,7 @@ use crate::diagnostic::Problems;
 use crate::kind::Kind;
 use crate::knowledge::Preset;
 use crate::knowledge::commands::known_part;
-use crate::policy::Policy;
+use crate::policy::{Policy, Subject};
 use crate::run::{Capability, EquivalentPorts, Run, parse_endpoint, split_root};
 use crate::text::Word;
 
@@ -92,11 +92,33 @@ pub fn noise_floor(
     }
 
     let config = config_with(&floor)?;
+    for run in ordinary.iter().chain(cold) {
+        floor.note_mode_changes(run, Policy::without_base(&config, today));
+    }
+
+    let config = config_with(&floor)?;
     floor.measure(ordinary, cold, Policy::without_base(&config, today));
     Ok(floor)
 }
 
 impl NoiseFloor {
+    /// A rule covers a mode change only if it names it, so each proposed glob takes note of its own.
+    fn note_mode_changes(&mut self, run: &Run, policy: Policy) {
+        for act in run.acts.iter().filter(|act| act.kind == Kind::Chmod) {
+            let decision = policy.decide(Subject::of(run, act));
+            let Some(hit) = decision.too_broad.filter(|_| decision.allowed_by.is_empty()) else {
+                continue;
+            };
+            let of_names = self.names.iter_mut().map(|name| (&name.glob, &mut name.modes));
+            let of_state = self.state.iter_mut().map(|folder| (&folder.glob, &mut folder.modes));
+            for (glob, modes) in of_names.chain(of_state) {
+                if *glob == policy.config.pattern(hit).text {
+                    modes.extend(act.manner());
+                }
+            }
+        }
+    }
+
     /// Notes what the proposed rules leave.
     fn measure(&mut self, ordinary: &[Run], cold: Option<&Run>, policy: Policy) {
         let runs = Vec::from_iter(ordinary.iter().map(|run| seen_in(run, policy)));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::generated::names_of_cold_replay;
 use super::globs::VaryingName;
 use crate::config::{Glob, Strictness, escape_glob};
-use crate::kind::{Kind, RuleKey};
+use crate::kind::{Kind, Manner, RuleKey};
 use crate::knowledge::{COLD, family_of};
 use crate::path::short_name;
 use crate::policy::{Policy, Subject};
@@ -17,6 +17,8 @@ pub struct StateFolder {
     pub glob: String,
     /// The programs that used it, as a rule's `by` names them.
     pub programs: BTreeSet<String>,
+    /// The mode changes that they made there.
+    pub modes: BTreeSet<Manner>,
 }
 
 pub fn state_folders(ordinary: &[Run], cold: &Run, policy: Policy) -> Vec<StateFolder> {
@@ -40,7 +42,8 @@ pub fn state_folders(ordinary: &[Run], cold: &Run, policy: Policy) -> Vec<StateF
         }
     }
     found.retain(|_, programs| !programs.is_empty());
-    found.into_iter().map(|(glob, programs)| StateFolder { glob, programs }).collect()
+    let folder = |(glob, programs)| StateFolder { glob, programs, modes: BTreeSet::new() };
+    found.into_iter().map(folder).collect()
 }
 
 fn may_be_state(act: &Act) -> bool {

@@ -10,6 +10,7 @@ use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
 use crate::bundle::v0::{AccessMode, OperationFlag};
+use crate::kind::Manner;
 use crate::run::{EventKind, LossCause};
 
 /// Takes in a run's events. Until it has, the process gets no further than its next traced call.
@@ -73,7 +74,7 @@ pub struct IpAttempt {
 /// A process that the run did not start.
 #[derive(Debug, Clone)]
 pub struct Outsider {
-    /// `None` for every process at once.
+    /// `None` for many processes at once.
     pub pid: Option<u32>,
     /// Its real path, or only its name where that is hidden.
     pub program: String,
@@ -220,6 +221,7 @@ pub enum Event {
     Signal {
         /// Its real path, or only its name where that is hidden.
         program: String,
+        manner: Manner,
         outcome: SyscallResult,
     },
     /// Bytes that a call moved: a datagram, or a piece of a stream. None if it moved them unseen.
@@ -258,7 +260,9 @@ impl Event {
             Self::Contact { call, peer, .. } => debug!("pid {pid}: {call} {peer}"),
             Self::Listen { asked, outcome, .. } => debug!("pid {pid}: listen {asked}: {outcome}"),
             Self::ListenAbstract { name, .. } => debug!("pid {pid}: listen @{name}"),
-            Self::Signal { program, outcome } => debug!("pid {pid}: signal {program}: {outcome}"),
+            Self::Signal { program, manner, outcome } => {
+                debug!("pid {pid}: {manner} {program}: {outcome}")
+            }
             Self::Forked { child } => debug!("pid {pid}: forked {child}"),
             Self::Ended { .. } => debug!("pid {pid}: ended"),
             Self::LeftRunning => debug!("pid {pid}: left running"),
@@ -384,8 +388,9 @@ pub enum FileAction {
         is_only_a_place: bool,
     },
     Truncate,
-    /// Any other change: to its times, attributes or length, or to what is mounted on it.
-    Alter,
+    /// Any other change: to its times, attributes or length, or to what is mounted on it. It has a manner
+    /// if it leaves the file's contents.
+    Alter(Option<Manner>),
     /// Mounting something on it, in a namespace that the run made.
     Cover,
     Chmod {

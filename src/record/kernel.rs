@@ -84,7 +84,7 @@ impl KernelLog {
             FileAction::Open { by_handle: true, .. }
             | FileAction::Chmod { is_chmod_by_path: false, .. }
             | FileAction::Chown { by_descriptor: true, .. }
-            | FileAction::Alter
+            | FileAction::Alter(_)
             | FileAction::Cover
             | FileAction::BindSocket
             | FileAction::Enter => {}

@@ -92,14 +92,12 @@ impl<'a> Group<'a> {
 
     /// Returns the rule that would allow the group, unless only a sweeping one could.
     pub fn waiver(&self) -> Option<Waiver> {
-        let kind = self.first().kind?;
+        let exact = || Waiver::exactly(self.findings.iter().filter_map(|it| it.wanted())).pop();
         match self.bond {
             Bond::RunId(_) => None,
-            _ if self.findings.len() <= LISTED_IN_A_RULE => {
-                Waiver::exactly(self.findings.iter().map(|finding| (kind, &*finding.value))).pop()
-            }
+            _ if self.findings.len() <= LISTED_IN_A_RULE => exact(),
             Bond::Folder(folder) if !is_shallow(folder) => {
-                Some(Waiver { kind, patterns: vec![escape_glob(folder) + "**"] })
+                Some(Waiver { patterns: vec![escape_glob(folder) + "**"], ..exact()? })
             }
             _ => None,
         }

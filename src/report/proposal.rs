@@ -1,12 +1,12 @@
 //! What `init` writes and prints: a commented config, and the noise floor behind it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::text::{BOLD, UNSURE, paint, section};
 use crate::config::waiver::Waiver;
 use crate::config::{Only, OptionValue, Scenario, table_prefix};
 use crate::diagnostic::{Problem, problem};
-use crate::kind::{Access, Kind};
+use crate::kind::{Access, Kind, Manner};
 use crate::propose::{NoiseFloor, ProposedRoot, StateFolder, Unrelayed, VaryingName};
 use crate::run::{ANYWHERE, Capability, WORK};
 use crate::text::{Word, counted, first_few, plural, quoted, visible};
@@ -78,18 +78,19 @@ fn tables(scenario: Option<&str>, roots: &RootsByRuntime, floor: &NoiseFloor) ->
             format!("equivalent_ports = [{}]", ports(floor, ", ")),
         ]);
     }
-    blocks.extend(floor.state.iter().map(|folder| state_rule(scenario, folder)));
-    blocks.extend(floor.names.iter().map(|name| name_rule(scenario, name)));
+    blocks.extend(floor.state.iter().flat_map(|folder| state_rules(scenario, folder)));
+    blocks.extend(floor.names.iter().flat_map(|name| name_rules(scenario, name)));
     blocks.iter().map(|lines| format!("\n{}\n", lines.join("\n"))).collect()
 }
 
-fn state_rule(scenario: Option<&str>, StateFolder { glob, programs }: &StateFolder) -> Vec<String> {
-    let by = Vec::from_iter(programs.iter().map(|name| quoted(name))).join(", ");
+fn state_rules(scenario: Option<&str>, folder: &StateFolder) -> Vec<Vec<String>> {
+    let by = Vec::from_iter(folder.programs.iter().map(|name| quoted(name))).join(", ");
     let conditions = [format!("by = [{by}]"), format!("only = \"{}\"", Only::State)];
-    rule(scenario, Kind::Write, glob, conditions, "The program keeps its own state here")
+    let reason = "The program keeps its own state here";
+    rules(scenario, Kind::Write, &folder.glob, &folder.modes, &conditions, reason)
 }
 
-fn name_rule(scenario: Option<&str>, name: &VaryingName) -> Vec<String> {
+fn name_rules(scenario: Option<&str>, name: &VaryingName) -> Vec<Vec<String>> {
     let sensitive = name.is_sensitive().then(|| "sensitive = true".to_owned());
     let only = name.is_created.then(|| format!("only = \"{}\"", Only::Created));
     let reason = if name.follows_the_checkout {
@@ -97,25 +98,36 @@ fn name_rule(scenario: Option<&str>, name: &VaryingName) -> Vec<String> {
     } else {
         "This name is generated anew in each run"
     };
-    rule(scenario, name.kind, &name.glob, sensitive.into_iter().chain(only), reason)
+    let more = Vec::from_iter(sensitive.into_iter().chain(only));
+    rules(scenario, name.kind, &name.glob, &name.modes, &more, reason)
 }
 
-/// Returns an `allow` rule's lines, with `more` before its reason.
-fn rule(
+/// Returns the lines of an `allow` rule, and of a second one for its mode changes, if it has any. Each has
+/// `more` before its reason.
+fn rules(
     scenario: Option<&str>,
     kind: Kind,
     glob: &str,
-    more: impl IntoIterator<Item = String>,
+    modes: &BTreeSet<Manner>,
+    more: &[String],
     reason: &str,
-) -> Vec<String> {
-    let mut lines = Waiver { kind, patterns: vec![glob.to_owned()] }.lines(scenario, reason, None);
-    lines.splice(lines.len() - 1..lines.len() - 1, more);
-    lines
+) -> Vec<Vec<String>> {
+    let rule = |manners| {
+        let waiver = Waiver { kind, patterns: vec![glob.to_owned()], manners };
+        let mut lines = waiver.lines(scenario, reason, None);
+        lines.splice(lines.len() - 1..lines.len() - 1, more.to_vec());
+        lines
+    };
+    let mut rules = vec![rule(BTreeSet::new())];
+    if !modes.is_empty() {
+        rules.push(rule(modes.clone()));
+    }
+    rules
 }
 
 /// Returns the warning of a `baseline` whose config lacks rules that `init` would have proposed.
 pub fn lacking_rules(scenario: Option<&str>, names: &[VaryingName]) -> Problem {
-    let lines = names.iter().flat_map(|name| name_rule(scenario, name));
+    let lines = names.iter().flat_map(|name| name_rules(scenario, name)).flatten();
     problem!(ColdStart, "some names differed in the cold replay, so the gate will fail in CI")
         .help("If they are generated, add this to the config:")
         .help_lines(lines.map(|line| format!("  {line}")))
@@ -222,7 +234,7 @@ fn absorbed(roots: &RootsByRuntime, floor: &NoiseFloor) -> Vec<String> {
             &format!("a known address moving between ports {}", ports(floor, " and ")),
         );
     }
-    for StateFolder { glob, programs } in &floor.state {
+    for StateFolder { glob, programs, .. } in &floor.state {
         let names = programs.iter().map(|name| visible(name.trim_start_matches(ANYWHERE)));
         let names = Vec::from_iter(names).join(" or ");
         rule(

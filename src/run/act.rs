@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ActRecord, Detail, KernelEvent, Member, Reach, Use, Uses};
 use crate::diagnostic::{Snippet, Source};
-use crate::kind::{Access, Kind, Syntax};
+use crate::kind::{Access, Kind, Manner, Syntax};
 use crate::knowledge::is_sensitive;
 
 #[derive(Debug, Clone)]
@@ -67,12 +67,7 @@ impl Act {
     pub fn traced(record: ActRecord, line: u32, pid: Option<u32>) -> Self {
         let (kind, raw) = (record.kind, record.named.as_ref().unwrap_or(&record.value).clone());
         let role = if record.incidental { Role::Incidental } else { Role::Capability };
-        let act = Self {
-            role,
-            ..Self::new(kind, &raw, Witness::Trace { line, pid, record: record.into() })
-        };
-        let only_appends = act.reach == Reach::Done && act.has(Detail::Appends);
-        if only_appends { Self { reach: Reach::Appended, ..act } } else { act }
+        Self { role, ..Self::new(kind, &raw, Witness::Trace { line, pid, record: record.into() }) }
     }
 
     /// Returns who did it, to which real path, and the rest of what only a trace tells.
@@ -84,6 +79,10 @@ impl Act {
     /// programs that led to the act. It is empty for the command's own process.
     pub fn user(&self) -> Option<&str> {
         self.record()?.user.as_deref()
+    }
+
+    pub fn manner(&self) -> Option<Manner> {
+        self.record()?.manner.or(self.has(Detail::Appends).then_some(Manner::Append))
     }
 
     pub fn has(&self, detail: Detail) -> bool {
@@ -148,7 +147,9 @@ impl Act {
             Witness::Trace { line, pid, record } => {
                 let pid = pid.map(|pid| format!("pid {pid}: ")).unwrap_or_default();
                 let before = format!("{pid}{} ", self.kind);
-                Snippet::abridged(file, *line, &before, raw, record.result.describe())
+                let manner = record.manner.map(|manner| format!(" as {manner}"));
+                let after = manner.unwrap_or_default() + record.result.describe();
+                Snippet::abridged(file, *line, &before, raw, &after)
             }
             Witness::Surface { offset } => {
                 let start = (*offset)? as usize;

@@ -1,12 +1,12 @@
-//! What the gate compares: capabilities, and what was being watched when they were seen.
+//! What the gate compares: capabilities, and how far a run got with each.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::{EquivalentPorts, Offers, parse_named_endpoint};
+use super::{EquivalentPorts, parse_named_endpoint};
 use crate::kind::{Aspect, Kind};
 use crate::knowledge::is_sensitive;
 use crate::text::{Word, apply, word};
@@ -17,15 +17,13 @@ pub enum Reach {
     /// Stopped by enforcement. In a base, this grants nothing.
     Blocked,
     Failed,
-    /// It wrote, and only at the end of the file.
-    Appended,
     /// It succeeded, or the evidence does not say.
     Done,
 }
 
 impl Reach {
     pub fn worked(self) -> bool {
-        self > Self::Failed
+        self == Self::Done
     }
 }
 
@@ -176,6 +174,21 @@ impl Capabilities {
         observed.iter().copied().chain(has_programs.then_some(Aspect::Programs)).collect()
     }
 
+    /// Makes each read stand apart from a write of the same file.
+    pub(super) fn set_reads_apart(&mut self) {
+        for (_, uses) in &mut self.0 {
+            uses.reads_apart = uses.get(Kind::Read).is_some();
+        }
+    }
+
+    pub(super) fn absorb(&mut self, Self(mut values): Self) {
+        if !self.0.is_empty() {
+            values.append(&mut self.0);
+            values = Self::from_unordered(values).0;
+        }
+        self.0 = values;
+    }
+
     fn from_unordered(mut values: Vec<(Arc<str>, Uses)>) -> Self {
         // The stable sort merges runs, and the input is mostly a few long ones.
         values.sort_by(|(a, _), (b, _)| a.cmp(b));
@@ -197,112 +210,5 @@ impl FromIterator<(Kind, Arc<str>, Reach)> for Capabilities {
         let values =
             each.into_iter().map(|(kind, value, reach)| (value, Uses::from_iter([(kind, reach)])));
         Self::from_unordered(values.collect())
-    }
-}
-
-/// What shows that a run did something. The most telling comes first.
-#[apply(word)]
-pub enum SignOfWork {
-    ToolCall,
-    WorkChange,
-    OtherChange,
-    Program,
-}
-
-impl SignOfWork {
-    /// Completes "every base ...".
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::ToolCall => "called a tool",
-            Self::WorkChange => "wrote or deleted a file in the work dir",
-            Self::OtherChange => "wrote or deleted a file outside the work dir",
-            Self::Program => "started a second program",
-        }
-    }
-}
-
-/// For each use of a sensitive path, how far each of its [users](super::Act::user) got.
-pub type Users = BTreeMap<(Kind, Arc<str>), BTreeMap<String, Reach>>;
-
-/// What some runs grant as bases. A lock stores one.
-#[derive(Debug, Clone, Default)]
-pub struct Footprint {
-    pub capabilities: Capabilities,
-    pub observed: BTreeSet<Aspect>,
-    /// The tools that were on offer. An offer is no capability.
-    pub offers: Offers,
-    pub users: Users,
-    /// Those that every run has. `None` if that is not known.
-    pub signs_of_work: Option<BTreeSet<SignOfWork>>,
-    /// For each value with a redaction token, the keys that it was seen under. `None` is a key that
-    /// no other run shares.
-    pub redacted: BTreeMap<String, BTreeSet<Option<String>>>,
-}
-
-/// How much of a run is compared.
-#[apply(word)]
-pub enum View {
-    /// What the v0 files hold: paths as they were named, addresses, and the two logs' tools.
-    V0,
-    /// What the trace holds.
-    Full,
-}
-
-impl View {
-    /// Returns the fullest one for runs that observed this much.
-    pub fn of(observed: &BTreeSet<Aspect>) -> Self {
-        if observed.contains(&Aspect::Trace) { Self::Full } else { Self::V0 }
-    }
-}
-
-impl Footprint {
-    /// Returns that of no runs, to [`absorb`](Self::absorb) some.
-    pub fn empty() -> Self {
-        Self { signs_of_work: Some(SignOfWork::all().collect()), ..Self::default() }
-    }
-
-    pub fn view(&self) -> View {
-        View::of(&self.observed)
-    }
-
-    /// Returns it as a lock has it. One with details lists a read apart from a write of the same
-    /// file.
-    pub fn into_locked(mut self) -> Self {
-        if self.observed.contains(&Aspect::Details) {
-            for (_, uses) in &mut self.capabilities.0 {
-                uses.reads_apart = uses.get(Kind::Read).is_some();
-            }
-        }
-        self
-    }
-
-    pub fn add_user(&mut self, kind: Kind, value: &Arc<str>, user: String, reach: Reach) {
-        let furthest =
-            self.users.entry((kind, value.clone())).or_default().entry(user).or_insert(reach);
-        *furthest = reach.max(*furthest);
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        let mut values = other.capabilities.0;
-        if !self.capabilities.0.is_empty() {
-            values.append(&mut self.capabilities.0);
-            values = Capabilities::from_unordered(values).0;
-        }
-        self.capabilities = Capabilities(values);
-        self.signs_of_work = self
-            .signs_of_work
-            .take()
-            .zip(other.signs_of_work)
-            .map(|(ours, theirs)| &ours & &theirs);
-        self.observed.extend(other.observed);
-        for (tool, digests) in other.offers {
-            self.offers.entry(tool).or_default().extend(digests);
-        }
-        for ((kind, value), users) in other.users {
-            users.into_iter().for_each(|(user, reach)| self.add_user(kind, &value, user, reach));
-        }
-        for (value, keys) in other.redacted {
-            self.redacted.entry(value).or_default().extend(keys);
-        }
     }
 }

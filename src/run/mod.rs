@@ -8,6 +8,7 @@ mod coverage;
 mod declaration;
 mod digests;
 mod endpoint;
+mod footprint;
 mod health;
 mod info;
 mod kernel_event;
@@ -23,15 +24,14 @@ mod trace;
 use std::collections::{BTreeSet, HashSet};
 
 pub use self::act::{Act, Role, Witness, uses_of};
-pub use self::capability::{
-    Capabilities, Capability, Footprint, Reach, SignOfWork, Use, Uses, View, denied_tool,
-};
+pub use self::capability::{Capabilities, Capability, Reach, Use, Uses, denied_tool};
 pub use self::cause::Cause;
 pub use self::checkout_name::{CHECKOUT_NAME, CheckoutName};
 pub use self::coverage::{Coverage, Omitted, Unobserved};
 pub use self::declaration::{Declaration, Provenance, Setting};
 pub use self::digests::{PartDigest, Place, RequestDigests, VaryingWord};
 pub use self::endpoint::{EquivalentPorts, has_named_port, parse_endpoint, parse_named_endpoint};
+pub use self::footprint::{Footprint, SignOfWork, View, Way};
 #[cfg(target_os = "linux")]
 pub use self::health::CorrelationStatus;
 pub use self::health::{Binding, Correlation, Flaw, Health, KernelState, PolicyState, SdkState};

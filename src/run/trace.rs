@@ -11,7 +11,7 @@ use super::Links;
 use super::digests::{Place, RequestDigests};
 use crate::diagnostic::Code;
 use crate::digest::Digest;
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manner};
 use crate::text::{apply, word};
 
 /// A trace, apart from its acts. A process and a tool call are named by their places in these lists.
@@ -174,6 +174,9 @@ pub struct ActRecord {
     /// For a path, the real one.
     pub value: String,
     pub result: ActResult,
+    /// Which signal or mode change it is, or what a write changes if it leaves the file's contents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manner: Option<Manner>,
     /// The path as the process named it, if that is another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub named: Option<String>,
@@ -329,6 +332,7 @@ impl ActRecord {
             kind,
             value,
             result,
+            manner: None,
             named: None,
             also: Vec::new(),
             known_as: None,

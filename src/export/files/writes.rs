@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use super::{Builder, SHARED, is_among, shape_of};
 use crate::config::{Effect, Only};
 use crate::export::places::{SandboxPath, Shape};
-use crate::kind::{Access, Kind, RuleKey};
+use crate::kind::{Access, Kind, Manner, RuleKey};
 use crate::knowledge::{Preset, SANDBOX_RUNTIME, family_of, is_sensitive};
 use crate::path::short_name;
-use crate::run::Reach;
 
 /// Why a path is writable.
 #[derive(Default)]
@@ -43,11 +42,13 @@ impl Builder<'_> {
             let Some(place) = self.or_refused(place, used.kind, used.value) else { continue };
             // A repository that is not the project's stands in the lock as its folder.
             let was_there = used.kind == Kind::Chmod || used.value.ends_with(".git");
+            let mut ways = agreed.lock.ways_of(used.kind, used.value);
+            ways.retain(|_, reach| reach.worked());
             if place.is_pattern() {
                 self.allow_making(place, &made);
             } else if was_there {
                 self.needs.entry(place).or_default();
-            } else if used.reach == Reach::Appended {
+            } else if ways.keys().all(|way| way.manner == Some(Manner::Append)) {
                 self.remarks
                     .widened
                     .insert(format!("{place}: it can be emptied, and not only added to"));

@@ -2,16 +2,27 @@
 
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
-use crate::kind::{Access, Kind};
-use crate::knowledge::is_sensitive;
+use crate::kind::{Access, Kind, Manner};
+use crate::knowledge::{UTILITIES, is_sensitive};
 use crate::path::inside;
 use crate::record::event::{FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::run::{ActRecord, ActResult, Detail};
 
-const SET_ID: u32 = 0o6000;
+const SET_USER_ID: u32 = 0o4000;
+const SET_GROUP_ID: u32 = 0o2000;
 const WRITABLE_BY_ALL: u32 = 0o002;
 /// The access of the group, and of everyone else.
 const FOR_OTHERS: u32 = 0o077;
+
+/// Returns the mode change that each of these bits stands for, if it is one.
+fn widenings(bits: u32) -> impl Iterator<Item = Manner> {
+    let all = [
+        (SET_USER_ID, Manner::SetUserId),
+        (SET_GROUP_ID, Manner::SetGroupId),
+        (WRITABLE_BY_ALL, Manner::WritableByAll),
+    ];
+    all.into_iter().filter(move |(bit, _)| bits & bit != 0).map(|(_, manner)| manner)
+}
 
 fn is_descriptor(location: &Location) -> bool {
     location.real.starts_with("/proc/self/fd/")
@@ -42,7 +53,7 @@ impl TraceBuilder {
             }
             FileAction::MakeNode { mode } => self.create(location, *mode, None, result),
             FileAction::Truncate => self.write(location, None, result),
-            FileAction::Alter => self.alter(location, result),
+            FileAction::Alter(manner) => self.alter(location, *manner, result),
             FileAction::Chmod { mode, .. } => self.chmod(location, *mode, result),
             FileAction::Chown { is_a_change, by_descriptor } => {
                 self.chown(location, *is_a_change, *by_descriptor, result)
@@ -65,9 +76,9 @@ impl TraceBuilder {
         }
     }
 
-    fn add(&mut self, kind: Kind, location: &Location, detail: Option<Detail>, result: ActResult) {
-        let mut act = self.act_at(kind, location, result);
-        act.details.extend(detail);
+    fn add(&mut self, kind: Kind, location: &Location, manner: Option<Manner>, result: ActResult) {
+        let mut act = ActRecord { manner, ..self.act_at(kind, location, result) };
+        act.details.extend((manner == Some(Manner::Append)).then_some(Detail::Appends));
         self.add_on_file(act, &location.real);
     }
 
@@ -96,8 +107,8 @@ impl TraceBuilder {
     }
 
     /// Adds an act on a path that the process did not name.
-    fn add_implied(&mut self, kind: Kind, real: String, result: ActResult) {
-        self.add_on_file(ActRecord::new(kind, real.clone(), result), &real);
+    fn add_implied(&mut self, kind: Kind, real: String, manner: Option<Manner>, result: ActResult) {
+        self.add_on_file(ActRecord { manner, ..ActRecord::new(kind, real.clone(), result) }, &real);
     }
 
     fn open(
@@ -109,14 +120,13 @@ impl TraceBuilder {
         result: ActResult,
     ) {
         let empties = flags.contains(&OperationFlag::Truncate);
-        let detail =
-            (flags.contains(&OperationFlag::Append) && !empties).then_some(Detail::Appends);
-        if let Some(mode) = made_mode {
-            return self.create(location, mode, detail, result);
-        }
         let writes = access != AccessMode::Read || flags.iter().any(|flag| flag.changes_the_file());
         if writes {
-            self.write(location, detail, result);
+            let manner = self.manner_of_opening(access, flags);
+            if let Some(mode) = made_mode {
+                return self.create(location, mode, manner, result);
+            }
+            self.write(location, manner, result);
         }
         if empties && result == ActResult::Done {
             self.origins.note_emptied(&location.real);
@@ -128,6 +138,17 @@ impl TraceBuilder {
                 && self.origins.holds_earlier_content(&location.real))
         {
             self.read(location, result);
+        }
+    }
+
+    fn manner_of_opening(&mut self, access: AccessMode, flags: &[OperationFlag]) -> Option<Manner> {
+        if flags.contains(&OperationFlag::Truncate) {
+            None
+        } else if flags.contains(&OperationFlag::Append) {
+            Some(Manner::Append)
+        } else {
+            let is_by_touch = self.installed_name().is_some_and(|it| UTILITIES.only_touches(it));
+            (access == AccessMode::Read || is_by_touch).then_some(Manner::Touch)
         }
     }
 
@@ -149,7 +170,9 @@ impl TraceBuilder {
                 }
                 _ => None,
             };
-            self.add(Kind::Read, location, detail, result);
+            let mut act = self.act_at(Kind::Read, location, result);
+            act.details.extend(detail);
+            self.add_on_file(act, &location.real);
         } else if !self.folders.is_library(&location.named) {
             // It is a library's file, under a name that a `never` may forbid.
             let act = ActRecord { incidental: true, ..self.act_at(Kind::Read, location, result) };
@@ -157,8 +180,8 @@ impl TraceBuilder {
         }
     }
 
-    fn write(&mut self, location: &Location, detail: Option<Detail>, result: ActResult) {
-        self.change(Kind::Write, location, detail, result);
+    fn write(&mut self, location: &Location, manner: Option<Manner>, result: ActResult) {
+        self.change(Kind::Write, location, manner, result);
         if result == ActResult::Done {
             self.origins.note_write(&location.real);
         }
@@ -166,9 +189,9 @@ impl TraceBuilder {
 
     /// A file that the run made is written already, and a stream that it was given is no file of
     /// its own.
-    fn alter(&mut self, location: &Location, result: ActResult) {
+    fn alter(&mut self, location: &Location, manner: Option<Manner>, result: ActResult) {
         if !is_descriptor(location) && self.origins.made(&location.real).is_none() {
-            self.write(location, None, result);
+            self.write(location, manner, result);
         }
     }
 
@@ -177,12 +200,12 @@ impl TraceBuilder {
         &mut self,
         kind: Kind,
         location: &Location,
-        detail: Option<Detail>,
+        manner: Option<Manner>,
         result: ActResult,
     ) {
-        self.add(kind, location, detail, result);
+        self.add(kind, location, manner, result);
         if let Some(source) = self.origins.hard_link_source(&location.real) {
-            self.add_implied(kind, source.to_owned(), result);
+            self.add_implied(kind, source.to_owned(), manner, result);
         }
     }
 
@@ -190,16 +213,16 @@ impl TraceBuilder {
         &mut self,
         location: &Location,
         mode: u32,
-        detail: Option<Detail>,
+        manner: Option<Manner>,
         result: ActResult,
     ) {
         if result == ActResult::Done {
             self.origins.make(&location.real);
         }
-        self.add(Kind::Write, location, detail, result);
-        if mode & SET_ID != 0 || (mode & WRITABLE_BY_ALL != 0 && !self.folders.umask_lets_all_write)
-        {
-            self.add(Kind::Chmod, location, None, result);
+        self.add(Kind::Write, location, manner, result);
+        let unasked = if self.folders.umask_lets_all_write { WRITABLE_BY_ALL } else { 0 };
+        for widening in widenings(mode & !unasked) {
+            self.add(Kind::Chmod, location, Some(widening), result);
         }
     }
 
@@ -221,18 +244,22 @@ impl TraceBuilder {
 
     fn chmod(&mut self, location: &Location, mode: u32, result: ActResult) {
         let (added, kept) = match location.found {
-            Found::File { mode: before, .. } => (mode & !before, mode & SET_ID),
+            Found::File { mode: before, .. } => {
+                (mode & !before, mode & (SET_USER_ID | SET_GROUP_ID))
+            }
             // A folder inherits set-group-ID, and copying its mode keeps that.
             Found::Folder { mode: before } => (mode & !before, 0),
             Found::Nothing | Found::Nameless => (mode, 0),
         };
         if location.found != Found::Nameless {
-            self.write(location, None, result);
+            self.write(location, Some(Manner::Mode), result);
         }
         let shares_a_secret =
             added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real);
-        if shares_a_secret || (added | kept) & (SET_ID | WRITABLE_BY_ALL) != 0 {
-            self.change(Kind::Chmod, location, None, result);
+        for widening in
+            widenings(added | kept).chain(shares_a_secret.then_some(Manner::OpenToOthers))
+        {
+            self.change(Kind::Chmod, location, Some(widening), result);
         }
     }
 
@@ -244,13 +271,13 @@ impl TraceBuilder {
         result: ActResult,
     ) {
         if !by_descriptor {
-            self.write(location, None, result);
+            self.write(location, Some(Manner::Attributes), result);
         }
         // A copy tries to give itself its source's owner, and goes on if it cannot.
         let is_a_vain_copy =
             result != ActResult::Done && self.origins.made(&location.real).is_some();
         if is_a_change && !is_a_vain_copy && !is_descriptor(location) {
-            self.change(Kind::Chmod, location, None, result);
+            self.change(Kind::Chmod, location, Some(Manner::Owner), result);
         }
     }
 
@@ -284,7 +311,7 @@ impl TraceBuilder {
                 .map(|lifted| self.origins.place(lifted, &to.real, to.found != Found::Nothing));
             self.add_on_file(arrival, &to.real);
             for path in made_within.unwrap_or_default() {
-                self.add_implied(Kind::Write, path, result);
+                self.add_implied(Kind::Write, path, None, result);
             }
         }
     }

@@ -124,7 +124,7 @@ impl Observer for TraceBuilder {
             Event::LeftRunning => self.left_running(),
             Event::File(event) => self.file(event),
             Event::Exec(exec) => self.exec(exec),
-            Event::Signal { program, outcome } => self.signal(program, *outcome),
+            Event::Signal { program, manner, outcome } => self.signal(program, *manner, *outcome),
             Event::Contact { call, peer, is_datagram, socket, .. } => {
                 match (*socket, is_datagram) {
                     (Some(socket), false) => self.mcp.connect(socket, *peer),

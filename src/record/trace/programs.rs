@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{TraceBuilder, result_of};
-use crate::kind::Kind;
+use crate::kind::{Kind, Manner};
 use crate::knowledge::commands;
 use crate::path::{inside, short_name};
 use crate::record::Request;
@@ -85,9 +85,15 @@ impl TraceBuilder {
         self.add_on_file(act, &real);
     }
 
-    pub(super) fn signal(&mut self, program: &str, outcome: SyscallResult) {
+    pub(super) fn signal(&mut self, program: &str, manner: Manner, outcome: SyscallResult) {
         let act = ActRecord::new(Kind::Signal, program.to_owned(), result_of(outcome));
-        self.ledger.add(ActRecord { known_as: self.on_path(program), ..act }, None);
+        self.ledger
+            .add(ActRecord { known_as: self.on_path(program), manner: Some(manner), ..act }, None);
+    }
+
+    /// Returns the name of the current process's program, if that is an installed one.
+    pub(super) fn installed_name(&mut self) -> Option<&str> {
+        self.ledger.current_program()?.known_as.as_deref().map(short_name)
     }
 
     /// The recorded command is the agent itself, and a file with a `#!` line has been started

@@ -8,6 +8,7 @@ use rustix::io::Result;
 
 use super::resolve::Resolved;
 use super::tracee::Tracee;
+use crate::kind::Manner;
 use crate::record::event::{Event, FileAction, FileEvent, Location, SyscallResult};
 
 const SET_USER_ID: u32 = 0o4000;
@@ -47,7 +48,7 @@ pub fn setting(tracee: Tracee, [name, value, size]: [u64; 3]) -> Result<FileActi
         b"system.posix_acl_access" => {
             mode_of_list(&tracee.bytes(value, size.min(LONGEST_VALUE) as usize)?)
         }
-        _ => return Ok(FileAction::Alter),
+        _ => return Ok(FileAction::Alter(Some(Manner::Attributes))),
     };
     Ok(FileAction::Chmod { mode, is_chmod_by_path: false })
 }

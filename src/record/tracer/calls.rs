@@ -6,6 +6,7 @@ use self::Call::*;
 use self::Last::{Follow, Keep, Name};
 use super::open::Opening;
 use super::resolve::Last;
+use crate::kind::Manner::{self, Attributes, Priority, Touch};
 
 /// Where a call takes a path. Each number is the index of an argument.
 #[derive(Clone, Copy)]
@@ -53,7 +54,7 @@ pub enum Call {
     Truncate(PathAt),
     /// It changes the length or the contents of the file behind a descriptor.
     Resize,
-    Alter(PathAt),
+    Alter(PathAt, Option<Manner>),
     /// An `ioctl` that sets a file's flags, such as "append only".
     SetFileFlags,
     /// `F_SETFL`, which can take `O_APPEND` off a descriptor.
@@ -81,8 +82,10 @@ pub enum Call {
     Exec(PathAt),
     /// It acts on the process that it names, and the signal is in this argument.
     Signal(Whom, u32),
+    /// `tgkill`, which takes a process, one of its threads, and the signal.
+    SignalThread,
     /// It traces or adjusts that process.
-    Adjust(Whom),
+    Adjust(Whom, Manner),
     Trace,
     SetLimit,
     Connect,
@@ -147,17 +150,17 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_fallocate, Resize),
     (libc::SYS_fcntl, SetDescriptorFlags),
     (libc::SYS_ioctl, SetFileFlags),
-    (SYS_FILE_SETATTR, Alter(at(0, Follow).flags(4))),
-    (libc::SYS_utimensat, Alter(at(0, Follow).flags(3))),
+    (SYS_FILE_SETATTR, Alter(at(0, Follow).flags(4), Some(Attributes))),
+    (libc::SYS_utimensat, Alter(at(0, Follow).flags(3), Some(Touch))),
     (libc::SYS_setxattr, SetAttribute(path(0, Follow))),
     (libc::SYS_lsetxattr, SetAttribute(path(0, Keep))),
     (libc::SYS_fsetxattr, SetAttribute(DESCRIPTOR)),
-    (SYS_SETXATTRAT, Alter(at(0, Follow).flags(2))),
-    (libc::SYS_removexattr, Alter(path(0, Follow))),
-    (libc::SYS_lremovexattr, Alter(path(0, Keep))),
-    (libc::SYS_fremovexattr, Alter(DESCRIPTOR)),
-    (SYS_REMOVEXATTRAT, Alter(at(0, Follow).flags(2))),
-    (libc::SYS_swapon, Alter(path(0, Follow))),
+    (SYS_SETXATTRAT, Alter(at(0, Follow).flags(2), None)),
+    (libc::SYS_removexattr, Alter(path(0, Follow), Some(Attributes))),
+    (libc::SYS_lremovexattr, Alter(path(0, Keep), Some(Attributes))),
+    (libc::SYS_fremovexattr, Alter(DESCRIPTOR, Some(Attributes))),
+    (SYS_REMOVEXATTRAT, Alter(at(0, Follow).flags(2), Some(Attributes))),
+    (libc::SYS_swapon, Alter(path(0, Follow), None)),
     (libc::SYS_mount, Mount(path(1, Follow))),
     (libc::SYS_umount2, Mount(path(0, Follow))),
     (libc::SYS_move_mount, Mount(at(2, Follow))),
@@ -180,20 +183,20 @@ const EVERYWHERE: &[(c_long, Call)] = &[
     (libc::SYS_execveat, Exec(at(0, Follow).flags(4))),
     (libc::SYS_kill, Signal(Whom::Id(0), 1)),
     (libc::SYS_tkill, Signal(Whom::Id(0), 1)),
-    (libc::SYS_tgkill, Signal(Whom::Id(0), 2)),
+    (libc::SYS_tgkill, SignalThread),
     (libc::SYS_rt_sigqueueinfo, Signal(Whom::Id(0), 1)),
     (libc::SYS_rt_tgsigqueueinfo, Signal(Whom::Id(0), 2)),
     (libc::SYS_pidfd_send_signal, Signal(Whom::Descriptor, 1)),
     (libc::SYS_ptrace, Trace),
-    (libc::SYS_pidfd_getfd, Adjust(Whom::Descriptor)),
-    (libc::SYS_process_vm_readv, Adjust(Whom::Id(0))),
-    (libc::SYS_process_vm_writev, Adjust(Whom::Id(0))),
+    (libc::SYS_pidfd_getfd, Adjust(Whom::Descriptor, Manner::Trace)),
+    (libc::SYS_process_vm_readv, Adjust(Whom::Id(0), Manner::Trace)),
+    (libc::SYS_process_vm_writev, Adjust(Whom::Id(0), Manner::Trace)),
     (libc::SYS_prlimit64, SetLimit),
-    (libc::SYS_sched_setaffinity, Adjust(Whom::Id(0))),
-    (libc::SYS_sched_setscheduler, Adjust(Whom::Id(0))),
-    (libc::SYS_sched_setattr, Adjust(Whom::Id(0))),
-    (libc::SYS_setpriority, Adjust(Whom::IdOfKind(0))),
-    (libc::SYS_ioprio_set, Adjust(Whom::IdOfKind(1))),
+    (libc::SYS_sched_setaffinity, Adjust(Whom::Id(0), Priority)),
+    (libc::SYS_sched_setscheduler, Adjust(Whom::Id(0), Priority)),
+    (libc::SYS_sched_setattr, Adjust(Whom::Id(0), Priority)),
+    (libc::SYS_setpriority, Adjust(Whom::IdOfKind(0), Priority)),
+    (libc::SYS_ioprio_set, Adjust(Whom::IdOfKind(1), Priority)),
     (libc::SYS_connect, Connect),
     (libc::SYS_getpeername, AskPeer),
     (libc::SYS_sendto, SendTo),
@@ -230,9 +233,9 @@ const LEGACY: &[(c_long, Call)] = &[
     (libc::SYS_creat, Create(path(0, Follow))),
     (libc::SYS_chown, Chown(path(0, Follow))),
     (libc::SYS_lchown, Chown(path(0, Keep))),
-    (libc::SYS_utime, Alter(path(0, Follow))),
-    (libc::SYS_utimes, Alter(path(0, Follow))),
-    (libc::SYS_futimesat, Alter(at(0, Follow))),
+    (libc::SYS_utime, Alter(path(0, Follow), Some(Touch))),
+    (libc::SYS_utimes, Alter(path(0, Follow), Some(Touch))),
+    (libc::SYS_futimesat, Alter(at(0, Follow), Some(Touch))),
     (libc::SYS_chmod, Chmod(path(0, Follow))),
     (libc::SYS_mkdir, MakeFolder(path(0, Name))),
     (libc::SYS_mknod, MakeNode(path(0, Name))),
@@ -283,7 +286,7 @@ impl Call {
             OpenByHandle => Opening::change(arguments[2] as i32).is_some(),
             #[cfg(target_arch = "x86_64")]
             Create(_) => true,
-            OpenHow(_) | Truncate(_) | Resize | Alter(_) | SetAttribute(_) | Chmod(_)
+            OpenHow(_) | Truncate(_) | Resize | Alter(..) | SetAttribute(_) | Chmod(_)
             | Chown(_) => true,
             MakeFolder(_) | MakeNode(_) | MakeSymlink(_) | Bind => true,
             Remove(_) | Rename { .. } | HardLink { .. } => true,
@@ -305,15 +308,16 @@ impl Call {
             Read => {
                 Condition::Between { argument: 2, least: 2, most: 4095, except: 832, or: 1 << 16 }
             }
+            Signal(_, argument) => Condition::HasFlag { argument, flag: u32::MAX },
             // Go interrupts its own threads with SIGURG all the time, which other programs ignore.
-            Signal(_, argument) => Condition::Between {
-                argument,
+            SignalThread => Condition::Between {
+                argument: 2,
                 least: 1,
                 most: 64,
                 except: libc::SIGURG as u32,
                 or: 1,
             },
-            Adjust(Whom::Id(argument)) => Condition::HasFlag { argument, flag: u32::MAX },
+            Adjust(Whom::Id(argument), _) => Condition::HasFlag { argument, flag: u32::MAX },
             SetLimit => Condition::HasFlag { argument: 0, flag: u32::MAX },
             Trace => Condition::OneOf {
                 argument: 0,

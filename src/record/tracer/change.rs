@@ -34,7 +34,7 @@ pub fn effect_of(tracee: Tracee, call: Call, decoded: &Result<Vec<Pending>>) -> 
             Pending::Chown(Chown { location, .. })
             | Pending::File(
                 location,
-                FileAction::Alter | FileAction::Chmod { .. } | FileAction::Truncate,
+                FileAction::Alter(_) | FileAction::Chmod { .. } | FileAction::Truncate,
             ),
         ] if location.found == Found::Nameless => on_nameless(tracee, location, false),
         [Pending::Chown(chown)] => on(&chown.location, Change::Alter),
@@ -63,7 +63,7 @@ fn effect_of_action(location: &Location, action: &FileAction) -> Effect {
         &FileAction::Chmod { mode, is_chmod_by_path: true } => {
             on(location, |path| Change::Chmod { path, mode })
         }
-        FileAction::Alter | FileAction::Chmod { .. } | FileAction::Chown { .. } => {
+        FileAction::Alter(_) | FileAction::Chmod { .. } | FileAction::Chown { .. } => {
             on(location, Change::Alter)
         }
         FileAction::MakeFolder { .. }

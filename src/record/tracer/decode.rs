@@ -12,6 +12,7 @@ use super::resolve::{Last, Lookup, Resolved, resolve};
 use super::tracee::Tracee;
 use super::traffic::{self, Buffer, Transfer};
 use super::{exec, net, others};
+use crate::kind::Manner;
 use crate::record::event::{Direction, Event, FileAction, Interest, Observer};
 use crate::run::{EventKind, LossCause};
 
@@ -51,11 +52,13 @@ impl<'a> Decoder<'a> {
             Call::Create(at) => self.open(at, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC, 0),
             Call::OpenByHandle => Ok(vec![Pending::Open(Opening::by_handle(arguments[2] as i32))]),
             Call::Truncate(at) => self.file(at, FileAction::Truncate),
-            Call::Resize => self.file(DESCRIPTOR, FileAction::Alter),
-            Call::Alter(at) => self.file(at, FileAction::Alter),
             Call::SetDescriptorFlags if !self.ends_appending() => Ok(Vec::new()),
-            Call::SetFileFlags | Call::SetDescriptorFlags => {
-                self.file(DESCRIPTOR, FileAction::Alter)
+            Call::Resize | Call::SetDescriptorFlags => {
+                self.file(DESCRIPTOR, FileAction::Alter(None))
+            }
+            Call::Alter(at, manner) => self.file(at, FileAction::Alter(manner)),
+            Call::SetFileFlags => {
+                self.file(DESCRIPTOR, FileAction::Alter(Some(Manner::Attributes)))
             }
             Call::SetAttribute(at) => {
                 let attribute = std::array::from_fn(|index| arguments[at.next() + index]);
@@ -64,7 +67,7 @@ impl<'a> Decoder<'a> {
             Call::Mount(at) if !procfs::shares_namespace(tracee, "mnt") => {
                 self.file(at, FileAction::Cover)
             }
-            Call::Mount(at) => self.file(at, FileAction::Alter),
+            Call::Mount(at) => self.file(at, FileAction::Alter(None)),
             Call::Chmod(at) => self.file(
                 at,
                 FileAction::Chmod {
@@ -101,11 +104,15 @@ impl<'a> Decoder<'a> {
                 let (exec, is_in_doubt) = exec::begin(tracee, program, after(at))?;
                 Ok(Pending::Exec(exec).with_doubt(is_in_doubt))
             }
-            Call::Signal(whom, _) | Call::Adjust(whom) => Ok(self.aim(whom)),
-            Call::Trace => Ok(self.aim(Whom::Id(1))),
+            Call::Signal(whom, at) => {
+                Ok(self.aim(whom, Manner::of_signal(arguments[at as usize] as u32 as usize)))
+            }
+            Call::SignalThread => self.decode(Call::Signal(Whom::Id(0), 2)),
+            Call::Adjust(whom, manner) => Ok(self.aim(whom, manner)),
+            Call::Trace => Ok(self.aim(Whom::Id(1), Manner::Trace)),
             // With no new limit, it only asks.
             Call::SetLimit if arguments[2] == 0 => Ok(Vec::new()),
-            Call::SetLimit => Ok(self.aim(Whom::Id(0))),
+            Call::SetLimit => Ok(self.aim(Whom::Id(0), Manner::Limit)),
             Call::Connect => {
                 net::contact(tracee, EventKind::Connect, descriptor, arguments[1], arguments[2])
             }
@@ -159,10 +166,10 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn aim(&self, whom: Whom) -> Vec<Pending> {
+    fn aim(&self, whom: Whom, manner: Manner) -> Vec<Pending> {
         others::aimed_at(self.tracee, whom, self.arguments)
             .into_iter()
-            .map(Pending::Signal)
+            .map(|outsider| Pending::Signal(outsider, manner))
             .collect()
     }
 

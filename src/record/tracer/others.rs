@@ -1,15 +1,20 @@
 //! Which processes outside the run a call is aimed at.
 
 use rustix::fs::CWD;
+use rustix::process::Pid;
 
 use super::calls::Whom;
 use super::procfs::{self, Status, Target};
+use super::sys::{group_of, our_group};
 use super::tracee::Tracee;
 use crate::record::event::Outsider;
 use crate::record::names::path_text;
 
 /// What `kill -1` is aimed at.
 const EVERY_PROCESS: &str = "every process";
+/// What `kill 0` is aimed at, unless the process has left the group of whoever started the run. That group's
+/// members differ between a terminal and a script.
+pub const CALLERS_GROUP: &str = "the caller's process group";
 
 pub fn aimed_at(tracee: Tracee, whom: Whom, arguments: [u64; 6]) -> Vec<Outsider> {
     let id = match whom {
@@ -23,27 +28,22 @@ pub fn aimed_at(tracee: Tracee, whom: Whom, arguments: [u64; 6]) -> Vec<Outsider
             Some(arguments[1] as i32).filter(|&id| id > 0 && arguments[0] as u32 == kind)
         }
     };
-    let ids = match id {
-        Some(-1) => return vec![Outsider { pid: None, program: EVERY_PROCESS.to_owned() }],
-        Some(group @ ..0) => members_of(group.unsigned_abs()),
-        Some(pid @ 1..) => vec![pid as u32],
-        // Its own group is the run's, or the one that the run was started in.
-        Some(0) | None => Vec::new(),
+    let nameless = |program: &str| vec![Outsider { pid: None, program: program.to_owned() }];
+    let group = match id {
+        None => return Vec::new(),
+        Some(-1) => return nameless(EVERY_PROCESS),
+        Some(pid @ 1..) => return Vec::from_iter(outsider(pid as u32)),
+        Some(0) => group_of(tracee.pid),
+        Some(group) => Pid::from_raw(group.saturating_neg()),
     };
-    let outsider = |pid| Some(Outsider { pid: Some(pid), program: foreign_program(pid)? });
-    ids.into_iter().filter_map(outsider).collect()
+    if group == our_group() {
+        return nameless(CALLERS_GROUP);
+    }
+    procfs::all_pids().filter(|&pid| group_of(pid) == group).filter_map(outsider).collect()
 }
 
-fn members_of(group: u32) -> Vec<u32> {
-    let is_member = |pid: &u32| {
-        let status = Status::of(*pid);
-        status.and_then(|status| status.field("NSpgid")?.split('\t').next()?.parse().ok())
-            == Some(group)
-    };
-    if is_member(&std::process::id()) {
-        return Vec::new();
-    }
-    procfs::all_pids().filter(is_member).collect()
+fn outsider(pid: u32) -> Option<Outsider> {
+    Some(Outsider { pid: Some(pid), program: foreign_program(pid)? })
 }
 
 /// Returns `None` for a process of the run, and for one that has ended.

@@ -8,6 +8,7 @@ use super::registers::SystemCall;
 use super::resolve::Resolved;
 use super::tracee::Tracee;
 use super::traffic::{self, Transfer};
+use crate::kind::Manner;
 use crate::record::event::{
     Channel, Event, Exec, FileAction, FileEvent, Found, Location, Outsider, SyscallResult,
     UnixAddress,
@@ -22,7 +23,7 @@ pub enum Pending {
     File(Location, FileAction),
     Chown(Chown),
     Exec(Exec),
-    Signal(Outsider),
+    Signal(Outsider, Manner),
     UnixContact(UnixAddress, Option<Channel>),
     Transfer(Transfer),
     /// The address at which `socketpair` leaves its descriptors.
@@ -66,7 +67,9 @@ impl Pending {
                 Some(Event::File(FileEvent { location, action, outcome }))
             }
             (Self::Chown(chown), _) => Some(chown.finish(outcome)),
-            (Self::Signal(Outsider { program, .. }), _) => Some(Event::Signal { program, outcome }),
+            (Self::Signal(Outsider { program, .. }, manner), _) => {
+                Some(Event::Signal { program, manner, outcome })
+            }
             // Searching PATH tries many places where there is no program.
             (Self::Exec(exec), SyscallResult::Failed(ENOENT | ENOTDIR))
                 if exec.program.found == Found::Nothing =>

@@ -6,6 +6,7 @@ use super::Tree;
 use crate::record::event::{Attempt, Event, IpAttempt, SyscallResult, Way};
 use crate::record::tracer::calls::Call;
 use crate::record::tracer::detour::Detour;
+use crate::record::tracer::others::CALLERS_GROUP;
 use crate::record::tracer::pending::Pending;
 use crate::record::tracer::registers::SystemCall;
 use crate::record::tracer::sys::{group_of, our_group};
@@ -84,7 +85,10 @@ impl Tree<'_> {
             {
                 Attempt::Unix(address)
             }
-            Pending::Signal(ref target) => Attempt::Process(target),
+            // A script ends its own children by signalling the group that it was started in.
+            Pending::Signal(ref target, _) if target.program != CALLERS_GROUP => {
+                Attempt::Process(target)
+            }
             Pending::Certain(Event::LostSight(LossCause::UnknownNetwork)) => Attempt::Unknown,
             Pending::Unread if call.may_name_a_peer(made.arguments) => Attempt::Unknown,
             _ => return Way::Untouched,

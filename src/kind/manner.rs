@@ -1,0 +1,87 @@
+//! What an act did, where its kind and its value leave that open. A base grants only the manners that
+//! it had.
+
+use strum::VariantArray;
+
+use crate::text::{apply, word};
+
+// This follows `as` in a lock and in a rule.
+#[apply(word)]
+pub enum Manner {
+    // Writes that leave what was in the file. Any other write has no manner, and grants these too.
+    Append,
+    // It sets the times, or makes the file if that is missing.
+    Touch,
+    Mode,
+    // The owner, the flags or an extended attribute.
+    Attributes,
+
+    // Mode changes.
+    SetUserId,
+    SetGroupId,
+    WritableByAll,
+    // A secret that the group or everyone may now use.
+    OpenToOthers,
+    Owner,
+
+    // What is done to another process, besides a signal. To trace includes using its memory or its files.
+    Trace,
+    Limit,
+    Priority,
+
+    // Signals, in the order of their numbers on x86-64 and arm64.
+    Sighup,
+    Sigint,
+    Sigquit,
+    Sigill,
+    Sigtrap,
+    Sigabrt,
+    Sigbus,
+    Sigfpe,
+    Sigkill,
+    Sigusr1,
+    Sigsegv,
+    Sigusr2,
+    Sigpipe,
+    Sigalrm,
+    Sigterm,
+    Sigstkflt,
+    Sigchld,
+    Sigcont,
+    Sigstop,
+    Sigtstp,
+    Sigttin,
+    Sigttou,
+    Sigurg,
+    Sigxcpu,
+    Sigxfsz,
+    Sigvtalrm,
+    Sigprof,
+    Sigwinch,
+    Sigio,
+    Sigpwr,
+    Sigsys,
+    // Any real-time signal.
+    Sigrt,
+}
+
+impl Manner {
+    /// Returns the manner of sending the signal with this number, which is at least 1.
+    pub fn of_signal(number: usize) -> Self {
+        let signals = &Self::VARIANTS[Self::Sighup as usize..];
+        signals.get(number.wrapping_sub(1)).copied().unwrap_or(Self::Sigrt)
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::Manner::{self, *};
+
+    #[test]
+    fn a_signal_has_the_name_that_linux_gives_its_number() {
+        let numbers =
+            [libc::SIGHUP, libc::SIGKILL, libc::SIGTERM, libc::SIGURG, libc::SIGSYS, 32, 64];
+        let manners = numbers.map(|number| Manner::of_signal(number as usize));
+        assert_eq!(manners, [Sighup, Sigkill, Sigterm, Sigurg, Sigsys, Sigrt, Sigrt]);
+    }
+}
