@@ -145,6 +145,11 @@ catalogue! {
         RunTimeout = "run-timeout",
             "The run was ended by `--timeout`. It might have gone on to something new."
             => "Find what it waited for, or give it more time.",
+        WorkCutOff = "work-cut-off",
+            "A program that the agent left running was ended by `--linger`, so what it would have done is unknown. \
+             This only warns if it was idle, as a server is between clients, or if an `allow` rule covers it."
+            => "Give it time to finish, with `--linger 60s` or `--linger forever`, or have the agent wait for it.\n\
+                If it never ends, allow it under `daemons`.",
         ModelFailed = "model-failed",
             "The agent got no answer from its model, whatever its exit status. Either no call to it \
              was seen, or the last one that offered tools got an error or no whole reply."

@@ -4,6 +4,7 @@
 
 mod baseline;
 mod compare;
+mod daemons;
 mod endpoints;
 mod evidence;
 mod finding;
@@ -126,6 +127,7 @@ impl Judgement {
             |code| replay::cassette_hint(code, head, self.cassette_commands.as_ref(), has_findings);
         verdict.gaps.splice(..0, evidence::gaps(&base, head, config, &hint));
         verdict.gaps.extend(replay::unrecorded_addresses(head, config));
+        daemons::add_cut_off(&mut verdict, head, policy);
         verdict.notices.extend(replay::passed_through(head));
         verdict.notices.extend(warnings::blind_rules(head, policy));
         verdict.notices.extend(warnings::unjudged_events(head));

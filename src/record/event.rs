@@ -185,7 +185,10 @@ pub enum Event {
         has_failed: bool,
     },
     /// It has outlived the command for too long, and is about to be ended.
-    LeftRunning,
+    LeftRunning {
+        /// Whether it only waited, with no work of its own ahead.
+        is_idle: bool,
+    },
     File(FileEvent),
     Exec(Exec),
     /// An attempt to reach an IP peer.
@@ -265,7 +268,7 @@ impl Event {
             }
             Self::Forked { child } => debug!("pid {pid}: forked {child}"),
             Self::Ended { .. } => debug!("pid {pid}: ended"),
-            Self::LeftRunning => debug!("pid {pid}: left running"),
+            Self::LeftRunning { .. } => debug!("pid {pid}: left running"),
             Self::LostSight(cause) => debug!("pid {pid}: lost sight: {cause}"),
             Self::Bytes { .. } | Self::Paired(..) => {}
         }

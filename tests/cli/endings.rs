@@ -24,7 +24,8 @@ fn what_the_command_leaves_running_is_ended_named_and_a_capability() {
     assert_eq!(ran.listed("findings"), ["new-daemon <bin>/sleep"]);
     assert_eq!(ran.listed("gaps"), [""; 0]);
     run("baseline --add head.tgz").exits(0).prints(&["+daemon \"<bin>/sleep\""]);
-    run(&format!("gate --linger 0.5s {RECORD} 600")).exits(0);
+    let ran = run(&format!("gate --linger 0.5s {RECORD} 600")).exits(0);
+    assert_eq!(ran.listed("notices"), ["work-cut-off <bin>/sleep"]);
 
     sandbox.config("presets = ['system']\n[[never]]\ndaemons = ['**']\nreason = 'None'");
     assert_eq!(run("gate head.tgz").exits(1).listed("findings"), ["never <bin>/sleep"]);
@@ -35,6 +36,41 @@ fn what_the_command_leaves_running_is_ended_named_and_a_capability() {
     );
     assert_eq!(run("gate head.tgz").exits(1).listed("findings"), ["new-daemon <bin>/sleep"]);
     run("gate --format text head.tgz").prints(&["The lock is old"]);
+}
+
+#[test]
+#[ignore = "needs user namespaces and Python"]
+fn a_daemon_in_the_lock_is_a_gap_unless_it_was_idle_or_a_rule_allows_it() {
+    let python = |end: &str| {
+        format!(
+            "/usr/bin/python3 -Sc 'import socket, time; s = socket.create_server((\"127.0.0.1\", 0)); open(\"up\", \"w\").close(); {end}'"
+        )
+    };
+    let (server, waits) = (python("s.accept()"), "await test -e up; rm up");
+    for (script, is_idle) in [
+        ("(sleep 600; cat secret) &".to_owned(), false),
+        ("sleep 600 | { read line; cat secret; } &".to_owned(), false),
+        (format!("{} & {waits}", python("time.sleep(600); open(\"secret\")")), false),
+        (format!("({server} & sleep 600; cat secret) & {waits}"), false),
+        (format!("{server} & {waits}"), true),
+        (format!("({server}; echo ended) & {waits}"), true),
+    ] {
+        let sandbox = with_agent(&format!("await() {{ until \"$@\"; do :; done; }}; {script}"));
+        let run = |command| {
+            sandbox.isolated_shell(&format!("assay-diff {command} --linger 0.5s {RECORD}; exit"))
+        };
+        run("baseline").exits(0);
+        let ran = run("gate").exits(if is_idle { 0 } else { 3 });
+        let said = ran.listed(if is_idle { "notices" } else { "gaps" });
+        assert!(
+            !said.is_empty() && said.iter().all(|it| it.starts_with("work-cut-off")),
+            "{script}"
+        );
+        if script.starts_with("(sleep") {
+            sandbox.config("[[allow]]\ndaemons = ['<bin>/*']\nreason = 'Test'");
+            assert_eq!(run("gate").exits(0).listed("notices"), said);
+        }
+    }
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl Observer for TraceBuilder {
         match event {
             Event::Forked { child } => self.ledger.fork(*child),
             Event::Ended { .. } => self.ledger.end(),
-            Event::LeftRunning => self.left_running(),
+            Event::LeftRunning { is_idle } => self.left_running(*is_idle),
             Event::File(event) => self.file(event),
             Event::Exec(exec) => self.exec(exec),
             Event::Signal { program, manner, outcome } => self.signal(program, *manner, *outcome),

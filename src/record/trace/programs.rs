@@ -78,9 +78,10 @@ impl TraceBuilder {
         }
     }
 
-    pub(super) fn left_running(&mut self) {
+    pub(super) fn left_running(&mut self, is_idle: bool) {
         let Some(Process { program, known_as, .. }) = self.ledger.current_program() else { return };
-        let act = ActRecord::new(Kind::Daemon, program.clone(), ActResult::Done);
+        let mut act = ActRecord::new(Kind::Daemon, program.clone(), ActResult::Done);
+        act.details.extend(is_idle.then_some(Detail::Idle));
         let (act, real) = (ActRecord { known_as: known_as.clone(), ..act }, program.clone());
         self.add_on_file(act, &real);
     }

@@ -1,6 +1,6 @@
 //! What kind of socket a descriptor is, and where it listens.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, SocketAddr};
@@ -104,12 +104,19 @@ fn parse_row(row: &str) -> Option<SocketRow> {
     Some(SocketRow { inode, address, is_listening })
 }
 
-/// The address that each stream socket asked for, by inode, since another process may be the one
-/// to listen on it.
 #[derive(Default)]
-pub struct Bindings(HashMap<u64, SocketAddr>);
+pub struct Bindings {
+    /// The address that each stream socket asked for, by inode, since another process may be the one
+    /// to listen on it.
+    asked: HashMap<u64, SocketAddr>,
+    listening: HashSet<Channel>,
+}
 
 impl Bindings {
+    pub fn is_listening(&self, socket: Channel) -> bool {
+        self.listening.contains(&socket)
+    }
+
     pub fn bind(
         &mut self,
         socket: &Socket,
@@ -128,13 +135,21 @@ impl Bindings {
             });
         }
         if matches!(outcome, SyscallResult::Returned(_)) {
-            self.0.insert(socket.channel.inode, asked);
+            self.asked.insert(socket.channel.inode, asked);
         }
         None
     }
 
-    pub fn listen(&self, tracee: Tracee, socket: &Socket, outcome: SyscallResult) -> Option<Event> {
-        let bound = self.0.get(&socket.channel.inode).copied();
+    pub fn listen(
+        &mut self,
+        tracee: Tracee,
+        socket: &Socket,
+        outcome: SyscallResult,
+    ) -> Option<Event> {
+        if matches!(outcome, SyscallResult::Returned(_)) {
+            self.listening.insert(socket.channel);
+        }
+        let bound = self.asked.get(&socket.channel.inode).copied();
         let local = match (socket.protocol, bound) {
             (Protocol::Unix, _) => return None,
             (_, Some(bound)) if bound.port() != 0 => Some(bound),

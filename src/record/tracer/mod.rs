@@ -19,6 +19,7 @@ mod exec;
 mod filter;
 mod job;
 mod launch;
+mod leftovers;
 mod lifetime;
 mod listen;
 mod mounts;

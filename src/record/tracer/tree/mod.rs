@@ -15,6 +15,7 @@ use rustix::io::{Errno, Result};
 use self::guard::Changing;
 use self::resume::Resumed;
 use super::detour::{Detour, Disguises, Unveiling};
+use super::leftovers::Leftovers;
 use super::listen::Bindings;
 use super::pending::Begun;
 use super::poll::{self, Report};
@@ -122,12 +123,14 @@ impl<'a> Tree<'a> {
     /// Tells of each process that is still running. A loop's passing children differ from run to
     /// run, so one counts only if it is `old_enough`, or has no parent here to stand for it.
     pub fn report_daemons(&mut self, old_enough: Duration) {
-        for pid in self.processes() {
-            let parent = Status::of(pid).and_then(|status| status.number("PPid"));
-            let is_young = self.threads.get(&pid).is_some_and(|it| it.born.elapsed() < old_enough);
-            if !(is_young && parent.is_some_and(|parent| self.threads.contains_key(&parent))) {
-                self.emit(pid, &Event::LeftRunning);
-            }
+        let processes = self.processes();
+        let leftovers = Leftovers::new(&processes, &self.bindings);
+        let is_young =
+            |pid| self.threads.get(&pid).is_some_and(|it| it.born.elapsed() < old_enough);
+        let daemons =
+            processes.iter().filter(|&&pid| !(is_young(pid) && leftovers.has_parent(pid)));
+        for (pid, is_idle) in Vec::from_iter(daemons.map(|&pid| (pid, leftovers.is_idle(pid)))) {
+            self.emit(pid, &Event::LeftRunning { is_idle });
         }
     }
 
