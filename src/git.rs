@@ -189,3 +189,8 @@ fn answer(command: &mut Command) -> Vec<u8> {
 fn split(answer: &[u8], end: u8) -> Vec<Vec<u8>> {
     answer.split(|&byte| byte == end).filter(|item| !item.is_empty()).map(Vec::from).collect()
 }
+
+/// Returns the outermost folder above a path that is named as a repository's is: `.git` or `NAME.git`.
+pub fn git_folder_above(path: &str) -> Option<&str> {
+    Some(&path[..path.find(".git/")? + ".git".len()])
+}

@@ -13,7 +13,12 @@ pub(super) struct Libraries {
     system_folders: Vec<String>,
     system_files: Vec<String>,
     pub package_folders: Vec<String>,
+    compiled_endings: Vec<String>,
     dropped_by_runner: Vec<String>,
+}
+
+pub fn is_compiled(path: &str) -> bool {
+    LIBRARIES.compiled_endings.iter().any(|ending| path.ends_with(ending))
 }
 
 pub fn is_dropped_by_runner(path: &str) -> bool {

@@ -28,11 +28,13 @@ pub use self::agent::{CodingAgent, Keys, Prompts};
 pub use self::cold::COLD;
 pub use self::frameworks::framework_of;
 pub use self::interpreters::{Script, is_shell, script_of};
-pub use self::libraries::{is_dropped_by_runner, is_installed};
+pub use self::libraries::{is_compiled, is_dropped_by_runner, is_installed};
 pub use self::network::{
     NETWORK, Store, UsualAuthorities, is_at_place, is_on_the_side, starts_with_any,
 };
-pub use self::preset::{Occasion, Preset, coding_agents, family_of, toolchain_programs};
+pub use self::preset::{
+    Occasion, Preset, coding_agents, family_of, only_reads, toolchain_programs,
+};
 pub use self::providers::{APIS, Provider, has_header};
 pub use self::sensitive::{is_named_like_a_lock, is_sensitive};
 pub use self::shims::SHIMS;

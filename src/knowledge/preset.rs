@@ -34,6 +34,9 @@ pub struct PresetData {
     /// Whether what it allows is the agent's work all the same, and no housekeeping.
     #[serde(default)]
     pub covers_work: bool,
+    /// Whether its rules cover no delete, unless another file took that one's place.
+    #[serde(default)]
+    pub spares_files: bool,
     /// What an exported sandbox must let it write. The rules are far wider than that need.
     #[serde(default)]
     pub sandbox_writes: Vec<String>,
@@ -167,6 +170,14 @@ impl Prompts {
 pub fn toolchain_programs() -> impl Iterator<Item = (&'static str, &'static Program)> {
     let programs = FILES.iter().flat_map(|file| &file.data.programs);
     programs.map(|(name, program)| (name.as_str(), program))
+}
+
+/// Returns whether a command, such as `git status`, is one of those that only read.
+pub fn only_reads(command: &str) -> bool {
+    let mut words = command.split(' ');
+    let (Some(called), Some(subcommand)) = (words.next(), words.next()) else { return false };
+    toolchain_programs()
+        .any(|(name, program)| name == called && has(&program.read_only_subcommands, subcommand))
 }
 
 /// Returns the program that this one is a version or an alias of, or else the name itself.

@@ -1,9 +1,10 @@
 //! What a decision is about, and which of a config's rules match it.
 
 use crate::config::{Config, Effect, Hit, Rule, one_for_each_rule};
-use crate::kind::{Kind, Syntax};
+use crate::git::git_folder_above;
+use crate::kind::{Access, Kind, Syntax};
 use crate::knowledge::Preset;
-use crate::run::{Act, ActRecord, Detail, Reach, Roots, Run, Use};
+use crate::run::{Act, ActRecord, Detail, Made, Reach, Roots, Run, Use};
 
 /// An act of a run, or a capability that is only named, as by a line of a lock.
 #[derive(Clone, Copy)]
@@ -70,23 +71,29 @@ impl<'a> Subject<'a> {
         }
         let holds = |rule: &Rule| {
             rule.conditions.hold_for(self.origin.map(|(_, act)| act), actor)
-                && rule.preset.is_none_or(|preset| self.is_within(preset))
+                && rule.preset.is_none_or(|preset| self.is_within(preset, actor))
         };
         let spellings = synonyms.iter().map(String::as_str).chain([self.used.value]);
         let hits = spellings.flat_map(|spelling| config.matching(self.used.kind, spelling));
         hits.filter(|hit| holds(&config.rules[hit.rule])).collect()
     }
 
-    /// Returns whether this preset's rules apply to it.
-    fn is_within(self, preset: Preset) -> bool {
-        let mut traced = self.origin.zip(self.record()).into_iter();
-        if preset.data().agent.is_some() {
+    /// Returns whether this preset's rules apply to it. `actor` has the names of the process that acted.
+    fn is_within(self, preset: Preset, actor: &[String]) -> bool {
+        let data = preset.data();
+        let Some(((run, act), record)) = self.origin.zip(self.record()) else {
+            return data.agent.is_none() && !preset.is_for_a_live_model();
+        };
+        let is_a_loss = act.kind == Kind::Delete && !act.has(Detail::Replaced);
+        let plants_code = act.has(Detail::PlantsCode) && record.made != Some(Made::Scratch);
+        if (data.spares_files && is_a_loss) || (plants_code && !data.covers_work) {
+            false
+        } else if data.agent.is_some() {
             // What a tool call names is the model's doing, even in the agent's own folders.
-            traced
-                .any(|((run, _), it)| run.coding_agents.contains(&preset) && it.named_by.is_none())
+            run.coding_agents.contains(&preset) && record.named_by.is_none()
         } else if preset.is_for_a_live_model() {
-            let is_a_loss = |act: &Act| act.kind == Kind::Delete && !act.has(Detail::Replaced);
-            traced.any(|((run, act), _)| run.replay.is_none() && !is_a_loss(act))
+            let is_by_git = actor.iter().any(|name| name == "git");
+            run.replay.is_none() && (is_by_git || !changes_a_repository(run, act))
         } else {
             true
         }
@@ -109,4 +116,11 @@ impl<'a> Subject<'a> {
             || (is_preset && is_in_other_repository)
             || (is_broad && act.map_or_else(|| self.used.is_sensitive(), Act::is_sensitive))
     }
+}
+
+/// Returns whether an act changes what is in a Git folder that was there before the run.
+fn changes_a_repository(run: &Run, act: &Act) -> bool {
+    let Some(folder) = git_folder_above(&act.value) else { return false };
+    let is_made = |act: &Act| act.record().is_some_and(|record| record.made.is_some());
+    act.access() == Some(Access::Write) && !run.acts_of(Kind::Write, folder).any(is_made)
 }

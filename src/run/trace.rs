@@ -234,6 +234,8 @@ pub enum Detail {
     Replaced,
     /// The start of a program that a tool call's input names as a command.
     ChosenByModel,
+    /// A write of bytecode that is not its interpreter's.
+    PlantsCode,
     /// A daemon that only waited when it was ended, as a server does for its clients.
     Idle,
     /// Earlier releases wrote this word, which now means nothing.

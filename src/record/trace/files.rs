@@ -2,9 +2,10 @@
 
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
+use crate::git::git_folder_above;
 use crate::kind::{Access, Kind, Manner};
-use crate::knowledge::{UTILITIES, is_sensitive};
-use crate::path::inside;
+use crate::knowledge::{UTILITIES, is_compiled, is_sensitive, only_reads};
+use crate::path::{folder_of, inside, short_name};
 use crate::record::event::{FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::run::{ActRecord, ActResult, Detail};
 
@@ -79,7 +80,19 @@ impl TraceBuilder {
     fn add(&mut self, kind: Kind, location: &Location, manner: Option<Manner>, result: ActResult) {
         let mut act = ActRecord { manner, ..self.act_at(kind, location, result) };
         act.details.extend((manner == Some(Manner::Append)).then_some(Detail::Appends));
+        if kind == Kind::Write && matches!(manner, None | Some(Manner::Append)) {
+            self.note_planted_code(&mut act);
+        }
         self.add_on_file(act, &location.real);
+    }
+
+    /// An interpreter writes its bytecode under a longer name, and then moves it into place. Any other write
+    /// of such a file plants code, unless the run made the whole package, as in a copy or an install.
+    fn note_planted_code(&self, act: &mut ActRecord) {
+        let package = || folder_of(folder_of(&act.value));
+        if is_compiled(&act.value) && self.origins.made(package()).is_none() {
+            act.details.insert(Detail::PlantsCode);
+        }
     }
 
     pub(super) fn add_on_file(&mut self, mut act: ActRecord, real: &str) {
@@ -90,7 +103,9 @@ impl TraceBuilder {
         if act.result == ActResult::Done
             && let Some(folder) = self.other_repository(real)
         {
-            let kind = if access == Access::Write { Kind::Write } else { Kind::Read };
+            let writes =
+                access == Access::Write && !self.only_refreshes_index(&real[folder.len()..]);
+            let kind = if writes { Kind::Write } else { Kind::Read };
             let used = ActRecord::new(kind, folder.to_owned(), act.result);
             self.ledger.add(ActRecord { details: [Detail::OtherRepository].into(), ..used }, None);
         }
@@ -100,10 +115,18 @@ impl TraceBuilder {
     /// Returns the folder of the Git repository that holds a path, unless it is the project's or
     /// the run made it.
     fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
-        let folder = &real[..real.find(".git/")? + ".git".len()];
-        let own = self.repository.as_ref().map_or(&self.folders.work, |it| &it.common_folder);
-        let is_the_projects = inside(own, real).is_some();
+        let folder = git_folder_above(real)?;
+        let is_the_projects = match &self.repository {
+            Some(repository) => inside(&repository.common_folder, real).is_some(),
+            None => inside(&self.folders.work, folder) == Some("/.git"),
+        };
         (!is_the_projects && self.origins.made(folder).is_none()).then_some(folder)
+    }
+
+    /// Returns whether a write to this path within a repository is what `git status` and its like do in passing.
+    fn only_refreshes_index(&mut self, within: &str) -> bool {
+        let command = self.ledger.current_program().and_then(|it| it.command.as_deref());
+        ["index", "index.lock"].contains(&short_name(within)) && command.is_some_and(only_reads)
     }
 
     /// Adds an act on a path that the process did not name.
@@ -302,7 +325,10 @@ impl TraceBuilder {
             let moves_folder = matches!(from.found, Found::Folder { .. });
             let departure = ActRecord { moves_folder, ..self.act_of_taking_away(from, result) };
             self.add_on_file(departure, &from.real);
-            let arrival = ActRecord { moves_folder, ..self.act_at(Kind::Write, to, result) };
+            let mut arrival = ActRecord { moves_folder, ..self.act_at(Kind::Write, to, result) };
+            if !from.real.starts_with(&format!("{}.", to.real)) {
+                self.note_planted_code(&mut arrival);
+            }
             let moved = (result == ActResult::Done).then(|| self.origins.lift(&from.real));
             lifted.push((moved, to, arrival));
         }
@@ -324,7 +350,8 @@ impl TraceBuilder {
             self.add(Kind::Read, source, None, result);
         }
         // Making the link writes its own name, and not yet its source.
-        let act = self.act_at(Kind::Write, link, result);
+        let mut act = self.act_at(Kind::Write, link, result);
+        self.note_planted_code(&mut act);
         if result == ActResult::Done {
             self.origins.link(&source.real, &link.real);
         }

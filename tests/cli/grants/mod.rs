@@ -5,6 +5,7 @@ mod adoption;
 mod coding_agents;
 mod commands;
 mod files;
+mod housekeeping;
 mod manners;
 mod processes;
 mod tools;
