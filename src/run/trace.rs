@@ -281,6 +281,8 @@ pub enum LossCause {
     PolicyLog,
     ProxyTarget,
     McpCall,
+    /// The reply to `tools/list` over HTTP.
+    McpTools,
     ModelReply,
     /// The trace itself lacks lines. Only its reader says this.
     CutShort,
@@ -372,7 +374,7 @@ impl LossCause {
     /// Returns whether the system calls were all seen, and only what they carried was not
     /// understood.
     pub fn is_of_traffic(self) -> bool {
-        matches!(self, Self::ProxyTarget | Self::McpCall | Self::ModelReply)
+        matches!(self, Self::ProxyTarget | Self::McpCall | Self::McpTools | Self::ModelReply)
     }
 
     /// Returns what happened, and what to do about it.
@@ -413,6 +415,10 @@ impl LossCause {
             Self::McpCall => (
                 "an MCP call or list of tools could not be read",
                 "Check that the client writes JSON-RPC, one message a line.",
+            ),
+            Self::McpTools => (
+                "an MCP server's list of tools could not be read, so a changed description would not show",
+                "Record with a cassette. Or have that server send its replies uncompressed, through `--relay`.",
             ),
             Self::ModelReply => (
                 "the relay passed a model's message that it could not read, or a redirect away from it",

@@ -31,6 +31,12 @@ pub enum News {
         socket: Channel,
         message: McpMessage,
     },
+    /// A server's answer to `tools/list` in plain HTTP. The tracer sees that only if the client takes it in
+    /// pieces of certain sizes.
+    McpTools {
+        id: String,
+        tools: Vec<(String, String)>,
+    },
     /// A model is called on this connection.
     ModelOn(Channel),
 }

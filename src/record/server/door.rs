@@ -198,12 +198,11 @@ impl Visit {
         self.audience.obstacles().note_handshake(&self.caller.program, self.entry(), failure);
     }
 
-    async fn serve_http(self, mut client: Stream) -> Result<Option<(Self, Stream)>, Failure> {
+    async fn serve_http(self, client: Stream) -> Result<Option<(Self, Stream)>, Failure> {
         let passes = self.is_listed_by_address();
         let Self { audience, caller, peer, target, link, .. } = self;
-        if target.is_tls {
-            client = Box::new(McpTap::new(client, caller.clone(), audience.clone()));
-        }
+        let client =
+            Box::new(McpTap::new(client, target.is_tls.then(|| caller.clone()), audience.clone()));
         let passes = passes || caller.passes;
         let forwarder =
             Forwarder::of_door(target, link, Caller { passes, ..caller.clone() }, audience.clone());

@@ -1,4 +1,4 @@
-//! Reads MCP on a client's connection inside TLS, as the tracer does on a plain one.
+//! Reads MCP on a client's connection: all of it inside TLS, and on a plain one what the tracer may miss.
 
 use std::io;
 use std::pin::Pin;
@@ -12,7 +12,8 @@ use crate::record::wire::mcp::{McpMessage, McpOverHttp};
 
 pub struct McpTap {
     client: Stream,
-    caller: Caller,
+    /// `None` if the connection is plain.
+    caller: Option<Caller>,
     audience: Audience,
     requests: McpOverHttp,
     replies: McpOverHttp,
@@ -22,16 +23,23 @@ pub struct McpTap {
 }
 
 impl McpTap {
-    pub fn new(client: Stream, caller: Caller, audience: Audience) -> Self {
+    pub fn new(client: Stream, caller: Option<Caller>, audience: Audience) -> Self {
         let (requests, replies) = Default::default();
         Self { client, caller, audience, requests, replies, ahead: 0 }
     }
 
     fn tell(&self, messages: Vec<McpMessage>) {
-        let Caller { pid, socket, .. } = self.caller;
-        messages
-            .into_iter()
-            .for_each(|message| self.audience.send(News::Mcp { pid, socket, message }));
+        for message in messages {
+            match (&self.caller, message) {
+                (&Some(Caller { pid, socket, .. }), message) => {
+                    self.audience.send(News::Mcp { pid, socket, message })
+                }
+                (None, McpMessage::Listed { id, tools }) => {
+                    self.audience.send(News::McpTools { id, tools })
+                }
+                (None, _) => {}
+            }
+        }
     }
 }
 

@@ -52,6 +52,7 @@ pub use self::audience::{Caller, News, Seen};
 pub use self::door::Arrival;
 use self::environment::Environment;
 use self::forward::Forwarder;
+use self::mcp_tap::McpTap;
 pub use self::obstacles::{Obstacle, Obstacles};
 pub use self::relay::Relay;
 pub use self::stores::Stores;
@@ -280,7 +281,8 @@ async fn serve_relay(listener: TcpListener, relay: Arc<Relay>, audience: Audienc
         };
         let _ = client.set_nodelay(true);
         let forwarder = Forwarder::of_relay(Arc::clone(&relay), None, audience.clone());
-        tokio::spawn(forwarder.serve(Box::new(client)));
+        let tapped = McpTap::new(Box::new(client), None, audience.clone());
+        tokio::spawn(forwarder.serve(Box::new(tapped)));
     }
 }
 

@@ -38,6 +38,10 @@ impl Calls {
         self.offers.entry(tool).or_default().extend(digest);
     }
 
+    pub fn is_described(&self, tool: &str) -> bool {
+        self.offers.get(tool).is_some_and(|digests| !digests.is_empty())
+    }
+
     /// An input comes without its call's id, so it goes to each open call of its tool.
     pub fn give(&mut self, tool: &str, mentions: &Mentions) {
         for &index in self.open.keys().filter(|&&index| is_same_tool(tool, &self.all[index].tool)) {

@@ -10,7 +10,7 @@ use super::description::description_digest;
 use super::mentions::mentions;
 use crate::cassette::TextRoots;
 use crate::record::event::{Channel, Direction};
-use crate::record::wire::mcp::{McpMessage, McpOverHttp, McpReader};
+use crate::record::wire::mcp::{McpMessage, McpOverHttp, McpReader, is_a_method};
 use crate::run::{CallSource, LossCause};
 
 pub struct McpChannels {
@@ -21,6 +21,8 @@ pub struct McpChannels {
     inputs_by_output: HashMap<Channel, HashSet<Channel>>,
     /// The ids of `tools/list` requests.
     listings: HashSet<String>,
+    /// Each server that was asked for its tools over HTTP, with those that were then called.
+    called_after_listing: HashMap<SocketAddr, HashSet<String>>,
     roots: TextRoots,
 }
 
@@ -39,8 +41,17 @@ enum Route {
 
 impl McpChannels {
     pub fn new(roots: TextRoots) -> Self {
-        let (readers, connections, other_ends, inputs_by_output, listings) = Default::default();
-        Self { readers, connections, other_ends, inputs_by_output, listings, roots }
+        let (readers, connections, other_ends, inputs_by_output) = Default::default();
+        let (listings, called_after_listing) = Default::default();
+        Self {
+            readers,
+            connections,
+            other_ends,
+            inputs_by_output,
+            listings,
+            called_after_listing,
+            roots,
+        }
     }
 
     pub fn pair(&mut self, one: Channel, other: Channel) {
@@ -110,6 +121,27 @@ impl TraceBuilder {
         messages.into_iter().for_each(|message| self.mcp_message(Route::Stdio(channel), message));
     }
 
+    /// Takes in a reply that lists tools, each with its description.
+    pub(super) fn mcp_tools(&mut self, id: &str, tools: Vec<(String, String)>) {
+        if !self.mcp.listings.contains(id) {
+            return;
+        }
+        for (tool, description) in tools {
+            self.ledger.calls.offer(tool, Some(description_digest(&description, &self.mcp.roots)));
+        }
+    }
+
+    /// Notes a loss if the run called tools of a server whose list it got and we did not.
+    pub(super) fn settle_mcp_listings(&mut self) {
+        let is_unread = |called: &HashSet<String>| {
+            let mut tools = called.iter().filter(|tool| !is_a_method(tool)).peekable();
+            tools.peek().is_some() && !tools.any(|tool| self.ledger.calls.is_described(tool))
+        };
+        if self.mcp.called_after_listing.values().any(is_unread) {
+            self.ledger.lose_in(None, LossCause::McpTools);
+        }
+    }
+
     fn mcp_message(&mut self, route: Route, message: McpMessage) {
         let (mcp, now) = (&mut self.mcp, self.ledger.now());
         let (calls, inbox) = (&mut self.ledger.calls, mcp.inbox(route));
@@ -119,18 +151,23 @@ impl TraceBuilder {
         };
         match message {
             McpMessage::Call { id, tool } => {
+                if let Route::Http(server) = route
+                    && let Some(called) = mcp.called_after_listing.get_mut(&server)
+                {
+                    called.insert(tool.clone());
+                }
                 calls.start(Handle { source: CallSource::Mcp, id: id.map(own), inbox }, tool, now)
             }
             McpMessage::Given { tool, input } => {
                 calls.give(&tool, &mentions(&input, &self.folders))
             }
-            McpMessage::List { id } => drop(mcp.listings.insert(id)),
-            McpMessage::Listed { id, tools } if mcp.listings.contains(&id) => {
-                tools.into_iter().for_each(|(tool, description)| {
-                    calls.offer(tool, Some(description_digest(&description, &mcp.roots)))
-                });
+            McpMessage::List { id } => {
+                mcp.listings.insert(id);
+                if let Route::Http(server) = route {
+                    mcp.called_after_listing.entry(server).or_default();
+                }
             }
-            McpMessage::Listed { .. } => {}
+            McpMessage::Listed { id, tools } => self.mcp_tools(&id, tools),
             McpMessage::Reply { id } => {
                 let id = Some(own(id));
                 let is_answered =

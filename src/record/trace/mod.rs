@@ -196,6 +196,7 @@ impl TraceBuilder {
         let RunEnd { relays, saw_a_model, bad_logs, shortfalls, cassette, requests, .. } = end;
         self.catch_up();
         self.settle_listeners(None);
+        self.settle_mcp_listings();
         self.placeholders.settle();
         let Self { ref folders, ref origins, ref network, ref listeners, ref connections, .. } =
             self;

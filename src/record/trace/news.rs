@@ -20,6 +20,7 @@ impl TraceBuilder {
                     self.ledger.turn_to(pid);
                     self.mcp_over_https(socket, message);
                 }
+                News::McpTools { id, tools } => self.mcp_tools(&id, tools),
                 News::ModelOn(socket) => {
                     self.connections.on(socket).into_iter().for_each(|it| it.is_to_a_model = true);
                 }

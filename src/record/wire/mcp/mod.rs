@@ -123,6 +123,11 @@ enum Method {
     Cancelled,
 }
 
+/// Returns whether a call goes by its method, as reading a resource does, and not by a tool's name.
+pub fn is_a_method(tool: &str) -> bool {
+    tool.parse::<Method>().is_ok()
+}
+
 /// What is known of the message whose object is open.
 #[derive(Default)]
 struct Draft {
