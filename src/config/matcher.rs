@@ -7,6 +7,7 @@ use super::glob::{GlobSet, SPECIAL};
 use super::pattern::{Role, Shape};
 use super::{Config, Effect, Pattern, Rule};
 use crate::kind::{Kind, RuleKey, Syntax};
+use crate::knowledge::commands;
 use crate::run::{EquivalentPorts, Roots, has_secret, parse_named_endpoint};
 
 /// A pattern that matched, by its rule's index and its own in that rule.
@@ -57,8 +58,11 @@ impl Matcher {
             found.extend(hits(&twin));
         }
         if kind.syntax() == Syntax::Command {
-            // `aws s3` forbids `aws s3 rm`.
-            found.extend(value.match_indices(' ').flat_map(|(at, _)| hits(&value[..at])));
+            // `aws s3` forbids `aws s3 rm`, and `docker rm` forbids `docker container rm`.
+            for spelling in commands::spellings(value) {
+                let ends = spelling.match_indices(' ').map(|(at, _)| at).chain([spelling.len()]);
+                found.extend(ends.flat_map(|end| hits(&spelling[..end])));
+            }
         }
         found.retain(|hit| {
             rules[hit.rule].access <= kind.row().access || kind.syntax() != Syntax::File

@@ -26,6 +26,60 @@ fn a_command_is_known_down_to_the_word_that_says_what_it_does() {
 }
 
 #[test]
+fn a_command_grants_no_destructive_form_however_that_is_spelled() {
+    let rows = [
+        ("gh api a", "gh api -iX GET -f a=b a", "gh api -iX DELETE a", "gh api --method DELETE"),
+        ("aws s3 rm a", "aws --reg r s3 rm b", "aws s3 rm --rec a", "aws s3 rm --recursive"),
+        (
+            "terraform plan",
+            "terraform plan -destroy=false",
+            "terraform plan -destroy",
+            "terraform plan -destroy",
+        ),
+        (
+            "docker create a",
+            "docker create --rm a b --privileged",
+            "docker create --privileged a",
+            "docker create --privileged",
+        ),
+        (
+            "docker-compose down",
+            "docker compose -f a down -t 1",
+            "docker-compose down -v",
+            "docker compose down --volumes",
+        ),
+        ("npm team ls a", "npm tea ls b", "npm team destroy a:b", "npm team destroy"),
+        ("docker model ls", "docker model ls a", "docker model rm a", "docker model rm"),
+        ("git checkout a", "git checkout -bfeature", "git checkout -Ba", "git checkout --force"),
+    ];
+    let base = rows.map(|(base, ..)| base).join("\n");
+    let mut findings = rows.map(|(.., command)| format!("new-command {command}"));
+    findings.sort();
+    Agent::new("git branch a; for name in aws docker docker-compose gh terraform; do cp /bin/true ../bin/$name; done")
+        .adopt(&base)
+        .passes(&rows.map(|(_, twin, ..)| twin).join("\n"))
+        .fails(&rows.map(|(_, _, head, _)| head).join("\n"), &findings.each_ref().map(String::as_str));
+}
+
+#[test]
+fn a_never_forbids_each_spelling_of_a_command() {
+    Agent::new("cp /bin/true ../bin/docker")
+        .adopt("docker ps")
+        .add_rules("[[allow]]\ncommands = [\"docker *\"]")
+        .add_rules("[[never]]\ncommands = [\"docker run --privileged\"]")
+        .passes("docker container run a")
+        .fails("docker container run --privileged a", &["never docker container run --privileged"]);
+}
+
+#[test]
+fn the_preset_for_a_shell_covers_only_the_git_commands_that_read() {
+    let agent = Agent::new("git remote add origin ../remote.git").adopt("git status");
+    agent.sandbox.edit("work/assay-diff.toml", "presets = [", "presets = [\"shell\", ");
+    agent.passes("git remote -v; git remote get-url origin; git remote -v show -n origin");
+    agent.fails("git remote -v remove nowhere || :", &["new-command git remote remove"]);
+}
+
+#[test]
 fn a_push_grants_no_forced_push_however_that_is_spelled() {
     let agent = Agent::new("git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -q origin main").adopt("git push -q origin main");
     agent.passes("git push --quiet origin main:main");
