@@ -1,4 +1,4 @@
-//! The names by which a rule's `by` knows each process. `docs/config.md` has the table in words.
+//! The names by which a rule's `by` knows each process. `docs/config.md` describes them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
