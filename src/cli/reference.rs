@@ -170,32 +170,43 @@ mod tests {
         assert!(actual == expected, "{page} is out of date; run `UPDATE_DOCS=1 cargo test --lib`");
     }
 
+    /// Returns the flags that a command's short help shows, apart from those of every command.
+    fn own_flags(command: &clap::Command) -> impl Iterator<Item = &clap::Arg> {
+        command.get_arguments().filter(|flag| {
+            flag.get_long().is_some() && !flag.is_hide_short_help_set() && !flag.is_global_set()
+        })
+    }
+
     #[test]
     fn the_command_reference_is_current() {
         Cli::command().debug_assert();
-        let mut page = "# Commands\n\nEach flag is described where it first appears. `assay-diff COMMAND --help` has examples, and `assay-diff man` all of it.\n".to_owned();
+        let mut page = "# Commands\n\nEach flag is described where it first appears. `assay-diff COMMAND --help` has examples, and `assay-diff man` all of it.\n\nEvery command takes:\n\n".to_owned();
+        let item = |flag: &clap::Arg| format!("- `{flag}`: {}\n", flag.get_help().unwrap());
         let mut described = std::collections::BTreeSet::new();
         let mut root = Cli::command().disable_help_subcommand(true).disable_help_flag(true);
         root.build();
-        for command in root.get_subcommands() {
-            let flags = command
-                .get_arguments()
-                .filter(|flag| flag.get_long().is_some() && !flag.is_hide_short_help_set());
-            let (new, known): (Vec<_>, Vec<_>) = flags.partition(|flag| {
+        page.extend(root.get_arguments().filter(|flag| flag.is_global_set()).map(item));
+        let (bare, with_flags): (Vec<_>, Vec<_>) =
+            root.get_subcommands().partition(|command| own_flags(command).next().is_none());
+        for command in with_flags {
+            let (new, known): (Vec<_>, Vec<_>) = own_flags(command).partition(|flag| {
                 described.insert((
                     flag.get_long().map(str::to_owned),
                     flag.get_help().map(ToString::to_string),
                 ))
             });
             let name = |flag: &clap::Arg| format!("`--{}`", flag.get_long().unwrap());
-            page += &format!("\n## {}\n\n{}.\n", command.get_name(), command.get_about().unwrap());
-            let mut lines = Vec::from_iter(
-                new.iter().map(|flag| format!("- `{flag}`: {}\n", flag.get_help().unwrap())),
-            );
-            lines.extend((!known.is_empty()).then(|| {
-                format!("- {}\n", Vec::from_iter(known.into_iter().map(name)).join(", "))
-            }));
-            page.extend((!lines.is_empty()).then(|| format!("\n{}", lines.concat())));
+            page +=
+                &format!("\n## {}\n\n{}.\n\n", command.get_name(), command.get_about().unwrap());
+            page.extend(new.into_iter().map(item));
+            if !known.is_empty() {
+                page +=
+                    &format!("- Also {}\n", Vec::from_iter(known.into_iter().map(name)).join(", "));
+            }
+        }
+        page += "\n## Other commands\n\n";
+        for command in bare {
+            page += &format!("- `{}`: {}\n", command.get_name(), command.get_about().unwrap());
         }
         assert_generated("docs/commands.md", &page);
     }

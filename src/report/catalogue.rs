@@ -33,16 +33,14 @@ pub fn explain(code: Code) -> String {
     format!("{} ({})\n\n{meaning}\n\n{}\n", paint(BOLD, code), code.class(), code.remedy())
 }
 
-/// Returns the manual's page of codes.
+/// Returns the manual's index of codes.
 #[cfg(test)]
 pub fn manual() -> String {
-    let tables = by_class(|heading, codes| {
-        let rows = String::from_iter(codes.map(|code| {
-            format!("| `{code}` | {} | {} |\n", code.meaning(), code.remedy().replace('\n', " "))
-        }));
-        format!("## {heading}\n\n| Code | Meaning | What to do |\n|---|---|---|\n{rows}")
+    let lists = by_class(|heading, codes| {
+        let items = String::from_iter(codes.map(|code| format!("- `{code}`: {}.\n", code.title())));
+        format!("## {heading}\n\n{items}")
     });
     format!(
-        "# Codes\n\nGenerated from the catalogue behind `assay-diff explain`. Codes are stable; wording may change.\n\n{tables}"
+        "# Codes\n\n`assay-diff explain CODE` says more of each, and what to do. Codes are stable, but their wording may change.\n\n{lists}"
     )
 }
