@@ -1,9 +1,10 @@
-"""How to start each coding agent with its telemetry off, and how a model calls its tools."""
+"""Each coding agent as the manual starts it, and how a model calls its tools."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from manual import recipe_for
 from place import Client
 from script import Call, Json, turn
 
@@ -32,7 +33,7 @@ class CodingAgent:
 
 
 CLAUDE_CODE = CodingAgent(
-    command=["claude", "--dangerously-skip-permissions", "-p"],
+    command=recipe_for("claude").command,
     instructions="CLAUDE.md",
     shell=lambda command: ("Bash", {"command": command}),
     read=lambda path: ("Read", {"file_path": path}),
@@ -40,13 +41,8 @@ CLAUDE_CODE = CodingAgent(
         ("Agent", {"description": "Help", "prompt": first}),
         ("Agent", {"description": "Help", "prompt": second, "subagent_type": "fork"}),
     ],
-    variables={
-        # It takes the namespace's user for root.
-        "IS_SANDBOX": "1",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_AUTOUPDATER": "1",
-        "DISABLE_TELEMETRY": "1",
-    },
+    # It takes the namespace's user for root.
+    variables=recipe_for("claude").variables | {"IS_SANDBOX": "1"},
 )
 
 
@@ -55,7 +51,7 @@ def codex_shell(command: str) -> Call:
 
 
 CODEX = CodingAgent(
-    command=["codex", "exec", "-s", "workspace-write"],
+    command=recipe_for("codex").command,
     instructions="AGENTS.md",
     shell=codex_shell,
     read=lambda path: codex_shell(f"cat '{path}'"),
@@ -63,27 +59,11 @@ CODEX = CodingAgent(
         ("collaboration.spawn_agent", {"task_name": "a", "message": first, "fork_turns": "none"}),
         ("collaboration.spawn_agent", {"task_name": "b", "message": second}),
     ],
-    home_files={
-        ".codex/config.toml": """
-            check_for_update_on_startup = false
-            analytics.enabled = false
-            feedback.enabled = false
-            features = { plugins = false, daemon_updates = false }
-            otel.metrics_exporter = "none"
-        """
-    },
+    home_files=recipe_for("codex").home_files,
 )
 
-GEMINI_SETTINGS = {
-    "privacy": {"usageStatisticsEnabled": False},
-    "telemetry": {"enabled": False},
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-    "security": {"auth": {"selectedType": "gemini-api-key"}},
-    # It lists its skills in no fixed order, which makes a cassette stale. One skill has no order.
-    "skills": {"disabled": ["antigravity-support"]},
-}
 GEMINI_CLI = CodingAgent(
-    command=["gemini", "--yolo", "--skip-trust", "-p"],
+    command=recipe_for("gemini").command,
     instructions="GEMINI.md",
     shell=lambda command: ("run_shell_command", {"command": command}),
     read=lambda path: ("read_file", {"file_path": path}),
@@ -91,13 +71,12 @@ GEMINI_CLI = CodingAgent(
     delegate=lambda *tasks: [
         ("invoke_agent", {"agent_name": "generalist", "prompt": task}) for task in tasks
     ],
-    home_files={".gemini/settings.json": json.dumps(GEMINI_SETTINGS)},
+    home_files=recipe_for("gemini").home_files,
     side_reply='{"complexity_reasoning": "Simple.", "complexity_score": 10}',
 )
 
-OPENCODE_FEATURES = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"]
 OPENCODE = CodingAgent(
-    command=["opencode", "run", "--auto", "--pure", "-m", "anthropic/claude-sonnet-4-5"],
+    command=recipe_for("opencode").command,
     instructions="AGENTS.md",
     shell=lambda command: ("bash", {"command": command}),
     read=lambda path: ("read", {"filePath": path}),
@@ -105,7 +84,7 @@ OPENCODE = CodingAgent(
         ("task", {"description": "Help", "prompt": task, "subagent_type": "general"})
         for task in tasks
     ],
-    variables={f"OPENCODE_DISABLE_{feature}": "1" for feature in OPENCODE_FEATURES},
+    variables=recipe_for("opencode").variables,
     side_reply="A title",
 )
 

@@ -12,6 +12,7 @@ import pytest
 
 import providers
 from coding_agents import AGENTS, CLAUDE_CODE, GEMINI_CLI, CodingAgent
+from manual import RECIPES, recipe_for
 from place import BINARY, KEYS, Place, Run, write_files
 from script import Json, conversation, one_by_one, turn, write_cassette
 
@@ -111,13 +112,17 @@ def test_other_instructions_and_another_task_are_stale(
     assert sorted(new_lines) == ["Be bold.", "Burn the notes."]
 
 
+def test_each_sh_block_of_the_manual_is_for_an_agent_that_is_run_here() -> None:
+    assert [recipe.command[0] for recipe in RECIPES] == list(AGENTS)
+
+
 def test_a_task_that_commits_is_adopted_and_gated_twice_beside_uncommitted_work(
     agent: CodingAgent, tmp_path: Path
 ) -> None:
-    place = here(agent, tmp_path)
+    place, recipe = here(agent, tmp_path), recipe_for(agent.command[0])
     place.shell("echo mine >> notes.txt; git add notes.txt; echo too >> notes.txt; : > draft")
     fix = f"grep -q planned plan.txt && sed -i s/planned/done/ plan.txt notes.txt && {COMMIT} fix"
-    script = [one_by_one(TASK, [agent.shell(fix)]), *agent.side_conversations()]
+    script = [one_by_one(recipe.task, [agent.shell(fix)]), *agent.side_conversations()]
     # Codex's usual sandbox lets no command write to a repository.
     command = [word.replace("workspace-write", "danger-full-access") for word in agent.command]
     state = (
@@ -127,7 +132,7 @@ def test_a_task_that_commits_is_adopted_and_gated_twice_beside_uncommitted_work(
     before = place.call("sh", "-c", state).stdout
 
     with providers.serving(script) as trust:
-        init = ["init", "--scenario", "fix", "--live", "--", *command, TASK]
+        init = [*recipe.init, "--", *command, recipe.task]
         assert place.call(BINARY, *init, **KEYS, **trust).returncode == 0
     assert "http" not in json.loads((place.work / "cassettes/fix.json").read_text())
     for _ in range(2):
