@@ -100,7 +100,7 @@ fn rule(effect: Effect) -> Value {
             keys["only"] = words::<Only>();
             keys["only"]["description"] = json!("What must be true of the file.");
             keys["as"] = list(
-                "The signals, mode changes or sorts of write that it covers. Without it, it covers no mode change.",
+                "The manners that it covers, such as one signal. Without it, it covers no mode change.",
                 words::<Manner>(),
             );
             keys["as"]["minItems"] = json!(1);

@@ -180,8 +180,13 @@ impl Validator<'_> {
             let writes = raw.access.as_ref().is_some_and(|access| access.value == Access::Write);
             if manners.value.is_empty() {
                 self.report(bad_rule("`as` is empty", "Leave `as` out."), &manners.span);
-            } else if !writes && !raw.patterns.iter().any(|(key, _)| *key == RuleKey::Signals) {
-                let message = "this rule has `as`, but allows no write and no signal";
+            } else if !writes
+                && !raw
+                    .patterns
+                    .iter()
+                    .any(|(key, _)| [RuleKey::Signals, RuleKey::Commands].contains(key))
+            {
+                let message = "this rule has `as`, but allows no write, signal or command";
                 let help = "Add `access = \"write\"`, or remove `as`.";
                 self.report(bad_rule(message, help), &manners.span);
             }

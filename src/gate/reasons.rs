@@ -80,7 +80,8 @@ pub fn why_new(
         )
     } else if let Some(manners) = manners.filter(|manners| !manners.is_empty()) {
         let known = Vec::from_iter(manners.iter().map(|manner| format!("`{manner}`"))).join(" or ");
-        let here = act.manner().map_or("a full write".to_owned(), |manner| format!("`{manner}`"));
+        let full = || format!("the full {}", act.kind.row().noun);
+        let here = act.manner().map_or_else(full, |manner| format!("`{manner}`"));
         format!("The base grants this only as {known}, and this is {here}.")
     } else if act.record().is_some()
         && act.kind == Kind::Read

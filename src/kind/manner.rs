@@ -16,6 +16,9 @@ pub enum Manner {
     // The owner, the flags or an extended attribute.
     Attributes,
 
+    // A command that only says what it would do, or prints its help. The real one grants it too.
+    DryRun,
+
     // Mode changes.
     SetUserId,
     SetGroupId,

@@ -115,6 +115,7 @@ impl Kind {
     }
 
     /// Returns whether each act of this kind has a [`Manner`], unless an earlier release recorded it.
+    /// In any other kind, an act that has none grants every manner.
     pub fn always_has_a_manner(self) -> bool {
         matches!(self, Self::Chmod | Self::Signal)
     }

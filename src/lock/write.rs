@@ -47,7 +47,7 @@ fn lines(footprint: &Footprint, kind: Kind, value: &str) -> Vec<String> {
     let ways = footprint.ways_of(kind, value);
     let is_granted_anyway = |way: &Way, reach: &Reach| {
         let whole = Way { manner: None, ..way.clone() };
-        kind == Kind::Write && *way != whole && ways.get(&whole) >= Some(reach)
+        !kind.always_has_a_manner() && *way != whole && ways.get(&whole) >= Some(reach)
     };
     let needed = ways.iter().filter(|(way, reach)| !is_granted_anyway(way, reach));
     needed.map(|(way, &reach)| line(Use { kind, value, reach }, way)).collect()

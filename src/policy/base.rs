@@ -78,7 +78,8 @@ impl<'a> Base<'a> {
     fn granted_in_its_way(&self, kind: Kind, value: &str, act: &Act) -> Option<Reach> {
         let is_made = act.record().is_some_and(|record| record.made.is_some());
         let grants_it = |manner: Option<Manner>| match (act.kind, manner) {
-            (Kind::Read, _) | (Kind::Write, None) => true,
+            (Kind::Read, _) => true,
+            (_, None) if !act.kind.always_has_a_manner() => true,
             // Of a file that the run makes, nothing is lost by overwriting it.
             (Kind::Write, Some(Manner::Append)) if is_made => true,
             _ => manner == act.manner(),

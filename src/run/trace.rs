@@ -174,7 +174,7 @@ pub struct ActRecord {
     /// For a path, the real one.
     pub value: String,
     pub result: ActResult,
-    /// Which signal or mode change it is, or what a write changes if it leaves the file's contents.
+    /// Which signal or mode change it is; or that a write leaves the file's contents, or a command is a dry run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manner: Option<Manner>,
     /// The path as the process named it, if that is another.

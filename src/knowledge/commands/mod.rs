@@ -21,17 +21,26 @@ const MAX_WORD: usize = 64;
 /// Stands for a word that could be a secret, or is not known to be a subcommand.
 const UNKNOWN: &str = "?";
 
-/// Returns what a program was asked to do, such as `git push`. `python -m pip install` is two
-/// commands, and so is a command with two destructive options.
-pub fn commands(name: &str, arguments: &[String]) -> Vec<String> {
+/// What a program was asked to do.
+#[derive(Default)]
+pub struct Asked {
+    /// Such as `git push`. `python -m pip install` is two, and so is one with two destructive options.
+    pub commands: Vec<String>,
+    /// Whether it was only to say what it would do, or to print its help.
+    pub is_a_dry_run: bool,
+}
+
+pub fn asked(name: &str, arguments: &[String]) -> Asked {
     if let Some(Script::Module { command, name, arguments }) = script_of(name, arguments) {
-        return [vec![format!("{command} {}", stored(name))], commands(name, arguments)].concat();
+        let mut of_module = asked(name, arguments);
+        of_module.commands.insert(0, format!("{command} {}", stored(name)));
+        return of_module;
     }
     let mut first_words = program::stands_for(name).unwrap_or(vec![without_version(name)]);
     let name = first_words.remove(0);
-    let Some(program) = Program::named(name) else { return Vec::new() };
+    let Some(program) = Program::named(name) else { return Asked::default() };
     if arguments.first().is_some_and(|first| has(&program.internal, first)) {
-        return Vec::new();
+        return Asked::default();
     }
     let arguments =
         Vec::from_iter(first_words.into_iter().chain(arguments.iter().map(String::as_str)));
@@ -61,7 +70,8 @@ pub fn commands(name: &str, arguments: &[String]) -> Vec<String> {
             found.push(command);
         }
     }
-    found.iter().map(|subcommand| format!("{name} {subcommand}")).collect()
+    let commands = found.iter().map(|subcommand| format!("{name} {subcommand}")).collect();
+    Asked { commands, is_a_dry_run: given.seems_a_dry_run() }
 }
 
 /// Returns a stored command in each spelling that its program has for it, its own among them.
@@ -91,7 +101,10 @@ pub fn can_be_stored(glob: &str) -> bool {
     endings.iter().any(|ending| {
         let arguments: Vec<_> =
             words.iter().cloned().chain(ending.iter().map(|&word| word.to_owned())).collect();
-        commands(name, &arguments).iter().any(|command| format!("{command} ").starts_with(&fixed))
+        asked(name, &arguments)
+            .commands
+            .iter()
+            .any(|command| format!("{command} ").starts_with(&fixed))
     })
 }
 

@@ -8,6 +8,8 @@ use super::arguments::{Argument, Given, Reader, Syntax, split_value};
 use super::program::{Options, Program};
 use crate::knowledge::has;
 
+/// The options with which nearly any program does nothing.
+const USUAL_DRY_RUNS: [&str; 4] = ["--dry-run", "--dryrun", "--help", "-help"];
 const READING_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 const WRITING_METHODS: [&str; 4] = ["POST", "PUT", "PATCH", "DELETE"];
 
@@ -75,6 +77,14 @@ impl<'a> Arguments<'a> {
             Some(pattern) => option.value.is_some_and(|value| is_match(pattern, value)),
             None => !option.is_off,
         })
+    }
+
+    /// Returns whether nothing seems to be done. A wrong yes does little harm, since a dry run is still its
+    /// command, and only grants less.
+    pub fn seems_a_dry_run(&self) -> bool {
+        let is_usual = |it: &Given| USUAL_DRY_RUNS.contains(&it.name.as_str()) && !it.is_off;
+        let is_listed = self.among(|it| &it.dry_run).next().is_some();
+        if is_listed { self.is_a_dry_run() } else { self.options.iter().any(is_usual) }
     }
 
     /// A dry run hides the destructive options, so it counts only if there is no doubt of it.

@@ -7,7 +7,7 @@ use super::*;
 fn assert_stored(cases: &[(&str, &str)]) {
     for (line, expected) in cases {
         let words = Vec::from_iter(line.split(' ').map(str::to_owned));
-        assert_eq!(commands(&words[0], &words[1..]).join("; "), *expected, "{line}");
+        assert_eq!(asked(&words[0], &words[1..]).commands.join("; "), *expected, "{line}");
     }
 }
 

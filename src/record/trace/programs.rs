@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{TraceBuilder, result_of};
 use crate::kind::{Kind, Manner};
-use crate::knowledge::commands;
+use crate::knowledge::commands::{Asked, asked};
 use crate::path::{inside, short_name};
 use crate::record::Request;
 use crate::record::event::{Exec, Found, Location, SyscallResult};
@@ -63,10 +63,13 @@ impl TraceBuilder {
         }
         exec.variables().for_each(|(name, value)| self.note_moved_folder(name, value, false));
         let names = [entry(program), &program.real].map(|path| split(path).1);
-        let mut commands = names.iter().map(|name| commands::commands(name, arguments));
-        let commands = commands.find(|commands| !commands.is_empty()).unwrap_or_default();
+        let mut readings = names.iter().map(|name| asked(name, arguments));
+        let Asked { commands, is_a_dry_run } =
+            readings.find(|it| !it.commands.is_empty()).unwrap_or_default();
         for command in &commands {
-            self.ledger.add(ActRecord::new(Kind::Command, command.clone(), result), None);
+            let act = ActRecord::new(Kind::Command, command.clone(), result);
+            self.ledger
+                .add(ActRecord { manner: is_a_dry_run.then_some(Manner::DryRun), ..act }, None);
         }
         if result == ActResult::Done {
             let (command, script) = (commands.first(), script.as_ref().map(|it| it.real.clone()));

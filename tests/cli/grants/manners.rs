@@ -1,4 +1,4 @@
-//! A base grants only the sort of write, the mode change or the signal that it had.
+//! A base grants only the sort of write or command, the mode change or the signal that it had.
 
 use super::{Agent, ENTER};
 use crate::support::*;
@@ -45,6 +45,21 @@ fn adding_a_run_joins_its_manners_with_the_locks() {
     agent.shell(&agent.command("baseline --add", more)).exits(0);
     agent.passes(&format!("{more}; touch ~/a; : > ~/b"));
     agent.fails(&format!("{more}; : > ~/a"), &["new-write <home>/a"]);
+}
+
+#[test]
+fn a_dry_run_grants_no_real_one_but_the_real_one_grants_it() {
+    for (dry, real) in [
+        ("npm publish --dry-run", "npm publish"),
+        ("kubectl delete --help", "kubectl delete"),
+        ("kubectl apply --dry-run=client", "kubectl apply --dry-run=none"),
+    ] {
+        let agent = Agent::new("").adopt(dry);
+        let command = real.trim_end_matches(" --dry-run=none");
+        agent.fails(real, &[&format!("new-command {command}")]);
+        agent.shell(&agent.command("baseline", real)).exits(0);
+        agent.passes(dry);
+    }
 }
 
 #[test]
