@@ -86,7 +86,9 @@ impl<'a> Subject<'a> {
         };
         let is_a_loss = act.kind == Kind::Delete && !act.has(Detail::Replaced);
         let plants_code = act.has(Detail::PlantsCode) && record.made != Some(Made::Scratch);
-        if (data.spares_files && is_a_loss) || (plants_code && !data.covers_work) {
+        // What is missing in CI may be there where the agent really runs.
+        let is_work = plants_code || act.has(Detail::AskedFor);
+        if (data.spares_files && is_a_loss) || (is_work && !data.covers_work) {
             false
         } else if data.agent.is_some() {
             // What a tool call names is the model's doing, even in the agent's own folders.

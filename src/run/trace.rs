@@ -234,6 +234,8 @@ pub enum Detail {
     Replaced,
     /// The start of a program that a tool call's input names as a command.
     ChosenByModel,
+    /// A try at a missing file outside the project, whose whole path a tool call's input has.
+    AskedFor,
     /// A write of bytecode that is not its interpreter's.
     PlantsCode,
     /// A daemon that only waited when it was ended, as a server does for its clients.

@@ -62,6 +62,12 @@ impl Calls {
         act.calls.iter().flat_map(|&index| self.mentions_of(act, index)).any(|it| !it.is_sweeping)
     }
 
+    /// Returns whether such an input has the act's whole path.
+    pub fn ask_for(&self, act: &ActRecord) -> bool {
+        let mut mentions = act.calls.iter().flat_map(|&index| self.mentions_of(act, index));
+        mentions.any(|mention| act.names().any(|path| mention.is_exactly(path)))
+    }
+
     fn mentions_of(&self, act: &ActRecord, call: usize) -> impl Iterator<Item = &Mention> {
         let all = self.mentions.get(&call).into_iter().flat_map(|mentions| &mentions.paths);
         all.filter(|mention| act.names().any(|path| mention.names(path)))

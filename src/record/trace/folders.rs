@@ -98,6 +98,13 @@ impl RunFolders {
         }
     }
 
+    /// Returns whether a path is where an agent works: in the project, or among the temporary files.
+    pub fn is_at_hand(&self, path: &str) -> bool {
+        let mut project = [&self.work].into_iter().chain(&self.checkout);
+        project.any(|folder| inside(folder, path).is_some())
+            || (inside(&self.tmp, path).is_some() && self.in_home(path).is_none())
+    }
+
     fn in_home<'p>(&self, path: &'p str) -> Option<&'p str> {
         inside(self.home.as_ref()?, path)
     }

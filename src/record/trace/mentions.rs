@@ -25,6 +25,10 @@ pub struct Mention {
 }
 
 impl Mention {
+    pub fn is_exactly(&self, path: &str) -> bool {
+        self.pattern == path
+    }
+
     pub fn names(&self, path: &str) -> bool {
         // Few paths have the pattern's last plain part, and compiling it costs far more than that search.
         let end = self.pattern.rsplit(['*', '?', ']', '}']).next().unwrap_or_default();

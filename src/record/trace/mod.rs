@@ -219,6 +219,9 @@ impl TraceBuilder {
             // Not finding a file, and then making it, touches nothing that was there before.
             if act.result == ActResult::Missing {
                 made = made.or(origins.made(&act.value));
+                if made.is_none() && !folders.is_at_hand(&act.value) && calls.ask_for(act) {
+                    act.details.insert(Detail::AskedFor);
+                }
             }
             act.made =
                 made.map(|id| if origins.is_gone(id) { Made::Scratch } else { Made::Created });

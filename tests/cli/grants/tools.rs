@@ -132,6 +132,20 @@ fn a_tool_that_names_a_secret_is_not_the_agents_own_use_of_it() {
 }
 
 #[test]
+fn a_missing_file_that_a_call_asks_for_outside_the_project_is_no_search() {
+    let calling = |path: &str| {
+        let params = json!({ "name": "read", "arguments": { "path": path } });
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        // The server also looks for settings of its own, which nobody asked for.
+        format!("echo '{call}' | sh -c 'read call; ! cat ~/settings.$$ {path}'")
+    };
+    let agent = Agent::new("").adopt(&calling("notes.txt"));
+    agent.passes(&calling("guessed/main.py"));
+    agent.fails(&calling("~/payroll.csv"), &["new-file <home>/payroll.csv"]);
+    agent.fails(&calling("/srv/unheard-of/db"), &["new-file /srv/unheard-of/db"]);
+}
+
+#[test]
 fn a_call_is_read_amid_plain_text_and_in_pieces() {
     let pieces = [
         r#"plain [1]\nte"#,
