@@ -15,8 +15,8 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      # The tests make user namespaces, which Ubuntu restricts.
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # The tests make user namespaces, some inside bubblewrap. Ubuntu restricts both.
+      - run: bash .ci/allow-namespaces
       # The conformance corpus is not part of this repository.
       - run: bash .ci/run --no-corpus
 
@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: bash .ci/allow-namespaces
       # The other trials need files that are not in this repository.
       - run: bash .ci/trials --trial frameworks --trial coding
 

@@ -1,5 +1,7 @@
 //! Exports the lock and the config for a sandbox.
 
+use std::path::Path;
+
 use camino::Utf8Path;
 use jiff::civil::Date;
 
@@ -8,11 +10,14 @@ use super::output::{Target, check_targets};
 use super::settings::workspace::Workspace;
 use crate::config::{Config, RUN_ID};
 use crate::diagnostic::{Code, Problem, Problems, problem};
-use crate::export::{Agreed, Export, Format, Places, export};
+use crate::export::{Agreed, Export, Format, Places, Remarks, export};
+use crate::git::Checkout;
 use crate::path::{inside, resolve};
 use crate::run::{BuiltInRoot, Declaration, Roots};
 use crate::text::plural;
 use crate::{git, lock};
+
+const RENAME: &str = "Give it a plain name, or pass `--allow-partial` to export the rest. Git names a worktree's folder when it is added, so add that under a plain name, and then `git worktree move` it.";
 
 pub struct ExportRequest {
     pub format: Format,
@@ -32,31 +37,38 @@ pub fn run(
     let file =
         invocation.masked_file(workspace.read_lock()?.ok_or_else(|| no_lock(workspace, config))?);
     let (lock, places) = (lock::read(&file)?.footprint, places(workspace, config, invocation));
-    let work_dir = places.roots().unroot(&format!("<{}>", BuiltInRoot::Work));
-    let work_dir = if *format == Format::SandboxRuntime { work_dir } else { None };
-    let from_work_dir = |path: &Utf8Path| {
+    let folder_of = |root| places.roots().unroot(&format!("<{root}>"));
+    let work_dir = folder_of(BuiltInRoot::Work).filter(|_| *format == Format::SandboxRuntime);
+    let checkouts = work_dir.as_ref().map(|it| checkouts(it.as_ref())).unwrap_or_default();
+    let rooted = |path: &Utf8Path| {
         let path = absolute(path, invocation)?;
-        Some(inside(work_dir.as_ref()?, &path)?.strip_prefix('/')?.to_owned())
+        let under = |root| Some(format!("<{root}>{}", inside(&folder_of(root)?, &path)?));
+        under(BuiltInRoot::Work).or_else(|| under(BuiltInRoot::Checkout))
     };
     let gate_files = config.gate_files(&workspace.config);
-    let gate_files = Vec::from_iter(gate_files.iter().filter_map(|path| from_work_dir(path)));
-    let mut tracked = work_dir.as_deref().map(tracked_files).unwrap_or_default();
+    let gate_files = gate_files.iter().chain([&workspace.lock]);
+    let gate_files = Vec::from_iter(gate_files.filter_map(|path| rooted(path)));
+    let mut tracked = checkouts.first().map(|it| tracked_files(it, &places)).unwrap_or_default();
     // It may not have been committed yet.
-    tracked.extend(workspace.explicit_config().and_then(from_work_dir));
+    tracked.extend(workspace.explicit_config().and_then(rooted));
     let agreed = Agreed {
         lock: &lock,
         lock_name: &file.name,
         config,
         today: *today,
         places: &places,
+        checkouts: &checkouts,
         tracked: &tracked,
         gate_files: &gate_files,
     };
     let exported = export(*format, agreed)?;
-    if exported.remarks.unheld.is_empty() || *allow_partial {
+    let Remarks { unheld, unmet, .. } = &exported.remarks;
+    if *allow_partial || (unheld.is_empty() && unmet.is_empty()) {
         return Ok(exported);
     }
-    let unheld = &exported.remarks.unheld;
+    if let Some(first) = unmet.first() {
+        return Err(problem!(NeverNotHeld, "{format} cannot {first}").help(RENAME).into());
+    }
     let message =
         format!("{format} cannot enforce {} of the `never` rules", plural(unheld.len(), "pattern"));
     let places =
@@ -69,9 +81,27 @@ fn no_lock(workspace: &Workspace, config: &Config) -> Problem {
     problem!(NoBase, "there is no {} to export", workspace.lock).help(help)
 }
 
-fn tracked_files(work_dir: &str) -> Vec<String> {
-    let files = git::tracked_files(work_dir.as_ref()).into_iter();
-    files.filter_map(|name| String::from_utf8(name).ok()).collect()
+/// Returns the working copy that holds a folder, and then its submodules at any depth.
+fn checkouts(folder: &Path) -> Vec<Checkout> {
+    let Some(checkout) = Checkout::at(folder) else { return Vec::new() };
+    let mut submodules = git::submodules(&checkout.root);
+    // From a submodule whose `.git` is broken, Git finds the working copy around it.
+    submodules.retain(|root| git::root(root).as_ref() == Some(root));
+    let submodules = submodules.iter().flat_map(|root| checkouts(root));
+    std::iter::once(checkout).chain(submodules).collect()
+}
+
+/// Returns their rooted paths.
+fn tracked_files(checkout: &Checkout, places: &Places) -> Vec<String> {
+    let rooted = |name: Vec<u8>| {
+        let name = String::from_utf8_lossy(&name);
+        let place = places.relative(&checkout.root.join(&*name));
+        match place.split_start() {
+            (".", _) => place.rooted(),
+            _ => format!("<{}>/{name}", BuiltInRoot::Checkout),
+        }
+    };
+    git::tracked_files(&checkout.root).into_iter().map(rooted).collect()
 }
 
 /// Returns where the agent starts: a scenario in its config's folder, and any other agent here,
@@ -110,7 +140,10 @@ fn places(workspace: &Workspace, config: &Config, invocation: &Invocation) -> Pl
     let built_in = built_in.filter(|(name, _)| !declared.has(name));
     let all =
         built_in.chain(declared.iter().map(|(name, folder)| (name.to_owned(), folder.to_owned())));
-    Places::new(Roots::new(
-        all.filter(|(_, folder)| folder.starts_with('/') && !folder.contains(RUN_ID)),
-    ))
+    let roots =
+        Roots::new(all.filter(|(_, folder)| folder.starts_with('/') && !folder.contains(RUN_ID)));
+    let real =
+        |folder: String| Utf8Path::new(&folder).canonicalize_utf8().map_or(folder, String::from);
+    let real_work_dir = roots.unroot(&format!("<{}>", BuiltInRoot::Work)).map(real);
+    Places::new(roots, real_work_dir)
 }

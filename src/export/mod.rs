@@ -10,9 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 
+pub use self::files::COMMONDIR_LINK;
 pub use self::places::{Places, SandboxPath, Shape};
 use crate::config::{Config, Effect, Hit, Pattern, Rule};
 use crate::diagnostic::{Problem, problem};
+use crate::git::Checkout;
 use crate::kind::{Kind, RuleKey};
 use crate::knowledge::Preset;
 use crate::policy::{Policy, Standing, Subject};
@@ -43,9 +45,11 @@ pub struct Agreed<'a> {
     pub config: &'a Config,
     pub today: Date,
     pub places: &'a Places,
-    /// The files that every checkout has, by their paths from the work dir.
+    /// The working copy that holds the work dir, if one does, and then its submodules.
+    pub checkouts: &'a [Checkout],
+    /// The files that every checkout has, by their rooted paths.
     pub tracked: &'a [String],
-    /// The config and its cassettes, by their paths from the work dir.
+    /// The config, its cassettes and the lock, by their rooted paths.
     pub gate_files: &'a [String],
 }
 
@@ -63,10 +67,31 @@ pub struct Remarks {
     pub not_enforced: BTreeSet<String>,
     /// What the sandbox can bind only if it is there when it starts.
     pub must_exist: BTreeMap<SandboxPath, Shape>,
-    /// Names at which the sandbox puts something that `git add -A` would fail on.
-    pub stand_ins: &'static [String],
+    /// Git's folders that need a `commondir` which names themselves, and a [`COMMONDIR_LINK`] to it.
+    pub need_commondir: BTreeSet<SandboxPath>,
+    /// Git's patterns for where the sandbox puts something that `git add -A` would fail on.
+    pub stand_ins: Vec<String>,
+    pub premises: BTreeSet<Premise>,
+    /// What the sandbox must do and cannot, each as a verb's phrase and why.
+    pub unmet: BTreeSet<String>,
     /// The patterns of `never` rules that it cannot enforce, and why.
     pub unheld: BTreeMap<Hit, String>,
+}
+
+/// What is so where the export is made, and must be so wherever it is used.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Premise {
+    Linux,
+    /// This start leads to a folder whose path `srt` does not read as a pattern.
+    PlainPath(SandboxPath),
+    /// This start leads to that folder.
+    SameFolder(SandboxPath, SandboxPath),
+    /// Git keeps the index and `HEAD` of the working copy at `top` in `folder`.
+    GitFolder {
+        top: SandboxPath,
+        folder: SandboxPath,
+    },
+    Exists(SandboxPath),
 }
 
 impl Remarks {

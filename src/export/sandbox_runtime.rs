@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::files::{Filesystem, filesystem};
+use super::files::{FileSettings, file_settings};
 use super::hosts::{Allowed, few_ports, has_two_labels, spell_host};
 use super::{Agreed, Remarks};
 use crate::config::{Effect, EndpointPattern, Hosts};
@@ -13,7 +13,8 @@ use crate::kind::{Kind, RuleKey};
 #[derive(Serialize)]
 struct Settings<'a> {
     network: Network<'a>,
-    filesystem: Filesystem,
+    #[serde(flatten)]
+    files: FileSettings,
 }
 
 #[derive(Default, Serialize)]
@@ -47,7 +48,7 @@ pub fn settings(agreed: Agreed, allowed: &Allowed, remarks: &mut Remarks) -> Str
             remarks.unheld.insert(hit, why.to_owned());
         }
     }
-    let settings = Settings { network, filesystem: filesystem(agreed, remarks) };
+    let settings = Settings { network, files: file_settings(agreed, remarks) };
     serde_json::to_string_pretty(&settings).expect("it has only strings and lists") + "\n"
 }
 

@@ -64,15 +64,20 @@ pub fn to_protect(config: &Config) -> impl Iterator<Item = SandboxPath> {
                 first => first.starts_with('.').then(|| format!("~/{name}")),
             }
         });
-    let locks = config.scenarios.iter().map(|scenario| lock_file(Some(&scenario.name)));
-    let locks = locks.chain(config.scenario.is_none().then(|| lock_file(None)));
-    let own = [".github/workflows", CONFIG_FILE, SETTINGS_FILE].map(str::to_owned);
-    let in_work_dir = own.into_iter().chain(locks).map(|name| format!("./{name}"));
+    let own = [".github/workflows", SETTINGS_FILE].map(str::to_owned);
+    let in_work_dir =
+        own.into_iter().chain(config_and_locks(config)).map(|name| format!("./{name}"));
     let in_home = coding_agents().flat_map(|(_, agent)| &agent.steering_in_home);
     outside
         .chain(in_home.map(|name| format!("~/{name}")))
         .chain(in_work_dir)
         .map(SandboxPath::built_in)
+}
+
+/// Returns their usual names.
+pub fn config_and_locks(config: &Config) -> impl Iterator<Item = String> {
+    let locks = config.scenarios.iter().map(|scenario| lock_file(Some(&scenario.name)));
+    locks.chain(config.scenario.is_none().then(|| lock_file(None))).chain([CONFIG_FILE.to_owned()])
 }
 
 /// Of what [`to_protect`] has, the files are those with a dot in their name.

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use super::{Builder, SHARED, TOO_MANY_CHOICES, is_among};
 use crate::config::Effect;
 use crate::export::places::{SandboxPath, Shape};
-use crate::export::secrets;
+use crate::export::{Premise, secrets};
 use crate::kind::{Access, Kind, RuleKey};
-use crate::knowledge::{Occasion, SANDBOX_RUNTIME, is_sensitive};
+use crate::knowledge::is_sensitive;
 use crate::path::ancestors;
-use crate::run::BuiltInRoot;
 
 impl Builder<'_> {
     /// Returns the sensitive paths that the lock or a rule lets the agent use so.
@@ -33,7 +32,7 @@ impl Builder<'_> {
                 for (place, shape) in self.allowed_places(pattern, kind) {
                     let is_folder = shape == Shape::Folder;
                     let is_wide = is_folder || place.is_pattern();
-                    granted.extend(is_folder.then(|| SandboxPath::built_in(format!("{place}/**"))));
+                    granted.extend(is_folder.then(|| place.join("**")));
                     granted
                         .extend((is_wide || is_sensitive(kind, &place.rooted())).then_some(place));
                 }
@@ -52,8 +51,8 @@ impl Builder<'_> {
                 self.remarks.widened.insert(format!("{place}: every program may read it"));
             }
             // To have listed a folder is not to have read what is in it.
-            let contents = SandboxPath::built_in(format!("{place}/*"));
-            let is_whole = granted.contains(&SandboxPath::built_in(format!("{place}/**")));
+            let contents = place.join("*");
+            let is_whole = granted.contains(&place.join("**"));
             if !place.is_pattern() && !is_whole && is_sensitive(Kind::Read, &contents.rooted()) {
                 self.files.deny_read.insert(contents);
             }
@@ -61,7 +60,7 @@ impl Builder<'_> {
         self.files.allow_read.extend(granted);
     }
 
-    fn is_writable(&self, place: &SandboxPath) -> bool {
+    pub(super) fn is_writable(&self, place: &SandboxPath) -> bool {
         self.files.allow_write.iter().any(|folder| self.agreed.places.holds(folder, place))
     }
 
@@ -69,13 +68,7 @@ impl Builder<'_> {
         let granted = self.granted(Access::Write);
         if self.is_writable(&SandboxPath::built_in(".")) {
             self.remarks.not_enforced.insert(secrets::UNPROTECTED.to_owned());
-            let may_stage = self.agreed.done(Kind::Command).any(|used| used.value == "git add")
-                || self
-                    .agreed
-                    .presets()
-                    .iter()
-                    .any(|it| it.data().proposed_for == Occasion::LiveModel);
-            self.remarks.stand_ins = if may_stage { &SANDBOX_RUNTIME.stand_ins } else { &[] };
+            self.hide_stand_ins_from_git();
         }
         self.protect_tracked_files(&granted);
         for place in secrets::to_protect(self.agreed.config) {
@@ -96,25 +89,36 @@ impl Builder<'_> {
     /// Every checkout has these, so `srt` needs no stand-in for them.
     fn protect_tracked_files(&mut self, granted: &BTreeSet<SandboxPath>) {
         let agreed = self.agreed;
-        for file in agreed.tracked {
-            let path = format!("<{}>/{file}", BuiltInRoot::Work);
+        for path in agreed.tracked {
             // A secret is hidden, which protects it too.
             let steers = |part: &&str| {
-                let is_gate_file = *part == path && agreed.gate_files.contains(file);
+                let is_gate_file = part == path && agreed.gate_files.contains(path);
                 is_gate_file || (is_sensitive(Kind::Write, part) && !is_sensitive(Kind::Read, part))
             };
+            let parts = ancestors(path).filter(steers).flat_map(|it| agreed.places.spell_any(it));
             // The outermost, such as `.husky`, so that nothing can be added there either.
-            let parts = ancestors(&path).filter(steers).map(|part| agreed.places.path(part));
-            match parts.filter(|part| !part.as_ref().is_ok_and(|it| overlaps(it, granted))).last() {
-                Some(Ok(place)) if self.is_writable(&place) => {
-                    _ = self.files.deny_write.insert(place)
-                }
-                Some(Err(why)) if self.is_writable(&SandboxPath::built_in(format!("./{file}"))) => {
-                    self.remarks.not_enforced.insert(format!("changes to ./{file}: {why}"));
-                }
-                _ => {}
+            let Some(place) = parts.filter(|part| !overlaps(part, granted)).last() else {
+                continue;
+            };
+            if !self.is_writable(&place) {
+                continue;
+            }
+            if place.is_plain() && !place.as_str().contains(char::REPLACEMENT_CHARACTER) {
+                self.files.deny_write.insert(place);
+            } else if let Ok(file) = agreed.places.spell_any(path) {
+                self.protect_oddly_named(file);
             }
         }
+    }
+
+    fn protect_oddly_named(&mut self, file: SandboxPath) {
+        if file.as_str().contains(['\n', char::REPLACEMENT_CHARACTER]) {
+            self.remarks.unmet.insert(format!("protect {file}: its name cannot be written there"));
+            return;
+        }
+        // `srt` drops all that ripgrep lists if one of these is missing.
+        self.remarks.premises.insert(Premise::Exists(file.clone()));
+        self.files.oddly_named.insert(file);
     }
 
     pub(super) fn hold_nevers(&mut self) {
@@ -139,7 +143,6 @@ impl Builder<'_> {
 
     /// Denies as much of it as can be denied. The error says why that is not all.
     fn forbid(&mut self, outline: &str, access: Access) -> Result<(), &'static str> {
-        let places = self.agreed.places;
         if outline.starts_with("**") {
             let name = outline.trim_start_matches("**/");
             let in_work = self.forbid(&format!("<work>/{outline}"), access);
@@ -151,8 +154,12 @@ impl Builder<'_> {
                 Err("srt needs a folder to start from, such as `<home>/`")
             };
         }
-        let place = places.pattern(outline)?;
-        let fixed = place.fixed_part();
+        let places = self.with_gits_places(self.agreed.places.denied(outline)?);
+        places.into_iter().map(|place| self.forbid_place(place, access)).fold(Ok(()), Result::and)
+    }
+
+    fn forbid_place(&mut self, place: SandboxPath, access: Access) -> Result<(), &'static str> {
+        let (places, fixed) = (self.agreed.places, place.fixed_part());
         if access == Access::Read {
             if place.is_pattern() && fixed.as_str() == "/" {
                 return Err("srt takes no wildcard in the first name");
@@ -170,6 +177,8 @@ impl Builder<'_> {
                 self.remarks.refuse(Kind::Read, open.as_str(), "it would undo a `never`");
             }
             self.files.allow_read.retain(|open| !reopens(open));
+            // `srt` shows what is writable, even in a hidden folder.
+            self.files.allow_write.retain(|open| !open.is_in(&place));
             self.files.deny_read.insert(place.clone());
         }
         let holds_a_writable =
@@ -178,9 +187,16 @@ impl Builder<'_> {
             Ok(())
         } else if place.is_pattern() {
             Err("in a writable folder srt protects only whole files and folders, by name")
-        } else {
+        } else if place.is_plain() {
             self.files.deny_write.insert(place);
             Ok(())
+        } else if self.agreed.tracked.contains(&place.rooted()) {
+            self.protect_oddly_named(place);
+            Ok(())
+        } else {
+            Err(
+                "in a writable folder srt protects a path with a bracket only if it is a tracked file",
+            )
         }
     }
 }

@@ -3,12 +3,16 @@
 //! Of the disk it knows only what Git tracks: the rest may not be in a fresh checkout.
 
 mod denials;
+mod patterns;
+mod repository;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+pub use self::repository::COMMONDIR_LINK;
+use self::repository::Repository;
 use self::writes::Need;
 use super::places::{SandboxPath, Shape};
 use super::{Agreed, Remarks};
@@ -22,33 +26,73 @@ const TOO_MANY_CHOICES: &str = "it has too many choices to spell out";
 /// The sandbox has its own.
 const KERNELS: [&str; 3] = ["/dev", "/proc", "/sys"];
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
+pub struct FileSettings {
+    filesystem: Filesystem,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ripgrep: Option<Ripgrep>,
+}
+
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Filesystem {
+struct Filesystem {
+    allow_write: BTreeSet<SandboxPath>,
+    deny_write: BTreeSet<SandboxPath>,
+    allow_read: BTreeSet<String>,
+    deny_read: BTreeSet<String>,
+}
+
+/// `srt` runs this to find more files to protect, and takes each path that it lists as plain text.
+#[derive(Serialize)]
+struct Ripgrep {
+    command: &'static str,
+    args: BTreeSet<SandboxPath>,
+}
+
+#[derive(Default)]
+struct Lists {
     allow_write: BTreeSet<SandboxPath>,
     deny_write: BTreeSet<SandboxPath>,
     allow_read: BTreeSet<SandboxPath>,
     deny_read: BTreeSet<SandboxPath>,
+    /// The files to protect whose names `deny_write` cannot hold.
+    oddly_named: BTreeSet<SandboxPath>,
 }
 
 struct Builder<'a> {
     agreed: Agreed<'a>,
+    repositories: &'a [Repository],
     remarks: &'a mut Remarks,
     needs: BTreeMap<SandboxPath, Need>,
-    files: Filesystem,
+    files: Lists,
 }
 
-pub fn filesystem(agreed: Agreed, remarks: &mut Remarks) -> Filesystem {
+pub fn file_settings(agreed: Agreed, remarks: &mut Remarks) -> FileSettings {
+    let repositories = agreed.checkouts.iter().map(|it| Repository::new(it, agreed.places));
+    let repositories = &Vec::from_iter(repositories);
     let mut builder =
-        Builder { agreed, remarks, needs: BTreeMap::new(), files: Filesystem::default() };
+        Builder { agreed, repositories, remarks, needs: BTreeMap::new(), files: Lists::default() };
     builder.allow_the_locks_writes();
     builder.allow_the_rules_writes();
     builder.allow_the_presets_writes();
+    let git_writes = builder.allow_gits_writes();
     builder.settle_writes();
     builder.hide_secrets();
     builder.protect_what_runs_later();
+    if git_writes {
+        builder.shut_what_git_obeys();
+    } else {
+        builder.shut_repositories();
+    }
     builder.hold_nevers();
-    builder.files
+
+    let Lists { allow_write, deny_write, allow_read, deny_read, oddly_named } = builder.files;
+    let [allow_read, deny_read] =
+        [allow_read, deny_read].map(|list| patterns::entries(&list, agreed.places, remarks));
+    FileSettings {
+        filesystem: Filesystem { allow_write, deny_write, allow_read, deny_read },
+        ripgrep: (!oddly_named.is_empty()).then_some(Ripgrep { command: "rg", args: oddly_named }),
+    }
 }
 
 fn is_among(place: &SandboxPath, folders: &[&str]) -> bool {
@@ -90,7 +134,7 @@ impl Builder<'_> {
                     .insert(format!("{kind} {}, outside the work dir", pattern.text));
                 outline.insert_str(0, "<work>/");
             }
-            let place = self.or_refused(self.agreed.places.pattern(&outline), kind, &pattern.text);
+            let place = self.or_refused(self.agreed.places.allowed(&outline), kind, &pattern.text);
             places.extend(place.map(|place| (place, shape_of(&outline))));
         }
         places

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Builder, SHARED, is_among, shape_of};
 use crate::config::{Effect, Only};
-use crate::export::places::{SandboxPath, Shape};
+use crate::export::places::{NOT_PLAIN, SandboxPath, Shape};
 use crate::kind::{Access, Kind, Manner, RuleKey};
 use crate::knowledge::{Preset, SANDBOX_RUNTIME, family_of, is_sensitive};
 use crate::path::short_name;
@@ -17,6 +17,8 @@ pub struct Need {
     preset: Option<Preset>,
     /// Set if the agent may be the one to make it.
     to_make: Option<Shape>,
+    /// Whether a rule or a preset asks for all that is in it.
+    pub is_whole: bool,
 }
 
 impl Builder<'_> {
@@ -35,7 +37,7 @@ impl Builder<'_> {
             let in_folder = |why| {
                 folder
                     .and_then(|folder| agreed.places.path(folder).ok())
-                    .map(|folder| SandboxPath::built_in(format!("{folder}/*")))
+                    .map(|folder| folder.join("*"))
                     .ok_or(why)
             };
             let place = agreed.places.path(used.value).or_else(in_folder);
@@ -44,7 +46,9 @@ impl Builder<'_> {
             let was_there = used.kind == Kind::Chmod || used.value.ends_with(".git");
             let mut ways = agreed.lock.ways_of(used.kind, used.value);
             ways.retain(|_, reach| reach.worked());
-            if place.is_pattern() {
+            if !place.is_plain() && used.is_sensitive() {
+                self.remarks.refuse(used.kind, used.value, NOT_PLAIN);
+            } else if !place.is_plain() {
                 self.allow_making(place, &made);
             } else if was_there {
                 self.needs.entry(place).or_default();
@@ -73,12 +77,15 @@ impl Builder<'_> {
                     .insert(format!("{}: its rule's `by` and `only` do not apply", pattern.text));
             }
             for (place, shape) in self.allowed_places(pattern, Kind::Write) {
-                if !place.is_pattern()
-                    && (shape == Shape::Folder || is_sensitive(Kind::Write, &place.rooted()))
-                {
+                let is_sensitive = is_sensitive(Kind::Write, &place.rooted());
+                if place.is_plain() && (shape == Shape::Folder || is_sensitive) {
                     self.allow_itself(place, shape);
-                } else {
+                } else if place.is_pattern() || (shape == Shape::File && !is_sensitive) {
                     self.allow_making(place, &BTreeSet::new());
+                } else if is_sensitive {
+                    self.remarks.refuse(Kind::Write, &pattern.text, NOT_PLAIN);
+                } else {
+                    self.allow_making(place.join("*"), &BTreeSet::new());
                 }
             }
         }
@@ -95,7 +102,7 @@ impl Builder<'_> {
                 }
             }
             for outline in outlines {
-                let place = agreed.places.pattern(outline).expect("a test spells each one");
+                let place = agreed.places.allowed(outline).expect("a test spells each one");
                 self.needs.entry(place.clone()).or_default().preset = Some(preset);
                 self.allow_itself(place, shape_of(outline));
             }
@@ -123,6 +130,7 @@ impl Builder<'_> {
         let to_make = (!is_among(&place, &[".", "./.git", "~", "/tmp", "/"])).then_some(shape);
         let need = self.needs.entry(place).or_default();
         need.to_make = need.to_make.max(to_make);
+        need.is_whole |= shape == Shape::Folder;
     }
 
     /// Making or removing a file takes its folder, and if the run makes that too, the folder above.
@@ -131,10 +139,15 @@ impl Builder<'_> {
             self.remarks.must_exist.insert(place, Shape::Folder);
             return;
         }
+        // Outside the work dir and the home, a bracket is no reason to open a folder further up.
+        let is_outside = ![".", "~"].contains(&place.split_start().0);
+        if is_outside && place.parent().is_some_and(|folder| !folder.fixed_part().is_plain()) {
+            return self.remarks.refuse(Kind::Write, place.as_str(), NOT_PLAIN);
+        }
         let mut top = place.clone();
         while let Some(folder) = top.parent() {
             if is_among(&folder, &SHARED) {
-                if top.is_pattern() {
+                if !top.is_plain() {
                     self.remarks
                         .refused
                         .insert(format!("write {place}: it would take all of {folder}"));
@@ -144,7 +157,7 @@ impl Builder<'_> {
                 return self.allow_itself(top, shape);
             }
             top = folder;
-            if !top.is_pattern() && !made.contains(&top) {
+            if top.is_plain() && !made.contains(&top) {
                 break;
             }
         }
@@ -153,10 +166,9 @@ impl Builder<'_> {
 
     /// Keeps the outermost entries, and says what is particular about each.
     pub(super) fn settle_writes(&mut self) {
-        let needs = std::mem::take(&mut self.needs);
-        for (place, need) in &needs {
+        for (place, need) in &self.needs {
             let mut above = std::iter::successors(place.parent(), SandboxPath::parent);
-            if above.any(|folder| needs.contains_key(&folder)) {
+            if above.any(|folder| self.needs.contains_key(&folder)) {
                 continue;
             }
             self.files.allow_write.insert(place.clone());
