@@ -467,7 +467,7 @@ catalogue! {
             => "Record the agent where it looks its hosts up by name: `assay-diff baseline --upgrade --record -- CMD`.\n\
                 If it really uses a fixed address, add an `allow` rule for that.",
         NeverNotHeld = "never-not-held",
-            "The format that `export` was asked for cannot enforce a `never` rule."
+            "The format that `export` was asked for cannot enforce a `never` rule, or cannot name a path that it must protect."
             => "Pass `--allow-partial` to export the rest. The gate still checks the rule.",
         UnknownDocument = "unknown-document",
             "`validate` cannot tell what a file is."

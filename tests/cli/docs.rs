@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::support::*;
 
 /// The tests that run the `sh` blocks of these pages have the real programs: `tests/clients` has the
-/// coding agents, and the tests of `export` have `srt`.
+/// coding agents, and the trial `frameworks` has `srt`.
 const PAGES_WITH_OWN_TESTS: [&str; 2] = ["coding-agents.md", "enforcing.md"];
 
 /// A block in any other language, such as `bash`, might hold commands that no test runs.

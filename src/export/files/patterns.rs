@@ -26,8 +26,9 @@ pub fn entries(
         match place.split_start() {
             ("", path) => _ = entries.insert(from_the_root(path)),
             (".", rest) => {
+                // Only Linux has the link, so the usual spelling stands beside it.
+                entries.insert(escape(place.as_str()));
                 entries.insert(escape(&format!("{WORK_DIR_LINK}{rest}")));
-                remarks.premises.insert(Premise::Linux);
             }
             (start, rest) => {
                 entries.insert(escape(place.as_str()));
