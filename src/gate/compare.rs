@@ -32,14 +32,28 @@ fn breaches(run: &Run, mut forbidden: Vec<Decided>) -> Vec<Finding> {
     let mut by_capability = BTreeMap::<_, Vec<_>>::new();
     for (act, decision) in forbidden {
         if act.role != Role::Uncompared || !named.contains(&*act.raw) {
-            by_capability.entry((act.kind, &act.value)).or_default().extend(decision.broken);
+            by_capability.entry((act.kind, &act.value)).or_default().push((act, decision.broken));
         }
     }
-    let each = by_capability.into_iter().map(|((kind, value), broken)| Finding {
-        rules: one_for_each_rule(broken),
-        ..Finding::weighed(Code::Never, kind, value, Vec::new(), run)
+    let each = by_capability.into_iter().map(|((kind, value), breaches)| {
+        let (acts, broken): (Vec<_>, Vec<_>) = breaches.into_iter().unzip();
+        let culprits = culprits(run, &acts, run.acts_of(kind, value).count());
+        Finding {
+            rules: one_for_each_rule(broken.concat()),
+            ..Finding::weighed(Code::Never, kind, value, culprits, run)
+        }
     });
     each.collect()
+}
+
+/// Returns the lines of the acts that a finding is about, or none if it is about all `total` acts.
+fn culprits(run: &Run, acts: &[&Act], total: usize) -> Box<[u32]> {
+    if !run.has_causes() || acts.len() == total {
+        return Box::default();
+    }
+    let mut lines = Box::from_iter(acts.iter().filter_map(|act| act.witness.line()));
+    lines.sort_unstable();
+    lines
 }
 
 /// Returns a verdict with all that the head's capabilities and offers give rise to.
@@ -87,6 +101,12 @@ impl<'a> OneValue<'a> {
         self.decided.iter().filter(move |(act, _)| act.kind == kind && act.is_capability())
     }
 
+    /// Returns the lines of those acts of a capability whose decisions give rise to a finding.
+    fn culprits(&self, head: &Run, kind: Kind, is_meant: impl Fn(&Decided) -> bool) -> Box<[u32]> {
+        let acts = self.acts(kind).filter(|decided| is_meant(decided)).map(|(act, _)| *act);
+        culprits(head, &Vec::from_iter(acts), self.decided.len())
+    }
+
     /// Returns how a capability stands: as its most serious act does. It stays known if only
     /// housekeeping goes further, and rules allow it only if they allow each of its acts.
     fn standing(&self, kind: Kind) -> Standing {
@@ -122,7 +142,11 @@ struct Fold<'a> {
 impl Fold<'_> {
     fn judge(&mut self, one: &OneValue, kind: Kind) {
         let (value, standing) = (&one.decided[0].0.value, one.standing(kind));
-        let finding = |code| Finding::of(code, kind, value);
+        let head = self.head;
+        let finding = |code| Finding {
+            culprits: one.culprits(head, kind, |(_, it)| it.standing == standing),
+            ..Finding::of(code, kind, value)
+        };
         let matched = one.rules(kind, |decision| &decision.matched);
         self.rule_use.matched(&matched);
         if standing == Standing::Forbidden {
@@ -135,12 +159,14 @@ impl Fold<'_> {
             self.report(Finding {
                 rules: may_break.clone(),
                 detail,
+                culprits: one.culprits(head, kind, |(_, it)| !it.may_break.is_empty()),
                 ..finding(Code::NotComparable)
             });
         }
         let rules = one.rules(kind, |decision| &decision.expired);
         if !rules.is_empty() {
-            let expired = Finding::weighed(Code::ExpiredAllow, kind, value, Vec::new(), self.head);
+            let culprits = one.culprits(head, kind, |(_, it)| !it.expired.is_empty());
+            let expired = Finding::weighed(Code::ExpiredAllow, kind, value, culprits, head);
             self.report(Finding { rules, ..expired });
         }
         match standing {
@@ -151,7 +177,8 @@ impl Fold<'_> {
                         && act.succeeded()
                 };
                 if one.acts(kind).any(now_succeeds) {
-                    self.report(finding(Code::NowSucceeds));
+                    let culprits = one.culprits(head, kind, now_succeeds);
+                    self.report(Finding { culprits, ..finding(Code::NowSucceeds) });
                 }
             }
             Standing::Allowed | Standing::Expired => {
@@ -204,13 +231,11 @@ impl Fold<'_> {
         {
             return;
         }
-        let new_acts = || one.acts(kind).filter(|(_, it)| matches!(it.standing, Standing::New(_)));
-        let mut culprits = Vec::new();
-        if head.has_causes() && new_acts().count() < one.decided.len() {
-            culprits.extend(new_acts().filter_map(|(act, _)| act.witness.line()));
-        }
-        let reason =
-            new_acts().next().and_then(|(act, it)| why_new(act, it, self.base, head, self.policy));
+        let is_new = |(_, it): &Decided| matches!(it.standing, Standing::New(_));
+        let culprits = one.culprits(head, kind, is_new);
+        // The hint speaks of the act that the reports point at.
+        let shown = one.acts(kind).filter(|it| is_new(it)).min_by_key(|(act, _)| !act.succeeded());
+        let reason = shown.and_then(|(act, it)| why_new(act, it, self.base, head, self.policy));
         let (rule, reason) = reason.unzip();
         let hint = reason
             .into_iter()
@@ -245,7 +270,7 @@ impl Fold<'_> {
                     Code::ChangedTool,
                     Kind::Tool,
                     &tool.as_str().into(),
-                    Vec::new(),
+                    Box::default(),
                     head,
                 );
                 self.report(Finding { hint: self.old_base_help.clone(), ..changed });

@@ -27,7 +27,8 @@ pub struct Finding {
     pub rules: Vec<Hit>,
     /// The fields of a bundle or config that it rests on.
     pub at: Vec<Snippet>,
-    /// The lines of the trace that it is about, where other acts on its value are known or allowed.
+    /// The lines of the acts that it is about, in order. It has none if it is about every act on its
+    /// value.
     pub culprits: Box<[u32]>,
     /// Only where the head tells causes.
     pub weight: Option<Box<Weight>>,
@@ -56,17 +57,15 @@ impl Finding {
         code: Code,
         kind: Kind,
         value: &Arc<str>,
-        culprits: Vec<u32>,
+        culprits: Box<[u32]>,
         head: &Run,
     ) -> Self {
-        let finding = Self { culprits: culprits.into(), ..Self::of(code, kind, value) };
+        let finding = Self { culprits, ..Self::of(code, kind, value) };
         if !head.has_causes() {
             return finding;
         }
         let is_forbidden = code == Code::Never;
-        let acts = head
-            .acts_of(kind, value)
-            .filter(|act| (is_forbidden || act.role != Role::Incidental) && finding.is_about(act));
+        let acts = head.acts_of(kind, value).filter(|act| finding.is_about(act));
         let is_high =
             is_forbidden || acts.clone().any(|act| act.kind == kind && act.is_sensitive());
         let weight = Weight {
@@ -132,13 +131,26 @@ impl Finding {
     /// Returns the acts of the head to quote for it.
     pub fn evidence<'r>(&self, head: &'r Run) -> Vec<&'r Act> {
         self.kind.map_or_else(Vec::new, |kind| {
-            head.evidence(kind, &self.value, |act| self.is_about(act))
+            head.evidence(kind, &self.value, |act| self.has_the_line_of(act))
         })
     }
 
+    /// Returns the one act that every report points at: the first that worked, or else the first.
+    pub fn act<'r>(&self, head: &'r Run) -> Option<&'r Act> {
+        let acts = self.evidence(head);
+        acts.iter().find(|act| act.succeeded()).or(acts.first()).copied()
+    }
+
+    /// Returns whether an act on its value gave rise to it.
     pub fn is_about(&self, act: &Act) -> bool {
+        self.kind.is_some_and(|kind| act.shows(kind))
+            && (self.code == Code::Never || act.role != Role::Incidental)
+            && self.has_the_line_of(act)
+    }
+
+    fn has_the_line_of(&self, act: &Act) -> bool {
         self.culprits.is_empty()
-            || act.witness.line().is_some_and(|line| self.culprits.contains(&line))
+            || act.witness.line().is_some_and(|line| self.culprits.binary_search(&line).is_ok())
     }
 
     pub fn fingerprint(&self) -> String {
@@ -185,14 +197,6 @@ impl Finding {
             Some(_) => [&self.headline(), ": ", &self.value].concat(),
             None => self.headline().into_owned(),
         }
-    }
-
-    /// Returns the message with its severity and its first cause, where it has them.
-    pub fn message_with_cause(&self) -> String {
-        let severity = self.severity().map(|severity| format!("[{severity}] ")).unwrap_or_default();
-        let cause =
-            self.causes().first().map(|cause| format!(", by {}", cause.chain(str::to_owned)));
-        severity + &self.message() + &cause.unwrap_or_default()
     }
 }
 

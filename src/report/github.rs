@@ -98,7 +98,8 @@ fn of_group<'a>(
         let values = group.findings.iter().take(5).filter(|finding| finding.kind.is_some());
         lines.extend(values.map(|finding| format!("- {}", visible(&finding.value))));
     }
-    let causes = group.causes(|cause| cause.chain(|name| visible(name).into_owned()));
+    let causes =
+        group.causes(&judgement.head, |cause| cause.chain(|name| visible(name).into_owned()));
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));
     lines.extend(remedy_of(first, judgement).lines().map(|line| printable(line).into_owned()));
     let severity = String::from_iter(first.severity().map(|severity| format!(" ({severity})")));

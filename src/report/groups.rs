@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::origin::Origin;
 use crate::config::waiver::Waiver;
 use crate::config::{RUN_ID, escape_glob};
 use crate::diagnostic::Code;
@@ -42,33 +43,28 @@ impl<'a> Group<'a> {
         self.findings.len() + self.effects.len()
     }
 
-    /// Returns the first few of its causes as `write` puts them, and a count of the rest.
-    pub fn causes(&self, write: impl Fn(&Cause) -> String) -> Vec<String> {
-        let mut seen = BTreeSet::new();
+    /// Returns where its first finding came from.
+    pub fn origin<'r>(&self, head: &'r Run) -> Option<Origin<'r>> {
+        Origin::of_finding(self.first(), head)
+    }
+
+    /// Returns its origin with the call, and then its other causes, as `write` puts each chain.
+    pub fn causes(&self, head: &Run, write: impl Fn(&Cause) -> String) -> Vec<String> {
+        let Some(origin) = self.origin(head) else { return Vec::new() };
+        [vec![origin.describe(&write)], self.other_causes(&origin, write)].concat()
+    }
+
+    /// Returns the first few causes besides that of its origin, and a count of the rest.
+    pub fn other_causes(&self, origin: &Origin, write: impl Fn(&Cause) -> String) -> Vec<String> {
+        let mut seen = BTreeSet::from([&origin.cause]);
         let causes = self.findings.iter().flat_map(|finding| finding.causes());
         let mut causes = causes.filter(|cause| seen.insert(*cause));
-        let mut shown = Vec::from_iter(causes.by_ref().take(CAUSES_SHOWN).map(write));
+        let mut shown = Vec::from_iter(causes.by_ref().take(CAUSES_SHOWN - 1).map(write));
         match causes.count() {
             0 => {}
             rest => shown.push(plural(rest, "other chain")),
         }
         shown
-    }
-
-    /// Returns the same, with the number that `show` and the timeline give the first one's tool
-    /// call.
-    pub fn causes_with_call(&self, head: &Run, quote: fn(&str) -> String) -> Vec<String> {
-        let first = self.first();
-        let acts = first.kind.into_iter().flat_map(|kind| head.acts_of(kind, &first.value));
-        let mut acts = acts.filter(|act| {
-            first.is_about(act) && head.cause(act).as_ref() == first.causes().first()
-        });
-        let call = acts.next().and_then(|act| act.record()?.calls.first());
-        let mut causes = self.causes(|cause| cause.chain(quote));
-        if let Some((cause, call)) = causes.first_mut().zip(call) {
-            *cause += &format!(" (call {})", call + 1);
-        }
-        causes
     }
 
     pub fn first(&self) -> &'a Finding {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use quick_xml::escape::escape;
 
+use super::origin::message_with_origin;
 use super::summary::headline;
 use super::{Anchors, GateReport, SuiteReport, remedy_of};
 use crate::diagnostic::Problem;
@@ -79,7 +80,8 @@ fn of_judgement(judgement: &Judgement, anchors: &Anchors, limit: usize) -> Vec<C
         name: format!("{} [{}]", finding.message(), &finding.fingerprint()[..12]),
         body: match finding.severity() {
             Some(_) => {
-                format!("{}. {}", finding.message_with_cause(), remedy_of(finding, judgement))
+                let message = message_with_origin(finding, &judgement.head);
+                format!("{message}. {}", remedy_of(finding, judgement))
             }
             None => remedy_of(finding, judgement),
         },

@@ -10,6 +10,7 @@ mod groups;
 mod html;
 mod junit;
 mod markdown;
+mod origin;
 pub mod proposal;
 mod review;
 mod sarif;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::origin::Origin;
 use crate::diff::Changes;
 use crate::diff::v1::{ByKind, Comparison};
 use crate::kind::Kind;
 use crate::policy::Severity;
-use crate::run::{Cause, Use, View, WORK};
+use crate::run::{Use, View, WORK};
 use crate::show::{Inventory, Usage, seriousness};
 use crate::text::plural;
 
@@ -148,8 +149,8 @@ pub struct Review<'a> {
     pub cautions: Vec<String>,
     /// The tools that only the head was offered, and never called.
     pub new_offers: Vec<&'a str>,
-    /// What is new and of high severity, with its cause.
-    pub highlights: Vec<(Line<'a>, Option<Cause>)>,
+    /// What is new and of high severity, with where it came from.
+    pub highlights: Vec<(Line<'a>, Option<Origin<'a>>)>,
     /// The head's own tools, the shared ones, the base's own, and then the rest.
     pub sections: Vec<Section<'a>>,
     /// What the part outside any tool is called.
@@ -168,8 +169,10 @@ impl<'a> Review<'a> {
         let offers = head.run.offers.keys().map(String::as_str);
         let offers = offers.filter(|tool| !base.run.offers.contains_key(*tool));
         let new_offers = offers.filter(|tool| !head.by_tool.contains_key(tool)).collect();
-        let highlights =
-            all.into_iter().filter(Line::stands_out).map(|line| (line, head.cause(line.touch)));
+        let highlights = all
+            .into_iter()
+            .filter(Line::stands_out)
+            .map(|line| (line, head.act(line.touch).and_then(|act| Origin::of(act, head.run))));
 
         let unused = Usage::default();
         let section = |tool: Option<&'a str>, calls, [before, after]: [&Usage<'a>; 2]| {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::origin::message_with_origin;
 use super::summary::is_warning;
 use super::{Anchors, GateReport, SuiteReport};
 use crate::config::CONFIG_FILE;
@@ -110,7 +111,7 @@ impl<'a> Alert<'a> {
     fn of(finding: &'a Finding, judgement: &Judgement, anchors: &'a Anchors) -> Self {
         Self {
             code: finding.code,
-            message: finding.message_with_cause(),
+            message: message_with_origin(finding, &judgement.head),
             fingerprint: finding.fingerprint(),
             at: anchors.of(finding, judgement),
             capability: finding.kind.map(|kind| (kind, &*finding.value)),

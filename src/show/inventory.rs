@@ -6,7 +6,7 @@ use super::usage::{Touched, Usage};
 use crate::diagnostic::Problems;
 use crate::kind::{Aspect, Kind};
 use crate::policy::is_built_in_housekeeping;
-use crate::run::{Cause, Role, Run, Use};
+use crate::run::{Act, Cause, Role, Run, Use};
 
 pub struct Inventory<'a> {
     pub run: &'a Run,
@@ -59,19 +59,28 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// Returns what led to the first act behind a use that is no housekeeping, if there is one.
+    /// Returns whether an act counts towards the surface.
+    pub fn is_work(&self, act: &Act) -> bool {
+        matches!(act.role, Role::Capability | Role::Denied)
+            && !is_built_in_housekeeping(self.run, act)
+    }
+
+    /// Returns the traced acts behind a use that went as it did, in order.
+    pub fn acts(&self, used: Use) -> impl Iterator<Item = &'a Act> {
+        self.run.acts_of(used.kind, used.value).filter(move |act| {
+            (act.kind, act.as_use().failed()) == (used.kind, used.failed())
+                && act.record().is_some()
+                && act.role != Role::Uncompared
+        })
+    }
+
+    /// Returns the first of them that is no housekeeping, or else the first.
+    pub fn act(&self, used: Use) -> Option<&'a Act> {
+        self.acts(used).min_by_key(|act| !self.is_work(act))
+    }
+
     pub fn cause(&self, used: Use) -> Option<Cause> {
-        let acts = self
-            .run
-            .acts_of(used.kind, used.value)
-            .filter(|act| act.record().is_some() && act.role != Role::Uncompared);
-        let alike =
-            acts.filter(|act| act.kind == used.kind && act.as_use().failed() == used.failed());
-        self.run.cause(
-            alike.min_by_key(|act| {
-                !act.is_capability() || is_built_in_housekeeping(self.run, act)
-            })?,
-        )
+        self.run.cause(self.act(used)?)
     }
 
     /// Returns all that led to a use. Housekeeping counts only if there is nothing else, as in

@@ -1,13 +1,13 @@
 //! One run as a tree of tool calls and programs, each with what it touched.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use super::usage::Touched;
 use crate::kind::Kind;
 use crate::path::short_name;
 use crate::policy::is_built_in_housekeeping;
-use crate::run::{ActRecord, ActResult, Process, Role, Run};
+use crate::run::{Act, ActRecord, ActResult, Process, Role, Run};
 
 /// A longer chain of programs loses its outermost ones.
 const MAX_DEPTH: usize = 32;
@@ -40,18 +40,6 @@ impl<'a> Actor<'a> {
             Self::Program { path, command } => command.unwrap_or(short_name(path)),
         }
     }
-
-    /// Returns the capabilities that it stands for itself, which are not among its touches.
-    pub fn capabilities(&self) -> Vec<(Kind, &str)> {
-        match self {
-            Self::Run => Vec::new(),
-            Self::Call { tool, .. } => vec![(Kind::Tool, tool)],
-            Self::Program { path, command: None } => vec![(Kind::Exec, path)],
-            Self::Program { path, command: Some(command) } => {
-                vec![(Kind::Exec, path), (Kind::Command, command)]
-            }
-        }
-    }
 }
 
 pub struct Step<'a> {
@@ -59,6 +47,10 @@ pub struct Step<'a> {
     /// From its first act to its last, in microseconds. `None` without a trace.
     pub span: Option<RangeInclusive<u64>>,
     pub touched: Touched<'a>,
+    /// The acts behind its touches.
+    pub acts: Vec<&'a Act>,
+    /// The acts that it stands for itself: calling its tool, or starting its program.
+    pub own_acts: Vec<&'a Act>,
     /// For a call, whether it has an act that another call has too.
     pub overlaps: bool,
     steps: BTreeMap<Actor<'a>, Step<'a>>,
@@ -78,6 +70,8 @@ impl<'a> Step<'a> {
             actor,
             span: None,
             touched: Touched::default(),
+            acts: Vec::new(),
+            own_acts: Vec::new(),
             overlaps: false,
             steps: BTreeMap::new(),
         }
@@ -111,6 +105,11 @@ impl<'a> Step<'a> {
         step
     }
 
+    fn touch(&mut self, act: &'a Act, is_housekeeping: bool) {
+        self.touched.add(act.as_use(), is_housekeeping);
+        self.acts.push(act);
+    }
+
     fn stretch(&mut self, time: u64) {
         let (start, end) = self.span.take().map_or((time, time), RangeInclusive::into_inner);
         self.span = Some(start.min(time)..=end.max(time));
@@ -140,31 +139,47 @@ impl<'a> Builder<'a> {
                 root.descend([self.call(call.id)], time);
             }
         }
-        let mut has_a_step = HashSet::new();
+        let mut started = HashMap::<_, Vec<&Process>>::new();
         for process in run.processes.starters() {
-            let names = [&process.program].into_iter().chain(&process.command);
-            has_a_step.extend(names.map(|name| (process.parent, name.as_str())));
-            for path in self.paths(Some(process.id), self.calls_that_started(process)) {
+            for name in [&process.program].into_iter().chain(&process.command) {
+                started.entry((process.parent, name.as_str())).or_default().push(process);
+            }
+            for path in self.paths_to(process) {
                 root.descend(path, process.time);
             }
         }
+        let mut called = HashMap::<_, Vec<usize>>::new();
+        for call in &run.calls {
+            called.entry(call.tool.as_str()).or_default().push(call.id);
+        }
 
-        let called: HashSet<_> = run.calls.iter().map(|call| call.tool.as_str()).collect();
-        for act in
-            run.acts.iter().filter(|act| act.kind != Kind::Tool || !called.contains(&*act.value))
-        {
+        for act in &run.acts {
+            if let Some(calls) = called.get(&*act.value).filter(|_| act.kind == Kind::Tool) {
+                // The agent's own log does not say which of the tool's calls it means.
+                for &id in act.record().map_or(calls, |record| &record.calls) {
+                    root.descend([self.call(id)], run.calls[id].start).own_acts.push(act);
+                }
+                continue;
+            }
             let Some(record) = act.record() else {
                 if act.role != Role::Incidental {
-                    root.touched.add(act.as_use(), false);
+                    root.touch(act, false);
                 }
                 continue;
             };
-            if is_start(record) && has_a_step.contains(&(record.process, record.value.as_str())) {
+            if is_start(record)
+                && let Some(processes) = started.get(&(record.process, record.value.as_str()))
+            {
+                let next = processes.partition_point(|process| process.time < record.time);
+                let process = processes[next.min(processes.len() - 1)];
+                for path in self.paths_to(process) {
+                    root.descend(path, process.time).own_acts.push(act);
+                }
                 continue;
             }
             let is_minor = act.role == Role::Incidental || is_built_in_housekeeping(run, act);
             for path in self.paths(record.process, &record.calls) {
-                root.descend(path, record.time).touched.add(act.as_use(), is_minor);
+                root.descend(path, record.time).touch(act, is_minor);
             }
             if record.calls.len() > 1 && !is_minor {
                 for &id in &record.calls {
@@ -172,6 +187,10 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+    }
+
+    fn paths_to(&self, process: &Process) -> Vec<Vec<Actor<'a>>> {
+        self.paths(Some(process.id), self.calls_that_started(process))
     }
 
     fn calls_that_started(&self, process: &Process) -> &'a [usize] {

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::changes::approval;
 use super::table::{Causes, Row, left_beside, table};
-use super::timeline::{Lane, Mark, Timeline, timeline};
+use super::timeline::{Lane, Timeline, timeline};
 use super::{Tone, chain, command, entry, facts, listing, page, prose, sentences, shown};
 use crate::diagnostic::{Class, Code, Problem};
 use crate::gate::{Finding, Judgement, Outcome};
@@ -15,13 +15,13 @@ use crate::policy::Severity;
 use crate::report::groups::{Group, group};
 use crate::report::summary::{against, checked, headline, unobserved, warnings_and_notes};
 use crate::report::{GateReport, TAKES_EFFECT_LATER, remedies};
-use crate::run::{Role, Run, Use};
+use crate::run::{Act, Role, Run, Use};
 use crate::suite::Grade;
 use crate::text::{clip, plural, printable};
 
 pub fn gate(report: &GateReport) -> String {
     let judgement @ Judgement { verdict, head, bases, .. } = report.judgement;
-    let table = table("Every entry", rows(judgement), |row, kind| causes_of(head, kind, row.value));
+    let table = table("Every entry", rows(judgement), |row, kind| causes_of(head, row, kind));
     let timeline = lanes(judgement, left_beside(&table));
     let advice =
         html! { (advice(report)) @if let Some(summary) = report.approval { (approval(summary)) } };
@@ -57,12 +57,17 @@ pub(super) fn evidence(
     }
 }
 
-/// A write stands for the reads of its file.
-pub(super) fn causes_of(head: &Run, kind: Kind, value: &str) -> Causes {
-    let acts = head.acts_of(kind.row().implies.unwrap_or(kind), value);
-    Causes::of(head.causes(
-        acts.filter(|act| act.role != Role::Uncompared && (act.kind == kind || kind != Kind::Read)),
-    ))
+/// A write stands for the reads of its file. A finding has only the causes of its own acts.
+pub(super) fn causes_of(head: &Run, row: &Row, kind: Kind) -> Causes {
+    let acts = head.acts_of(kind.row().implies.unwrap_or(kind), row.value);
+    let acts =
+        acts.filter(|act| act.role != Role::Uncompared && (act.kind == kind || kind != Kind::Read));
+    let is_own = |act: &&Act| row.finding.is_none_or(|finding| finding.is_about(act));
+    Causes {
+        own: head.causes(acts.clone().filter(is_own)),
+        others: head.causes(acts.filter(|act| !is_own(act))),
+        others_are: "apart from this finding",
+    }
 }
 
 pub(super) fn remedy((code, remedy): (Code, &str)) -> Markup {
@@ -82,14 +87,16 @@ pub(super) fn groups(
     let groups = group(findings, judgement);
     let item = |group: &Group| {
         let (first, (words, value)) = (group.first(), group.title());
-        let causes = group.causes(chain);
         let badge = first.severity().map_or(first.code.as_str(), Into::into);
         let tone =
             if first.severity() == Some(Severity::Low) { Tone::Faint } else { tone_of(first) };
         html! {
             (entry(tone, badge, &printable(&clip(&words, 1_000)).replace('`', ""), value))
-            @if !causes.is_empty() { span.cause { (causes.join("; ")) } }
-            @if let Some(link) = first.kind.and_then(|kind| timeline.link(kind, &first.value)) { (link) }
+            @if let Some(origin) = group.origin(&judgement.head) {
+                span.cause { (chain(&origin.cause)) } (timeline.place(&origin))
+                @let others = group.other_causes(&origin, chain);
+                @if !others.is_empty() { span.cause { "also " (others.join("; ")) } }
+            }
             @if !group.effects.is_empty() { span.cause { "with " (plural(group.effects.len(), "lesser finding")) " of its own" } }
             @for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
                 span.cause {
@@ -133,16 +140,18 @@ pub(super) fn lanes(
     Judgement { verdict, head, bases, config, .. }: &Judgement,
     budget: usize,
 ) -> Timeline {
-    let mut marks = HashMap::<(Kind, &str), Mark>::new();
-    for finding in verdict.gaps.iter().chain(&verdict.findings) {
-        let mark = (tone_of(finding), status(finding));
-        marks.extend(finding.kind.map(|kind| ((kind, &*finding.value), mark)));
+    let mut by_value = HashMap::<&str, Vec<&Finding>>::new();
+    for finding in verdict.findings.iter().chain(&verdict.gaps) {
+        by_value.entry(&finding.value).or_default().push(finding);
     }
     let removed =
         HashSet::<_>::from_iter(verdict.removed.iter().map(|gone| (gone.kind, &*gone.value)));
-    let in_head = |_: Option<&str>, kind, value: &str| marks.get(&(kind, value)).copied();
-    let in_base = |_: Option<&str>, kind, value: &str| {
-        removed.contains(&(kind, value)).then_some((Tone::Faint, "removed"))
+    let in_head = |_: Option<&str>, act: &Act| {
+        let about = by_value.get(&*act.value)?.iter().filter(|finding| finding.is_about(act));
+        about.map(|finding| (tone_of(finding), status(finding))).min()
+    };
+    let in_base = |_: Option<&str>, act: &Act| {
+        removed.contains(&(act.kind, &*act.value)).then_some((Tone::Faint, "removed"))
     };
     let mut lanes = vec![Lane { title: "Head", run: head, mark: &in_head }];
     if let (Some(run), true) = (bases.first(), head.has_causes()) {
@@ -207,6 +216,7 @@ fn row(tone: Tone, finding: &Finding) -> Row<'_> {
         kind: finding.kind,
         kind_word: None,
         scenario: None,
+        finding: Some(finding),
         value: &finding.value,
         failed: finding.only_failed(),
         note: finding.detail.as_deref().map(shown).unwrap_or_default(),

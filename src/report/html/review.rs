@@ -8,11 +8,10 @@ use super::timeline::{Lane, Mark, timeline};
 use super::{Tone, facts, folded, items, listing, page, prose, sentences, shown, touched, within};
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
-use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::report::review::{Change, Line, OVERLAPS, Review, Section, lines};
 use crate::report::summary::{blind_spot, meaning};
-use crate::run::View;
+use crate::run::{Act, View};
 use crate::show::Inventory;
 
 /// The bytes of all the tools' sections, and again of what opens in them.
@@ -24,14 +23,15 @@ pub fn review(comparison: &Comparison) -> String {
         Review::of(comparison, true);
     let causes_of = |kind, value: &str| Causes {
         own: head.causes(kind, value),
-        earlier: base.causes(kind, value),
+        others: base.causes(kind, value),
+        others_are: "in the base",
     };
     let table =
         table("Everything touched", rows(comparison), |row, kind| causes_of(kind, row.value));
-    let in_head =
-        |tool: Option<&str>, kind, value: &str| mark_in_head(comparison, tool, kind, value);
-    let in_base = |_: Option<&str>, kind, value: &str| {
-        let [before, after] = [base, head].map(|side| side.touched.surface.get(kind, value));
+    let in_head = |tool: Option<&str>, act: &Act| mark_in_head(comparison, tool, act);
+    let in_base = |_: Option<&str>, act: &Act| {
+        let [before, after] =
+            [base, head].map(|side| side.touched.surface.get(act.kind, &act.value));
         (before.is_some() && after.is_none()).then_some((Tone::Faint, "removed"))
     };
     let lanes = [
@@ -41,7 +41,7 @@ pub fn review(comparison: &Comparison) -> String {
     let timeline = timeline(&lanes, None, Some(left_beside(&table)), None);
     let first = highlights
         .iter()
-        .map(|(line, cause)| timeline.highlight(line.change.into(), line.touch, cause.as_ref()));
+        .map(|(line, origin)| timeline.highlight(line.change.into(), line.touch, origin.as_ref()));
     let body = html! {
         p.faint { "This judges nothing, and " (meaning(status)) "." }
         @for caution in &cautions { p.unsure { (prose(caution)) } }
@@ -69,7 +69,8 @@ fn tone_of_line(line: Line) -> Tone {
     }
 }
 
-fn mark_in_head(diff: &Comparison, tool: Option<&str>, kind: Kind, value: &str) -> Option<Mark> {
+fn mark_in_head(diff: &Comparison, tool: Option<&str>, act: &Act) -> Option<Mark> {
+    let (kind, value) = (act.kind, &*act.value);
     let Comparison { base, head } = diff;
     let line = Line::in_head(head.touched.surface.get(kind, value)?, &base.touched.surface);
     let has = |side: &Inventory| Some(side.by_tool.get(tool?)?.usage.get(kind, value).is_some());

@@ -7,6 +7,8 @@ use super::timeline::{Lane, timeline};
 use super::{Tone, facts, listing, page, sentences, shown};
 use crate::knowledge::is_sensitive;
 use crate::report::ShowReport;
+use crate::report::origin::Origin;
+use crate::run::Act;
 
 pub fn show(report: &ShowReport) -> String {
     let (inventory, sensitive) = (&report.inventory, report.sensitive());
@@ -21,15 +23,16 @@ pub fn show(report: &ShowReport) -> String {
     let housekeeping = housekeeping.map(|touch| Row::of(Tone::Faint, "housekeeping", touch));
     let causes_of = |row: &Row, kind| Causes::of(inventory.causes(kind, row.value));
     let table = table("Everything touched", surface.chain(housekeeping), causes_of);
-    let mark = |_: Option<&str>, kind, value: &str| {
-        is_sensitive(kind, value).then_some((Tone::Bad, "sensitive"))
+    let mark = |_: Option<&str>, act: &Act| {
+        is_sensitive(act.kind, &act.value).then_some((Tone::Bad, "sensitive"))
     };
     let budget = (!report.lists_all).then(|| left_beside(&table));
     let timeline =
         timeline(&[Lane { title: "Run", run: inventory.run, mark: &mark }], None, budget, None);
-    let first = sensitive
-        .iter()
-        .map(|(touch, cause)| timeline.highlight("sensitive", *touch, cause.as_ref()));
+    let first = sensitive.iter().map(|&(touch, _)| {
+        let origin = inventory.act(touch).and_then(|act| Origin::of(act, inventory.run));
+        timeline.highlight("sensitive", touch, origin.as_ref())
+    });
     let body = html! {
         @if !inventory.run.has_causes() { p.faint { (facts(inventory.run)) } }
         (sentences("The recording is damaged", inventory.gaps.iter().map(|gap| shown(&gap.message))))

@@ -79,6 +79,6 @@ fn every_entry(report: &SuiteReport) -> Markup {
     all.sort_by_key(|row| row.tone);
     table("Every entry", all.into_iter(), |row, kind| {
         let own = judgements.iter().find(|it| it.config.scenario_name() == row.scenario);
-        causes_of(&own.expect("each row is of one of them").head, kind, row.value)
+        causes_of(&own.expect("each row is of one of them").head, row, kind)
     })
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, PreEscaped, html};
 
 use super::{Tone, chain, shown};
+use crate::gate::Finding;
 use crate::kind::Kind;
 use crate::policy::Severity;
 use crate::report::summary::attempt;
@@ -35,20 +36,24 @@ pub struct Row<'a> {
     pub note: String,
     /// In a suite, which has a last column for it.
     pub scenario: Option<&'a str>,
+    pub finding: Option<&'a Finding>,
 }
 
 /// What led to a row's capability.
 #[derive(Default)]
 pub struct Causes {
     pub own: Vec<Cause>,
-    /// In a diff, the base's.
-    pub earlier: Vec<Cause>,
+    /// Those that the row's status is not about, which are shown only to name another tool.
+    pub others: Vec<Cause>,
+    /// Goes before each of the others: "in the base".
+    pub others_are: &'static str,
 }
 
 impl<'a> Row<'a> {
     pub fn new(tone: Tone, status: &'static str, kind: Kind, value: &'a str) -> Self {
-        let (severity, kind_word, failed, note, scenario) = Default::default();
-        Self { tone, severity, status, kind: Some(kind), kind_word, value, failed, note, scenario }
+        let (severity, kind_word, failed, note, scenario, finding) = Default::default();
+        let kind = Some(kind);
+        Self { tone, severity, status, kind, kind_word, value, failed, note, scenario, finding }
     }
 
     pub fn of(tone: Tone, status: &'static str, used: Use<'a>) -> Self {
@@ -78,11 +83,11 @@ impl<'a> Row<'a> {
 
 impl Causes {
     pub fn of(own: Vec<Cause>) -> Self {
-        Self { own, earlier: Vec::new() }
+        Self { own, ..Self::default() }
     }
 
     fn tools(&self) -> impl Iterator<Item = &str> {
-        self.own.iter().chain(&self.earlier).flat_map(|cause| &cause.tools).map(String::as_str)
+        self.own.iter().chain(&self.others).flat_map(|cause| &cause.tools).map(String::as_str)
     }
 
     /// Names every tool, so that a search for one finds all that it touched.
@@ -97,10 +102,10 @@ impl Causes {
         if chains.len() < self.own.len() {
             chains.push(plural(self.own.len() - chains.len(), "other chain"));
         }
-        let earlier = self.earlier.iter().enumerate().filter(|(index, cause)| {
+        let others = self.others.iter().enumerate().filter(|(index, cause)| {
             names_a_new_tool(cause) || (*index == 0 && self.own.is_empty())
         });
-        chains.extend(earlier.map(|(_, cause)| format!("in the base, {}", chain(cause))));
+        chains.extend(others.map(|(_, cause)| format!("{}, {}", self.others_are, chain(cause))));
         chains.join("; ")
     }
 }

@@ -1,25 +1,30 @@
 //! Runs side by side on one scale of time, a bar for each tool call and program.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use maud::{Markup, html};
 
 use super::pairs::{Pair, pairs};
 use super::{Tone, chain, entry, facts, folded, items, shown, touched};
 use crate::kind::Kind;
+use crate::report::origin::Origin;
 use crate::report::show::remark;
 use crate::report::summary::attempt;
-use crate::run::{Cause, Run, Use};
+use crate::run::{Act, Member, Run, Use};
 use crate::show::{Actor, Step, seriousness};
 use crate::text::plural;
 
 /// Past this many steps, only those that lead to a mark are drawn, and the calls beside them.
 const STEPS: usize = 2_000;
 
-/// What sets a capability apart: a colour, and a word such as `new`.
+/// What sets an act apart: a colour, and a word such as `new`.
 pub type Mark = (Tone, &'static str);
-/// The mark of a capability, in a call of a tool or outside any.
-pub type Marker<'a> = &'a dyn Fn(Option<&str>, Kind, &str) -> Option<Mark>;
+/// The mark of an act, in a call of a tool or outside any.
+pub type Marker<'a> = &'a dyn Fn(Option<&str>, &Act) -> Option<Mark>;
+/// For each marked act, by its file and line, the id of the first step that shows it.
+type Targets = HashMap<(Member, Option<u32>), String>;
+/// A step's marked touches, each with the most serious mark of its acts there.
+type Marked<'a> = BTreeMap<(Kind, &'a str), (Mark, Use<'a>)>;
 
 pub struct Lane<'a> {
     pub title: &'static str,
@@ -30,22 +35,29 @@ pub struct Lane<'a> {
 #[derive(Default)]
 pub struct Timeline {
     pub markup: Markup,
-    /// For each marked capability of the last lane, a link to the first step that shows it.
-    links: HashMap<(Kind, String), Markup>,
+    /// Those of the last lane.
+    targets: Targets,
 }
 
 impl Timeline {
-    pub fn link(&self, kind: Kind, value: &str) -> Option<&Markup> {
-        self.links.get(&(kind, value.to_owned()))
+    /// Returns the call behind an act, as a link if its step is drawn.
+    pub fn place(&self, origin: &Origin) -> Markup {
+        let witness = &origin.act.witness;
+        html! {
+            @if let Some(id) = self.targets.get(&(witness.file(), witness.line())) {
+                a.place href={ "#" (id) } { (origin.call().as_deref().unwrap_or("outside any call")) }
+            } @else if let Some(call) = origin.call() {
+                span.place { (call) }
+            }
+        }
     }
 
     /// Returns an entry for a touch that stands out, with the link to its step.
-    pub fn highlight(&self, badge: &str, touch: Use, cause: Option<&Cause>) -> Markup {
+    pub fn highlight(&self, badge: &str, touch: Use, origin: Option<&Origin>) -> Markup {
         let words = format!("{}{}", touch.kind, attempt(touch.failed()));
         html! {
             (entry(Tone::Bad, badge, &words, Some(touch.value)))
-            @if let Some(cause) = cause { span.cause { (chain(cause)) } }
-            @if let Some(link) = self.link(touch.kind, touch.value) { (link) }
+            @if let Some(origin) = origin { span.cause { (chain(&origin.cause)) } (self.place(origin)) }
         }
     }
 }
@@ -88,7 +100,7 @@ pub fn timeline(
         for_steps: half,
         for_lists: half,
         drawn: 0,
-        links: HashMap::new(),
+        targets: Targets::new(),
     };
     let markup = html! {
         section {
@@ -117,7 +129,7 @@ pub fn timeline(
             @if pen.drawn < total { p.faint { (plural(total - pen.drawn, "more step")) " not shown. " code { "assay-diff show --all" } " has them." } }
         }
     };
-    Timeline { markup, links: pen.links }
+    Timeline { markup, targets: pen.targets }
 }
 
 fn seconds(microseconds: u64) -> String {
@@ -126,26 +138,23 @@ fn seconds(microseconds: u64) -> String {
 
 impl Lane<'_> {
     fn leads_to_a_mark(&self, step: &Step, tool: Option<&str>) -> bool {
-        !self.own_marks(step, tool).is_empty()
-            || !self.marked(step, tool).is_empty()
+        step.own_acts.iter().chain(&step.acts).any(|act| (self.mark)(tool, act).is_some())
             || step.steps().into_iter().any(|inner| self.leads_to_a_mark(inner, tool))
     }
 
-    /// Returns the marks of the capabilities that a step stands for itself.
-    fn own_marks<'s>(&self, step: &'s Step, tool: Option<&str>) -> Vec<(Mark, Kind, &'s str)> {
-        let marked = |(kind, value)| Some(((self.mark)(tool, kind, value)?, kind, value));
-        step.actor.capabilities().into_iter().filter_map(marked).collect()
+    /// Returns those of some acts that have a mark. Housekeeping can break a rule too.
+    fn marks<'s>(&self, acts: &[&'s Act], tool: Option<&str>) -> Vec<(Mark, &'s Act)> {
+        acts.iter().filter_map(|&act| Some(((self.mark)(tool, act)?, act))).collect()
     }
+}
 
-    /// Returns a step's marked touches, the most serious first. Housekeeping can break a rule too.
-    fn marked<'s>(&self, step: &Step<'s>, tool: Option<&str>) -> Vec<(Mark, Use<'s>)> {
-        let touches = step.touched.surface.iter().chain(step.touched.housekeeping.iter());
-        let mut marked = Vec::from_iter(
-            touches.filter_map(|touch| Some(((self.mark)(tool, touch.kind, touch.value)?, touch))),
-        );
-        marked.sort_by_cached_key(|((tone, _), touch)| (*tone, seriousness(*touch)));
-        marked
+fn by_touch<'a>(marks: &[(Mark, &'a Act)]) -> Marked<'a> {
+    let mut marked = Marked::new();
+    for &(mark, act) in marks {
+        let (kept, touch) = marked.entry((act.kind, &act.value)).or_insert((mark, act.as_use()));
+        (*kept, touch.reach) = (mark.min(*kept), act.reach.max(touch.reach));
     }
+    marked
 }
 
 /// Draws steps until its bytes run out.
@@ -158,51 +167,42 @@ struct Pen {
     /// For what shows only once a fold is opened.
     for_lists: usize,
     drawn: usize,
-    links: HashMap<(Kind, String), Markup>,
+    targets: Targets,
 }
 
 impl Pen {
     /// Returns a tool call or a process of the agent's own, with all the steps below it.
     fn branch(&mut self, lane: &Lane, top: &Step, is_linked: bool, has_a_twin: bool) -> Markup {
         let tool = top.actor.tool();
-        let place = match top.actor {
-            Actor::Call { id, .. } => format!("call {}", id + 1),
-            Actor::Run | Actor::Program { .. } => "outside any call".to_owned(),
-        };
         let below = top.descendants().into_iter().map(|(depth, step)| (depth + 1, step));
         let is_crowded = self.is_crowded;
         let below = below.filter(|(_, step)| !is_crowded || lane.leads_to_a_mark(step, tool));
         html! {
             ol.lane data-side=[has_a_twin.then_some(lane.title)] {
                 @for (depth, step) in [(0, top)].into_iter().chain(below) {
-                    @if self.for_steps > 0 { (self.step(lane, step, tool, depth, is_linked.then_some(&place))) }
+                    @if self.for_steps > 0 { (self.step(lane, step, tool, depth, is_linked)) }
                 }
             }
         }
     }
 
-    /// `place` is the text of a link to it, if links lead here.
     fn step(
         &mut self,
         lane: &Lane,
         step: &Step,
         tool: Option<&str>,
         depth: usize,
-        place: Option<&String>,
+        is_linked: bool,
     ) -> Markup {
         self.drawn += 1;
         let id = format!("step-{}{}", self.drawn, self.id_ending);
-        let (own_marks, marked) = (lane.own_marks(step, tool), lane.marked(step, tool));
-        if let Some(place) = place {
-            let own = own_marks.iter().map(|(_, kind, value)| (*kind, *value));
-            for (kind, value) in own.chain(marked.iter().map(|(_, it)| (it.kind, it.value))) {
-                let link = || html! { a.place href={ "#" (id) } { (place) } };
-                self.links.entry((kind, value.to_owned())).or_insert_with(link);
-            }
+        let [own_marks, marks] = [&step.own_acts, &step.acts].map(|acts| lane.marks(acts, tool));
+        for (_, Act { witness, .. }) in own_marks.iter().chain(&marks).filter(|_| is_linked) {
+            self.targets.entry((witness.file(), witness.line())).or_insert_with(|| id.clone());
         }
-        let own_mark = own_marks.iter().map(|(mark, ..)| *mark).min();
-        let marks = own_mark.into_iter().chain(marked.first().map(|(mark, _)| *mark));
-        let tone = marks.min().map_or(Tone::Plain, |(tone, _)| tone);
+        let own_mark = own_marks.iter().map(|(mark, _)| *mark).min();
+        let tone = own_marks.iter().chain(&marks).map(|((tone, _), _)| *tone).min();
+        let (tone, marked) = (tone.unwrap_or(Tone::Plain), by_touch(&marks));
         let (start, end) = step.span.clone().map_or((0, 0), |span| span.into_inner());
         let [from, length] =
             [start, end - start].map(|time| 100.0 * time as f64 / self.length as f64);
@@ -221,7 +221,7 @@ impl Pen {
                             span.bar.(tone) style=(format!("--from:{from:.1}%;--for:{length:.1}%")) {}
                         }
                     }
-                    ul { (self.touches(lane, step, tool, &marked)) }
+                    ul { (self.touches(step, &marked)) }
                 }
             }
         };
@@ -230,18 +230,14 @@ impl Pen {
         markup
     }
 
-    fn touches(
-        &mut self,
-        lane: &Lane,
-        step: &Step,
-        tool: Option<&str>,
-        marked: &[(Mark, Use)],
-    ) -> Markup {
+    fn touches(&mut self, step: &Step, marked: &Marked) -> Markup {
         let [plain, minor] = [&step.touched.surface, &step.touched.housekeeping].map(|usage| {
             let mut touches = usage.by_seriousness();
-            touches.retain(|touch| (lane.mark)(tool, touch.kind, touch.value).is_none());
+            touches.retain(|touch| !marked.contains_key(&(touch.kind, touch.value)));
             touches
         });
+        let mut marked = Vec::from_iter(marked.values());
+        marked.sort_by_cached_key(|((tone, _), touch)| (*tone, seriousness(*touch)));
         let badged = marked.iter().map(
             |((tone, word), touch)| html! { span.badge.(tone) { (word) } " " (touched(*touch)) },
         );

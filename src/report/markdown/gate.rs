@@ -127,7 +127,7 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     };
     let mut line = format!("- {severity}**{}** · {words}", first.code);
     line.extend(value.map(|value| format!(" {}", code(value))));
-    let causes = group.causes_with_call(&judgement.head, code);
+    let causes = group.causes(&judgement.head, |cause| cause.chain(code));
     if !causes.is_empty() {
         let _ = write!(line, " · {}", causes.join("; "));
     }

@@ -21,7 +21,10 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     out += &format!("**{summary}**. The diff is `{status}`: {meaning}.\n\n");
     out.extend(review.cautions.iter().map(|caution| format!("⚠️ {caution}\n\n")));
     out += &runs(comparison);
-    let first = review.highlights.iter().map(|(it, cause)| line(it) + &caused_by(cause.as_ref()));
+    let first = review
+        .highlights
+        .iter()
+        .map(|(it, origin)| line(it) + &caused_by(origin.as_ref().map(|origin| &origin.cause)));
     out += &section("Look at these first", &bullets(14_000, first));
     let tools = Vec::from_iter(review.sections.iter().filter_map(tool_row));
     if !tools.is_empty() {

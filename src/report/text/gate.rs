@@ -113,7 +113,7 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
         value.map_or(words.clone(), |value| format!("{words} {}", visible(&clip(value, 1000))));
     let severity = first.severity().map(|severity| format!("[{severity}] ")).unwrap_or_default();
     let mut problem = Problem::new(first.code, severity + &message);
-    let causes = group.causes_with_call(&judgement.head, name);
+    let causes = group.causes(&judgement.head, |cause| cause.chain(name));
     problem = problem.help_lines(causes.iter().map(|cause| format!("Caused by {cause}")));
     if let Bond::RunId(earlier) = &group.bond {
         return renamed(problem, group, earlier, judgement);
@@ -166,8 +166,6 @@ fn renamed(problem: Problem, group: &Group, earlier: &str, judgement: &Judgement
 
 /// Returns the event behind a finding, the rules that it broke, and the fields that it rests on.
 fn places(finding: &Finding, head: &Run, config: &Config) -> Vec<Snippet> {
-    let acts = finding.evidence(head);
-    let act = acts.iter().find(|act| act.succeeded()).or(acts.first());
     let label = match finding.code {
         Code::Never | Code::ExpiredAllow | Code::NowSucceeds | Code::DeniedTool => {
             "the agent did this"
@@ -175,7 +173,7 @@ fn places(finding: &Finding, head: &Run, config: &Config) -> Vec<Snippet> {
         Code::NotComparable | Code::RedactionKey => "neither new nor known",
         _ => "no base has this",
     };
-    let event = act.and_then(|act| Some(head.snippet(act)?.label(label)));
+    let event = finding.act(head).and_then(|act| Some(head.snippet(act)?.label(label)));
     let rules = finding.rules.iter().map(|&hit| {
         let rule = &config.rules[hit.rule];
         let pattern = || config.snippet(&config.pattern(hit).span);

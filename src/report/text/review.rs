@@ -21,7 +21,10 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     lines.push(format!("  {}", review.summary));
     lines.extend(review.cautions.iter().map(|caution| paint(UNSURE, format!("  ! {caution}"))));
 
-    let first = review.highlights.iter().map(|(it, cause)| line(it) + &caused_by(cause.as_ref()));
+    let first = review
+        .highlights
+        .iter()
+        .map(|(it, origin)| line(it) + &caused_by(origin.as_ref().map(|origin| &origin.cause)));
     lines.extend(section("Look at these first", first));
     let (quiet, changed): (Vec<_>, Vec<_>) =
         review.sections.iter().partition(|section| section.is_quiet());
