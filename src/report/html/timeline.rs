@@ -120,7 +120,7 @@ pub fn timeline(
                         @for (side, lane) in lanes.iter().enumerate() {
                             @match row[side] {
                                 Some(index) => (pen.branch(lane, tops[side][index], side + 1 == lanes.len(), lanes.len() > 1)),
-                                None => p.lane.unmatched { "No such call" },
+                                None => p.lane.unmatched data-side=(lane.title) { "No such call" },
                             }
                         }
                     }
