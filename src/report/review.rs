@@ -1,13 +1,13 @@
 //! The v1 diff as a migration review: what stands out, and then each tool, base beside head.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::origin::Origin;
-use crate::diff::Changes;
-use crate::diff::v1::{ByKind, Comparison};
+use super::summary::totals;
+use crate::diff::v1::Comparison;
 use crate::kind::Kind;
 use crate::policy::Severity;
-use crate::run::{Use, View, WORK};
+use crate::run::{Act, Use, View, WORK};
 use crate::show::{Inventory, Usage, seriousness};
 use crate::text::plural;
 
@@ -16,12 +16,17 @@ use crate::text::plural;
 #[strum(serialize_all = "lowercase")]
 pub enum Change {
     Added,
+    /// This tool has gained it, and another that had it still does.
+    #[strum(serialize = "new here")]
+    NewHere,
     #[strum(serialize = "now succeeds")]
     NowSucceeds,
     Removed,
+    #[strum(serialize = "gone here")]
+    GoneHere,
     #[strum(serialize = "now fails")]
     NowFails,
-    /// The base has it too, but not under this tool.
+    /// This tool has gained it, and all that had it have lost it.
     #[strum(serialize = "moved here")]
     MovedHere,
     #[strum(serialize = "moved away")]
@@ -32,15 +37,15 @@ pub enum Change {
 impl Change {
     pub fn mark(self) -> char {
         match self {
-            Self::Added => '+',
-            Self::Removed => '-',
+            Self::Added | Self::NewHere => '+',
+            Self::Removed | Self::GoneHere => '-',
             Self::NowSucceeds | Self::NowFails | Self::MovedHere | Self::MovedAway => '~',
             Self::Unchanged => '=',
         }
     }
 
     pub fn is_new(self) -> bool {
-        matches!(self, Self::Added | Self::NowSucceeds)
+        matches!(self, Self::Added | Self::NewHere | Self::NowSucceeds)
     }
 
     /// Follows the value, where the mark does not say enough.
@@ -48,6 +53,7 @@ impl Change {
         match self {
             Self::NowSucceeds => " (now succeeds)",
             Self::NowFails => " (now fails)",
+            Self::NewHere | Self::GoneHere => " (both runs have it elsewhere)",
             Self::MovedHere => " (the base has it elsewhere)",
             Self::MovedAway => " (the head has it elsewhere)",
             Self::Added | Self::Removed | Self::Unchanged => "",
@@ -161,25 +167,17 @@ impl<'a> Review<'a> {
     pub fn of(comparison: &Comparison<'a>, list_unchanged: bool) -> Self {
         let Comparison { base, head } = comparison;
         let all = lines(&base.touched.surface, &head.touched.surface);
-        let totals = totals(&comparison.surface());
-        let summary = match all.iter().filter(|line| line.change == Change::NowSucceeds).count() {
-            0 => totals,
-            count => format!("{totals}, of which {count} failed before and now worked"),
-        };
         let offers = head.run.offers.keys().map(String::as_str);
         let offers = offers.filter(|tool| !base.run.offers.contains_key(*tool));
         let new_offers = offers.filter(|tool| !head.by_tool.contains_key(tool)).collect();
-        let highlights = all
-            .into_iter()
-            .filter(Line::stands_out)
-            .map(|line| (line, head.act(line.touch).and_then(|act| Origin::of(act, head.run))));
+        let kept = kept_in_place(base, head);
 
         let unused = Usage::default();
         let section = |tool: Option<&'a str>, calls, [before, after]: [&Usage<'a>; 2]| {
             let mut lines = lines(before, after);
             lines.retain(|line| tool.is_none() || line.touch.kind != Kind::Tool);
             let mut lines =
-                sorted(lines.into_iter().map(|line| placed(line, base, head)).collect());
+                sorted(lines.into_iter().map(|line| placed(line, base, head, &kept)).collect());
             let unchanged = lines.iter().filter(|line| line.change == Change::Unchanged).count();
             lines.retain(|line| list_unchanged || line.change != Change::Unchanged);
             let overlaps = [base, head].iter().any(|side| {
@@ -200,9 +198,52 @@ impl<'a> Review<'a> {
             "Outside tool calls"
         };
         sections.push(section(None, [None; 2], [&base.outside_tools, &head.outside_tools]));
-        let (cautions, highlights) = (cautions(comparison), highlights.collect());
+        let (summary, cautions) = (summary(comparison, &all, &sections), cautions(comparison));
+        let highlights = highlights(head, &all, &sections);
         Self { summary, cautions, new_offers, highlights, sections, rest }
     }
+}
+
+/// Returns the lines that are new for one section, and not for the run.
+pub fn new_here<'s, 'a>(
+    sections: &'s [Section<'a>],
+) -> impl Iterator<Item = (Option<&'a str>, Line<'a>)> + 's {
+    let lines = sections.iter().flat_map(|it| it.lines.iter().map(|line| (it.tool, *line)));
+    lines.filter(|(_, line)| line.change == Change::NewHere)
+}
+
+fn summary(comparison: &Comparison, all: &[Line], sections: &[Section]) -> String {
+    let worked = all.iter().filter(|line| line.change == Change::NowSucceeds).count();
+    let of_tools = new_here(sections).filter(|(tool, _)| tool.is_some());
+    let spread = BTreeSet::from_iter(of_tools.map(|(_, it)| (it.touch.kind, it.touch.value))).len();
+    let verb = if spread == 1 { "is" } else { "are" };
+    let remarks = [
+        (worked > 0).then(|| format!("{worked} failed before and now worked")),
+        (spread > 0).then(|| format!("{spread} {verb} new for a tool")),
+    ];
+    let totals = totals(comparison.surface().values());
+    match Vec::from_iter(remarks.into_iter().flatten())[..] {
+        [] => totals,
+        ref remarks => format!("{totals}, of which {}", remarks.join(", and ")),
+    }
+}
+
+/// Returns what stands out in the run as a whole, and then what does so for one tool.
+fn highlights<'a>(
+    head: &Inventory<'a>,
+    all: &[Line<'a>],
+    sections: &[Section<'a>],
+) -> Vec<(Line<'a>, Option<Origin<'a>>)> {
+    let in_run = all.iter().filter(|line| line.stands_out()).map(|it| (*it, head.act(it.touch)));
+    let in_one = new_here(sections).filter(|(_, line)| line.stands_out()).map(|(tool, line)| {
+        let is_its_own = |act: &&Act| {
+            let tools = head.run.tools_behind(act);
+            head.is_work(act) && tool.map_or(tools.is_empty(), |tool| tools.contains(tool))
+        };
+        (line, head.acts(line.touch).find(is_its_own))
+    });
+    let each = in_run.chain(in_one);
+    each.map(|(line, act)| (line, act.and_then(|act| Origin::of(act, head.run)))).collect()
 }
 
 fn cautions(comparison: &Comparison) -> Vec<String> {
@@ -224,26 +265,32 @@ fn cautions(comparison: &Comparison) -> Vec<String> {
     cautions
 }
 
+/// Returns what both runs touched through one tool, or both outside any. None of that has moved.
+fn kept_in_place<'a>(base: &Inventory<'a>, head: &Inventory<'a>) -> Usage<'a> {
+    let tools = base.by_tool.iter();
+    let tools =
+        tools.filter_map(|(tool, used)| Some((&used.usage, &head.by_tool.get(tool)?.usage)));
+    let mut kept = Usage::default();
+    for (before, after) in tools.chain([(&base.outside_tools, &head.outside_tools)]) {
+        before.iter().filter_map(|it| after.get(it.kind, it.value)).for_each(|it| kept.add(it));
+    }
+    kept
+}
+
 /// Returns a line of one section, now that the rest of both runs is known.
-fn placed<'a>(line: Line<'a>, base: &Inventory<'a>, head: &Inventory<'a>) -> Line<'a> {
+fn placed<'a>(line: Line<'a>, base: &Inventory, head: &Inventory, kept: &Usage) -> Line<'a> {
+    let is_kept = kept.get(line.touch.kind, line.touch.value).is_some();
     let [before, after] =
         [base, head].map(|side| side.touched.surface.get(line.touch.kind, line.touch.value));
     let change = match (line.change, before, after) {
         (Change::Added, Some(before), _) if before.failed() && !line.touch.failed() => {
             Change::NowSucceeds
         }
+        (Change::Added, ..) if is_kept => Change::NewHere,
+        (Change::Removed, ..) if is_kept => Change::GoneHere,
         (Change::Added, Some(_), _) => Change::MovedHere,
         (Change::Removed, _, Some(_)) => Change::MovedAway,
         (change, ..) => change,
     };
     Line { change, ..line }
-}
-
-/// Returns `2 added, 0 removed, 14 unchanged`
-pub fn totals(by_kind: &ByKind) -> String {
-    let sum = |count: fn(&Changes) -> usize| by_kind.values().map(count).sum::<usize>();
-    let added = sum(|changes| changes.added.len());
-    let removed = sum(|changes| changes.removed.len());
-    let unchanged = sum(|changes| changes.unchanged.len());
-    format!("{added} added, {removed} removed, {unchanged} unchanged")
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::approval::{Approval, Change};
 use crate::config::Effect;
 use crate::diagnostic::{Class, Code};
-use crate::diff::Status;
 use crate::diff::v0::{ChangedOutcome, Projection};
+use crate::diff::{Changes, Status};
 use crate::gate::{Finding, Judgement, Outcome, Verdict};
 use crate::kind::{Aspect, Kind};
 use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
@@ -150,14 +150,27 @@ pub fn blind_spot(Unobserved { aspect, sides }: &Unobserved) -> String {
     }
 }
 
-pub fn meaning(status: Status) -> &'static str {
-    match status {
+/// Returns `2 added, 0 removed, 14 unchanged`
+pub fn totals<'a>(each: impl IntoIterator<Item = &'a Changes<'a>>) -> String {
+    let (mut added, mut removed, mut unchanged) = (0, 0, 0);
+    for changes in each {
+        added += changes.added.len();
+        removed += changes.removed.len();
+        unchanged += changes.unchanged.len();
+    }
+    format!("{added} added, {removed} removed, {unchanged} unchanged")
+}
+
+/// Returns what a diff's status says. No diff leads with it, since `clean` would read as a pass.
+pub fn status_sentence(status: Status) -> String {
+    let meaning = match status {
         Status::Clean => "the evidence of both runs is whole",
         Status::PartialHealth => {
             "a run is incomplete or was not fully observed, so this may not be all"
         }
         Status::PartialCorrelation => "a run's tool calls are not cleanly tied to policy decisions",
-    }
+    };
+    format!("This judges nothing. Its status is `{status}`: {meaning}.")
 }
 
 /// Returns a run's runtime or, failing that, the frameworks that it loaded. `quote` escapes each

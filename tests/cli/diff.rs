@@ -172,7 +172,7 @@ fn the_text_view_escapes_counts_and_respects_no_color() {
         "SDKs: ",
         "does not say",
     ]);
-    assert!(plain.stdout.starts_with("clean") && !plain.stdout.contains("/etc/hosts"));
+    assert!(plain.stdout.starts_with("what differs") && !plain.stdout.contains("/etc/hosts"));
     sandbox.run("base head --format text --unchanged").prints(&["  = /etc/hosts"]);
     let colored = |no_color| {
         Ran::of(

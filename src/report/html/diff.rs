@@ -1,18 +1,28 @@
 //! A v0 diff, as a page.
 
-use maud::html;
+use maud::{Markup, html};
 
 use super::table::{Causes, Row, table};
-use super::{Tone, page, sentences, shown};
+use super::{Tone, page, prose, sentences, shown};
 use crate::diff::v0::Projection;
 use crate::diff::{Changes, Status};
 use crate::document::NON_CLAIMS;
 use crate::kind::Kind;
 use crate::report::review::Change;
-use crate::report::summary::{changed_outcomes, meaning};
+use crate::report::summary::{changed_outcomes, status_sentence, totals};
 
-pub fn tone_of(status: Status) -> Tone {
-    if status == Status::Clean { Tone::Plain } else { Tone::Unsure }
+/// Returns the page of either diff. `sides` names the base, and then the head.
+pub fn diff_page(status: Status, summary: &str, sides: [Markup; 2], body: &Markup) -> String {
+    let (tone, title) = match status {
+        Status::Clean => (Tone::Plain, "what differs"),
+        _ => (Tone::Unsure, "what differs, in part"),
+    };
+    let body = html! {
+        dl.sides { @for (side, run) in ["Base", "Head"].iter().zip(sides) { dt { (side) } dd { (run) } } }
+        p class=(if status == Status::Clean { Tone::Faint } else { tone }) { (prose(&status_sentence(status))) }
+        (body)
+    };
+    page(tone, title, summary, &body)
 }
 
 pub fn diff(projection: &Projection) -> String {
@@ -35,13 +45,13 @@ pub fn diff(projection: &Projection) -> String {
             })
         })
     });
-    let body = html! {
-        @for (index, (side, run)) in projection.sides().into_iter().enumerate() {
-            p.faint {
-                (side) " " code { (shown(&run.id)) }
-                @if let Some(sides) = &projection.runtimes { " · runtime " (sides[index].runtime) }
-            }
+    let sides = [0, 1].map(|index| {
+        html! {
+            code { (shown(&projection.sides()[index].1.id)) }
+            @if let Some(sides) = &projection.runtimes { " · runtime " (sides[index].runtime) }
         }
+    });
+    let body = html! {
         (sentences("Why it is partial", projection.flaws().iter().map(|flaw| shown(&flaw.message))))
         p.faint { "A v0 diff has no timeline. With traced runs, --contract v1 draws one." }
         (table("The surface", rows, |_, _| Causes::default()))
@@ -50,5 +60,5 @@ pub fn diff(projection: &Projection) -> String {
             (sentences("What this diff does not say", NON_CLAIMS.iter().map(|(_, meaning)| meaning)))
         }
     };
-    page(tone_of(status), &status.to_string(), meaning(status), &body)
+    diff_page(status, &totals(surface.iter().map(|(_, changes)| changes)), sides, &body)
 }

@@ -1,18 +1,20 @@
 //! The v1 diff, as a page.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 
-use super::diff::tone_of;
+use super::diff::diff_page;
 use super::table::{Causes, Row, left_beside, table};
 use super::timeline::{Lane, Mark, timeline};
-use super::{Tone, facts, folded, items, listing, page, prose, sentences, shown, touched, within};
+use super::{Tone, facts, folded, items, listing, prose, sentences, shown, touched, within};
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
+use crate::kind::Kind;
 use crate::policy::Severity;
-use crate::report::review::{Change, Line, OVERLAPS, Review, Section, lines};
-use crate::report::summary::{blind_spot, meaning};
-use crate::run::{Act, View};
-use crate::show::Inventory;
+use crate::report::review::{Change, Line, OVERLAPS, Review, Section, lines, new_here};
+use crate::report::summary::blind_spot;
+use crate::run::Act;
 
 /// The bytes of all the tools' sections, and again of what opens in them.
 const TOOLS_BUDGET: usize = 150_000;
@@ -26,9 +28,11 @@ pub fn review(comparison: &Comparison) -> String {
         others: base.causes(kind, value),
         others_are: "in the base",
     };
-    let table =
-        table("Everything touched", rows(comparison), |row, kind| causes_of(kind, row.value));
-    let in_head = |tool: Option<&str>, act: &Act| mark_in_head(comparison, tool, act);
+    let table = table("Everything touched", rows(comparison, &sections), |row, kind| {
+        causes_of(kind, row.value)
+    });
+    let gains = gains(&sections);
+    let in_head = |tool: Option<&str>, act: &Act| mark_in_head(comparison, &gains, tool, act);
     let in_base = |_: Option<&str>, act: &Act| {
         let [before, after] =
             [base, head].map(|side| side.touched.surface.get(act.kind, &act.value));
@@ -43,11 +47,7 @@ pub fn review(comparison: &Comparison) -> String {
         .iter()
         .map(|(line, origin)| timeline.highlight(line.change.into(), line.touch, origin.as_ref()));
     let body = html! {
-        p.faint { "This judges nothing, and " (meaning(status)) "." }
         @for caution in &cautions { p.unsure { (prose(caution)) } }
-        @if comparison.view() == View::V0 {
-            @for (side, inventory) in comparison.sides() { p.faint { (side) " " (facts(inventory.run)) } }
-        }
         (sentences("Why it is partial", comparison.gaps().map(|gap| shown(&gap.message))))
         (listing("Look at these first", highlights.len(), first))
         @if sections.len() > 1 { (by_tool(&sections, rest)) }
@@ -57,7 +57,7 @@ pub fn review(comparison: &Comparison) -> String {
         (sentences("Not observed", comparison.unobserved().iter().map(blind_spot)))
         (sentences("What this diff does not say", V1_NON_CLAIMS.iter().map(|(_, meaning)| meaning)))
     };
-    page(tone_of(status), &status.to_string(), &summary, &body)
+    diff_page(status, &summary, [base, head].map(|side| facts(side.run)), &body)
 }
 
 fn tone_of_line(line: Line) -> Tone {
@@ -69,17 +69,36 @@ fn tone_of_line(line: Line) -> Tone {
     }
 }
 
-fn mark_in_head(diff: &Comparison, tool: Option<&str>, act: &Act) -> Option<Mark> {
-    let (kind, value) = (act.kind, &*act.value);
-    let Comparison { base, head } = diff;
-    let line = Line::in_head(head.touched.surface.get(kind, value)?, &base.touched.surface);
-    let has = |side: &Inventory| Some(side.by_tool.get(tool?)?.usage.get(kind, value).is_some());
-    if line.change.is_new() {
-        Some((tone_of_line(line), "new"))
-    } else {
-        (has(base) == Some(false) && has(head) == Some(true))
-            .then_some((Tone::Unsure, "new for this tool"))
+/// What a tool has gained, by the tool, the kind and the value.
+type Gains<'a> = HashMap<(Option<&'a str>, Kind, &'a str), Line<'a>>;
+
+/// All that a new tool does is new for it, so of that only what stands out counts.
+fn gains<'a>(sections: &[Section<'a>]) -> Gains<'a> {
+    let mut gains = Gains::new();
+    for Section { tool, calls, lines, .. } in sections {
+        let is_a_new_tool = tool.is_some() && calls[0].is_none();
+        let gained = lines.iter().filter(|line| {
+            let is_gained = line.change.is_new() || line.change == Change::MovedHere;
+            line.stands_out() || (is_gained && !is_a_new_tool)
+        });
+        gains.extend(gained.map(|line| ((*tool, line.touch.kind, line.touch.value), *line)));
     }
+    gains
+}
+
+/// Neither housekeeping nor a failed attempt is marked for a change that another act made.
+fn mark_in_head(diff: &Comparison, gains: &Gains, tool: Option<&str>, act: &Act) -> Option<Mark> {
+    let Comparison { base, head } = diff;
+    let in_run =
+        Line::in_head(head.touched.surface.get(act.kind, &act.value)?, &base.touched.surface);
+    let (line, word) = if in_run.change.is_new() {
+        (in_run, "new")
+    } else {
+        let gained = *gains.get(&(tool, act.kind, &*act.value))?;
+        (gained, gained.change.into())
+    };
+    let is_the_change = line.change != Change::NowSucceeds || !act.as_use().failed();
+    (is_the_change && head.is_work(act)).then(|| (tone_of_line(line), word))
 }
 
 fn by_tool(sections: &[Section], rest: &str) -> Markup {
@@ -105,7 +124,7 @@ fn of_tool(section: &Section, rest: &str, budget: &mut usize) -> Markup {
     let (changed, unchanged) = section.lines.split_at(section.lines.len() - section.unchanged);
     let item = |line: &Line| {
         let word: &str = line.change.into();
-        html! { span.badge.(tone_of_line(*line)) { (word) } " " (touched(line.touch))  @if matches!(line.change, Change::MovedHere | Change::MovedAway) { i { (line.change.remark()) } } }
+        html! { span.badge.(tone_of_line(*line)) { (word) } " " (touched(line.touch))  @if !matches!(line.change, Change::NowSucceeds | Change::NowFails) { i { (line.change.remark()) } } }
     };
     let [before, after] = section.call_counts();
     html! {
@@ -128,9 +147,20 @@ fn of_tool(section: &Section, rest: &str, budget: &mut usize) -> Markup {
 }
 
 /// Housekeeping follows, apart from what either run also did as its work.
-fn rows<'a>(Comparison { base, head }: &'a Comparison) -> impl Iterator<Item = Row<'a>> {
+fn rows<'a>(
+    Comparison { base, head }: &'a Comparison,
+    sections: &[Section<'a>],
+) -> impl Iterator<Item = Row<'a>> {
+    let mut notes = HashMap::<_, Vec<_>>::new();
+    for (tool, Line { touch, .. }) in new_here(sections) {
+        let note = tool.map_or("new outside tool calls".to_owned(), |tool| {
+            format!("new for tool {}", shown(tool))
+        });
+        notes.entry((touch.kind, touch.value)).or_default().push(note);
+    }
     let surface = lines(&base.touched.surface, &head.touched.surface).into_iter().map(
-        |line @ Line { change, touch }| Row {
+        move |line @ Line { change, touch }| Row {
+            note: notes.remove(&(touch.kind, touch.value)).unwrap_or_default().join(", "),
             severity: change.is_new().then(|| Severity::of(touch.kind, touch.value)),
             ..Row::of(tone_of_line(line), change.into(), touch)
         },

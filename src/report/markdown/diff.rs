@@ -6,10 +6,13 @@ use super::{bullets, code, counts, folded, folded_list, quoting, section, within
 use crate::diff::Changes;
 use crate::diff::v0::{ByCategory, Projection, RuntimeSide};
 use crate::document::NON_CLAIMS;
-use crate::report::summary::changed_outcomes;
+use crate::report::summary::{changed_outcomes, status_sentence, totals};
 
 pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
-    let mut out = format!("## assay-diff: {}\n\n", projection.status());
+    let surface = projection.surface_for_reading();
+    let summary = totals(surface.iter().map(|(_, changes)| changes));
+    let status = status_sentence(projection.status());
+    let mut out = format!("## assay-diff: what differs\n\n**{summary}**. {status}\n\n");
     for (index, (side, run)) in projection.sides().into_iter().enumerate() {
         let runtime = projection.runtimes.as_ref().map(|sides| {
             let RuntimeSide { runtime, sdk } = &sides[index];
@@ -17,7 +20,6 @@ pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
         });
         let _ = writeln!(out, "- {side}: {}{}", code(&run.id), runtime.unwrap_or_default());
     }
-    let surface = projection.surface_for_reading();
     out += &counts(surface.iter().map(|(category, changes)| (category.title(), changes)));
 
     out += &section("Added", &values(&surface, 30_000, |changes| &changes.added).1);

@@ -8,7 +8,7 @@ use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
 use crate::kind::Kind;
 use crate::report::review::{Change, Line, OVERLAPS, Review, Section, lines};
-use crate::report::summary::{blind_spot, ending, meaning, model, runtime};
+use crate::report::summary::{blind_spot, ending, model, runtime, status_sentence};
 use crate::run::Run;
 
 /// How many lines of one change and kind a section lists.
@@ -16,9 +16,8 @@ const LISTED: usize = 15;
 
 pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     let (review, status) = (Review::of(comparison, list_unchanged), comparison.status());
-    let (summary, meaning) = (&review.summary, meaning(status));
     let mut out = "## assay-diff: what differs\n\n".to_owned();
-    out += &format!("**{summary}**. The diff is `{status}`: {meaning}.\n\n");
+    out += &format!("**{}**. {}\n\n", review.summary, status_sentence(status));
     out.extend(review.cautions.iter().map(|caution| format!("⚠️ {caution}\n\n")));
     out += &runs(comparison);
     let first = review

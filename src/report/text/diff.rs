@@ -1,14 +1,16 @@
 //! A v0 diff, for a terminal.
 
-use super::{BAD, BOLD, DIM, GOOD, in_one_line, not_said, paint, section, status_line};
+use super::{BAD, BOLD, DIM, GOOD, diff_heading, in_one_line, not_said, paint, section};
 use crate::diff::Changes;
 use crate::diff::v0::Projection;
 use crate::document::NON_CLAIMS;
-use crate::report::summary::changed_outcomes;
+use crate::report::summary::{changed_outcomes, totals};
 use crate::text::visible;
 
 pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
-    let mut lines = vec![status_line(projection.status())];
+    let surface = projection.surface_for_reading();
+    let summary = totals(surface.iter().map(|(_, changes)| changes));
+    let mut lines = diff_heading(&summary, projection.status());
     for (index, (side, run)) in projection.sides().into_iter().enumerate() {
         let runtime =
             projection.runtimes.as_ref().map(|sides| format!(" on {}", sides[index].runtime));
@@ -16,7 +18,6 @@ pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
     }
 
     let mut quiet = Vec::new();
-    let surface = projection.surface_for_reading();
     let ids = projection.runtimes.is_none().then(|| projection.binding_ids());
     let categories = surface.iter().map(|(category, changes)| (category.title(), changes));
     for (title, changes) in categories.chain(ids.iter().map(|ids| ("Tool call ids", ids))) {
@@ -41,8 +42,7 @@ pub fn diff(projection: &Projection, list_unchanged: bool) -> String {
 
 fn listed(title: &str, changes: &Changes, list_unchanged: bool) -> Vec<String> {
     let Changes { added, removed, unchanged } = changes;
-    let counts =
-        format!("{} added, {} removed, {} unchanged", added.len(), removed.len(), unchanged.len());
+    let counts = totals([changes]);
     let unchanged = if list_unchanged { &unchanged[..] } else { &[] };
     let lists = [('+', GOOD, &added[..]), ('-', BAD, &removed[..]), ('=', DIM, unchanged)];
     let values = lists.into_iter().flat_map(|(mark, style, values)| {

@@ -24,7 +24,7 @@ pub use self::problem::problems;
 pub use self::review::review;
 pub use self::show::show;
 pub use self::suite::{held_back, scenario_heading, scenario_line, suite, suite_ending, turn_line};
-use super::summary::{attempt, meaning};
+use super::summary::{attempt, status_sentence};
 use crate::diff::Status;
 use crate::run::{Cause, Use};
 use crate::text::{clip, printable, visible};
@@ -56,9 +56,11 @@ fn not_said(non_claims: &[(&str, &str)]) -> Vec<String> {
     [String::new(), paint(DIM, "This diff does not say:")].into_iter().chain(lines).collect()
 }
 
-fn status_line(status: Status) -> String {
-    let style = if status == Status::Clean { GOOD } else { UNSURE };
-    format!("{} - {}", paint(style.bold(), status), meaning(status))
+/// Returns the first two lines of a diff.
+fn diff_heading(summary: &str, status: Status) -> Vec<String> {
+    let style = if status == Status::Clean { DIM } else { UNSURE };
+    let status = paint(style, format!("  {}", status_sentence(status)));
+    vec![format!("{} - {summary}", paint(BOLD, "what differs")), status]
 }
 
 /// Returns a name from a bundle, short enough to share a line.

@@ -1,11 +1,11 @@
 //! The v1 diff, for a terminal.
 
-use super::{BAD, BOLD, DIM, GOOD, UNSURE, caused_by, name, paint, status_line, touched};
+use super::{BAD, BOLD, DIM, GOOD, UNSURE, caused_by, diff_heading, name, paint, touched};
 use super::{in_one_line, not_said, section};
 use crate::diff::v1::Comparison;
 use crate::document::V1_NON_CLAIMS;
-use crate::report::review::{Change, Line, OVERLAPS, Review, Section, totals};
-use crate::report::summary::{blind_spot, model, runtime};
+use crate::report::review::{Change, Line, OVERLAPS, Review, Section};
+use crate::report::summary::{blind_spot, model, runtime, totals};
 use crate::run::Run;
 use crate::text::plural;
 
@@ -14,11 +14,10 @@ const LISTED: usize = 10;
 
 pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     let review = Review::of(comparison, list_unchanged);
-    let mut lines = vec![status_line(comparison.status())];
+    let mut lines = diff_heading(&review.summary, comparison.status());
     for (side, inventory) in comparison.sides() {
         lines.push(format!("  {side}  {}", described(inventory.run)));
     }
-    lines.push(format!("  {}", review.summary));
     lines.extend(review.cautions.iter().map(|caution| paint(UNSURE, format!("  ! {caution}"))));
 
     let first = review
@@ -44,7 +43,7 @@ pub fn review(comparison: &Comparison, list_unchanged: bool) -> String {
     lines.extend(in_one_line("Tools with no change:", quiet));
     let offers = review.new_offers.iter().copied().map(name);
     lines.extend(in_one_line("Newly offered, and not called:", offers));
-    lines.extend(in_one_line("Housekeeping:", [totals(&comparison.housekeeping())]));
+    lines.extend(in_one_line("Housekeeping:", [totals(comparison.housekeeping().values())]));
     lines.extend(section("Not observed", comparison.unobserved().iter().map(blind_spot)));
     lines.extend(not_said(&V1_NON_CLAIMS));
     lines.join("\n") + "\n"
@@ -68,8 +67,8 @@ fn heading(section: &Section, rest: &str) -> String {
 
 fn line(&Line { change, touch }: &Line) -> String {
     let style = match change {
-        Change::Added => GOOD,
-        Change::Removed => BAD,
+        Change::Added | Change::NewHere => GOOD,
+        Change::Removed | Change::GoneHere => BAD,
         Change::NowSucceeds | Change::NowFails => UNSURE,
         Change::MovedHere | Change::MovedAway | Change::Unchanged => DIM,
     };
