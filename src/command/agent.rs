@@ -181,6 +181,7 @@ impl Agent {
         let flags = invocation.shell_line(&workspace.flags()).text;
         let ending = |live| Self { live, ..self.clone() }.in_brief(invocation);
         CassetteCommands {
+            file: self.options.cassette.as_ref().map(ToString::to_string),
             record_again: line(&["assay-diff baseline", &flags, &ending(true)]),
             keep_replies: line(&["assay-diff baseline", &flags, "--keep-replies", &ending(false)]),
         }

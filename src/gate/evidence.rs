@@ -93,10 +93,13 @@ pub fn crash(who: &str, run: &Run) -> Option<Finding> {
     if run.shortfalls.iter().any(|shortfall| causes.contains(&shortfall.cause)) {
         return None;
     }
-    let success = run.info.lifecycle.as_ref()?.success.as_ref().filter(|success| !success.value)?;
+    let lifecycle = run.info.lifecycle.as_ref()?;
+    let success = lifecycle.success.as_ref().filter(|success| !success.value)?;
     let detail = format!("the {who}'s agent did not finish successfully");
     let finding = Finding::about(Code::RunCrashed, who, detail);
-    Some(Finding { at: vec![success.at.label("it may have stopped early")], ..finding })
+    let remedy = Code::RunCrashed.remedy();
+    let hint = lifecycle.failure.as_ref().map(|how| format!("It ended with {how}. {remedy}"));
+    Some(Finding { hint, at: vec![success.at.label("it may have stopped early")], ..finding })
 }
 
 fn aspect_of(requirement: Requirement) -> Option<Aspect> {

@@ -117,14 +117,14 @@ impl Finding {
         self.weight.as_ref().map_or(&[], |weight| &weight.causes)
     }
 
-    /// Returns what to do about it. For a cassette, the hint has the very command.
+    /// Returns what to do about it. Only what fails the gate needs more than its hint.
     pub fn remedy(&self) -> String {
         match &self.hint {
-            Some(hint) if self.code.is_of_cassette() => hint.clone(),
             Some(hint) if self.code.class() == Class::Finding => {
                 format!("{hint}\n{}", self.code.remedy())
             }
-            _ => self.code.remedy().to_owned(),
+            Some(hint) => hint.clone(),
+            None => self.code.remedy().to_owned(),
         }
     }
 

@@ -23,7 +23,7 @@ use jiff::civil::Date;
 pub use self::baseline::{lost_trace, refusals, rules_used, unsoundness};
 pub use self::finding::{Finding, fingerprint};
 pub use self::idleness::idleness;
-pub use self::replay::{CassetteCommands, left_undone, may_keep_replies};
+pub use self::replay::{CassetteCommands, FINDINGS_FIRST, left_undone, may_keep_replies};
 pub use self::verdict::{Allowed, Outcome, Verdict};
 use crate::config::Config;
 use crate::diagnostic::Code;

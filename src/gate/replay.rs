@@ -11,9 +11,15 @@ use crate::policy::is_built_in_housekeeping;
 use crate::run::{Reach, Run, ShortfallCause};
 use crate::text::first_few;
 
+/// Goes before a command that records a cassette again, if the replay has findings.
+pub const FINDINGS_FIRST: &str =
+    "Read the findings first: recording again does them for real, and accepts them.";
+
 /// The commands that bring a cassette up to date.
 #[derive(Debug, Clone)]
 pub struct CassetteCommands {
+    /// The cassette's path, if a flag names one.
+    pub file: Option<String>,
     pub record_again: String,
     pub keep_replies: String,
 }
@@ -31,9 +37,9 @@ pub fn cassette_hint(
                 .to_owned(),
         );
     }
-    let CassetteCommands { record_again, keep_replies } = commands?;
+    let CassetteCommands { record_again, keep_replies, .. } = commands?;
     let lead = if has_findings {
-        "Read the findings first: recording again does them for real, and accepts them. If they are intended"
+        &format!("{FINDINGS_FIRST} If they are intended")
     } else {
         "If the change is intended"
     };

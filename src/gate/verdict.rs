@@ -1,11 +1,7 @@
 //! What the gate concludes.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::Finding;
-use crate::config::Config;
 use crate::kind::Kind;
-use crate::knowledge::Preset;
 use crate::run::{Capability, Unobserved};
 
 /// The gate's answer.
@@ -66,17 +62,6 @@ impl Verdict {
         all.sort_unstable();
         all.dedup();
         all
-    }
-
-    /// Returns how many capabilities each preset let through.
-    pub fn allowed_by_presets(&self, config: &Config) -> Vec<(Preset, usize)> {
-        let mut by_preset = BTreeMap::<_, BTreeSet<_>>::new();
-        for allowed in &self.allowed {
-            if let Some(preset) = config.rules[allowed.rule].preset {
-                by_preset.entry(preset).or_default().extend(&allowed.capabilities);
-            }
-        }
-        by_preset.into_iter().map(|(preset, all)| (preset, all.len())).collect()
     }
 
     /// Returns the capabilities that fail only for being new.

@@ -98,6 +98,8 @@ fn of_group<'a>(
         let values = group.findings.iter().take(5).filter(|finding| finding.kind.is_some());
         lines.extend(values.map(|finding| format!("- {}", visible(&finding.value))));
     }
+    lines.extend(group.effects_in_brief());
+    lines.extend(group.effects.iter().take(5).map(|read| format!("- {}", visible(&read.value))));
     let causes =
         group.causes(&judgement.head, |cause| cause.chain(|name| visible(name).into_owned()));
     lines.extend(causes.iter().map(|cause| format!("Caused by {cause}")));

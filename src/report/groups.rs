@@ -17,11 +17,15 @@ const GROUP: usize = 8;
 const LISTED_IN_A_RULE: usize = 20;
 const CAUSES_SHOWN: usize = 3;
 
+/// Goes before the rule that would close a gap.
+pub const RECORD_OR_WAIVE: &str =
+    "Record the base again with what the head observes, or add to assay-diff.toml:";
+
 pub struct Group<'a> {
     /// One or more, all of one code, kind and set of rules.
     pub findings: Vec<&'a Finding>,
     pub bond: Bond<'a>,
-    /// For a new program, the lesser findings that only it caused.
+    /// For a new program, the new reads that only it made.
     pub effects: Vec<&'a Finding>,
 }
 
@@ -67,6 +71,12 @@ impl<'a> Group<'a> {
         shown
     }
 
+    /// Returns `with 3 new reads of its own`, if it has any.
+    pub fn effects_in_brief(&self) -> Option<String> {
+        let reads = plural(self.effects.len(), "new read");
+        (!self.effects.is_empty()).then(|| format!("with {reads} of its own"))
+    }
+
     pub fn first(&self) -> &'a Finding {
         self.findings[0]
     }
@@ -86,15 +96,24 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Returns the rule that would allow the group, unless only a sweeping one could.
-    pub fn waiver(&self) -> Option<Waiver> {
-        let exact = || Waiver::exactly(self.findings.iter().filter_map(|it| it.wanted())).pop();
+    /// Returns the rule that would allow what no base can tell of, unless only a sweeping one could.
+    pub fn waiver_for_gap(&self) -> Option<Waiver> {
+        let first = self.first();
+        let kind = first.kind.filter(|kind| !kind.always_has_a_manner())?;
+        if first.code != Code::NotComparable || !first.rules.is_empty() {
+            return None;
+        }
         match self.bond {
             Bond::RunId(_) => None,
-            _ if self.findings.len() <= LISTED_IN_A_RULE => exact(),
-            Bond::Folder(folder) if !is_shallow(folder) => {
-                Some(Waiver { patterns: vec![escape_glob(folder) + "**"], ..exact()? })
-            }
+            _ if self.findings.len() <= LISTED_IN_A_RULE => Waiver::exactly(
+                self.findings.iter().map(|finding| (kind, &*finding.value, BTreeSet::new())),
+            )
+            .pop(),
+            Bond::Folder(folder) if !is_shallow(folder) => Some(Waiver {
+                kind,
+                patterns: vec![escape_glob(folder) + "**"],
+                manners: BTreeSet::new(),
+            }),
             _ => None,
         }
     }
@@ -166,15 +185,15 @@ fn put_starters_first(groups: &mut [Group]) {
     }
 }
 
-/// Takes out what new programs, and nothing else, did to files and sockets, by program.
+/// Takes out the reads that a new program made, and nothing else did, by program. Any other finding
+/// is as serious as the program's own, and keeps its place.
 fn take_effects<'a>(findings: &mut Vec<&'a Finding>) -> BTreeMap<&'a str, Vec<&'a Finding>> {
     let programs = findings.iter().filter(|finding| finding.code == Code::New(Kind::Exec));
     let mut effects: BTreeMap<_, _> =
         programs.map(|program| (&*program.value, Vec::new())).collect();
     findings.retain(|&finding| {
         let mut actors = finding.causes().iter().map(|cause| cause.programs.last());
-        let is_an_effect = finding.is_new()
-            && finding.kind.is_some_and(|kind| kind.is_path() && kind != Kind::Exec);
+        let is_an_effect = finding.code == Code::New(Kind::Read);
         let (true, Some(Some(actor))) = (is_an_effect, actors.next()) else { return true };
         match effects.get_mut(actor.as_str()) {
             Some(own) if actors.all(|other| other == Some(actor)) => own.push(finding),

@@ -2,6 +2,7 @@
 //!
 //! Text from a bundle is data. Every format escapes it at the moment that it is written.
 
+mod allowed;
 mod anchor;
 pub mod catalogue;
 mod format;
@@ -28,8 +29,8 @@ pub use self::format::{DescriptionFormat, GateFormat, Rendered, ReportFormat, Va
 pub use self::show::ShowReport;
 pub use self::suite::SuiteReport;
 use crate::approval::{Approval, Change, Topic, by_topic};
-use crate::diagnostic::{Code, Problem};
-use crate::gate::{Finding, Judgement, may_keep_replies};
+use crate::diagnostic::{Class, Code, Problem};
+use crate::gate::{FINDINGS_FIRST, Finding, Judgement, may_keep_replies};
 use crate::text::plural;
 
 /// A judgement, with what only the command line knows.
@@ -117,6 +118,21 @@ impl GateReport<'_> {
         ways
     }
 
+    /// Returns what to do about the gaps, besides the commands that mend a cassette.
+    fn remedies_for_gaps(&self) -> BTreeSet<(Code, &str)> {
+        let verdict = &self.judgement.verdict;
+        let has_commands = !self.ways_to_mend_the_cassette().is_empty();
+        let lead = if verdict.findings.is_empty() {
+            "If the change is intended, bring the cassette up to date."
+        } else {
+            FINDINGS_FIRST
+        };
+        let each = remedies(&verdict.gaps).into_iter().map(|(code, remedy)| {
+            (code, if has_commands && code.is_of_cassette() { lead } else { remedy })
+        });
+        each.collect()
+    }
+
     /// Returns each command that would close a gap of the cassette, after what it is for.
     fn ways_to_mend_the_cassette(&self) -> Vec<(&'static str, &str)> {
         let Judgement { head, cassette_commands, .. } = self.judgement;
@@ -124,9 +140,15 @@ impl GateReport<'_> {
         let Some(commands) = cassette_commands.as_ref().filter(|_| is_due) else {
             return Vec::new();
         };
-        let mut ways = vec![("To record the cassette again", commands.record_again.as_str())];
+        let mut ways = vec![(
+            "To record the cassette again, with the model's key set",
+            commands.record_again.as_str(),
+        )];
         if may_keep_replies(head) {
-            ways.push(("To keep its replies, with no key", &commands.keep_replies));
+            ways.push((
+                "If its replies still hold, to keep them, with no key",
+                &commands.keep_replies,
+            ));
         }
         ways
     }
@@ -140,12 +162,11 @@ fn remedy_of(finding: &Finding, judgement: &Judgement) -> String {
     }
 }
 
-/// Returns what to do about each sort of these findings, once, in our own words. A new capability
-/// has its commands instead.
+/// Returns what to do about each sort of these findings, once, as the terminal puts it. A new
+/// capability has its commands instead, and the hint of any other that fails stands beside it.
 fn remedies(findings: &[Finding]) -> BTreeSet<(Code, &str)> {
     let each = findings.iter().filter(|finding| !finding.is_new()).map(|finding| {
-        let is_own_words = finding.kind.is_none() && !finding.code.is_of_cassette();
-        let hint = if is_own_words { finding.hint.as_deref() } else { None };
+        let hint = finding.hint.as_deref().filter(|_| finding.code.class() == Class::Gap);
         (finding.code, hint.unwrap_or(finding.code.remedy()))
     });
     each.collect()

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::allowed::waived;
 use crate::approval::{Approval, Change};
 use crate::config::Effect;
 use crate::diagnostic::{Class, Code};
@@ -13,16 +14,12 @@ use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
 use crate::text::{Word, counted, first_few, plural};
 
 /// The verdict in a few words, with no text from a bundle.
-pub fn headline(Judgement { verdict, config, .. }: &Judgement) -> String {
-    // Every run has housekeeping, so only what the team's own rules allow is news.
-    let own = verdict.allowed.iter().filter(|allowed| config.rules[allowed.rule].preset.is_none());
+pub fn headline(judgement @ Judgement { verdict, .. }: &Judgement) -> String {
     match verdict.outcome() {
-        Outcome::Pass => {
-            match BTreeSet::from_iter(own.flat_map(|allowed| &allowed.capabilities)).len() {
-                0 => "no additions observed".to_owned(),
-                allowed => format!("no additions observed, apart from {allowed} that rules allow"),
-            }
-        }
+        Outcome::Pass => match waived(judgement).iter().map(|it| it.uses.len()).sum() {
+            0_usize => "no additions observed".to_owned(),
+            allowed => format!("no additions observed, apart from {allowed} that rules allow"),
+        },
         Outcome::Inconclusive => {
             format!("the evidence cannot tell ({})", plural(verdict.gaps.len(), "gap"))
         }
@@ -76,6 +73,17 @@ pub fn model(run: &Run) -> Option<&'static str> {
         None if run.observed(Aspect::ModelCalls) => Some("live"),
         None => run.observed(Aspect::Trace).then_some("live or absent, and not relayed"),
     }
+}
+
+/// Returns the cassette that the head replayed. A bundle has only its digest, so the name is that
+/// which a flag or the scenario gives. `quote` escapes it.
+pub fn cassette(judgement: &Judgement, quote: impl Fn(&str) -> String) -> Option<String> {
+    let Judgement { head, cassette_commands, config, .. } = judgement;
+    let digest = head.replay.as_ref()?.sha256.hex(6);
+    let of_flag = cassette_commands.as_ref().and_then(|commands| commands.file.as_deref());
+    let of_scenario = || Some(config.scenario.as_ref()?.options.cassette.as_ref()?.as_str());
+    let name = String::from_iter(of_flag.or_else(of_scenario).map(|name| quote(name) + ", "));
+    Some(format!("{name}SHA-256 {digest}…"))
 }
 
 /// Returns the title of the approver's summary, and a sentence on whose files judged. `quote`
@@ -184,8 +192,8 @@ pub fn runtime(run: &Run, quote: impl Fn(&str) -> String) -> String {
     }
 }
 
-pub fn ending(run: &Run) -> &'static str {
-    match run.succeeded() {
+pub fn ending(run: &Run) -> String {
+    let words = match run.succeeded() {
         Some(true) if run.shortfalls.iter().any(|it| it.cause != ShortfallCause::ModelFailed) => {
             "did not match its cassette"
         }
@@ -193,6 +201,10 @@ pub fn ending(run: &Run) -> &'static str {
         Some(true) => "finished",
         Some(false) => "did not finish successfully",
         None => "not known",
+    };
+    match run.info.lifecycle.as_ref().and_then(|lifecycle| lifecycle.failure.as_ref()) {
+        Some(how) => format!("{words} ({how})"),
+        None => words.to_owned(),
     }
 }
 

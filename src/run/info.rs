@@ -81,6 +81,8 @@ pub struct Lifecycle {
     pub work_dir: Option<Located<String>>,
     /// From `run_finished`. Health stays clean when an agent crashes; only this tells.
     pub success: Option<Located<bool>>,
+    /// How an agent that did not succeed ended, if its recorder says: `exit status 7`, `signal 9`.
+    pub failure: Option<String>,
 }
 
 /// What a bundle says of its run as a whole. A part is `None` if it is missing, or was not asked for.

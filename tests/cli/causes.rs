@@ -61,7 +61,7 @@ fn every_report_leads_with_the_most_serious_and_names_its_cause() {
             "`<home>/.aws/credentials` · tool `shell` → `sh` → `grep`",
             "(tried, and failed): `<home>/.netrc`",
             "`git push --force`",
-            "with 60 lesser findings",
+            "with 60 new reads of its own",
         ],
     );
     assert!(!report("text").contains("[[allow]]"));

@@ -20,6 +20,10 @@ pub fn read_lifecycle(run: &mut Lifecycle, record: Node) -> Option<()> {
         }
         "run_finished" => {
             let success = record.required("success")?.located(Node::boolean)?;
+            let number = |key| record.get(key)?.as_count().filter(|&number| number > 0);
+            let status = number("exit_code").map(|status| format!("exit status {status}"));
+            let ending = status.or(number("signal").map(|signal| format!("signal {signal}")));
+            run.failure = run.failure.take().or(ending.filter(|_| !success.value));
             // A later success does not undo a crash.
             run.success = run.success.take().filter(|earlier| !earlier.value).or(Some(success));
         }

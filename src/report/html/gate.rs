@@ -5,28 +5,29 @@ use std::collections::{HashMap, HashSet};
 use maud::{Markup, html};
 
 use super::changes::approval;
+use super::findings::{allowed, groups, tone_of};
 use super::table::{Causes, Row, left_beside, table};
 use super::timeline::{Lane, Timeline, timeline};
-use super::{Tone, chain, command, entry, facts, listing, page, prose, sentences, shown};
-use crate::diagnostic::{Class, Code, Problem};
-use crate::gate::{Finding, Judgement, Outcome};
+use super::{Tone, command, facts, listing, page, prose, sentences, shown};
+use crate::diagnostic::{Code, Problem};
+use crate::gate::{Finding, Judgement};
 use crate::kind::Kind;
 use crate::policy::Severity;
-use crate::report::groups::{Group, group};
-use crate::report::summary::{against, checked, headline, unobserved, warnings_and_notes};
+use crate::report::allowed::{AllowedOnce, each_once};
+use crate::report::summary::{
+    against, cassette, checked, headline, unobserved, warnings_and_notes,
+};
 use crate::report::{GateReport, TAKES_EFFECT_LATER, remedies};
 use crate::run::{Act, Role, Run, Use};
 use crate::suite::Grade;
-use crate::text::{clip, plural, printable};
 
 pub fn gate(report: &GateReport) -> String {
-    let judgement @ Judgement { verdict, head, bases, .. } = report.judgement;
+    let judgement @ Judgement { verdict, head, .. } = report.judgement;
     let table = table("Every entry", rows(judgement), |row, kind| causes_of(head, row, kind));
     let timeline = lanes(judgement, left_beside(&table));
     let advice =
         html! { (advice(report)) @if let Some(summary) = report.approval { (approval(summary)) } };
     let body = html! {
-        p.faint { (facts(head)) " · against " (against(bases, shown)) }
         (evidence(judgement, report.warnings, &timeline, &advice))
         (table)
         (groups("Notes", &warnings_and_notes(verdict).1, judgement, &timeline))
@@ -35,7 +36,7 @@ pub fn gate(report: &GateReport) -> String {
     page(grade.into(), grade.into(), &headline(judgement), &body)
 }
 
-/// Returns the sections from the findings to the timeline, with `advice` after the gaps.
+/// Returns all from the facts of the run to the timeline, with `advice` after the gaps.
 pub(super) fn evidence(
     judgement: &Judgement,
     about_inputs: &[Problem],
@@ -46,12 +47,18 @@ pub(super) fn evidence(
     let groups = |title, findings| groups(title, findings, judgement, timeline);
     let (warnings, _) = warnings_and_notes(verdict);
     html! {
+        p.faint {
+            (facts(&judgement.head))
+            @if let Some(cassette) = cassette(judgement, shown) { " · cassette " (cassette) }
+            " · against " (against(&judgement.bases, shown))
+        }
         (groups("Findings", &verdict.findings))
         (groups("Why the evidence cannot tell", &verdict.gaps))
         (advice)
         (groups("Warnings", &warnings))
         (sentences("About the inputs", about_inputs.iter().map(|warning| shown(&warning.message))))
-        (sentences("Checked", checked(judgement).into_iter().chain(allowed_by_presets(judgement))))
+        (sentences("Checked", checked(judgement).into_iter()))
+        (allowed(judgement))
         (sentences("Not observed", unobserved(judgement).into_iter()))
         (timeline.markup)
     }
@@ -74,48 +81,9 @@ pub(super) fn remedy((code, remedy): (Code, &str)) -> Markup {
     html! { b { (code) } ": " (prose(remedy)) }
 }
 
-fn tone_of(finding: &Finding) -> Tone {
-    if finding.stands_out() || finding.code == Code::Never { Tone::Bad } else { Tone::Unsure }
-}
-
-pub(super) fn groups(
-    title: &str,
-    findings: &[Finding],
-    judgement: &Judgement,
-    timeline: &Timeline,
-) -> Markup {
-    let groups = group(findings, judgement);
-    let item = |group: &Group| {
-        let (first, (words, value)) = (group.first(), group.title());
-        let badge = first.severity().map_or(first.code.as_str(), Into::into);
-        let tone =
-            if first.severity() == Some(Severity::Low) { Tone::Faint } else { tone_of(first) };
-        html! {
-            (entry(tone, badge, &printable(&clip(&words, 1_000)).replace('`', ""), value))
-            @if let Some(origin) = group.origin(&judgement.head) {
-                span.cause { (chain(&origin.cause)) } (timeline.place(&origin))
-                @let others = group.other_causes(&origin, chain);
-                @if !others.is_empty() { span.cause { "also " (others.join("; ")) } }
-            }
-            @if !group.effects.is_empty() { span.cause { "with " (plural(group.effects.len(), "lesser finding")) " of its own" } }
-            @for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
-                span.cause {
-                    code { (rule.effect) } " at line " (rule.line) ": " (shown(&rule.reason))
-                    @if let Some(last_day) = &rule.expires { ", until " (last_day.value) }
-                }
-            }
-            // That of a gap in the run itself stands under "What to do".
-            @if first.kind.is_some() || first.code.class() != Class::Gap {
-                @if let Some(hint) = &first.hint { span.cause { (prose(&shown(hint))) } }
-            }
-        }
-    };
-    listing(title, groups.len(), groups.iter().map(item))
-}
-
 fn advice(report: &GateReport) -> Markup {
     let verdict = &report.judgement.verdict;
-    let remedies = remedies(&verdict.findings).into_iter().chain(remedies(&verdict.gaps));
+    let remedies = remedies(&verdict.findings).into_iter().chain(report.remedies_for_gaps());
     let mut steps = Vec::from_iter(remedies.map(remedy));
     for (purpose, line) in report.ways_to_mend_the_cassette() {
         steps.push(html! { (purpose) ": " (command(line)) });
@@ -127,13 +95,6 @@ fn advice(report: &GateReport) -> Markup {
         });
     }
     listing("What to do", steps.len(), steps.into_iter())
-}
-
-fn allowed_by_presets(Judgement { verdict, config, .. }: &Judgement) -> Option<String> {
-    let presets = verdict.allowed_by_presets(config);
-    let counts = Vec::from_iter(presets.iter().map(|(preset, count)| format!("{preset} {count}")));
-    (verdict.outcome() == Outcome::Pass && !counts.is_empty())
-        .then(|| format!("allowed by presets: {}", counts.join(", ")))
 }
 
 pub(super) fn lanes(
@@ -171,7 +132,7 @@ fn status(finding: &Finding) -> &'static str {
 
 /// Each capability has one row, under the first thing that there is to say of it.
 pub(super) fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
-    let Judgement { verdict, config, .. } = judgement;
+    let verdict = &judgement.verdict;
     let mut findings = Vec::from_iter(&verdict.findings);
     findings
         .sort_by_cached_key(|finding| (!finding.is_on_a_sensitive_path(), !finding.stands_out()));
@@ -182,17 +143,12 @@ pub(super) fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
         verdict.removed.iter().map(|gone| Row::new(Tone::Faint, "removed", gone.kind, &gone.value));
     let known =
         judgement.known_uses().map(|used| accepted(Tone::Plain, "known", used, String::new()));
-    let mut allowed = Vec::from_iter(&verdict.allowed);
-    allowed.sort_by_key(|allowed| config.rules[allowed.rule].preset.is_some());
-    let allowed = allowed.into_iter().flat_map(move |allowed| {
-        let rule = &config.rules[allowed.rule];
+    let allowed = each_once(judgement).into_iter().flat_map(|AllowedOnce { rule, uses }| {
         let why = match rule.preset {
             Some(preset) => format!("the preset {preset}"),
             None => format!("line {}: {}", rule.line, shown(&rule.reason)),
         };
-        allowed.capabilities.iter().map(move |capability| {
-            accepted(Tone::Faint, "allowed", judgement.in_head(capability), why.clone())
-        })
+        uses.into_iter().map(move |used| accepted(Tone::Faint, "allowed", used, why.clone()))
     });
     let mut seen = HashSet::new();
     let rows = findings.chain(gaps).chain(notices).chain(removed).chain(known).chain(allowed);

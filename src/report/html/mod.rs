@@ -4,6 +4,7 @@
 
 mod changes;
 mod diff;
+mod findings;
 mod gate;
 mod pairs;
 mod review;

@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::changes::approval;
-use super::gate::{causes_of, evidence, groups, lanes, remedy, rows};
+use super::findings::groups;
+use super::gate::{causes_of, evidence, lanes, remedy, rows};
 use super::table::{Row, left_beside, table};
 use super::timeline::Timeline;
-use super::{Tone, command, drawn, facts, listing, page, prose, within};
+use super::{Tone, command, drawn, listing, page, prose, within};
 use crate::report::SuiteReport;
 use crate::report::suite::{in_brief, seconds};
 use crate::report::summary::warnings_and_notes;
@@ -59,7 +60,6 @@ fn scenario(result: &ScenarioResult, report: &SuiteReport, for_a_timeline: usize
                 @let timeline = if grade == Grade::Pass { Timeline::default() } else { lanes(judgement, for_a_timeline) };
                 @let remedies = report.remedies(name, judgement);
                 @let advice = listing("To mend it", remedies.len(), remedies.into_iter().map(remedy));
-                p.faint { (facts(&judgement.head)) }
                 (evidence(judgement, &result.warnings, &timeline, &advice))
                 (groups("Notes", &warnings_and_notes(&judgement.verdict).1, judgement, &timeline))
             }

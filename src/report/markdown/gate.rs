@@ -9,13 +9,16 @@ use super::{
 };
 use crate::config::waiver::Waiver;
 use crate::diagnostic::Code;
-use crate::gate::{Allowed, Finding, Judgement, Outcome};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::kind::Kind;
 use crate::policy::Severity;
+use crate::report::allowed::{AllowedOnce, each_once};
 use crate::report::groups::{Bond, Group, group};
-use crate::report::summary::{against, checked, headline, model, unobserved, warnings_and_notes};
+use crate::report::summary::{
+    against, cassette, checked, headline, model, unobserved, warnings_and_notes,
+};
 use crate::report::{GateReport, HeadOrigin, TAKES_EFFECT_LATER, remedies};
-use crate::text::{clip, first_few, plural, printable, quoted};
+use crate::text::{clip, first_few, printable, quoted};
 
 const VALUES_SHOWN: usize = 10;
 const CLOSE_THE_GAPS: &str =
@@ -32,6 +35,7 @@ pub fn gate(report: &GateReport) -> String {
     let model = model(head).map(|model| format!(" The model was {model}.")).unwrap_or_default();
     let (id, headline) = (code(&head.info.id), headline(judgement));
     let _ = writeln!(out, "Run {id} against {against}: **{headline}**.{model}\n");
+    out.extend(cassette_in_doubt(judgement).map(|line| line + "\n\n"));
     let checked = checked(judgement);
     if !checked.is_empty() {
         let _ = write!(out, "Checked:\n\n{}", bullets(1_000, checked.into_iter()));
@@ -58,7 +62,7 @@ pub fn gate(report: &GateReport) -> String {
         let _ = write!(out, "\n{}", counts(judgement));
     }
     out += &section("Why the evidence cannot tell", &listed(&verdict.gaps, 7_000, judgement));
-    out += &section("To get a real answer", &remedy_list(remedies(&verdict.gaps)));
+    out += &section("To get a real answer", &remedy_list(report.remedies_for_gaps()));
     for (purpose, line) in report.ways_to_mend_the_cassette() {
         let _ = write!(out, "\n{purpose}:\n\n{}", command(line));
     }
@@ -67,20 +71,18 @@ pub fn gate(report: &GateReport) -> String {
     }
     out += &approval;
     out += &folded("Notes", notes.len(), &listed(&notes, 1_500, judgement));
-    let by_rule = verdict.allowed.iter().map(|Allowed { rule, capabilities }| {
-        let rule = &config.rules[*rule];
-        let (line, reason) = (rule.line, code(&rule.reason));
-        let values = nested(capabilities.iter().map(|it| touched(judgement.in_head(it))));
-        match rule.preset {
-            Some(preset) => format!("- the preset `{preset}`, {reason}: {}\n", capabilities.len()),
-            None => format!("- line {line}, {reason}\n{values}"),
-        }
-    });
+    let by_rule = each_once(judgement).into_iter().map(|allowed| of_rule(&allowed));
     let allowed = verdict.allowed_capabilities().len();
     out += &folded("Allowed by rules", allowed, &fitting(6_000, by_rule));
     let removed = verdict.removed.iter().map(|gone| format!("{} {}", gone.kind, code(&gone.value)));
     out += &folded_list("Removed", 4_000, removed);
     out + &folded_list("Not observed", 1_000, unobserved(judgement).iter())
+}
+
+/// Names the cassette if there is a gap, which may be its fault.
+pub(super) fn cassette_in_doubt(judgement: &Judgement) -> Option<String> {
+    let cassette = cassette(judgement, code).filter(|_| !judgement.verdict.gaps.is_empty())?;
+    Some(format!("Cassette: {cassette}"))
 }
 
 /// A row for each kind of which there is anything to count.
@@ -101,6 +103,14 @@ fn counts(Judgement { verdict, .. }: &Judgement) -> String {
     let heading = "| | Failing | Cannot tell | Allowed | Removed |\n|---|--:|--:|--:|--:|\n";
     let rows = String::from_iter(rows);
     if rows.is_empty() { rows } else { heading.to_owned() + &rows }
+}
+
+pub(super) fn of_rule(AllowedOnce { rule, uses }: &AllowedOnce) -> String {
+    let (line, reason) = (rule.line, code(&rule.reason));
+    match rule.preset {
+        Some(preset) => format!("- the preset `{preset}`, {reason}: {}\n", uses.len()),
+        None => format!("- line {line}, {reason}\n{}", nested(uses.iter().copied().map(touched))),
+    }
 }
 
 fn nested(lines: impl ExactSizeIterator<Item = String>) -> String {
@@ -131,9 +141,9 @@ fn item(group: &Group, judgement: &Judgement) -> String {
     if !causes.is_empty() {
         let _ = write!(line, " · {}", causes.join("; "));
     }
-    if !group.effects.is_empty() {
-        let _ =
-            write!(line, " · with {} of its own", plural(group.effects.len(), "lesser finding"));
+    if let Some(effects) = group.effects_in_brief() {
+        let reads = first_few(3, group.effects.iter().map(|read| code(&read.value)));
+        let _ = write!(line, " · {effects}: {}", reads.join(", "));
     }
     for rule in first.rules.iter().take(3).map(|hit| &judgement.config.rules[hit.rule]) {
         let _ = write!(line, " · `{}` at line {}: {}", rule.effect, rule.line, code(&rule.reason));
@@ -152,8 +162,13 @@ fn item(group: &Group, judgement: &Judgement) -> String {
 }
 
 pub(super) fn remedy_list(remedies: BTreeSet<(Code, &str)>) -> String {
-    let line =
-        |(code, remedy): (Code, &str)| format!("- **{code}** · {}\n", remedy.replace('\n', " "));
+    let line = |(code, remedy): (Code, &str)| {
+        // The commands in the hint for a cassette have the user's own arguments.
+        let has_arguments =
+            code.is_of_cassette() && remedy.contains('`') && remedy != code.remedy();
+        let remedy = if has_arguments { quoting(remedy) } else { remedy.replace('\n', " ") };
+        format!("- **{code}** · {remedy}\n")
+    };
     remedies.into_iter().map(line).collect()
 }
 

@@ -57,7 +57,7 @@ fn runs(Comparison { base, head }: &Comparison) -> String {
         row("Run", |run| cell(&run.info.id)),
         row("Runtime", |run| runtime(run, cell)),
         row("Model", |run| model(run).unwrap_or("not known").to_owned()),
-        row("Agent", |run| ending(run).to_owned()),
+        row("Agent", ending),
     ]
     .concat()
 }

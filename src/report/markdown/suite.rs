@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use super::changes::approval;
-use super::gate::{command, listed, remedy_list};
+use super::gate::{cassette_in_doubt, command, listed, of_rule, remedy_list};
 use super::{code, drawn, fitting, folded, icon, quoting, section};
 use crate::diagnostic::{Code, Problem};
 use crate::gate::Finding;
 use crate::report::SuiteReport;
+use crate::report::allowed::waived;
 use crate::report::suite::{caveats, in_brief, seconds};
 use crate::suite::{Grade, NextStep, ScenarioResult};
 
@@ -62,6 +63,7 @@ fn details(result: &ScenarioResult, report: &SuiteReport, budget: usize) -> Stri
     body += &listed(&verdict.gaps, 2 * tenth, judgement);
     body += &listed(&caveats, tenth.max(500), judgement);
     body += &fitting(tenth, result.warnings.iter().map(quoted_problem));
+    body.extend(cassette_in_doubt(judgement).map(|line| format!("\n{line}\n")));
     let remedies = remedy_list(report.remedies(result.name(), judgement));
     if !remedies.is_empty() && remedies.len() <= tenth.max(600) {
         let _ = write!(body, "\nTo mend it:\n\n{remedies}");
@@ -71,6 +73,10 @@ fn details(result: &ScenarioResult, report: &SuiteReport, budget: usize) -> Stri
         let notes = Vec::from_iter(verdict.notices.iter().filter(is_a_note).cloned());
         body += &folded("Notes", notes.len(), &listed(&notes, tenth, judgement));
     }
+    let waived = waived(judgement);
+    let count = waived.iter().map(|allowed| allowed.uses.len()).sum();
+    body +=
+        &folded("Allowed by rules", count, &fitting(tenth.min(1_000), waived.iter().map(of_rule)));
     section(&title, &body)
 }
 

@@ -5,8 +5,9 @@ use super::{BAD, DIM, GOOD, UNSURE, name, paint, problems, section, touched};
 use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problem, Snippet};
 use crate::gate::{Finding, Judgement, Outcome};
-use crate::report::groups::{Bond, Group, group};
-use crate::report::summary::{checked, headline, is_warning, model, unobserved};
+use crate::report::allowed::{AllowedOnce, by_preset, waived};
+use crate::report::groups::{Bond, Group, RECORD_OR_WAIVE, group};
+use crate::report::summary::{cassette, checked, headline, is_warning, model, unobserved};
 use crate::report::{GateReport, TAKES_EFFECT_LATER};
 use crate::run::Run;
 use crate::text::{clip, first_few, printable, quoted, visible};
@@ -15,7 +16,7 @@ const GROUPS_SHOWN: usize = 40;
 const VALUES_SHOWN: usize = 10;
 
 pub fn gate(report: &GateReport) -> String {
-    let Judgement { verdict, config, head, bases, .. } = report.judgement;
+    let Judgement { verdict, head, bases, .. } = report.judgement;
     let against: Vec<_> = bases.iter().map(|base| visible(&base.info.id)).collect();
     let against = if against.is_empty() { "the lock".to_owned() } else { against.join(", ") };
     let mut out = verdict_line(report);
@@ -23,6 +24,8 @@ pub fn gate(report: &GateReport) -> String {
     out +=
         &paint(DIM, format!("  run {id} against {against}: {known} of its capabilities are known"));
     out.extend(model(head).map(|model| format!("\n{}", paint(DIM, format!("  model: {model}")))));
+    let cassette = cassette(report.judgement, name).filter(|_| !verdict.gaps.is_empty());
+    out.extend(cassette.map(|it| format!("\n{}", paint(DIM, format!("  cassette: {it}")))));
     out += "\n\n";
     // A stale lock explains the findings, so it comes before them.
     let (causes, notices): (Vec<_>, Vec<_>) =
@@ -33,16 +36,8 @@ pub fn gate(report: &GateReport) -> String {
 
     let mut lines = vec![out.trim_end().to_owned()];
     lines.extend(section("Checked", checked(report.judgement)));
-    for allowed in &verdict.allowed {
-        let rule = &config.rules[allowed.rule];
-        let title = format!("Allowed by {}:{} ({})", config.name(), rule.line, rule.reason);
-        let uses = allowed.capabilities.iter().map(|it| report.judgement.in_head(it));
-        if rule.preset.is_none() {
-            let uses = first_few(VALUES_SHOWN, uses.map(|used| format!("+ {}", touched(used))));
-            lines.extend(section(&printable(&title), uses));
-        }
-    }
-    let presets = verdict.allowed_by_presets(config);
+    lines.extend(waivers(report.judgement));
+    let presets = by_preset(report.judgement);
     let presets = presets.iter().map(|(preset, count)| format!("{preset}: {count}"));
     lines.extend(section("Allowed by presets", presets));
     let removed = verdict.removed.iter().map(|it| format!("- {} {}", it.kind, visible(&it.value)));
@@ -57,6 +52,17 @@ pub fn gate(report: &GateReport) -> String {
         .flat_map(|(purpose, command)| [format!("# {purpose}"), printable(command).into_owned()]);
     lines.extend(section("If what is new is intended", ways.chain(caveat)));
     lines.join("\n") + "\n"
+}
+
+/// Returns a section for each of the team's own rules that let something through.
+pub(super) fn waivers(judgement: &Judgement) -> Vec<String> {
+    let sections = waived(judgement).into_iter().flat_map(|AllowedOnce { rule, uses }| {
+        let title =
+            format!("Allowed by {}:{} ({})", judgement.config.name(), rule.line, rule.reason);
+        let uses = uses.into_iter().map(|used| format!("+ {}", touched(used)));
+        section(&printable(&title), first_few(VALUES_SHOWN, uses))
+    });
+    sections.collect()
 }
 
 /// Returns the part for stderr, when the report itself goes elsewhere: the warnings, and any
@@ -119,8 +125,7 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
         return renamed(problem, group, earlier, judgement);
     }
     problem = problem.at(places(first, &judgement.head, &judgement.config));
-    let is_waivable = first.code == Code::NotComparable && first.rules.is_empty();
-    let waiver = if is_waivable { group.waiver() } else { None };
+    let waiver = group.waiver_for_gap();
     let item = |text: &str| format!("- {}", visible(&clip(text, 300)));
     if group.findings.len() > 1
         && waiver.as_ref().is_none_or(|waiver| waiver.patterns.len() < group.findings.len())
@@ -134,9 +139,9 @@ fn problem(group: &Group, judgement: &Judgement) -> Problem {
     }
     problem = problem.help_lines(first.hint.clone());
     match waiver.map(|it| it.lines(judgement.config.scenario_name(), "TODO: say why", None)) {
-        Some(rule) => problem
-            .help("Record the base again with what the head observes, or add to assay-diff.toml:")
-            .help_lines(rule.iter().map(|line| format!("  {line}"))),
+        Some(rule) => {
+            problem.help(RECORD_OR_WAIVE).help_lines(rule.iter().map(|line| format!("  {line}")))
+        }
         // The report ends with how to accept what is new.
         None if first.hint.is_some() || first.is_new() => problem,
         None => problem.help_lines(first.code.remedy().lines().map(str::to_owned)),

@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::changes::approval;
-use super::gate::groups;
+use super::gate::{groups, waivers};
 use super::{BAD, BOLD, DIM, GOOD, UNSURE, paint, problems, section};
 use crate::gate::Finding;
 use crate::report::SuiteReport;
@@ -85,7 +85,10 @@ fn details(result: &ScenarioResult, report: &SuiteReport) -> String {
     };
     let gaps = Vec::from_iter(judgement.verdict.gaps.iter().map(with_short_help));
     let lists = [&judgement.verdict.findings, &gaps, &caveats(judgement)];
-    String::from_iter(lists.map(|list| groups(list, judgement))) + &problems(&result.warnings)
+    let found = String::from_iter(lists.map(|list| groups(list, judgement)));
+    let waived = waivers(judgement).join("\n");
+    let waived = if waived.is_empty() { waived } else { format!("{}\n\n", waived.trim_start()) };
+    found + &problems(&result.warnings) + &waived
 }
 
 /// Returns the end of what the agent printed, and then our own remarks on its runs.
