@@ -7,7 +7,6 @@ use super::{Tone, page, prose, sentences, shown};
 use crate::diff::v0::Projection;
 use crate::diff::{Changes, Status};
 use crate::document::NON_CLAIMS;
-use crate::kind::Kind;
 use crate::report::review::Change;
 use crate::report::summary::{changed_outcomes, status_sentence, totals};
 
@@ -38,10 +37,10 @@ pub fn diff(projection: &Projection) -> String {
     categories.rotate_left(1);
     let rows = lists.into_iter().flat_map(|(tone, change, list)| {
         categories.iter().flat_map(move |(category, changes)| {
-            let kind_word = Some(category.plain_kind().key().into());
+            let kind = category.plain_kind();
             list(changes).iter().map(move |value| Row {
-                kind_word,
-                ..Row::new(tone, change.into(), Kind::Read, value)
+                kind_word: Some(kind.key().into()),
+                ..Row::new(tone, change.into(), kind, value)
             })
         })
     });

@@ -78,6 +78,7 @@ fn page(tone: Tone, verdict: &str, summary: &str, body: &Markup) -> String {
             body {
                 main {
                     h1 class=(tone) { b { (verdict) } " " (summary) }
+                    button #to-search type="button" hidden aria-keyshortcuts="/" { "Search " kbd { "/" } }
                     (body)
                 }
             }

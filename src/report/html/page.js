@@ -3,6 +3,7 @@
 const ROWS_AT_A_TIME = 200;
 // As a status, it also takes in the findings that have it after their value.
 const FAILED = "tried, and failed";
+const KIND_COLUMN = 2;
 
 // Set before the table arrives, so that a long one is never laid out whole.
 document.documentElement.classList.add("scripted");
@@ -10,7 +11,9 @@ document.documentElement.classList.add("scripted");
 document.addEventListener("DOMContentLoaded", () => {
   const filters = document.getElementById("filters");
   if (!filters) return;
-  const [search, tool, count, more] = ["search", "tool", "count", "more"].map((id) => document.getElementById(id));
+  const ids = ["search", "tool", "count", "more", "clear", "to-search"];
+  const [search, tool, count, more, clear, toSearch] = ids.map((id) => document.getElementById(id));
+  const kinds = Object.entries(JSON.parse(filters.dataset.words));
   const menus = [...filters.querySelectorAll("[data-column]")];
   const fields = [...filters.querySelectorAll("input, select")];
   const rows = [...document.querySelectorAll("tbody tr")].map((element) => {
@@ -24,12 +27,18 @@ document.addEventListener("DOMContentLoaded", () => {
     return menu.value === FAILED ? row.text.includes(FAILED) : row.cells[menu.dataset.column] === menu.value;
   }
 
+  // A word finds the rows that have it, and those of each kind that it names: "host" names endpoints.
+  function finder(word) {
+    const named = kinds.filter(([, names]) => ` ${names}`.includes(` ${word}`)).map(([kind]) => kind);
+    return (row) => row.text.includes(word) || named.includes(row.cells[KIND_COLUMN]);
+  }
+
   function show(limit) {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const finders = search.value.toLowerCase().split(/\s+/).map(finder);
     const chosen = menus.filter((menu) => menu.value);
     const matches = rows.filter(
       (row) =>
-        words.every((word) => row.text.includes(word)) &&
+        finders.every((finds) => finds(row)) &&
         chosen.every((menu) => isChosen(row, menu)) &&
         (!tool?.value || row.tools.includes(tool.value)),
     );
@@ -37,6 +46,7 @@ document.addEventListener("DOMContentLoaded", () => {
     shown = matches.slice(0, limit);
     for (const row of shown) row.element.classList.add("shown");
     count.value = `${matches.length} of ${rows.length} rows`;
+    clear.disabled = fields.every((field) => !field.value);
     more.hidden = shown.length === matches.length;
   }
 
@@ -53,9 +63,31 @@ document.addEventListener("DOMContentLoaded", () => {
     show(Math.max(ROWS_AT_A_TIME, shown.length));
   }
 
-  filters.addEventListener("input", () => {
+  function filter() {
     remember();
     show(ROWS_AT_A_TIME);
+  }
+
+  function goToSearch() {
+    filters.scrollIntoView();
+    search.focus();
+  }
+
+  function clearAll() {
+    for (const field of fields) field.value = "";
+    filter();
+    search.focus();
+  }
+
+  filters.addEventListener("input", filter);
+  filters.addEventListener("keydown", (event) => event.key === "Escape" && clearAll());
+  clear.addEventListener("click", clearAll);
+  toSearch.hidden = false;
+  toSearch.addEventListener("click", goToSearch);
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || event.ctrlKey || event.metaKey || fields.includes(event.target)) return;
+    event.preventDefault();
+    goToSearch();
   });
   more.addEventListener("click", () => show(shown.length * 2));
   addEventListener("pageshow", restore);

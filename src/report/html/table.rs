@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::{Tone, chain, shown};
 use crate::gate::Finding;
-use crate::kind::Kind;
+use crate::kind::{Kind, Syntax};
 use crate::policy::Severity;
 use crate::report::summary::attempt;
 use crate::run::{Cause, Use};
@@ -123,6 +123,7 @@ pub fn table<'a>(
 ) -> Markup {
     let mut menus: [BTreeSet<&str>; FILTERED] = Default::default();
     let (mut tools, mut scenarios) = (BTreeMap::<String, usize>::new(), BTreeSet::new());
+    let mut kinds = BTreeMap::new();
     let (mut groups, mut size) = (Vec::<(Tone, String)>::new(), 0);
     while size < BUDGET
         && let Some(row) = rows.next()
@@ -131,9 +132,11 @@ pub fn table<'a>(
             menu.insert(word);
         }
         scenarios.extend(row.scenario);
+        kinds.extend(row.kind.map(|kind| (row.words()[2], kind)));
         let causes = row.kind.map(|kind| causes_of(&row, kind)).unwrap_or_default();
-        let own_tools: BTreeSet<_> =
-            causes.tools().chain((row.kind == Some(Kind::Tool)).then_some(row.value)).collect();
+        // A row of a v0 diff has its own word for its kind, and no tool is known to have touched it.
+        let is_a_tool = row.kind == Some(Kind::Tool) && row.kind_word.is_none();
+        let own_tools: BTreeSet<_> = causes.tools().chain(is_a_tool.then_some(row.value)).collect();
         let numbers = Vec::from_iter(own_tools.into_iter().map(|tool| {
             let next = tools.len();
             *tools.entry(shown(tool)).or_insert_with_key(|option| {
@@ -156,7 +159,7 @@ pub fn table<'a>(
         @if !groups.is_empty() {
             section {
                 h2 #table-title { (title) }
-                (filters(&menus, &scenarios, &tools))
+                (filters(&menus, &scenarios, &tools, &kinds))
                 table aria-labelledby="table-title" {
                     thead { tr {
                         @for column in COLUMNS { th scope="col" { (column) } }
@@ -173,14 +176,34 @@ pub fn table<'a>(
     }
 }
 
+/// Returns the words besides its own by which a search finds a kind. Each stands for its beginnings
+/// too, so a plural covers its singular.
+fn other_words(kind: Kind) -> String {
+    let everyday = match kind {
+        Kind::Endpoint => "hosts domains network connections addresses",
+        Kind::Request => "http urls network",
+        Kind::Listen => "ports servers network",
+        Kind::Exec => "binaries binary executables processes",
+        Kind::Chmod => "permissions",
+        _ if kind.syntax() == Syntax::File => "paths folders",
+        _ => "",
+    };
+    let row = kind.row();
+    format!("{}s {} {} {everyday}", row.noun, row.title, row.key).to_lowercase()
+}
+
+/// `kinds` has the kind behind each word of that column.
 fn filters(
     menus: &[BTreeSet<&str>],
     scenarios: &BTreeSet<&str>,
     tools: &BTreeMap<String, usize>,
+    kinds: &BTreeMap<&str, Kind>,
 ) -> Markup {
+    let words = BTreeMap::from_iter(kinds.iter().map(|(word, kind)| (word, other_words(*kind))));
+    let words = serde_json::to_string(&words).expect("it has only text");
     let menus = menus.iter().enumerate().chain([(COLUMNS.len(), scenarios)]);
     html! {
-        div #filters role="search" {
+        div #filters role="search" data-words=(words) {
             label { "Search" input #search type="search" autocomplete="off" spellcheck="false"; }
             @for (column, menu) in menus.filter(|(_, menu)| menu.len() > 1) {
                 label {
@@ -200,6 +223,7 @@ fn filters(
                     }
                 }
             }
+            button #clear type="button" { "Clear" }
             output #count aria-live="polite" {}
         }
     }
