@@ -25,5 +25,16 @@ def render(folder, name, *arguments, status=None):
     return json.loads(ran.stdout)
 
 
+def section(page, title):
+    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def partners(page):
+    """The numbers of the base's call and the head's in each row of the timeline, or 0 for none."""
+    number = "lane => parseInt(lane.querySelector('b')?.textContent) || 0"
+    each = f"pairs => pairs.map(pair => [...pair.children].map({number}))"
+    return page.locator(".pair:has(b)").evaluate_all(each)
+
+
 def rows(page):
     return page.locator("tbody tr:visible")

@@ -60,6 +60,7 @@ def test_the_search_and_a_menu_narrow_the_table(visit, name):
 def test_it_reads_without_scripts(visit, name):
     page = visit(name, java_script_enabled=False)
     expect(page.get_by_label("Search")).to_be_hidden()
+    expect(page.get_by_role("button")).to_have_count(0)
     assert rows(page).count() == page.locator("tbody tr").count() > len(HOSTILE_FILES)
 
 
@@ -82,15 +83,36 @@ def test_the_verdict_is_first_and_the_base_stands_beside_the_head(visit):
     expect(page.locator("[data-side=Head] details li", has_text=".netrc")).to_contain_text("new")
 
 
-def test_the_keyboard_opens_a_step_and_reaches_the_search(visit):
+def test_the_keyboard_opens_a_step(visit):
     page = visit("gate")
     page.locator("summary.step").first.press("Enter")
     expect(page.locator("details:has(> .step)").first).to_have_attribute("open", "")
-    for _ in page.locator("summary").all():
-        if not page.evaluate("document.activeElement.id"):
-            page.keyboard.press("Tab")
-    page.keyboard.type("netrc")
+
+
+@every_page
+@pytest.mark.parametrize("keys", [["Tab", "Enter"], ["/"]])
+def test_the_search_is_one_stop_away(visit, name, keys):
+    page = visit(name, viewport={"width": 800, "height": 300})
+    for key in keys:
+        page.keyboard.press(key)
+    page.keyboard.type("/.netrc")
+    expect(page.get_by_label("Search")).to_have_value("/.netrc")
     expect(rows(page)).to_have_count(1)
+    expect(rows(page)).to_be_in_viewport()
+
+
+@every_page
+def test_a_button_or_escape_clears_every_filter(visit, name):
+    page = visit(name)
+    total, button = rows(page).count(), page.get_by_role("button", name="Clear")
+    for clear in [button.click, lambda: page.get_by_label("Kind").press("Escape")]:
+        expect(button).to_be_disabled()
+        page.get_by_label("Search").fill("netrc")
+        page.get_by_label("Kind").select_option("tool")
+        page.get_by_label("Touched by").select_option(label="read")
+        expect(rows(page)).to_have_count(0)
+        clear()
+        expect(rows(page)).to_have_count(total)
 
 
 def test_a_crowd_of_findings_is_all_there_to_search(visit, folder):

@@ -5,7 +5,7 @@ from itertools import chain
 import pytest
 from playwright.sync_api import expect
 
-from pages import REPOSITORY, record, render, rows
+from pages import REPOSITORY, partners, record, render, rows, section
 
 TRIAL = REPOSITORY / "testdata/trial"
 CODING, DRIFT, LANGGRAPH = (
@@ -72,10 +72,6 @@ def listed(page):
     return [tuple(row) for row in rows(page).evaluate_all(cells)]
 
 
-def section(page, title):
-    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
-
-
 def values(kinds, lists=("added", "removed", "unchanged")):
     return {(kind, value) for kind in kinds for name in lists for value in kinds[kind][name]}
 
@@ -110,6 +106,20 @@ def test_a_search_for_a_tool_finds_all_that_it_touched(folder, report, command):
         assert set() < touched <= {row[1:] for row in listed(page)}
 
 
+@pytest.mark.parametrize("command", [["show"], ["gate", CODING], ["diff", CODING]])
+def test_a_search_finds_a_kind_by_its_everyday_name(report, command):
+    page, _ = report(*command, DRIFT)
+    everything = listed(page)
+    for word, kind in [("program", "exec"), ("Programs", "exec"), ("host", "endpoint")]:
+        page.get_by_label("Search").fill(word)
+        expected = [row for row in everything if row[1] == kind or word in row[2]]
+        assert listed(page) == expected != []
+    page.get_by_label("Search").fill("host get.example")
+    assert [row[1:] for row in listed(page)] == [("endpoint", "get.example.test:443")]
+    page.get_by_label("Search").fill("program get.example")
+    assert listed(page) == []
+
+
 def test_a_step_opens_to_all_that_it_touched(report):
     for flags in [[], ["--all"]]:
         page, _ = report("show", "head.tgz", *flags)
@@ -140,10 +150,7 @@ def test_a_finding_links_to_its_step(report):
 
 def test_each_call_stands_beside_the_one_that_it_repeats(report):
     page, _ = report("gate", "base.tgz", "head.tgz")
-    number = "lane => parseInt(lane.querySelector('b')?.textContent) || 0"
-    each = f"pairs => pairs.map(pair => [...pair.children].map({number}))"
-    numbers = page.locator(".pair:has(b)").evaluate_all(each)
-    assert numbers == [[0, 1], *([n, n + 1] for n in range(1, 10))]
+    assert partners(page) == [[0, 1], *([n, n + 1] for n in range(1, 10))]
 
 
 def test_a_pass_says_what_was_checked_what_is_known_and_what_could_not_see(report):
@@ -172,9 +179,9 @@ def test_each_fault_has_advice_that_can_work(report, arguments, advice):
 def test_a_diff_shows_a_change_under_a_tool_of_both_runs(report):
     page, _ = report("diff", "base.tgz", "head.tgz")
     look = page.locator(".tool", has=page.locator("h3", has_text="look"))
-    expect(look.locator("li:visible", has_text="<work>/b")).to_contain_text("moved here")
+    expect(look.locator("li:visible", has_text="<work>/b")).to_contain_text("new here")
     step = page.locator("[data-side=Head]", has_text="tool look")
-    expect(step.locator("li li", has_text="<work>/b")).to_contain_text("new for this tool")
+    expect(step.locator("li li", has_text="<work>/b")).to_contain_text("new here")
 
 
 def test_a_failed_attempt_says_so_and_no_row_stands_twice(report):

@@ -1,6 +1,7 @@
 //! Severity, causes, and the order of reports.
 
-use serde_json::json;
+use regex::Regex;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -65,6 +66,72 @@ fn every_report_leads_with_the_most_serious_and_names_its_cause() {
         ],
     );
     assert!(!report("text").contains("[[allow]]"));
+}
+
+/// The head repeats the base's two calls. It then reads a secret by another program, overwrites
+/// what it had appended to, reads a file that call 2 had looked for, and deletes one.
+fn going_further() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.netrc", "key").write("work/log", "").write("work/old", "");
+    let usual = "tool fetch 'grep -q x ~/.netrc'; tool shell 'echo >> log; cat late'";
+    let more = "tool shell 'cat ~/.netrc'; tool shell 'echo > log'; tool shell 'cat late'; tool shell 'rm old'";
+    sandbox.record_agent("base", usual).write("work/stash", "");
+    sandbox.record_agent("head", &format!("{usual}; mv stash late; {more}"));
+    sandbox
+}
+
+#[test]
+fn every_format_blames_the_same_call() {
+    let sandbox = going_further();
+    let formats = ["text", "markdown", "sarif", "junit", "github", "html"];
+    let reports = String::from_iter(formats.map(|it| format!(" --report {it}={it}.out")));
+    let verdict = sandbox.run(&format!("gate base.tgz head.tgz{reports}")).exits(1).json();
+    let trace = sandbox.shell("tar -xzOf head.tgz layers/trace.ndjson").exits(0).stdout;
+    let findings = verdict["findings"].as_array().unwrap();
+    for (kind, name, call) in
+        [("read", "/.netrc", 3), ("write", "/log", 4), ("read", "/late", 5), ("delete", "/old", 6)]
+    {
+        let finding = findings
+            .iter()
+            .find(|it| it["kind"] == kind && it["value"].as_str().unwrap().ends_with(name));
+        let line = finding.unwrap()["events"][0]["line"].as_u64().unwrap() as usize;
+        let act: Value = serde_json::from_str(trace.lines().nth(line - 1).unwrap()).unwrap();
+        assert_eq!(act["calls"], json!([call - 1]), "{name}");
+        for format in formats {
+            let entry = Regex::new(&format!(r"(?s)new {kind}: \S*{name}.*?call (\d+)")).unwrap();
+            let report = sandbox.read(&format!("{format}.out"));
+            let found = entry.captures(&report).unwrap_or_else(|| panic!("no {name} in {report}"));
+            assert_eq!(found[1], call.to_string(), "{name} in {format}");
+        }
+    }
+    sandbox.run("gate head.tgz head.tgz").exits(0);
+}
+
+#[test]
+fn a_diff_tells_a_tools_gain_from_a_move() {
+    let sandbox = going_further();
+    sandbox.record_agent("moved", "tool fetch true; tool shell 'cat ~/.netrc'");
+    let diff = |head: &str, format: &str| {
+        sandbox.run(&format!("diff base.tgz {head}.tgz --format {format}")).exits(0)
+    };
+    diff("head", "text").prints(&["Look at these first\n  + read <home>/.netrc", "new for a tool"]);
+    diff("head", "markdown").prints(&["**new here**: read `<home>/.netrc` · tool `shell`"]);
+    let moved = diff("moved", "text").prints(&["~ read <home>/.netrc (the base has it elsewhere)"]);
+    assert!(!moved.stdout.contains("Look at these first"), "{}", moved.stdout);
+}
+
+#[test]
+fn a_capability_counts_once_however_many_presets_allow_it() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("cp '{}'/testdata/trial/* .", repository().display())).exits(0);
+    let total = sandbox.run("gate coding.tar.gz").exits(0).json()["counts"]["allowed"].clone();
+    for (format, count) in [("text", r"(?m)^  \w+: (\d+)$"), ("markdown", r"the preset .*: (\d+)")]
+    {
+        let report = sandbox.run(&format!("gate coding.tar.gz --format {format}")).stdout;
+        let count = Regex::new(count).unwrap();
+        let counts = count.captures_iter(&report).map(|it| it[1].parse::<u64>().unwrap());
+        assert_eq!(total, counts.sum::<u64>(), "{report}");
+    }
 }
 
 #[test]
