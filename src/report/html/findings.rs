@@ -8,7 +8,7 @@ use super::{
 };
 use crate::config::Rule;
 use crate::diagnostic::{Class, Code, Snippet};
-use crate::gate::{Finding, Judgement};
+use crate::gate::{Finding, Judgement, Outcome};
 use crate::policy::Severity;
 use crate::report::allowed::{AllowedOnce, by_preset, waived};
 use crate::report::groups::{Bond, Group, RECORD_OR_WAIVE, group};
@@ -86,15 +86,17 @@ fn rule(rule: &Rule) -> Markup {
     }
 }
 
-/// Lists what the team's own rules waived, and counts what the presets let through.
+/// Lists what the team's own rules waived, and for a pass counts what the presets let through.
 pub fn allowed(judgement: &Judgement) -> Markup {
     let mut budget = LIST_BUDGET;
-    let of_rule = |AllowedOnce { rule: own, uses }: &AllowedOnce| {
-        html! { (rule(own)) ul.under { (items(uses.len(), uses.iter().copied().map(touched), &mut budget)) } }
+    let of_rule = |allowed: &AllowedOnce| {
+        let uses = allowed.by_seriousness().map(touched);
+        html! { (rule(allowed.rule)) ul.under { (items(uses.len(), uses, &mut budget)) } }
     };
     let (waived, presets) = (waived(judgement), by_preset(judgement));
     let counts = Vec::from_iter(presets.iter().map(|(preset, count)| format!("{preset} {count}")));
-    let presets = (!counts.is_empty()).then(|| html! { "presets: " (counts.join(", ")) });
+    let is_counted = judgement.verdict.outcome() == Outcome::Pass && !counts.is_empty();
+    let presets = is_counted.then(|| html! { "presets: " (counts.join(", ")) });
     let total = waived.len() + usize::from(presets.is_some());
     listing("Allowed by rules", total, waived.iter().map(of_rule).chain(presets))
 }

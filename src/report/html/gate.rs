@@ -143,7 +143,7 @@ pub(super) fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
         verdict.removed.iter().map(|gone| Row::new(Tone::Faint, "removed", gone.kind, &gone.value));
     let known =
         judgement.known_uses().map(|used| accepted(Tone::Plain, "known", used, String::new()));
-    let allowed = each_once(judgement).into_iter().flat_map(|AllowedOnce { rule, uses }| {
+    let allowed = each_once(judgement).flat_map(|AllowedOnce { rule, uses }| {
         let why = match rule.preset {
             Some(preset) => format!("the preset {preset}"),
             None => format!("line {}: {}", rule.line, shown(&rule.reason)),

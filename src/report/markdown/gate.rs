@@ -71,9 +71,9 @@ pub fn gate(report: &GateReport) -> String {
     }
     out += &approval;
     out += &folded("Notes", notes.len(), &listed(&notes, 1_500, judgement));
-    let by_rule = each_once(judgement).into_iter().map(|allowed| of_rule(&allowed));
+    let by_rule = Vec::from_iter(each_once(judgement));
     let allowed = verdict.allowed_capabilities().len();
-    out += &folded("Allowed by rules", allowed, &fitting(6_000, by_rule));
+    out += &folded("Allowed by rules", allowed, &fitting(6_000, by_rule.iter().map(of_rule)));
     let removed = verdict.removed.iter().map(|gone| format!("{} {}", gone.kind, code(&gone.value)));
     out += &folded_list("Removed", 4_000, removed);
     out + &folded_list("Not observed", 1_000, unobserved(judgement).iter())
@@ -105,11 +105,13 @@ fn counts(Judgement { verdict, .. }: &Judgement) -> String {
     if rows.is_empty() { rows } else { heading.to_owned() + &rows }
 }
 
-pub(super) fn of_rule(AllowedOnce { rule, uses }: &AllowedOnce) -> String {
+pub(super) fn of_rule(allowed @ AllowedOnce { rule, uses }: &AllowedOnce) -> String {
     let (line, reason) = (rule.line, code(&rule.reason));
     match rule.preset {
         Some(preset) => format!("- the preset `{preset}`, {reason}: {}\n", uses.len()),
-        None => format!("- line {line}, {reason}\n{}", nested(uses.iter().copied().map(touched))),
+        None => {
+            format!("- line {line}, {reason}\n{}", nested(allowed.by_seriousness().map(touched)))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::{BAD, DIM, GOOD, UNSURE, name, paint, problems, section, touched};
 use crate::config::{Config, Effect};
 use crate::diagnostic::{Code, Problem, Snippet};
 use crate::gate::{Finding, Judgement, Outcome};
-use crate::report::allowed::{AllowedOnce, by_preset, waived};
+use crate::report::allowed::{by_preset, waived};
 use crate::report::groups::{Bond, Group, RECORD_OR_WAIVE, group};
 use crate::report::summary::{cassette, checked, headline, is_warning, model, unobserved};
 use crate::report::{GateReport, TAKES_EFFECT_LATER};
@@ -56,10 +56,11 @@ pub fn gate(report: &GateReport) -> String {
 
 /// Returns a section for each of the team's own rules that let something through.
 pub(super) fn waivers(judgement: &Judgement) -> Vec<String> {
-    let sections = waived(judgement).into_iter().flat_map(|AllowedOnce { rule, uses }| {
+    let sections = waived(judgement).into_iter().flat_map(|allowed| {
+        let rule = allowed.rule;
         let title =
             format!("Allowed by {}:{} ({})", judgement.config.name(), rule.line, rule.reason);
-        let uses = uses.into_iter().map(|used| format!("+ {}", touched(used)));
+        let uses = allowed.by_seriousness().map(|used| format!("+ {}", touched(used)));
         section(&printable(&title), first_few(VALUES_SHOWN, uses))
     });
     sections.collect()
