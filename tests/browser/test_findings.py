@@ -26,7 +26,7 @@ RULES = {
     """,
     "never": '[[never]]\nfiles = ["<home>/.pgpass"]\nreason = "Because"',
 }
-CASSETTE = {"schema": "assay_diff.cassette.v1", "conversations": [{"turns": [{"text": "Hello"}]}]}
+CASSETTE = {"schema": "assay_diff.cassette.v2", "conversations": [{"turns": [{"text": "Hello"}]}]}
 
 
 def calls(*commands):
@@ -137,6 +137,18 @@ def test_the_top_of_a_diff_names_each_runtime_and_reads_as_no_verdict(folder, vi
         expect(run).to_be_in_viewport()
 
 
+def gate_an_agent(folder, ending, flags, status):
+    """Runs the usual calls and then `ending`. Writes unsure.html, and returns the text report."""
+    agent = (REPOSITORY / "testdata/programs/tools.sh").read_text() + f"{USUAL}; {ending}"
+    relay = ["--relay", "OPENAI_BASE_URL"] if flags else []
+    gate = [BINARY, "gate", "../base.tgz", "--format", "text", "--report", "html=../unsure.html"]
+    command = [*gate, "--record", *relay, *flags, "--", "bash", "-c", agent]
+    variables = {"HOME": str(folder), "PATH": "/usr/bin:/bin"}
+    ran = subprocess.run(command, cwd=folder / "work", env=variables, stdout=subprocess.PIPE)
+    assert ran.returncode == status
+    return ran.stdout.decode()
+
+
 @pytest.mark.parametrize(
     ("flags", "ending", "named"),
     [
@@ -147,34 +159,21 @@ def test_the_top_of_a_diff_names_each_runtime_and_reads_as_no_verdict(folder, vi
     ],
 )
 def test_an_inconclusive_page_says_all_that_the_terminal_does(folder, visit, flags, ending, named):
-    agent = (REPOSITORY / "testdata/programs/tools.sh").read_text() + f"{USUAL}; {ending}"
-    relay = ["--relay", "OPENAI_BASE_URL"] if flags else []
-    reports = ["--format", "text", "--report", "html=../unsure.html"]
-    ran = subprocess.run(
-        [
-            BINARY,
-            "gate",
-            "../base.tgz",
-            *reports,
-            "--record",
-            *relay,
-            *flags,
-            "--",
-            "bash",
-            "-c",
-            agent,
-        ],
-        cwd=folder / "work",
-        env={"HOME": str(folder), "PATH": "/usr/bin:/bin"},
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    assert ran.returncode == 3
+    terminal = gate_an_agent(folder, ending, flags, status=3)
     page = visit("unsure")
-    (advice,) = re.findall("help: (.*)", ran.stdout)
+    (advice,) = re.findall("help: (.*)", terminal)
     expect(section(page, "What to do")).to_contain_text(advice)
     expect(page.locator("main > p").first).to_contain_text(named)
     expect(visit("same").locator("main")).not_to_contain_text(re.compile("cassette|exit status"))
+
+
+@pytest.mark.parametrize(("ending", "status"), [("true", 3), ("cat b", 1)])
+def test_a_page_warns_before_a_cassette_with_findings_is_recorded(folder, visit, ending, status):
+    (folder / "work/recorded.json").write_text(json.dumps({**CASSETTE, "recorded_under": {}}))
+    terminal = gate_an_agent(folder, ending, ["--cassette", "recorded.json"], status)
+    advice = section(visit("unsure"), "What to do")
+    expect(advice).to_contain_text(re.search("key set: `(.*)`", terminal)[1])
+    expect(advice.get_by_text("Read the findings first")).to_have_count(int(status == 1))
 
 
 def test_a_pass_lists_each_waived_capability_once(folder, visit):
