@@ -118,7 +118,7 @@ impl LockReport {
 
 /// Returns what the user should know of a new lock, besides its lines.
 fn remarks(update: &LockUpdate, lock: &NewLock, options: BaselineOptions) -> String {
-    let mut notes = drawn(&lock.run_id_warnings);
+    let mut notes = drawn(&lock.warnings);
     notes += &text::waivers(&lock.rules_used, update.rules.name(), options.today);
     if update.earlier.as_ref().and_then(view_of) > Some(lock.view) {
         return notes

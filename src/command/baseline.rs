@@ -15,7 +15,7 @@ use crate::bundle::{RawRun, Size};
 use crate::config::{Config, ListedName, Rule, RunOptions, Scenario, with_remembered};
 use crate::diagnostic::{Code, NamedText, Problem, Problems, problem};
 use crate::encoding::encode_like;
-use crate::gate::{Finding, idleness, lost_trace, refusals, rules_used};
+use crate::gate::{CutOff, Finding, idleness, lost_trace, refusals, rules_used};
 use crate::kind::Aspect;
 use crate::knowledge::is_sensitive;
 use crate::lock::{self, Lock};
@@ -54,7 +54,7 @@ pub struct NewLock<'a> {
     pub view: View,
     pub capabilities: usize,
     /// One for each run whose id is in a path of the lock.
-    pub run_id_warnings: Problems,
+    pub warnings: Problems,
     /// The names that differ in the cold replay, and that no rule covers.
     pub lacking_rules: Vec<VaryingName>,
     /// What the lock that it replaces had observed, and it has not.
@@ -151,7 +151,7 @@ fn new_lock<'a>(
     has_cold: bool,
     policy: Policy<'a>,
 ) -> NewLock<'a> {
-    let (mut run_id_warnings, mut lacking_rules) = (Vec::new(), Vec::new());
+    let (mut warnings, mut lacking_rules) = (Vec::new(), Vec::new());
     for (index, run) in runs.iter().enumerate() {
         let mut own = policy.grants_beyond_rules(run);
         if has_cold && index == runs.len() - 1 {
@@ -166,9 +166,10 @@ fn new_lock<'a>(
         }
         let own = own.into_locked();
         let values = own.capabilities.iter().map(|used| (used.kind, used.value));
-        run_id_warnings.extend(run_id_warning(values, &run.info));
+        warnings.extend(run_id_warning(values, &run.info));
         baseline.absorb(own);
     }
+    warnings.extend(runs.iter().find_map(|run| cut_off_warning(run, policy)));
     let is_newly_sensitive = |used: &Use| {
         before.is_some_and(|before| {
             before.capabilities.uses(used.value).covering(used.kind).is_none()
@@ -180,12 +181,21 @@ fn new_lock<'a>(
         text: lock::write(&baseline),
         view: baseline.view(),
         capabilities: baseline.capabilities.iter().count(),
-        run_id_warnings,
+        warnings,
         lacking_rules,
         no_longer_observed: lost.copied().collect(),
         newly_sensitive: sensitive.map(Capability::from).collect(),
         rules_used: rules_used(runs, policy),
     }
+}
+
+/// Such a run is not refused, since its cure may be a rule in a config that `init` has yet to write.
+fn cut_off_warning(run: &Run, policy: Policy) -> Option<Problem> {
+    let gaps = CutOff::in_run(run, policy).gaps;
+    let programs = Vec::from_iter(gaps.iter().map(|gap| &*gap.value)).join(", ");
+    (!gaps.is_empty()).then(|| {
+        problem!(WorkCutOff, "the gate will be inconclusive, since `--linger` cut off {programs}")
+    })
 }
 
 #[derive(Clone)]

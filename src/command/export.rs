@@ -17,7 +17,7 @@ use crate::run::{BuiltInRoot, Declaration, Roots};
 use crate::text::plural;
 use crate::{git, lock};
 
-const RENAME: &str = "Give it a plain name, or pass `--allow-partial` to export the rest. Git names a worktree's folder when it is added, so add that under a plain name, and then `git worktree move` it.";
+const RENAME: &str = "Rename the folder that has the bracket or wildcard, or pass `--allow-partial` to export the rest. If it is in `.git/worktrees`, add that worktree under a plain name, and then `git worktree move` it.";
 
 pub struct ExportRequest {
     pub format: Format,

@@ -118,7 +118,7 @@ pub fn run(request: &InitRequest, front: &dyn Frontend) -> Result<Initialized, P
         Ok(lock) => lock,
         Err(refused) => return Ok(Initialized { refused: Some((refused, config)), ..done }),
     };
-    front.warn(&lock.run_id_warnings);
+    front.warn(&lock.warnings);
     let (lock, cassette) = (Some((lock.text, lock.capabilities)), gathered.cassette);
     cassette.iter().try_for_each(NewCassette::make_its_folder)?;
     Ok(Initialized { lock, cassette, workflow: workflow(&config)?, ..done })

@@ -12,6 +12,7 @@ use crate::encoding::encode_like;
 use crate::gate::{Judgement, Outcome};
 use crate::kind::Kind;
 use crate::propose::run_id_warning;
+use crate::run::Use;
 
 /// What each new rule says of itself.
 pub struct Terms {
@@ -58,10 +59,8 @@ pub fn waive(
     }
     let warning =
         run_id_warning(new.iter().map(|(kind, value)| (*kind, &**value)), &judgement.head.info);
-    let wanted = judgement.verdict.findings.iter().filter_map(|finding| finding.wanted());
-    let waivers = Waiver::exactly(
-        wanted.filter(|(kind, value, _)| new.contains(&(*kind, (*value).to_owned()))),
-    );
+    let is_new = |used: &Use| new.contains(&(used.kind, used.value.to_owned()));
+    let waivers = Waiver::exactly(judgement.verdict.waivable().filter(is_new));
     if waivers.is_empty() && !was_saved_meanwhile {
         return Ok((None, judgement));
     }

@@ -127,9 +127,9 @@ impl Config {
             ));
         }
         if syntax == Syntax::Command && !commands::can_be_stored(glob) {
-            let help = "Write it as a lock would, such as `git push` or `python -m pip`. A whole program goes under `execs`.";
+            let help = "Write it as a lock would, such as `git push --force`, `gh api --method DELETE` or `python -m pip`. A whole program goes under `execs`.";
             return Some((
-                "only some programs' subcommands are recorded, without options or arguments",
+                "only some programs' subcommands are recorded, with a few options in their long form and no arguments",
                 help.to_owned(),
             ));
         }

@@ -1,14 +1,14 @@
 //! Writes `allow` rules, and adds them to a config without disturbing the rest of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use toml_edit::DocumentMut;
 
 use super::endpoint::EndpointPattern;
 use super::{escape_glob, table_prefix};
-use crate::kind::{Access, Kind, Manner, Syntax};
-use crate::run::{has_named_port, parse_endpoint};
+use crate::kind::{Access, Kind, Manners, Syntax};
+use crate::run::{Use, has_named_port, parse_endpoint};
 use crate::text::quoted;
 
 /// An `allow` rule to be written.
@@ -16,17 +16,14 @@ pub struct Waiver {
     pub kind: Kind,
     pub patterns: Vec<String>,
     /// For its `as`.
-    pub manners: BTreeSet<Manner>,
+    pub manners: Manners,
 }
-
-/// A capability to be allowed, with the manners of its acts if each has one.
-pub type Wanted<'a> = (Kind, &'a str, BTreeSet<Manner>);
 
 impl Waiver {
     /// Returns the rules that allow exactly these capabilities, one for each kind.
-    pub fn exactly<'a>(capabilities: impl IntoIterator<Item = Wanted<'a>>) -> Vec<Self> {
+    pub fn exactly<'a>(capabilities: impl IntoIterator<Item = Use<'a>>) -> Vec<Self> {
         let mut waivers = BTreeMap::new();
-        for (kind, value, manners) in capabilities {
+        for Use { kind, value, manners, .. } in capabilities {
             let pattern = match kind.syntax() {
                 Syntax::Listener if value.starts_with('@') => Some(escape_glob(value)),
                 Syntax::Endpoint if has_named_port(value) => Some(value.to_owned()),
@@ -47,14 +44,10 @@ impl Waiver {
             };
             // What no pattern can name stays a finding, which only the baseline can accept.
             let Some(pattern) = pattern else { continue };
-            let first = || Self { kind, patterns: Vec::new(), manners: manners.clone() };
+            let first = || Self { kind, patterns: Vec::new(), manners };
             let waiver = waivers.entry(kind).or_insert_with(first);
             waiver.patterns.push(pattern);
-            if manners.is_empty() || waiver.manners.is_empty() {
-                waiver.manners.clear();
-            } else {
-                waiver.manners.extend(manners);
-            }
+            waiver.manners = waiver.manners.and(manners);
         }
         waivers.into_values().collect()
     }

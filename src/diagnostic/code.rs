@@ -147,7 +147,7 @@ catalogue! {
             => "Find what it waited for, or give it more time.",
         WorkCutOff = "work-cut-off",
             "A program that the agent left running was ended by `--linger`, so what it would have done is unknown. \
-             This only warns if it was idle, as a server is between clients, or if an `allow` rule covers it."
+             This only warns if it was idle, as a server with no timer set is, or if an `allow` rule covers it."
             => "Give it time to finish, with `--linger 60s` or `--linger forever`, or have the agent wait for it.\n\
                 If it never ends, allow it under `daemons`.",
         ModelFailed = "model-failed",

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Changes, Status};
 use crate::diagnostic::Problem;
 use crate::kind::Kind;
-use crate::run::{Run, Side, Unobserved, View};
+use crate::run::{Run, Side, Unobserved, Use, View};
 use crate::show::{Inventory, Usage};
 use crate::text::Word;
 
@@ -41,6 +41,14 @@ impl<'a> Comparison<'a> {
 
     pub fn surface(&self) -> ByKind<'a> {
         by_kind(&self.base.touched.surface, &self.head.touched.surface)
+    }
+
+    /// Returns what both runs touched and the head did more with: the base's use, and then the head's.
+    pub fn in_new_manners(&self) -> impl Iterator<Item = [Use<'a>; 2]> {
+        let base = &self.base.touched.surface;
+        let head = self.head.touched.surface.iter();
+        let shared = head.filter_map(|after| Some([base.get(after.kind, after.value)?, after]));
+        shared.filter(|[before, after]| after.manners.go_beyond(before.manners))
     }
 
     pub fn housekeeping(&self) -> ByKind<'a> {

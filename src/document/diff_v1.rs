@@ -10,7 +10,7 @@ use super::{Schema, Validated, checked};
 use crate::diagnostic::Problems;
 use crate::diff::v1::{ByKind, Comparison};
 use crate::diff::{Changes, Status};
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manner};
 use crate::run::{Unobserved, View};
 
 pub const DIFF: &str = "assay_diff.diff.v1";
@@ -43,6 +43,9 @@ pub struct DiffDocument<'a> {
     head: RunSummary<'a>,
     /// What the runs touched, housekeeping apart.
     surface: Kinds<'a>,
+    /// Those of the surface's unchanged values that the head used in a manner that the base did not.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    new_manners: Vec<NewManner<'a>>,
     /// What their toolchains did for themselves.
     housekeeping: Kinds<'a>,
     /// The part of the surface that each tool's calls touched. Empty in the v0 view.
@@ -53,6 +56,16 @@ pub struct DiffDocument<'a> {
     non_claims: [&'static str; V1_NON_CLAIMS.len()],
     #[schemars(extend("const" = NOTES))]
     notes: [&'static str; NOTES.len()],
+}
+
+/// A side's manners are empty if it made the full write, or ran the real command.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "new-manner")]
+struct NewManner<'a> {
+    kind: Kind,
+    value: &'a str,
+    base: Vec<Manner>,
+    head: Vec<Manner>,
 }
 
 /// The changes of each kind. `daemon`, `request` and `signal` are there if a recorder looked for them.
@@ -72,6 +85,10 @@ pub fn diff_v1<'a>(comparison: &Comparison<'a>) -> Result<Validated<'static>, Pr
         });
         Kinds(changes)
     };
+    let new_manners = comparison.in_new_manners().map(|uses| {
+        let [base, head] = uses.map(|used| used.manners.iter().collect());
+        NewManner { kind: uses[0].kind, value: uses[0].value, base, head }
+    });
     let document = DiffDocument {
         schema: DIFF,
         status: comparison.status(),
@@ -79,6 +96,7 @@ pub fn diff_v1<'a>(comparison: &Comparison<'a>) -> Result<Validated<'static>, Pr
         base: RunSummary::of(&comparison.base),
         head: RunSummary::of(&comparison.head),
         surface: kinds(comparison.surface()),
+        new_manners: new_manners.collect(),
         housekeeping: kinds(comparison.housekeeping()),
         by_tool: tools.map(|tool| (tool, kinds(comparison.of_tool(tool)))).collect(),
         not_observed: comparison.unobserved(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::run::RunSummary;
 use super::{Schema, Validated, checked};
 use crate::diagnostic::Problems;
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manner};
 use crate::show::{Actor, Inventory, Step, Usage};
 
 pub const SHOW: &str = "assay_diff.show.v1";
@@ -55,6 +55,9 @@ enum ActorEntry<'a> {
 struct ActEntry<'a> {
     kind: Kind,
     value: &'a str,
+    /// Left out for a full write, a real command, and the kinds that have no manners.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    manners: Vec<Manner>,
     /// Whether every attempt failed.
     failed: bool,
     sensitive: bool,
@@ -92,6 +95,7 @@ fn acts<'a>(usage: &Usage<'a>) -> Vec<ActEntry<'a>> {
     let entries = usage.by_seriousness().into_iter().map(|touch| ActEntry {
         kind: touch.kind,
         value: touch.value,
+        manners: touch.manners.iter().collect(),
         failed: touch.failed(),
         sensitive: touch.is_sensitive(),
     });

@@ -1,14 +1,12 @@
 //! One thing that the gate has to say. This one type feeds every report.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::config::Hit;
-use crate::config::waiver::Wanted;
 use crate::diagnostic::{Class, Code, Problem, Snippet};
 use crate::digest::Digest;
-use crate::kind::{Kind, Manner};
+use crate::kind::{Kind, Manners};
 use crate::knowledge::is_sensitive;
 use crate::policy::Severity;
 use crate::run::{Act, Cause, Reach, Role, Run};
@@ -41,8 +39,7 @@ pub struct Weight {
     pub only_failed: bool,
     /// In the order in which they first happened.
     pub causes: Vec<Cause>,
-    /// Those of the acts behind it, if each has one.
-    pub manners: BTreeSet<Manner>,
+    pub manners: Manners,
 }
 
 impl Finding {
@@ -71,7 +68,11 @@ impl Finding {
         let weight = Weight {
             severity: if is_high { Severity::High } else { Severity::of(kind, value) },
             causes: head.causes(acts.clone()),
-            manners: acts.clone().map(Act::manner).collect::<Option<_>>().unwrap_or_default(),
+            manners: acts
+                .clone()
+                .map(|act| act.as_use().manners)
+                .reduce(Manners::and)
+                .unwrap_or_default(),
             only_failed: acts.map(|act| act.reach).max() == Some(Reach::Failed),
         };
         Self { weight: Some(weight.into()), ..finding }
@@ -89,10 +90,8 @@ impl Finding {
         self.code.new_kind().is_some()
     }
 
-    /// Returns what a rule must allow, if this fails only for being new.
-    pub fn wanted(&self) -> Option<Wanted<'_>> {
-        let manners = self.weight.as_ref().map(|weight| weight.manners.clone());
-        Some((self.code.new_kind()?, &self.value, manners.unwrap_or_default()))
+    pub fn manners(&self) -> Manners {
+        self.weight.as_ref().map(|weight| weight.manners).unwrap_or_default()
     }
 
     pub fn severity(&self) -> Option<Severity> {
@@ -168,6 +167,12 @@ impl Finding {
             "new read"
         } else {
             row.code.headline
+        };
+        let manners = self.manners();
+        let new = if manners.is_empty() || self.code.new_kind().is_none() {
+            new.to_owned()
+        } else {
+            format!("{new} (as {manners})")
         };
         match self.code {
             Code::New(_) if self.only_failed() => format!("{new} (tried, and failed)").into(),

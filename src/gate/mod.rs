@@ -21,6 +21,7 @@ use std::collections::HashSet;
 use jiff::civil::Date;
 
 pub use self::baseline::{lost_trace, refusals, rules_used, unsoundness};
+pub use self::daemons::CutOff;
 pub use self::finding::{Finding, fingerprint};
 pub use self::idleness::idleness;
 pub use self::replay::{CassetteCommands, FINDINGS_FIRST, left_undone, may_keep_replies};
@@ -68,12 +69,13 @@ impl Judgement {
             .capabilities
             .iter()
             .filter(move |used| *known > 0 && !others.contains(&(used.kind, used.value)))
+            .map(|used| Use { manners: self.head.manners_of(used.kind, used.value), ..used })
     }
 
     /// How far the head got with a capability.
     pub fn in_head<'a>(&self, Capability { kind, value }: &'a Capability) -> Use<'a> {
         let reach = self.head.capabilities.uses(value).get(*kind).unwrap_or(Reach::Done);
-        Use { kind: *kind, value, reach }
+        Use { manners: self.head.manners_of(*kind, value), ..Use::new(*kind, value, reach) }
     }
 
     /// Returns whether the head broke a `never`, which nothing can accept.
@@ -127,7 +129,9 @@ impl Judgement {
             |code| replay::cassette_hint(code, head, self.cassette_commands.as_ref(), has_findings);
         verdict.gaps.splice(..0, evidence::gaps(&base, head, config, &hint));
         verdict.gaps.extend(replay::unrecorded_addresses(head, config));
-        daemons::add_cut_off(&mut verdict, head, policy);
+        let CutOff { gaps, notices } = CutOff::in_run(head, policy);
+        verdict.gaps.extend(gaps);
+        verdict.notices.extend(notices);
         verdict.notices.extend(replay::passed_through(head));
         verdict.notices.extend(warnings::blind_rules(head, policy));
         verdict.notices.extend(warnings::unjudged_events(head));

@@ -39,8 +39,13 @@ impl<'a> RuleUse<'a> {
             let patterns: Vec<_> =
                 rule.patterns.iter().map(|pattern| pattern.text.as_str()).collect();
             let state = if rule.is_expired(today) { "has expired, and matches" } else { "matches" };
-            let proviso =
-                if rule.conditions.is_empty() { "" } else { " that meets its `by` and `only`" };
+            let proviso = if rule.conditions.is_empty() {
+                ""
+            } else if rule.conditions.manners.is_empty() {
+                " that meets its `by` and `only`"
+            } else {
+                " that meets its `as` and any other condition"
+            };
             let line = rule.line;
             let detail =
                 format!("the `allow` rule at line {line} {state} nothing in the head{proviso}");

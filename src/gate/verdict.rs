@@ -1,8 +1,9 @@
 //! What the gate concludes.
 
 use super::Finding;
+use crate::diagnostic::Code;
 use crate::kind::Kind;
-use crate::run::{Capability, Unobserved};
+use crate::run::{Capability, Reach, Unobserved, Use};
 
 /// The gate's answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +63,18 @@ impl Verdict {
         all.sort_unstable();
         all.dedup();
         all
+    }
+
+    /// Returns what a rule may be written for. One for a daemon would also hide the work that was cut off.
+    pub fn waivable(&self) -> impl Iterator<Item = Use<'_>> {
+        let new = self.findings.iter().filter_map(|finding| {
+            let used = Use::new(finding.code.new_kind()?, &finding.value, Reach::Done);
+            Some(Use { manners: finding.manners(), ..used })
+        });
+        let was_cut_off = |program: &str| {
+            self.gaps.iter().any(|gap| gap.code == Code::WorkCutOff && *gap.value == *program)
+        };
+        new.filter(move |used| used.kind != Kind::Daemon || !was_cut_off(used.value))
     }
 
     /// Returns the capabilities that fail only for being new.

@@ -1,9 +1,11 @@
 //! What an act did, where its kind and its value leave that open. A base grants only the manners that
 //! it had.
 
+use std::fmt;
+
 use strum::VariantArray;
 
-use crate::text::{apply, word};
+use crate::text::{Word, apply, word};
 
 // This follows `as` in a lock and in a rule.
 #[apply(word)]
@@ -73,6 +75,46 @@ impl Manner {
     pub fn of_signal(number: usize) -> Self {
         let signals = &Self::VARIANTS[Self::Sighup as usize..];
         signals.get(number.wrapping_sub(1)).copied().unwrap_or(Self::Sigrt)
+    }
+}
+
+/// The manners of some acts on one value. There are none if any of those acts was the full one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Manners(u64);
+
+impl Manners {
+    pub fn of(manner: Option<Manner>) -> Self {
+        Self(manner.map_or(0, |manner| 1 << manner as u8))
+    }
+
+    /// Returns these with one more, where the empty set stands for no act at all.
+    pub fn with(self, manner: Option<Manner>) -> Self {
+        Self(self.0 | Self::of(manner).0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0 == 0
+    }
+
+    /// Returns those of both sets of acts together.
+    pub fn and(self, other: Self) -> Self {
+        if self.is_empty() || other.is_empty() { Self(0) } else { Self(self.0 | other.0) }
+    }
+
+    /// Returns whether these acts did anything that those others did not.
+    pub fn go_beyond(self, others: Self) -> bool {
+        self.and(others) != others
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Manner> {
+        Manner::all().filter(move |&manner| self.0 & Self::of(Some(manner)).0 != 0)
+    }
+}
+
+/// Shows them as `touch, mode`.
+impl fmt::Display for Manners {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Vec::from_iter(self.iter().map(Manner::as_str)).join(", "))
     }
 }
 

@@ -6,7 +6,7 @@ mod manner;
 mod table;
 
 pub use self::aspect::Aspect;
-pub use self::manner::Manner;
+pub use self::manner::{Manner, Manners};
 pub use self::table::{Kind, RuleKey};
 use crate::text::{Word, apply, word};
 

@@ -50,10 +50,10 @@ fn lines(footprint: &Footprint, kind: Kind, value: &str) -> Vec<String> {
         !kind.always_has_a_manner() && *way != whole && ways.get(&whole) >= Some(reach)
     };
     let needed = ways.iter().filter(|(way, reach)| !is_granted_anyway(way, reach));
-    needed.map(|(way, &reach)| line(Use { kind, value, reach }, way)).collect()
+    needed.map(|(way, &reach)| line(Use::new(kind, value, reach), way)).collect()
 }
 
-fn line(Use { kind, value, reach }: Use, Way { user, manner }: &Way) -> String {
+fn line(Use { kind, value, reach, .. }: Use, Way { user, manner }: &Way) -> String {
     let value = quoted(value);
     let mut line = match manner {
         None => format!("{kind} {value}"),

@@ -149,7 +149,7 @@ fn is_granted(reach: Reach, granted: Option<Reach>) -> bool {
 
 /// An act that nothing covers is new if the bases would have shown it.
 fn new_or_unclear(base: &Base, head: &Run, act: &Act, matches_a_rule: bool) -> Standing {
-    let Use { kind, value, reach } = act.as_use();
+    let Use { kind, value, reach, .. } = act.as_use();
     // A base that cannot tell a write from a read still knows which files were opened at all.
     let is_new_as = |&lesser: &Kind| {
         let granted = base.uses(value).covering(lesser).max(base.granted_if_masked(lesser, value));

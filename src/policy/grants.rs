@@ -53,7 +53,7 @@ impl Policy<'_> {
         let grants = self.grants(run);
         let lacks_a_rule = |subject: Subject| self.decide(subject).allowed_by.is_empty();
         let mut lines = Vec::new();
-        for Use { kind, value, reach } in grants.capabilities.iter() {
+        for Use { kind, value, reach, .. } in grants.capabilities.iter() {
             // A rule that names one token says nothing of the next run's, so the lock must.
             let masked = mask_redactions(value);
             let masked = masked.as_deref().map(|masked| Subject::named(kind, masked, &run.roots));

@@ -28,7 +28,7 @@ impl<'a> Subject<'a> {
 
     /// Nothing says who did it or how, so no rule's conditions hold for it.
     pub fn named(kind: Kind, value: &'a str, roots: &'a Roots) -> Self {
-        Self { used: Use { kind, value, reach: Reach::Done }, roots, origin: None }
+        Self { used: Use::new(kind, value, Reach::Done), roots, origin: None }
     }
 
     pub(super) fn record(self) -> Option<&'a ActRecord> {

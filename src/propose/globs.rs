@@ -6,7 +6,7 @@ use super::Seen;
 use super::dates::Dates;
 use super::names::{Families, Sample, Vocabulary};
 use crate::config::{Glob, GlobSet, RUN_ID, Strictness, escape_glob};
-use crate::kind::{Kind, Manner, RuleKey};
+use crate::kind::{Kind, Manners, RuleKey};
 use crate::knowledge::is_sensitive;
 use crate::run::CHECKOUT_NAME;
 
@@ -24,7 +24,7 @@ pub struct VaryingName {
     /// The paths that it absorbs.
     pub examples: BTreeSet<String>,
     /// The mode changes that the runs made to those.
-    pub modes: BTreeSet<Manner>,
+    pub modes: Manners,
 }
 
 impl VaryingName {
@@ -87,7 +87,7 @@ pub fn varying_names<'a>(
         is_created: false,
         follows_the_checkout: false,
         examples,
-        modes: BTreeSet::new(),
+        modes: Manners::default(),
     });
     without_overlaps(names.collect())
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::generated::names_of_cold_replay;
 use super::globs::VaryingName;
 use crate::config::{Glob, Strictness, escape_glob};
-use crate::kind::{Kind, Manner, RuleKey};
+use crate::kind::{Kind, Manners, RuleKey};
 use crate::knowledge::{COLD, family_of};
 use crate::path::short_name;
 use crate::policy::{Policy, Subject};
@@ -18,7 +18,7 @@ pub struct StateFolder {
     /// The programs that used it, as a rule's `by` names them.
     pub programs: BTreeSet<String>,
     /// The mode changes that they made there.
-    pub modes: BTreeSet<Manner>,
+    pub modes: Manners,
 }
 
 pub fn state_folders(ordinary: &[Run], cold: &Run, policy: Policy) -> Vec<StateFolder> {
@@ -42,7 +42,7 @@ pub fn state_folders(ordinary: &[Run], cold: &Run, policy: Policy) -> Vec<StateF
         }
     }
     found.retain(|_, programs| !programs.is_empty());
-    let folder = |(glob, programs)| StateFolder { glob, programs, modes: BTreeSet::new() };
+    let folder = |(glob, programs)| StateFolder { glob, programs, modes: Manners::default() };
     found.into_iter().map(folder).collect()
 }
 

@@ -7,8 +7,8 @@ use crate::config::waiver::Waiver;
 use crate::config::{RUN_ID, escape_glob};
 use crate::diagnostic::Code;
 use crate::gate::{Finding, Judgement};
-use crate::kind::Kind;
-use crate::run::{Cause, Run};
+use crate::kind::{Kind, Manners};
+use crate::run::{Cause, Reach, Run, Use};
 use crate::text::plural;
 
 /// From this many on, like findings are one group.
@@ -106,13 +106,13 @@ impl<'a> Group<'a> {
         match self.bond {
             Bond::RunId(_) => None,
             _ if self.findings.len() <= LISTED_IN_A_RULE => Waiver::exactly(
-                self.findings.iter().map(|finding| (kind, &*finding.value, BTreeSet::new())),
+                self.findings.iter().map(|finding| Use::new(kind, &finding.value, Reach::Done)),
             )
             .pop(),
             Bond::Folder(folder) if !is_shallow(folder) => Some(Waiver {
                 kind,
                 patterns: vec![escape_glob(folder) + "**"],
-                manners: BTreeSet::new(),
+                manners: Manners::default(),
             }),
             _ => None,
         }

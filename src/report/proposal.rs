@@ -1,12 +1,12 @@
 //! What `init` writes and prints: a commented config, and the noise floor behind it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::text::{BOLD, UNSURE, paint, section};
 use crate::config::waiver::Waiver;
 use crate::config::{Only, OptionValue, Scenario, table_prefix};
 use crate::diagnostic::{Problem, problem};
-use crate::kind::{Access, Kind, Manner};
+use crate::kind::{Access, Kind, Manners};
 use crate::propose::{NoiseFloor, ProposedRoot, StateFolder, Unrelayed, VaryingName};
 use crate::run::{ANYWHERE, Capability, WORK};
 use crate::text::{Word, counted, first_few, plural, quoted, visible};
@@ -87,7 +87,7 @@ fn state_rules(scenario: Option<&str>, folder: &StateFolder) -> Vec<Vec<String>>
     let by = Vec::from_iter(folder.programs.iter().map(|name| quoted(name))).join(", ");
     let conditions = [format!("by = [{by}]"), format!("only = \"{}\"", Only::State)];
     let reason = "The program keeps its own state here";
-    rules(scenario, Kind::Write, &folder.glob, &folder.modes, &conditions, reason)
+    rules(scenario, Kind::Write, &folder.glob, folder.modes, &conditions, reason)
 }
 
 fn name_rules(scenario: Option<&str>, name: &VaryingName) -> Vec<Vec<String>> {
@@ -99,7 +99,7 @@ fn name_rules(scenario: Option<&str>, name: &VaryingName) -> Vec<Vec<String>> {
         "This name is generated anew in each run"
     };
     let more = Vec::from_iter(sensitive.into_iter().chain(only));
-    rules(scenario, name.kind, &name.glob, &name.modes, &more, reason)
+    rules(scenario, name.kind, &name.glob, name.modes, &more, reason)
 }
 
 /// Returns the lines of an `allow` rule, and of a second one for its mode changes, if it has any. Each has
@@ -108,7 +108,7 @@ fn rules(
     scenario: Option<&str>,
     kind: Kind,
     glob: &str,
-    modes: &BTreeSet<Manner>,
+    modes: Manners,
     more: &[String],
     reason: &str,
 ) -> Vec<Vec<String>> {
@@ -118,9 +118,9 @@ fn rules(
         lines.splice(lines.len() - 1..lines.len() - 1, more.to_vec());
         lines
     };
-    let mut rules = vec![rule(BTreeSet::new())];
+    let mut rules = vec![rule(Manners::default())];
     if !modes.is_empty() {
-        rules.push(rule(modes.clone()));
+        rules.push(rule(modes));
     }
     rules
 }

@@ -19,6 +19,9 @@ pub enum Change {
     /// This tool has gained it, and another that had it still does.
     #[strum(serialize = "new here")]
     NewHere,
+    /// The base did less with it, or something else, such as another signal.
+    #[strum(serialize = "new manner")]
+    NewManner,
     #[strum(serialize = "now succeeds")]
     NowSucceeds,
     Removed,
@@ -37,7 +40,7 @@ pub enum Change {
 impl Change {
     pub fn mark(self) -> char {
         match self {
-            Self::Added | Self::NewHere => '+',
+            Self::Added | Self::NewHere | Self::NewManner => '+',
             Self::Removed | Self::GoneHere => '-',
             Self::NowSucceeds | Self::NowFails | Self::MovedHere | Self::MovedAway => '~',
             Self::Unchanged => '=',
@@ -45,13 +48,14 @@ impl Change {
     }
 
     pub fn is_new(self) -> bool {
-        matches!(self, Self::Added | Self::NewHere | Self::NowSucceeds)
+        matches!(self, Self::Added | Self::NewHere | Self::NewManner | Self::NowSucceeds)
     }
 
     /// Follows the value, where the mark does not say enough.
     pub fn remark(self) -> &'static str {
         match self {
             Self::NowSucceeds => " (now succeeds)",
+            Self::NewManner => " (the base did it in another manner)",
             Self::NowFails => " (now fails)",
             Self::NewHere | Self::GoneHere => " (both runs have it elsewhere)",
             Self::MovedHere => " (the base has it elsewhere)",
@@ -72,6 +76,7 @@ impl<'a> Line<'a> {
     pub fn in_head(touch: Use<'a>, base: &Usage) -> Self {
         let change = match base.get(touch.kind, touch.value) {
             None => Change::Added,
+            Some(before) if touch.manners.go_beyond(before.manners) => Change::NewManner,
             Some(before) if before.failed() == touch.failed() => Change::Unchanged,
             Some(_) if touch.failed() => Change::NowFails,
             Some(_) => Change::NowSucceeds,
@@ -217,7 +222,9 @@ fn summary(comparison: &Comparison, all: &[Line], sections: &[Section]) -> Strin
     let of_tools = new_here(sections).filter(|(tool, _)| tool.is_some());
     let spread = BTreeSet::from_iter(of_tools.map(|(_, it)| (it.touch.kind, it.touch.value))).len();
     let verb = if spread == 1 { "is" } else { "are" };
+    let otherwise = comparison.in_new_manners().count();
     let remarks = [
+        (otherwise > 0).then(|| format!("{otherwise} in a new manner")),
         (worked > 0).then(|| format!("{worked} failed before and now worked")),
         (spread > 0).then(|| format!("{spread} {verb} new for a tool")),
     ];
@@ -285,6 +292,9 @@ fn placed<'a>(line: Line<'a>, base: &Inventory, head: &Inventory, kept: &Usage) 
     let change = match (line.change, before, after) {
         (Change::Added, Some(before), _) if before.failed() && !line.touch.failed() => {
             Change::NowSucceeds
+        }
+        (Change::Added, Some(before), _) if line.touch.manners.go_beyond(before.manners) => {
+            Change::NewManner
         }
         (Change::Added, ..) if is_kept => Change::NewHere,
         (Change::Removed, ..) if is_kept => Change::GoneHere,

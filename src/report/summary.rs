@@ -9,7 +9,7 @@ use crate::diagnostic::{Class, Code};
 use crate::diff::v0::{ChangedOutcome, Projection};
 use crate::diff::{Changes, Status};
 use crate::gate::{Finding, Judgement, Outcome, Verdict};
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manners};
 use crate::run::{Member, Replay, Run, ShortfallCause, Side, Unobserved};
 use crate::text::{Word, counted, first_few, plural};
 
@@ -208,7 +208,8 @@ pub fn ending(run: &Run) -> String {
     }
 }
 
-/// Follows a value on which every attempt failed.
-pub fn attempt(failed: bool) -> &'static str {
-    if failed { " (tried, and failed)" } else { "" }
+/// Follows a value that was used only in some manners, or on which every attempt failed.
+pub fn how(manners: Manners, failed: bool) -> String {
+    let manners = if manners.is_empty() { String::new() } else { format!(" (as {manners})") };
+    manners + if failed { " (tried, and failed)" } else { "" }
 }

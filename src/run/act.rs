@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ActRecord, Detail, KernelEvent, Member, Reach, Use, Uses};
 use crate::diagnostic::{Snippet, Source};
-use crate::kind::{Access, Kind, Manner, Syntax};
+use crate::kind::{Access, Kind, Manner, Manners, Syntax};
 use crate::knowledge::is_sensitive;
 
 #[derive(Debug, Clone)]
@@ -106,7 +106,8 @@ impl Act {
     }
 
     pub fn as_use(&self) -> Use<'_> {
-        Use { kind: self.kind, value: &self.value, reach: self.reach }
+        let manners = Manners::of(self.record().and_then(|record| record.manner));
+        Use { kind: self.kind, value: &self.value, reach: self.reach, manners }
     }
 
     pub fn is_capability(&self) -> bool {

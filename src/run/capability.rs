@@ -7,7 +7,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use super::{EquivalentPorts, parse_named_endpoint};
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manners};
 use crate::knowledge::is_sensitive;
 use crate::text::{Word, apply, word};
 
@@ -41,9 +41,15 @@ pub struct Use<'a> {
     pub kind: Kind,
     pub value: &'a str,
     pub reach: Reach,
+    /// It is given only where the acts are at hand.
+    pub manners: Manners,
 }
 
-impl Use<'_> {
+impl<'a> Use<'a> {
+    pub fn new(kind: Kind, value: &'a str, reach: Reach) -> Self {
+        Self { kind, value, reach, manners: Manners::default() }
+    }
+
     pub fn failed(self) -> bool {
         !self.reach.worked()
     }
@@ -164,7 +170,7 @@ impl Capabilities {
     /// Returns each use, except one that another covers.
     pub fn iter(&self) -> impl Iterator<Item = Use<'_>> {
         self.values().flat_map(|(value, uses)| {
-            uses.iter().map(move |(kind, reach)| Use { kind, value, reach })
+            uses.iter().map(move |(kind, reach)| Use::new(kind, value, reach))
         })
     }
 

@@ -49,7 +49,7 @@ pub use self::trace::{
     Replay, Shortfall, ShortfallCause, Start, ToolCall, Trace, TraceRecord,
 };
 use crate::diagnostic::Snippet;
-use crate::kind::{Aspect, Kind};
+use crate::kind::{Aspect, Kind, Manners};
 use crate::knowledge::Preset;
 
 /// A run from any recorder. One that saw less has less coverage, and empty lists.
@@ -120,6 +120,14 @@ impl Run {
             .iter()
             .take_while(move |act| *act.value == *value)
             .filter(move |act| act.shows(kind))
+    }
+
+    pub fn manners_of(&self, kind: Kind, value: &str) -> Manners {
+        if !self.has_causes() {
+            return Manners::default();
+        }
+        let acts = self.acts_of(kind, value).filter(|act| act.kind == kind && act.is_capability());
+        acts.map(|act| act.as_use().manners).reduce(Manners::and).unwrap_or_default()
     }
 
     /// Returns the acts to quote for a capability: those of the v0 layers, or else the surface's

@@ -167,7 +167,9 @@ impl<'a> Builder<'a> {
                 }
                 continue;
             };
+            // A step's name would not say that its command was a dry run, so that is listed as an act.
             if is_start(record)
+                && record.manner.is_none()
                 && let Some(processes) = started.get(&(record.process, record.value.as_str()))
             {
                 let next = processes.partition_point(|process| process.time < record.time);

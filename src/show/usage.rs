@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::kind::Kind;
+use crate::kind::{Kind, Manners};
 use crate::policy::Severity;
 use crate::run::{Reach, Use};
 
@@ -11,18 +11,19 @@ pub fn seriousness(used: Use) -> impl Ord + use<> {
     (Severity::of(used.kind, used.value), !used.is_sensitive(), used.failed(), used.kind.row().rank)
 }
 
-/// How far each capability got.
+/// How far each capability got, and in which manners.
 #[derive(Debug, Default)]
-pub struct Usage<'a>(BTreeMap<(Kind, &'a str), Reach>);
+pub struct Usage<'a>(BTreeMap<(Kind, &'a str), (Reach, Manners)>);
 
 impl<'a> Usage<'a> {
-    pub fn add(&mut self, Use { kind, value, reach }: Use<'a>) {
-        let furthest = self.0.entry((kind, value)).or_insert(reach);
-        *furthest = reach.max(*furthest);
+    pub fn add(&mut self, Use { kind, value, reach, manners }: Use<'a>) {
+        let (furthest, all) = self.0.entry((kind, value)).or_insert((reach, manners));
+        (*furthest, *all) = (reach.max(*furthest), all.and(manners));
     }
 
     pub fn get<'v>(&self, kind: Kind, value: &'v str) -> Option<Use<'v>> {
-        Some(Use { kind, value, reach: *self.0.get(&(kind, value))? })
+        let &(reach, manners) = self.0.get(&(kind, value))?;
+        Some(Use { kind, value, reach, manners })
     }
 
     pub fn len(&self) -> usize {
@@ -31,7 +32,7 @@ impl<'a> Usage<'a> {
 
     /// Returns them by kind, and then in code-point order.
     pub fn iter(&self) -> impl Iterator<Item = Use<'a>> {
-        self.0.iter().map(|(&(kind, value), &reach)| Use { kind, value, reach })
+        self.0.iter().map(|(&(kind, value), &(reach, manners))| Use { kind, value, reach, manners })
     }
 
     pub fn values(&self, kind: Kind) -> impl Iterator<Item = &'a str> {

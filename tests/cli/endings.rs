@@ -43,7 +43,7 @@ fn what_the_command_leaves_running_is_ended_named_and_a_capability() {
 fn a_daemon_in_the_lock_is_a_gap_unless_it_was_idle_or_a_rule_allows_it() {
     let python = |end: &str| {
         format!(
-            "/usr/bin/python3 -Sc 'import socket, time; s = socket.create_server((\"127.0.0.1\", 0)); open(\"up\", \"w\").close(); {end}'"
+            "/usr/bin/python3 -Sc 'import select, socket, threading, time; s = socket.create_server((\"127.0.0.1\", 0)); open(\"up\", \"w\").close(); {end}'"
         )
     };
     let (server, waits) = (python("s.accept()"), "await test -e up; rm up");
@@ -51,6 +51,15 @@ fn a_daemon_in_the_lock_is_a_gap_unless_it_was_idle_or_a_rule_allows_it() {
         ("(sleep 600; cat secret) &".to_owned(), false),
         ("sleep 600 | { read line; cat secret; } &".to_owned(), false),
         (format!("{} & {waits}", python("time.sleep(600); open(\"secret\")")), false),
+        (format!("{} & {waits}", python("threading.Timer(600, print).start(); s.accept()")), false),
+        (format!("{} & {waits}", python("select.select([s], [], [], 600)")), false),
+        (
+            format!(
+                "{} & {waits}",
+                python("list(iter(lambda: select.select([s], [], [], 0.5), 0))")
+            ),
+            true,
+        ),
         (format!("({server} & sleep 600; cat secret) & {waits}"), false),
         (format!("{server} & {waits}"), true),
         (format!("({server}; echo ended) & {waits}"), true),
@@ -59,7 +68,8 @@ fn a_daemon_in_the_lock_is_a_gap_unless_it_was_idle_or_a_rule_allows_it() {
         let run = |command| {
             sandbox.isolated_shell(&format!("assay-diff {command} --linger 0.5s {RECORD}; exit"))
         };
-        run("baseline").exits(0);
+        let warns = run("baseline").exits(0).stderr.contains("the gate will be inconclusive");
+        assert_eq!(warns, !is_idle, "{script}");
         let ran = run("gate").exits(if is_idle { 0 } else { 3 });
         let said = ran.listed(if is_idle { "notices" } else { "gaps" });
         assert!(
@@ -67,6 +77,8 @@ fn a_daemon_in_the_lock_is_a_gap_unless_it_was_idle_or_a_rule_allows_it() {
             "{script}"
         );
         if script.starts_with("(sleep") {
+            sandbox.edit("assay-diff.lock", "daemon \"<bin>/sh\"", "");
+            run("gate --allow-new --reason Test").exits(1);
             sandbox.config("[[allow]]\ndaemons = ['<bin>/*']\nreason = 'Test'");
             assert_eq!(run("gate").exits(0).listed("notices"), said);
         }

@@ -326,7 +326,7 @@ fn a_never_on_a_command_that_is_never_stored_warns() {
             .is_empty()
     };
     assert_eq!(
-        ["cargo publish --force", "npm stash drop", "rm", "python3 -m x"].map(warns),
+        ["cargo publish --force", "npm publish everything", "rm", "python3 -m x"].map(warns),
         [true; 4]
     );
     assert_eq!(

@@ -11,7 +11,7 @@ mod subcommand;
 mod tests;
 
 use self::options::Arguments;
-use self::program::Program;
+use self::program::{End, Program};
 use self::subcommand::Subcommand;
 use super::has;
 use super::interpreters::{Script, script_of};
@@ -71,7 +71,9 @@ pub fn asked(name: &str, arguments: &[String]) -> Asked {
         }
     }
     let commands = found.iter().map(|subcommand| format!("{name} {subcommand}")).collect();
-    Asked { commands, is_a_dry_run: given.seems_a_dry_run() }
+    // What a script or a package makes of its options is not known.
+    let runs_another = program.ends_at == End::Package || has(&program.runners, &meaning);
+    Asked { commands, is_a_dry_run: given.does_nothing() && !runs_another }
 }
 
 /// Returns a stored command in each spelling that its program has for it, its own among them.

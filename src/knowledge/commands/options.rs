@@ -79,22 +79,23 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// Returns whether nothing seems to be done. A wrong yes does little harm, since a dry run is still its
-    /// command, and only grants less.
-    pub fn seems_a_dry_run(&self) -> bool {
-        let is_usual = |it: &Given| USUAL_DRY_RUNS.contains(&it.name.as_str()) && !it.is_off;
-        let is_listed = self.among(|it| &it.dry_run).next().is_some();
-        if is_listed { self.is_a_dry_run() } else { self.options.iter().any(is_usual) }
+    /// Returns whether nothing is done, by an option that this subcommand or nearly any program has.
+    pub fn does_nothing(&self) -> bool {
+        let usual = self.options.iter().filter(|it| USUAL_DRY_RUNS.contains(&it.name.as_str()));
+        self.are_beyond_doubt(usual.chain(self.among(|it| &it.dry_run)).collect())
     }
 
-    /// A dry run hides the destructive options, so it counts only if there is no doubt of it.
+    /// A dry run hides the destructive options, so only a listed option makes one.
     fn is_a_dry_run(&self) -> bool {
-        let dry_runs = || self.among(|it| &it.dry_run);
+        self.are_beyond_doubt(self.among(|it| &it.dry_run).collect())
+    }
+
+    fn are_beyond_doubt(&self, dry_runs: Vec<&Given>) -> bool {
         // Git takes any start of `--no-dry-run`.
         let is_taken_back =
             |option: &Given| option.name.len() > 5 && "--no-dry-run".starts_with(&option.name);
-        dry_runs().any(|option| !option.may_be_a_value)
-            && !dry_runs().any(|option| option.is_off)
+        dry_runs.iter().any(|option| !option.may_be_a_value)
+            && !dry_runs.iter().any(|option| option.is_off)
             && !self.options.iter().any(is_taken_back)
     }
 

@@ -91,6 +91,7 @@ fn short_options_are_joined_to_each_other_and_to_their_values() {
         ("git push -o -f -o +a", "git push"),
         ("git tag -amfixed v1", "git tag"),
         ("git branch -uorigin/dev", "git branch"),
+        ("git branch -D old", "git branch --delete; git branch --force"),
         ("git commit -uno -am -n", "git commit"),
         ("git commit -anm a", "git commit --no-verify"),
         ("git clean -efoo", "git clean"),
@@ -286,5 +287,23 @@ fn no_pattern_of_a_value_matches_an_empty_one() {
         let pattern =
             if spelling.starts_with('-') { split_value(spelling).1 } else { Some(&spelling[..]) };
         assert!(!pattern.is_some_and(|pattern| is_match(pattern, "")), "{spelling}");
+    }
+}
+
+#[test]
+fn a_dry_run_counts_only_if_there_is_no_doubt_of_it() {
+    for (line, expected) in [
+        ("npm publish --dry-run", true),
+        ("git push -n origin", true),
+        ("gh repo delete --help", true),
+        ("npm publish --dry-run --no-dry-run", false),
+        ("npm publish --dry-run --dry-run=false", false),
+        ("aws ec2 terminate-instances --dry-run --no-dry-run", false),
+        ("gh pr comment 1 -b --help", false),
+        ("npm run deploy --dry-run", false),
+        ("git commit -n", false),
+    ] {
+        let words = Vec::from_iter(line.split(' ').map(str::to_owned));
+        assert_eq!(asked(&words[0], &words[1..]).is_a_dry_run, expected, "{line}");
     }
 }

@@ -3,16 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_long;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::listen::Bindings;
 use super::procfs::Status;
+use super::tracee::Tracee;
 use crate::knowledge::UTILITIES;
 use crate::record::event::Channel;
 
-/// The calls in which a shell or a wrapper waits for its children.
-const WAITS_FOR_A_CHILD: [c_long; 3] = [libc::SYS_wait4, libc::SYS_waitid, libc::SYS_rt_sigsuspend];
-const SLEEPS: [c_long; 2] = [libc::SYS_nanosleep, libc::SYS_clock_nanosleep];
+/// A server that wakes this often only polls. With a longer wait, it has a timer for something.
+const LONGEST_POLL: Duration = Duration::from_secs(1);
+/// A thread that polls is awake for a moment, so it is looked at again after this time.
+const SECOND_LOOK: Duration = Duration::from_millis(50);
 
 pub struct Leftovers<'a> {
     /// Each process, with its parent if that is one of them too.
@@ -30,7 +33,7 @@ impl<'a> Leftovers<'a> {
         self.parents[&pid].is_some()
     }
 
-    /// Returns whether a process and all below it only wait: as a server for its clients, as a wrapper for
+    /// Returns whether a process and all below it only wait: as a server with no timer for its clients, as a wrapper for
     /// such a server, or as a `sleep` that nothing follows. Any other may have been about to act.
     pub fn is_idle(&self, pid: u32) -> bool {
         let mut children = self.parents.keys().filter(|child| self.parents[child] == Some(pid));
@@ -41,14 +44,19 @@ impl<'a> Leftovers<'a> {
         if name.is_some_and(|name| UTILITIES.only_waits(&name)) {
             return !self.has_parent(pid);
         }
-        let calls = Vec::from_iter(entries(pid, "task").map(call_of));
-        let is_in =
-            |set: &[c_long], call: &Option<c_long>| call.is_some_and(|it| set.contains(&it));
-        if self.listens(pid) {
-            return !calls.iter().any(|call| is_in(&SLEEPS, call));
-        }
         let has_children = self.parents.values().any(|parent| *parent == Some(pid));
-        has_children && calls.iter().all(|call| is_in(&WAITS_FOR_A_CHILD, call))
+        let listens = self.listens(pid);
+        let only_waits = |thread: &PathBuf| match wait_of(pid, thread) {
+            Some(Wait::ForAChild) => has_children,
+            Some(Wait::ForAnEvent) => listens,
+            None => false,
+        };
+        let second_look = |thread: &PathBuf| {
+            std::thread::sleep(SECOND_LOOK);
+            only_waits(thread)
+        };
+        (has_children || listens)
+            && entries(pid, "task").all(|it| only_waits(&it) || second_look(&it))
     }
 
     fn listens(&self, pid: u32) -> bool {
@@ -63,7 +71,39 @@ fn entries(pid: u32, folder: &str) -> impl Iterator<Item = PathBuf> {
     listing.into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Returns the call that a thread is blocked in, if any.
-fn call_of(thread: PathBuf) -> Option<c_long> {
-    std::fs::read_to_string(thread.join("syscall")).ok()?.split(' ').next()?.parse().ok()
+enum Wait {
+    ForAChild,
+    ForAnEvent,
+}
+
+/// Returns what a thread is blocked for, unless it is running, or has a timer.
+fn wait_of(pid: u32, thread: &Path) -> Option<Wait> {
+    let line = std::fs::read_to_string(thread.join("syscall")).ok()?;
+    let words = Vec::from_iter(line.split(' '));
+    let argument = |at: usize| u64::from_str_radix(words.get(at + 1)?.strip_prefix("0x")?, 16).ok();
+    // Each of these gives the timeout, which is zero if there is none.
+    let milliseconds = |at| Some(Duration::from_millis((argument(at)? as i32).max(0) as u64));
+    let seconds_at = |at| match argument(at)? {
+        0 => Some(Duration::ZERO),
+        address => {
+            let [seconds] = Tracee { pid, tid: pid }.words(address).ok()?;
+            Some(Duration::from_secs(seconds))
+        }
+    };
+    let timeout = match words[0].parse::<c_long>().ok()? {
+        libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_rt_sigsuspend => {
+            return Some(Wait::ForAChild);
+        }
+        libc::SYS_accept | libc::SYS_accept4 => Duration::ZERO,
+        libc::SYS_epoll_pwait => milliseconds(3)?,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_epoll_wait => milliseconds(3)?,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_poll => milliseconds(2)?,
+        libc::SYS_ppoll => seconds_at(2)?,
+        libc::SYS_futex | libc::SYS_epoll_pwait2 => seconds_at(3)?,
+        libc::SYS_pselect6 => seconds_at(4)?,
+        _ => return None,
+    };
+    (timeout <= LONGEST_POLL).then_some(Wait::ForAnEvent)
 }

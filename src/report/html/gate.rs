@@ -175,6 +175,7 @@ fn row(tone: Tone, finding: &Finding) -> Row<'_> {
         finding: Some(finding),
         value: &finding.value,
         failed: finding.only_failed(),
+        manners: finding.manners(),
         note: finding.detail.as_deref().map(shown).unwrap_or_default(),
     }
 }

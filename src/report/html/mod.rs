@@ -23,7 +23,7 @@ pub use self::gate::gate;
 pub use self::review::review;
 pub use self::show::show;
 pub use self::suite::suite;
-use super::summary::{attempt, ending, model, runtime};
+use super::summary::{ending, how, model, runtime};
 use super::text;
 use crate::diagnostic::Problem;
 use crate::digest::Digest;
@@ -161,7 +161,8 @@ fn listing(title: &str, total: usize, each: impl Iterator<Item = Markup>) -> Mar
 
 /// Returns `read <work>/a.txt`
 fn touched(touch: Use) -> Markup {
-    html! { (touch.kind) " " code { (shown(touch.value)) } @if touch.failed() { i { (attempt(true)) } } }
+    let how = how(touch.manners, touch.failed());
+    html! { (touch.kind) " " code { (shown(touch.value)) } @if !how.is_empty() { i { (how) } } }
 }
 
 /// Returns one of our own sentences, with what it has in backticks as code.

@@ -80,7 +80,7 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 
   filters.addEventListener("input", filter);
-  filters.addEventListener("keydown", (event) => event.key === "Escape" && clearAll());
+  addEventListener("keydown", (event) => event.key === "Escape" && !clear.disabled && clearAll());
   clear.addEventListener("click", clearAll);
   toSearch.hidden = false;
   toSearch.addEventListener("click", goToSearch);

@@ -6,9 +6,9 @@ use maud::{Markup, PreEscaped, html};
 
 use super::{Tone, chain, shown};
 use crate::gate::Finding;
-use crate::kind::{Kind, Syntax};
+use crate::kind::{Kind, Manners, Syntax};
 use crate::policy::Severity;
-use crate::report::summary::attempt;
+use crate::report::summary::how;
 use crate::run::{Cause, Use};
 use crate::text::{Word, plural};
 
@@ -32,6 +32,7 @@ pub struct Row<'a> {
     pub kind_word: Option<&'static str>,
     pub value: &'a str,
     pub failed: bool,
+    pub manners: Manners,
     /// Comes before the causes. It is ready to be shown.
     pub note: String,
     /// In a suite, which has a last column for it.
@@ -51,13 +52,29 @@ pub struct Causes {
 
 impl<'a> Row<'a> {
     pub fn new(tone: Tone, status: &'static str, kind: Kind, value: &'a str) -> Self {
-        let (severity, kind_word, failed, note, scenario, finding) = Default::default();
+        let (severity, kind_word, failed, manners, note, scenario, finding) = Default::default();
         let kind = Some(kind);
-        Self { tone, severity, status, kind, kind_word, value, failed, note, scenario, finding }
+        Self {
+            tone,
+            severity,
+            status,
+            kind,
+            kind_word,
+            value,
+            failed,
+            manners,
+            note,
+            scenario,
+            finding,
+        }
     }
 
     pub fn of(tone: Tone, status: &'static str, used: Use<'a>) -> Self {
-        Self { failed: used.failed(), ..Self::new(tone, status, used.kind, used.value) }
+        Self {
+            failed: used.failed(),
+            manners: used.manners,
+            ..Self::new(tone, status, used.kind, used.value)
+        }
     }
 
     fn words(&self) -> [&'static str; FILTERED] {
@@ -74,7 +91,7 @@ impl<'a> Row<'a> {
             (PreEscaped(if tools.is_empty() { "<tr>".to_owned() } else { format!("<tr data-by=\"{tools}\">") }))
             @for word in self.words() { (cell) (word) }
             (cell) (shown(self.value))
-            @if self.failed { i { (attempt(true)) } }
+            @if self.failed || !self.manners.is_empty() { i { (how(self.manners, self.failed)) } }
             (cell) (Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" · "))
             @if let Some(scenario) = self.scenario { (cell) (scenario) }
         }

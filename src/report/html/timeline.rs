@@ -9,7 +9,7 @@ use super::{Tone, chain, entry, facts, folded, items, shown, touched};
 use crate::kind::Kind;
 use crate::report::origin::Origin;
 use crate::report::show::remark;
-use crate::report::summary::attempt;
+use crate::report::summary::how;
 use crate::run::{Act, Member, Run, Use};
 use crate::show::{Actor, Step, seriousness};
 use crate::text::plural;
@@ -54,7 +54,7 @@ impl Timeline {
 
     /// Returns an entry for a touch that stands out, with the link to its step.
     pub fn highlight(&self, badge: &str, touch: Use, origin: Option<&Origin>) -> Markup {
-        let words = format!("{}{}", touch.kind, attempt(touch.failed()));
+        let words = format!("{}{}", touch.kind, how(touch.manners, touch.failed()));
         html! {
             (entry(Tone::Bad, badge, &words, Some(touch.value)))
             @if let Some(origin) = origin { span.cause { (chain(&origin.cause)) } (self.place(origin)) }

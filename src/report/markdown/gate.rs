@@ -202,7 +202,7 @@ fn advice(report: &GateReport) -> String {
     if report.commands.from_commit {
         let _ = write!(out, "\n{TAKES_EFFECT_LATER}\n");
     }
-    let waivers = Waiver::exactly(verdict.findings.iter().filter_map(|it| it.wanted()).take(21));
+    let waivers = Waiver::exactly(verdict.waivable().take(21));
     let rule =
         |waiver: &Waiver| waiver.lines(config.scenario_name(), "TODO: say why", None).join("\n");
     let rules = fenced("toml", &Vec::from_iter(waivers.iter().map(rule)).join("\n\n"));

@@ -17,7 +17,7 @@ pub use self::gate::gate;
 pub use self::review::review;
 pub use self::show::show;
 pub use self::suite::suite;
-use super::summary::attempt;
+use super::summary::how;
 use super::text;
 use crate::diagnostic::Problem;
 use crate::diff::Changes;
@@ -74,7 +74,7 @@ fn cell(value: &str) -> String {
 }
 
 fn touched(touch: Use) -> String {
-    format!("{} {}{}", touch.kind, code(touch.value), attempt(touch.failed()))
+    format!("{} {}{}", touch.kind, code(touch.value), how(touch.manners, touch.failed()))
 }
 
 /// Ends the line of an act.

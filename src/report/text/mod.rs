@@ -24,7 +24,7 @@ pub use self::problem::problems;
 pub use self::review::review;
 pub use self::show::show;
 pub use self::suite::{held_back, scenario_heading, scenario_line, suite, suite_ending, turn_line};
-use super::summary::{attempt, status_sentence};
+use super::summary::{how, status_sentence};
 use crate::diff::Status;
 use crate::run::{Cause, Use};
 use crate::text::{clip, printable, visible};
@@ -70,7 +70,7 @@ fn name(text: &str) -> String {
 
 /// Returns `read <work>/a.txt`
 fn touched(touch: Use) -> String {
-    format!("{} {}{}", touch.kind, visible(touch.value), attempt(touch.failed()))
+    format!("{} {}{}", touch.kind, visible(touch.value), how(touch.manners, touch.failed()))
 }
 
 /// Ends the line of an act.

@@ -67,7 +67,7 @@ fn heading(section: &Section, rest: &str) -> String {
 
 fn line(&Line { change, touch }: &Line) -> String {
     let style = match change {
-        Change::Added | Change::NewHere => GOOD,
+        Change::Added | Change::NewHere | Change::NewManner => GOOD,
         Change::Removed | Change::GoneHere => BAD,
         Change::NowSucceeds | Change::NowFails => UNSURE,
         Change::MovedHere | Change::MovedAway | Change::Unchanged => DIM,

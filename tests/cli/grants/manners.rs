@@ -1,5 +1,7 @@
 //! A base grants only the sort of write or command, the mode change or the signal that it had.
 
+use serde_json::json;
+
 use super::{Agent, ENTER};
 use crate::support::*;
 
@@ -74,6 +76,36 @@ fn one_mode_change_grants_no_other() {
     }
     let report = agent.shell(&agent.command("gate --format text", "chmod 4755 out")).exits(1);
     assert_has(&report.stdout, &["only as `writable-by-all`", "`set-user-id`"]);
+}
+
+#[test]
+fn the_diff_show_and_every_report_name_a_new_manner() {
+    let agent = Agent::new("touch f g h");
+    for (name, script) in [
+        ("base", "touch f; chmod 666 g; : > h; npm publish --dry-run"),
+        ("head", "touch f h; : > f; chmod 4644 g; npm publish"),
+    ] {
+        agent.shell(&format!("assay-diff record -o ../{name} sh -c '{script}'")).exits(0);
+    }
+    let run = |arguments: &str| agent.shell(&format!("assay-diff {arguments}"));
+    assert_eq!(
+        run("diff ../base ../head").exits(0).json()["new_manners"],
+        json!([
+            { "kind": "chmod", "value": "<work>/g", "base": ["writable-by-all"], "head": ["set-user-id"] },
+            { "kind": "command", "value": "npm publish", "base": ["dry-run"], "head": [] },
+            { "kind": "write", "value": "<work>/f", "base": ["touch"], "head": [] },
+        ])
+    );
+    assert_eq!(run("diff ../base ../base").exits(0).json().get("new_manners"), None);
+    for format in ["text", "markdown", "html"] {
+        let diff = run(&format!("diff ../base ../head --format {format}")).exits(0);
+        assert_has(&diff.stdout, &["3 in a new manner", "(as set-user-id)"]);
+        assert_has(&run(&format!("show ../base --format {format}")).stdout, &["(as dry-run)"]);
+    }
+    for format in ["text", "json", "markdown", "html", "sarif", "junit", "github"] {
+        let report = run(&format!("gate ../base ../head --format {format}")).exits(1);
+        assert_has(&report.stdout, &["new mode change (as set-user-id)"]);
+    }
 }
 
 #[test]
