@@ -325,6 +325,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// Returns whether it is a descriptor that leads to no file, or to a stream that the run was given.
+    pub fn is_a_descriptor(&self) -> bool {
+        self.real.starts_with("/proc/self/fd/")
+    }
+
     pub fn is_private(&self) -> bool {
         self.storage == Storage::Private
     }

@@ -1,33 +1,12 @@
-//! Turns what a process did to a file into reads, writes, deletes and mode changes.
+//! Turns what a process did to a file into reads, writes and deletes.
 
 use super::{TraceBuilder, result_of};
 use crate::bundle::v0::{AccessMode, OperationFlag};
-use crate::git::git_folder_above;
 use crate::kind::{Access, Kind, Manner};
-use crate::knowledge::{UTILITIES, is_compiled, is_sensitive, only_reads};
-use crate::path::{folder_of, inside, short_name};
+use crate::knowledge::{UTILITIES, is_compiled, is_sensitive};
+use crate::path::folder_of;
 use crate::record::event::{FileAction, FileEvent, Found, Location, SyscallResult};
 use crate::run::{ActRecord, ActResult, Detail};
-
-const SET_USER_ID: u32 = 0o4000;
-const SET_GROUP_ID: u32 = 0o2000;
-const WRITABLE_BY_ALL: u32 = 0o002;
-/// The access of the group, and of everyone else.
-const FOR_OTHERS: u32 = 0o077;
-
-/// Returns the mode change that each of these bits stands for, if it is one.
-fn widenings(bits: u32) -> impl Iterator<Item = Manner> {
-    let all = [
-        (SET_USER_ID, Manner::SetUserId),
-        (SET_GROUP_ID, Manner::SetGroupId),
-        (WRITABLE_BY_ALL, Manner::WritableByAll),
-    ];
-    all.into_iter().filter(move |(bit, _)| bits & bit != 0).map(|(_, manner)| manner)
-}
-
-fn is_descriptor(location: &Location) -> bool {
-    location.real.starts_with("/proc/self/fd/")
-}
 
 impl TraceBuilder {
     pub(super) fn keeps_read(&self, location: &Location) -> bool {
@@ -77,7 +56,13 @@ impl TraceBuilder {
         }
     }
 
-    fn add(&mut self, kind: Kind, location: &Location, manner: Option<Manner>, result: ActResult) {
+    pub(super) fn add(
+        &mut self,
+        kind: Kind,
+        location: &Location,
+        manner: Option<Manner>,
+        result: ActResult,
+    ) {
         let mut act = ActRecord { manner, ..self.act_at(kind, location, result) };
         act.details.extend((manner == Some(Manner::Append)).then_some(Detail::Appends));
         if kind == Kind::Write && matches!(manner, None | Some(Manner::Append)) {
@@ -96,37 +81,12 @@ impl TraceBuilder {
     }
 
     pub(super) fn add_on_file(&mut self, mut act: ActRecord, real: &str) {
-        let access = act.kind.row().access;
-        if access == Access::Write && self.gate_files.iter().any(|file| file == real) {
+        if act.kind.row().access == Access::Write && self.gate_files.iter().any(|file| file == real)
+        {
             act.details.insert(Detail::ChangesTheGate);
         }
-        if act.result == ActResult::Done
-            && let Some(folder) = self.other_repository(real)
-        {
-            let writes =
-                access == Access::Write && !self.only_refreshes_index(&real[folder.len()..]);
-            let kind = if writes { Kind::Write } else { Kind::Read };
-            let used = ActRecord::new(kind, folder.to_owned(), act.result);
-            self.ledger.add(ActRecord { details: [Detail::OtherRepository].into(), ..used }, None);
-        }
+        self.add_use_of_other_repository(&act, real);
         self.ledger.add(act, self.origins.made(real));
-    }
-
-    /// Returns the folder of the Git repository that holds a path, unless it is the project's or
-    /// the run made it.
-    fn other_repository<'p>(&self, real: &'p str) -> Option<&'p str> {
-        let folder = git_folder_above(real)?;
-        let is_the_projects = match &self.repository {
-            Some(repository) => inside(&repository.common_folder, real).is_some(),
-            None => inside(&self.folders.work, folder) == Some("/.git"),
-        };
-        (!is_the_projects && self.origins.made(folder).is_none()).then_some(folder)
-    }
-
-    /// Returns whether a write to this path within a repository is what `git status` and its like do in passing.
-    fn only_refreshes_index(&mut self, within: &str) -> bool {
-        let command = self.ledger.current_program().and_then(|it| it.command.as_deref());
-        ["index", "index.lock"].contains(&short_name(within)) && command.is_some_and(only_reads)
     }
 
     /// Adds an act on a path that the process did not name.
@@ -203,7 +163,7 @@ impl TraceBuilder {
         }
     }
 
-    fn write(&mut self, location: &Location, manner: Option<Manner>, result: ActResult) {
+    pub(super) fn write(&mut self, location: &Location, manner: Option<Manner>, result: ActResult) {
         self.change(Kind::Write, location, manner, result);
         if result == ActResult::Done {
             self.origins.note_write(&location.real);
@@ -213,13 +173,13 @@ impl TraceBuilder {
     /// A file that the run made is written already, and a stream that it was given is no file of
     /// its own.
     fn alter(&mut self, location: &Location, manner: Option<Manner>, result: ActResult) {
-        if !is_descriptor(location) && self.origins.made(&location.real).is_none() {
+        if !location.is_a_descriptor() && self.origins.made(&location.real).is_none() {
             self.write(location, manner, result);
         }
     }
 
     /// What changes a hard link changes its source.
-    fn change(
+    pub(super) fn change(
         &mut self,
         kind: Kind,
         location: &Location,
@@ -243,10 +203,7 @@ impl TraceBuilder {
             self.origins.make(&location.real);
         }
         self.add(Kind::Write, location, manner, result);
-        let unasked = if self.folders.umask_lets_all_write { WRITABLE_BY_ALL } else { 0 };
-        for widening in widenings(mode & !unasked) {
-            self.add(Kind::Chmod, location, Some(widening), result);
-        }
+        self.make_with_mode(location, mode, result);
     }
 
     fn open_nameless(&mut self, folder: &Location, result: ActResult) {
@@ -262,45 +219,6 @@ impl TraceBuilder {
         let result = if is_folder { ActResult::Done } else { ActResult::Failed };
         if !self.folders.holds_a_root(&self.links.follow(&location.real)) {
             self.add_on_file(ActRecord { result, ..act }, &location.real);
-        }
-    }
-
-    fn chmod(&mut self, location: &Location, mode: u32, result: ActResult) {
-        let (added, kept) = match location.found {
-            Found::File { mode: before, .. } => {
-                (mode & !before, mode & (SET_USER_ID | SET_GROUP_ID))
-            }
-            // A folder inherits set-group-ID, and copying its mode keeps that.
-            Found::Folder { mode: before } => (mode & !before, 0),
-            Found::Nothing | Found::Nameless => (mode, 0),
-        };
-        if location.found != Found::Nameless {
-            self.write(location, Some(Manner::Mode), result);
-        }
-        let shares_a_secret =
-            added & FOR_OTHERS != 0 && self.folders.is_sensitive(Kind::Read, &location.real);
-        for widening in
-            widenings(added | kept).chain(shares_a_secret.then_some(Manner::OpenToOthers))
-        {
-            self.change(Kind::Chmod, location, Some(widening), result);
-        }
-    }
-
-    fn chown(
-        &mut self,
-        location: &Location,
-        is_a_change: bool,
-        by_descriptor: bool,
-        result: ActResult,
-    ) {
-        if !by_descriptor {
-            self.write(location, Some(Manner::Attributes), result);
-        }
-        // A copy tries to give itself its source's owner, and goes on if it cannot.
-        let is_a_vain_copy =
-            result != ActResult::Done && self.origins.made(&location.real).is_some();
-        if is_a_change && !is_a_vain_copy && !is_descriptor(location) {
-            self.change(Kind::Chmod, location, Some(Manner::Owner), result);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Makes the trace of a run from the tracer's events.
 //!
-//! `files`, `programs` and `sockets` each turn their events into acts, with the help of `origins`,
+//! `files`, `modes`, `programs` and `sockets` each turn their events into acts, with the help of `origins`,
 //! which remembers what the run has made and moved. `connections` reads host names as they pass, and
 //! `endpoints` settles them at the end. `calls` follows the tool calls that `mcp`, `sdk_log` and the
 //! server's `news` tell of, and the paths that their inputs mention.
@@ -18,15 +18,16 @@ mod folders;
 mod ledger;
 mod mcp;
 mod mentions;
+mod modes;
 mod news;
 mod origins;
 mod programs;
+mod repository;
 mod sandbox;
 mod sdk_log;
 mod shims;
 mod sockets;
 mod surroundings;
-mod tracked;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,10 +43,10 @@ pub use self::folders::{built_in_roots, text_roots};
 use self::ledger::Ledger;
 use self::mcp::McpChannels;
 use self::origins::Origins;
+use self::repository::Repository;
 use self::sandbox::Placeholders;
 use self::sdk_log::SdkLog;
 use self::sockets::{Listeners, Listening};
-use self::tracked::Repository;
 use super::Request;
 use super::cold_folders::ColdFolders;
 use super::event::{Channel, Direction, Event, Interest, Link, Location, Observer, SyscallResult};
