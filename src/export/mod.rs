@@ -81,6 +81,7 @@ pub struct Remarks {
 /// What is so where the export is made, and must be so wherever it is used.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Premise {
+    Linux,
     /// This start leads to a folder whose path `srt` does not read as a pattern.
     PlainPath(SandboxPath),
     /// This start leads to that folder.

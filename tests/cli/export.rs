@@ -127,13 +127,11 @@ fn a_secret_is_readable_only_if_the_lock_has_read_it() {
         "read \"<work>/.env\"",
     ];
     let settings = export(&project(&lines, ""), "sandbox-runtime").exits(0).json();
-    for hidden in
-        ["~/.aws", "~/.netrc", "~/.ssh/*", "./**/*.env", "/proc/self/cwd/**/*.env", "/etc/shadow"]
-    {
+    for hidden in ["~/.aws", "~/.netrc", "~/.ssh/*", "/proc/self/cwd/**/*.env", "/etc/shadow"] {
         assert!(has(&settings, "denyRead", hidden), "{hidden}");
     }
     let mut open = list(&settings, "allowRead");
-    open.retain(|entry| !entry.contains("/**/.env*."));
+    open.retain(|entry| !entry.starts_with("/proc/self/cwd/**/.env*."));
     assert_eq!(open, ["./.env", "~/.ssh", "~/.ssh/known_hosts"]);
 }
 
@@ -358,16 +356,13 @@ fn assert_lists(settings: &Value, key: &str, entries: &[&str]) {
 }
 
 #[test]
-fn each_pattern_has_a_spelling_without_the_name_of_the_work_dir() {
+fn no_pattern_depends_on_the_name_of_the_work_dir() {
     let sandbox = cloned(&COMMITS, GIT, "git clone -q main 'shop[1] *?'");
     let [plain, odd] =
         ["main", "shop[1] *?"].map(|it| export_in(&sandbox, it, "home", "").exits(0));
     assert_eq!(plain.stdout, odd.stdout);
-    for key in ["denyRead", "allowRead"] {
-        let patterns = list(&odd.json(), key).into_iter().filter(|entry| entry.contains('*'));
-        for rest in patterns.filter_map(|it| it.strip_prefix("./").map(str::to_owned)) {
-            assert_lists(&odd.json(), key, &[&format!("/proc/self/cwd/{rest}")]);
-        }
+    for entry in [list(&odd.json(), "denyRead"), list(&odd.json(), "allowRead")].concat() {
+        assert!(!(entry.starts_with('.') && entry.contains('*')), "{entry}");
     }
     shell_in(&sandbox, "shop[1] *?", "home", &preparation(&plain)).exits(0);
 }

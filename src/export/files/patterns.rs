@@ -1,7 +1,7 @@
 //! Writes the lists of reads, the only ones in which `srt` takes patterns.
 //!
 //! `srt` puts the folder of `.` or `~` in front of a pattern before it parses it. In `shop[1]`, it
-//! would look for `./*.env` in `shop1`.
+//! would look for `./*.env` in `shop1`, and in `shop[9-1]` it would not start. So no pattern starts with `.`.
 
 use std::collections::BTreeSet;
 
@@ -26,9 +26,8 @@ pub fn entries(
         match place.split_start() {
             ("", path) => _ = entries.insert(from_the_root(path)),
             (".", rest) => {
-                // Only Linux has the link, so the usual spelling stands beside it.
-                entries.insert(escape(place.as_str()));
                 entries.insert(escape(&format!("{WORK_DIR_LINK}{rest}")));
+                remarks.premises.insert(Premise::Linux);
             }
             (start, rest) => {
                 entries.insert(escape(place.as_str()));

@@ -33,7 +33,7 @@ fn script(remarks: &Remarks) -> Vec<String> {
     for folder in &remarks.need_commondir {
         let [file, link] = ["commondir", COMMONDIR_LINK].map(|name| shell_word(&folder.join(name)));
         lines.push(format!("[ -e {file} ] || echo ./ > {file}"));
-        lines.push(format!("ln -sfn commondir {link}"));
+        lines.push(format!("ln -sfT commondir {link}"));
     }
     if !remarks.stand_ins.is_empty() {
         let patterns = Vec::from_iter(remarks.stand_ins.iter().map(|pattern| quote(pattern)));
@@ -46,6 +46,7 @@ fn script(remarks: &Remarks) -> Vec<String> {
 
 fn check(premise: &Premise) -> String {
     let test = match premise {
+        Premise::Linux => r#"[ "$(uname)" = Linux ]"#.to_owned(),
         Premise::PlainPath(start) => {
             format!("case $(realpath -s {}) in *[][*?]*) false; esac", shell_word(start))
         }
@@ -58,7 +59,11 @@ fn check(premise: &Premise) -> String {
         }
         Premise::Exists(file) => format!("[ -e {} ]", shell_word(file)),
     };
-    format!("{test} || {{ echo 'Export the policy again here' >&2; exit 1; }}")
+    let advice = match premise {
+        Premise::Linux => "The policy is for Linux",
+        _ => "Export the policy again here",
+    };
+    format!("{test} || {{ echo '{advice}' >&2; exit 1; }}")
 }
 
 /// Returns shell lines that make what is missing, and empty nothing.
