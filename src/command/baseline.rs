@@ -53,7 +53,7 @@ pub struct NewLock<'a> {
     pub text: String,
     pub view: View,
     pub capabilities: usize,
-    /// One for each run whose id is in a path of the lock.
+    /// One for each run whose id is in a path of the lock, and one if `--linger` cut work off.
     pub warnings: Problems,
     /// The names that differ in the cold replay, and that no rule covers.
     pub lacking_rules: Vec<VaryingName>,

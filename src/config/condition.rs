@@ -1,8 +1,6 @@
 //! What must be true of an act, besides its value, for an `allow` rule to cover it.
 
-use std::collections::BTreeSet;
-
-use crate::kind::{Kind, Manner};
+use crate::kind::{Kind, Manners};
 use crate::run::{Act, ActRecord, ActResult, Detail, Made};
 use crate::text::{apply, word};
 
@@ -22,7 +20,7 @@ pub struct Conditions {
     pub by: Vec<String>,
     pub only: Option<Only>,
     /// What `as` lists; any manner if there are none. A read has no manner, and needs none.
-    pub manners: BTreeSet<Manner>,
+    pub manners: Manners,
 }
 
 impl Conditions {
@@ -34,7 +32,7 @@ impl Conditions {
     pub fn hold_for(&self, act: Option<&Act>, actor: &[String]) -> bool {
         let is_by = self.by.is_empty() || self.by.iter().any(|name| actor.contains(name));
         let is_listed = |act: &Act| {
-            act.kind == Kind::Read || act.manner().is_some_and(|it| self.manners.contains(&it))
+            act.kind == Kind::Read || act.manner().is_some_and(|it| self.manners.contains(it))
         };
         let record = act.and_then(Act::record);
         is_by

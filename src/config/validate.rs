@@ -10,7 +10,7 @@ use super::{
 };
 use crate::config::check_prefix;
 use crate::diagnostic::{Code, Located, Problem, Problems, Source, problem};
-use crate::kind::{Access, RuleKey};
+use crate::kind::{Access, Manners, RuleKey};
 use crate::run::{ANYWHERE, BuiltInRoot, EquivalentPorts, Roots, Runtime};
 use crate::text::{Word, did_you_mean};
 
@@ -191,8 +191,10 @@ impl Validator<'_> {
                 self.report(bad_rule(message, help), &manners.span);
             }
         }
+        let mut manners = Manners::default();
+        manners.extend(raw.manners.iter().flat_map(|it| &it.value).map(|it| it.value));
         Conditions {
-            manners: raw.manners.iter().flat_map(|it| &it.value).map(|it| it.value).collect(),
+            manners,
             by: by.map(|name| name.value.clone()).collect(),
             only: raw.only.as_ref().map(|only| only.value),
         }

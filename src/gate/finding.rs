@@ -9,7 +9,7 @@ use crate::digest::Digest;
 use crate::kind::{Kind, Manners};
 use crate::knowledge::is_sensitive;
 use crate::policy::Severity;
-use crate::run::{Act, Cause, Reach, Role, Run};
+use crate::run::{Act, Cause, Reach, Role, Run, manners_of};
 use crate::text::Word;
 
 #[derive(Debug, Clone)]
@@ -68,11 +68,7 @@ impl Finding {
         let weight = Weight {
             severity: if is_high { Severity::High } else { Severity::of(kind, value) },
             causes: head.causes(acts.clone()),
-            manners: acts
-                .clone()
-                .map(|act| act.as_use().manners)
-                .reduce(Manners::and)
-                .unwrap_or_default(),
+            manners: manners_of(acts.clone()),
             only_failed: acts.map(|act| act.reach).max() == Some(Reach::Failed),
         };
         Self { weight: Some(weight.into()), ..finding }

@@ -69,13 +69,12 @@ impl Judgement {
             .capabilities
             .iter()
             .filter(move |used| *known > 0 && !others.contains(&(used.kind, used.value)))
-            .map(|used| Use { manners: self.head.manners_of(used.kind, used.value), ..used })
     }
 
     /// How far the head got with a capability.
     pub fn in_head<'a>(&self, Capability { kind, value }: &'a Capability) -> Use<'a> {
         let reach = self.head.capabilities.uses(value).get(*kind).unwrap_or(Reach::Done);
-        Use { manners: self.head.manners_of(*kind, value), ..Use::new(*kind, value, reach) }
+        self.head.with_manners(Use::new(*kind, value, reach))
     }
 
     /// Returns whether the head broke a `never`, which nothing can accept.

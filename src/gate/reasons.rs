@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::endpoints::lookup_hint;
-use crate::config::Hit;
+use crate::config::{Hit, Rule};
 use crate::kind::Kind;
 use crate::policy::{Base, Decision, Policy, Subject};
 use crate::run::{Act, Reach, Run};
@@ -42,9 +42,9 @@ pub fn why_new(
 ) -> Option<(Option<Hit>, String)> {
     let known = &base.known.capabilities;
     if let Some(hit) = decision.too_broad {
-        let (rule, line) = (policy.rule(hit), policy.rule(hit).line);
+        let Rule { line, conditions, .. } = policy.rule(hit);
         let hint = match act.manner() {
-            Some(manner) if act.kind == Kind::Chmod && rule.conditions.manners.is_empty() => {
+            Some(manner) if act.kind == Kind::Chmod && conditions.manners.is_empty() => {
                 format!(
                     "The rule at line {line} covers no mode change. For this one, add a rule with `as = [\"{manner}\"]`."
                 )

@@ -78,7 +78,7 @@ impl Manner {
     }
 }
 
-/// The manners of some acts on one value. There are none if any of those acts was the full one.
+/// A set of manners. Some acts on one value have none if any of those acts was the full one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Manners(u64);
 
@@ -87,9 +87,8 @@ impl Manners {
         Self(manner.map_or(0, |manner| 1 << manner as u8))
     }
 
-    /// Returns these with one more, where the empty set stands for no act at all.
-    pub fn with(self, manner: Option<Manner>) -> Self {
-        Self(self.0 | Self::of(manner).0)
+    pub fn contains(self, manner: Manner) -> bool {
+        self.0 & Self::of(Some(manner)).0 != 0
     }
 
     pub fn is_empty(&self) -> bool {
@@ -107,7 +106,15 @@ impl Manners {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Manner> {
-        Manner::all().filter(move |&manner| self.0 & Self::of(Some(manner)).0 != 0)
+        Manner::all().filter(move |&manner| self.contains(manner))
+    }
+}
+
+impl Extend<Manner> for Manners {
+    fn extend<I: IntoIterator<Item = Manner>>(&mut self, manners: I) {
+        for manner in manners {
+            self.0 |= Self::of(Some(manner)).0;
+        }
     }
 }
 

@@ -113,7 +113,7 @@ impl NoiseFloor {
             let of_state = self.state.iter_mut().map(|folder| (&folder.glob, &mut folder.modes));
             for (glob, modes) in of_names.chain(of_state) {
                 if *glob == policy.config.pattern(hit).text {
-                    *modes = modes.with(act.manner());
+                    modes.extend(act.manner());
                 }
             }
         }

@@ -170,6 +170,11 @@ pub fn uses_of<'a>(acts: impl Iterator<Item = &'a Act>) -> Uses {
     uses
 }
 
+/// Returns the manners of some acts on one value, taken together.
+pub fn manners_of<'a>(acts: impl Iterator<Item = &'a Act>) -> Manners {
+    acts.map(|act| act.as_use().manners).reduce(Manners::and).unwrap_or_default()
+}
+
 impl Witness {
     /// Returns whether the act worked, if this record says.
     pub fn success(&self) -> Option<bool> {

@@ -23,7 +23,7 @@ mod trace;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use self::act::{Act, Role, Witness, uses_of};
+pub use self::act::{Act, Role, Witness, manners_of, uses_of};
 pub use self::capability::{Capabilities, Capability, Reach, Use, Uses, denied_tool};
 pub use self::cause::Cause;
 pub use self::checkout_name::{CHECKOUT_NAME, CheckoutName};
@@ -49,7 +49,7 @@ pub use self::trace::{
     Replay, Shortfall, ShortfallCause, Start, ToolCall, Trace, TraceRecord,
 };
 use crate::diagnostic::Snippet;
-use crate::kind::{Aspect, Kind, Manners};
+use crate::kind::{Aspect, Kind};
 use crate::knowledge::Preset;
 
 /// A run from any recorder. One that saw less has less coverage, and empty lists.
@@ -122,12 +122,14 @@ impl Run {
             .filter(move |act| act.shows(kind))
     }
 
-    pub fn manners_of(&self, kind: Kind, value: &str) -> Manners {
+    /// Returns one of its uses with the manners of the acts behind it, which takes a search.
+    pub fn with_manners<'a>(&self, used: Use<'a>) -> Use<'a> {
         if !self.has_causes() {
-            return Manners::default();
+            return used;
         }
-        let acts = self.acts_of(kind, value).filter(|act| act.kind == kind && act.is_capability());
-        acts.map(|act| act.as_use().manners).reduce(Manners::and).unwrap_or_default()
+        let acts = self.acts_of(used.kind, used.value);
+        let acts = acts.filter(|act| act.kind == used.kind && act.is_capability());
+        Use { manners: manners_of(acts), ..used }
     }
 
     /// Returns the acts to quote for a capability: those of the v0 layers, or else the surface's

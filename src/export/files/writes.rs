@@ -6,7 +6,7 @@ use super::{Builder, SHARED, is_among, shape_of};
 use crate::config::{Effect, Only};
 use crate::export::places::{NOT_PLAIN, SandboxPath, Shape};
 use crate::kind::{Access, Kind, Manner, RuleKey};
-use crate::knowledge::{Preset, SANDBOX_RUNTIME, family_of, is_sensitive};
+use crate::knowledge::{Preset, SANDBOX_RUNTIME, family_of, is_sensitive, only_reads};
 use crate::path::short_name;
 
 /// Why a path is writable.
@@ -119,10 +119,9 @@ impl Builder<'_> {
             let mut started = self.agreed.done(Kind::Exec);
             return started.any(|used| family_of(short_name(used.value)) == program);
         }
-        self.agreed.done(Kind::Command).any(|used| {
-            let mut words = used.value.split(' ');
-            words.next() == Some(program)
-                && words.next().is_some_and(|word| read_only.iter().all(|it| it != word))
+        let mut commands = self.agreed.done(Kind::Command).map(|used| used.value);
+        commands.any(|it| {
+            it.split_once(' ').is_some_and(|(name, _)| name == program) && !only_reads(it)
         })
     }
 

@@ -64,7 +64,8 @@ impl Calls {
 
     /// Returns whether such an input has the act's whole path.
     pub fn ask_for(&self, act: &ActRecord) -> bool {
-        let mut mentions = act.calls.iter().flat_map(|&index| self.mentions_of(act, index));
+        let inputs = act.calls.iter().filter_map(|index| self.mentions.get(index));
+        let mut mentions = inputs.flat_map(|input| &input.paths);
         mentions.any(|mention| act.names().any(|path| mention.is_exactly(path)))
     }
 

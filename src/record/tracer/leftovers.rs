@@ -36,15 +36,16 @@ impl<'a> Leftovers<'a> {
     /// Returns whether a process and all below it only wait: as a server with no timer for its clients, as a wrapper for
     /// such a server, or as a `sleep` that nothing follows. Any other may have been about to act.
     pub fn is_idle(&self, pid: u32) -> bool {
-        let mut children = self.parents.keys().filter(|child| self.parents[child] == Some(pid));
-        if !children.all(|&child| self.is_idle(child)) {
+        let children =
+            Vec::from_iter(self.parents.keys().filter(|it| self.parents[it] == Some(pid)));
+        if !children.iter().all(|&&child| self.is_idle(child)) {
             return false;
         }
         let name = Status::of(pid).and_then(|status| status.field("Name").map(str::to_owned));
         if name.is_some_and(|name| UTILITIES.only_waits(&name)) {
             return !self.has_parent(pid);
         }
-        let has_children = self.parents.values().any(|parent| *parent == Some(pid));
+        let has_children = !children.is_empty();
         let listens = self.listens(pid);
         let only_waits = |thread: &PathBuf| match wait_of(pid, thread) {
             Some(Wait::ForAChild) => has_children,

@@ -141,8 +141,9 @@ pub(super) fn rows(judgement: &Judgement) -> impl Iterator<Item = Row<'_>> {
     let notices = verdict.notices.iter().map(|notice| row(Tone::Plain, notice));
     let removed =
         verdict.removed.iter().map(|gone| Row::new(Tone::Faint, "removed", gone.kind, &gone.value));
-    let known =
-        judgement.known_uses().map(|used| accepted(Tone::Plain, "known", used, String::new()));
+    let known = judgement.known_uses().map(|used| {
+        accepted(Tone::Plain, "known", judgement.head.with_manners(used), String::new())
+    });
     let allowed = each_once(judgement).flat_map(|AllowedOnce { rule, uses }| {
         let why = match rule.preset {
             Some(preset) => format!("the preset {preset}"),
